@@ -1,0 +1,61 @@
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+if(NOT XXHASH_INCLUDE_DIR)
+  message(FATAL_ERROR "anydev needs xxhash.h (Debian's libxxhash-dev); tools/quickstart installs it")
+endif()
+
+add_library(anydev SHARED
+  discovery/config.c
+  discovery/config_layers.c
+  discovery/config_parse.c
+  discovery/device.c
+  discovery/duplicates.c
+  discovery/listing.c
+  discovery/plugin.c
+  discovery/registry.c
+  discovery/select.c
+  discovery/selector.c
+  discovery/selector_parse.c
+  discovery/startup.c
+  memory/address_map.c
+  memory/memory.c
+  memory/mirror.c
+  memory/pool.c
+  memory/region.c
+  memory/slab.c
+  memory/stash.c
+  memory/thread_cache.c
+  program/binary.c
+  program/launch.c
+  program/program.c
+  queue/copy.c
+  queue/event.c
+  queue/fill.c
+  queue/queue.c
+  queue/staging.c
+  queue/timeline.c
+  queue/timing.c
+  support/error.c
+  support/hash.c
+  support/log.c
+  support/os.c
+  support/os_file.c
+  support/os_library.c
+  support/text.c
+  support/thread.c
+  support/wire.c)
+add_library(anydev::anydev ALIAS anydev)
+anydev_embed(anydev builtin_config ../conf/anydev.conf)
+
+file(RELATIVE_PATH libdir_to_datadir "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_DATADIR}")
+target_compile_definitions(anydev PRIVATE _GNU_SOURCE
+                           ANYDEV_LIBDIR_TO_DATADIR="${libdir_to_datadir}")
+target_include_directories(anydev
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE .)
+target_include_directories(anydev SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+target_link_libraries(anydev PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# Threads keep pointers into the library for as long as they live, so it is never unmapped.
+target_link_options(anydev PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+set_target_properties(anydev PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+install(TARGETS anydev EXPORT anydev)

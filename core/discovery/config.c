@@ -1,0 +1,198 @@
+#include "discovery/config.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "discovery/selector.h"
+#include "support/error.h"
+#include "support/log.h"
+#include "support/os.h"
+
+enum value_type { TEXT, BOOLEAN, INTEGER };
+
+struct known_key {
+  const char *name;
+  enum value_type type;
+};
+
+static const struct known_key general_keys[] = {
+    {"backend", TEXT},
+    {"device_selector", TEXT},
+    {"verbose", BOOLEAN},
+    {NULL, TEXT},
+};
+
+static const struct known_key plugin_keys[] = {
+    {"path", TEXT},
+    {"priority", INTEGER},
+    {"enabled", BOOLEAN},
+    {NULL, TEXT},
+};
+
+// Returns the entry for a key, or NULL with the nearest name in `suggestion`.
+static const struct known_key *look_up(const struct known_key *keys,
+                                       struct suggestion *suggestion) {
+  for (; keys->name; keys++) {
+    if (slice_is(suggestion->word, keys->name)) return keys;
+    suggestion_offer(suggestion, keys->name);
+  }
+  return NULL;
+}
+
+static bool is_name(struct slice name) {
+  static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+  for (size_t i = 0; i < name.length; i++) {
+    if (!slice_has(slice_of(allowed), name.start[i])) return false;
+  }
+  return name.length > 0 && name.length <= CONFIG_MAX_NAME;
+}
+
+static anydev_status reject_name(const char *origin, const char *what, struct slice name) {
+  return fail(ANYDEV_ERROR_CONFIG,
+              "%s: \"%.*s\" cannot be %s: use 1 to %d letters, digits, '_', '-' or '.'", origin,
+              SLICE_ARGS(name), what, CONFIG_MAX_NAME);
+}
+
+static anydev_status reject_value(const char *origin, struct slice key, struct slice value,
+                                  const char *expected) {
+  return fail(ANYDEV_ERROR_CONFIG, "%s: bad value \"%.*s\" for %.*s: expected %s", origin,
+              SLICE_ARGS(value), SLICE_ARGS(key), expected);
+}
+
+anydev_status setting_reject(const struct setting *setting, const char *expected) {
+  return reject_value(setting->origin, slice_of(setting->key), slice_of(setting->value), expected);
+}
+
+static anydev_status reject_key(const char *origin, const struct suggestion *suggestion) {
+  return fail(ANYDEV_ERROR_CONFIG, "%s: unknown key \"%.*s\"; the nearest is \"%s\"", origin,
+              SLICE_ARGS(suggestion->word), suggestion->nearest);
+}
+
+static anydev_status check_setting(const struct section *section, struct slice key,
+                                   struct slice value, const char *origin) {
+  if (!is_name(key)) return reject_name(origin, "a key", key);
+  struct suggestion suggestion = {.word = key};
+  const struct known_key *known = look_up(section->name ? plugin_keys : general_keys, &suggestion);
+  if (!known) return section->name ? ANYDEV_OK : reject_key(origin, &suggestion);
+  if (value.length == 0) return ANYDEV_OK;
+  bool flag;
+  if (known->type == BOOLEAN && !slice_to_bool(value, &flag)) {
+    return reject_value(origin, key, value, "yes or no (also true, false, on, off, 1, 0)");
+  }
+  int number;
+  if (known->type == INTEGER && !slice_to_int(value, &number)) {
+    return reject_value(origin, key, value, "a whole number that fits in 32 bits");
+  }
+  return ANYDEV_OK;
+}
+
+static void setting_free(struct setting *setting) {
+  free(setting->key);
+  free(setting->value);
+  free(setting->origin);
+}
+
+static size_t position_of(const struct section *section, struct slice key) {
+  size_t position = 0;
+  while (position < section->count && !slice_is(key, section->settings[position].key)) {
+    position++;
+  }
+  return position;
+}
+
+anydev_status section_set(struct section *section, struct slice key, struct slice value,
+                          const char *origin) {
+  TRY(check_setting(section, key, value, origin));
+  size_t position = position_of(section, key);
+  if (position == CONFIG_MAX_KEYS) {
+    return fail(ANYDEV_ERROR_CONFIG, "%s: a section may have at most %d keys", origin,
+                CONFIG_MAX_KEYS);
+  }
+  struct setting setting = {slice_copy_lower(key), slice_copy(value), strdup(origin)};
+  if (!setting.key || !setting.value || !setting.origin) {
+    setting_free(&setting);
+    return fail_no_memory();
+  }
+  if (position == section->count) section->count++;
+  setting_free(&section->settings[position]);
+  section->settings[position] = setting;
+  return ANYDEV_OK;
+}
+
+const struct setting *section_find(const struct section *section, const char *key) {
+  size_t position = position_of(section, slice_of(key));
+  bool is_set = position < section->count && section->settings[position].value[0];
+  return is_set ? &section->settings[position] : NULL;
+}
+
+bool section_bool(const struct section *section, const char *key, bool fallback) {
+  const struct setting *setting = section_find(section, key);
+  if (setting) slice_to_bool(slice_of(setting->value), &fallback);
+  return fallback;
+}
+
+int section_int(const struct section *section, const char *key, int fallback) {
+  const struct setting *setting = section_find(section, key);
+  if (setting) slice_to_int(slice_of(setting->value), &fallback);
+  return fallback;
+}
+
+anydev_status section_check_spelling(const struct section *section, const char *const *declared) {
+  for (size_t i = 0; i < section->count; i++) {
+    const struct setting *setting = &section->settings[i];
+    struct suggestion suggestion = {.word = slice_of(setting->key)};
+    if (look_up(plugin_keys, &suggestion)) continue;
+    for (const char *const *key = declared; key && *key; key++) {
+      suggestion_offer(&suggestion, *key);
+    }
+    if (suggestion.distance == 0) continue;
+    if (suggestion_is_close(&suggestion)) return reject_key(setting->origin, &suggestion);
+    if (declared) {
+      log_message(ANYDEV_LOG_WARNING, "%s: plugin %s does not read the key \"%s\"", setting->origin,
+                  section->name, setting->key);
+    }
+  }
+  return ANYDEV_OK;
+}
+
+anydev_status config_plugin_section(struct config *config, struct slice name, const char *origin,
+                                    struct section **section) {
+  name = selector_canonical_backend(name);
+  for (size_t i = 0; i < config->plugin_count; i++) {
+    *section = config->plugins[i];
+    if (slice_is(name, (*section)->name)) return ANYDEV_OK;
+  }
+  if (!is_name(name)) return reject_name(origin, "a plugin's name", name);
+  if (selector_reserves(name)) {
+    return fail(ANYDEV_ERROR_CONFIG,
+                "%s: \"%.*s\" cannot be a plugin's name: in a selector it means a device", origin,
+                SLICE_ARGS(name));
+  }
+  if (config->plugin_count == CONFIG_MAX_PLUGINS) {
+    return fail(ANYDEV_ERROR_CONFIG, "%s: at most %d plugins may be configured", origin,
+                CONFIG_MAX_PLUGINS);
+  }
+  *section = calloc(1, sizeof **section);
+  if (!*section) return fail_no_memory();
+  config->plugins[config->plugin_count++] = *section;
+  (*section)->name = slice_copy_lower(name);
+  (*section)->origin = strdup(origin);
+  return (*section)->name && (*section)->origin ? ANYDEV_OK : fail_no_memory();
+}
+
+static void section_free(struct section *section) {
+  for (size_t i = 0; i < section->count; i++) {
+    setting_free(&section->settings[i]);
+  }
+  free(section->name);
+  free(section->origin);
+}
+
+void config_free(struct config *config) {
+  section_free(&config->general);
+  for (size_t i = 0; i < config->plugin_count; i++) {
+    section_free(config->plugins[i]);
+    free(config->plugins[i]);
+  }
+  memset(config, 0, sizeof *config);
+}

@@ -1,0 +1,158 @@
+// Where settings come from, from the weakest layer to the strongest.
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "discovery/config.h"
+#include "support/error.h"
+#include "support/os.h"
+
+// conf/anydev.conf, embedded by the build.
+extern const char builtin_config[];
+
+typedef anydev_status (*path_loader)(struct config *config, const char *path);
+
+static anydev_status fail_to_read(const char *path, int error) {
+  if (error == ENOMEM) return fail_no_memory();
+  if (error == EFBIG) {
+    return fail(ANYDEV_ERROR_CONFIG, "%s: too large; a config file may have at most %d KiB", path,
+                CONFIG_MAX_FILE_BYTES >> 10);
+  }
+  if (error == E2BIG) {
+    return fail(ANYDEV_ERROR_CONFIG, "%s: a folder may have at most %d config files", path,
+                CONFIG_MAX_FILES_IN_FOLDER);
+  }
+  return fail(ANYDEV_ERROR_CONFIG, "%s: cannot read the config: %s", path, strerror(error));
+}
+
+static anydev_status load_file(struct config *config, const char *path) {
+  char *text;
+  size_t size;
+  int error = os_read_file(path, CONFIG_MAX_FILE_BYTES, &text, &size);
+  if (error) return fail_to_read(path, error);
+  char *folder = os_folder_of(path);
+  anydev_status status =
+      folder ? config_parse(config, (struct slice){text, size}, path, folder) : fail_no_memory();
+  free(folder);
+  free(text);
+  return status;
+}
+
+static anydev_status load_file_if_present(struct config *config, const char *path) {
+  return os_file_type(path) == OS_FILE_OTHER ? load_file(config, path) : ANYDEV_OK;
+}
+
+static anydev_status load_drop_ins(struct config *config, const char *folder) {
+  if (os_file_type(folder) != OS_FILE_FOLDER) return ANYDEV_OK;
+  char *paths[CONFIG_MAX_FILES_IN_FOLDER];
+  size_t count;
+  int error = os_list_folder(folder, ".conf", paths, COUNT_OF(paths), &count);
+  anydev_status status = error ? fail_to_read(folder, error) : ANYDEV_OK;
+  for (size_t i = 0; i < count; i++) {
+    if (status == ANYDEV_OK) status = load_file_if_present(config, paths[i]);
+    free(paths[i]);
+  }
+  return status;
+}
+
+static anydev_status load_under(struct config *config, const char *folder, const char *name,
+                                path_loader load) {
+  char *path = text_format("%s/%s", folder, name);
+  anydev_status status = path ? load(config, path) : fail_no_memory();
+  free(path);
+  return status;
+}
+
+static anydev_status load_folder(struct config *config, const char *folder) {
+  TRY(load_under(config, folder, "anydev.conf", load_file_if_present));
+  return load_under(config, folder, "conf.d", load_drop_ins);
+}
+
+// A folder that is named outright and has no anydev.conf may itself hold the drop-ins.
+static anydev_status load_named(struct config *config, const char *path) {
+  if (os_file_type(path) != OS_FILE_FOLDER) return load_file(config, path);
+  char *main_file = text_format("%s/anydev.conf", path);
+  if (!main_file) return fail_no_memory();
+  bool has_main_file = os_file_type(main_file) != OS_FILE_ABSENT;
+  free(main_file);
+  if (!has_main_file) TRY(load_drop_ins(config, path));
+  return load_folder(config, path);
+}
+
+static anydev_status load_list(struct config *config, const char *list) {
+  anydev_status status = ANYDEV_OK;
+  for (struct slice rest = slice_of(list); status == ANYDEV_OK && rest.start;) {
+    struct slice item = slice_split(&rest, ':');
+    if (item.length == 0) continue;
+    char *path = slice_copy(item);
+    status = path ? load_named(config, path) : fail_no_memory();
+    free(path);
+  }
+  return status;
+}
+
+static anydev_status load_builtin(struct config *config, const char *plugin_folder) {
+  return config_parse(config, slice_of(builtin_config), "built-in anydev.conf", plugin_folder);
+}
+
+static anydev_status load_install(struct config *config) {
+  const char *library_folder = os_library_folder();
+  if (!library_folder) {
+    return fail(ANYDEV_ERROR_CONFIG, "cannot tell which folder libanydev.so was loaded from");
+  }
+  TRY(load_under(config, library_folder, "anydev", load_builtin));
+  return load_under(config, library_folder, ANYDEV_LIBDIR_TO_DATADIR "/anydev", load_folder);
+}
+
+static anydev_status load_system_and_user(struct config *config) {
+  TRY(load_folder(config, "/etc/anydev"));
+  // A relative path would reach into the working directory.
+  const char *xdg = os_getenv("XDG_CONFIG_HOME");
+  if (xdg && xdg[0] == '/') return load_under(config, xdg, "anydev", load_folder);
+  const char *home = os_getenv("HOME");
+  if (home && home[0] == '/') return load_under(config, home, ".config/anydev", load_folder);
+  return ANYDEV_OK;
+}
+
+static anydev_status override(struct config *config, const char *key, const char *value,
+                              const char *origin) {
+  struct slice text = slice_unquote(slice_of(value ? value : ""));
+  return text.length ? section_set(&config->general, slice_of(key), text, origin) : ANYDEV_OK;
+}
+
+static anydev_status load_environment(struct config *config) {
+  static const struct {
+    const char *variable, *key;
+  } variables[] = {
+      {"ANYDEV_BACKEND", "backend"},
+      {"ANYDEV_DEVICE_SELECTOR", "device_selector"},
+      {"ANYDEV_VERBOSE", "verbose"},
+  };
+  for (size_t i = 0; i < COUNT_OF(variables); i++) {
+    TRY(override(config, variables[i].key, os_getenv(variables[i].variable),
+                 variables[i].variable));
+  }
+  return ANYDEV_OK;
+}
+
+static anydev_status load_options(struct config *config, const anydev_init_options *options) {
+  const char *verbose = options->verbose > 0 ? "yes" : "no";
+  TRY(override(config, "verbose", options->verbose ? verbose : NULL, "anydev_init"));
+  TRY(override(config, "backend", options->backend, "anydev_init"));
+  return override(config, "device_selector", options->device_selector, "anydev_init");
+}
+
+anydev_status config_load(struct config *config, const anydev_init_options *options) {
+  TRY(load_install(config));
+  const char *list = options->config;
+  if (!list || !*list) list = os_getenv("ANYDEV_CONFIG");
+  TRY(list ? load_list(config, list) : load_system_and_user(config));
+  TRY(load_environment(config));
+  TRY(load_options(config, options));
+  if (section_find(&config->general, "backend") ||
+      section_find(&config->general, "device_selector")) {
+    return ANYDEV_OK;
+  }
+  return override(config, "device_selector", os_getenv("ONEAPI_DEVICE_SELECTOR"),
+                  "ONEAPI_DEVICE_SELECTOR");
+}

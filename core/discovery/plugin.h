@@ -1,0 +1,19 @@
+// A configured backend: loading its library, checking its table, and serving it.
+#ifndef ANYDEV_DISCOVERY_PLUGIN_H
+#define ANYDEV_DISCOVERY_PLUGIN_H
+
+#include "anydev/plugin.h"
+#include "discovery/config.h"
+
+struct plugin {
+  anydev_plugin_host host; // first, so that the services can find the rest
+  const struct section *section;
+  anydev_plugin table; // our copy, with NULL in the slots that the plugin does not know
+};
+
+void plugin_init(struct plugin *plugin, const struct section *section);
+
+// Fails with CONFIG for a mistake in its section, and with BACKEND if it cannot be used.
+anydev_status plugin_load(struct plugin *plugin);
+
+#endif

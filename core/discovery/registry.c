@@ -1,0 +1,138 @@
+#include "discovery/registry.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "discovery/device.h"
+#include "support/error.h"
+#include "support/log.h"
+
+struct registry registry;
+
+// Takes over `reason`, which is NULL if it could not be allocated.
+static anydev_status skip(anydev_skip_cause cause, const char *name, char *reason) {
+  size_t count = (size_t)registry.skipped_count + 1;
+  anydev_skipped *grown = reason ? realloc(registry.skipped, count * sizeof *grown) : NULL;
+  if (!grown) {
+    free(reason);
+    return fail_no_memory();
+  }
+  registry.skipped = grown;
+  grown[registry.skipped_count++] = (anydev_skipped){sizeof *grown, cause, name, reason};
+  log_message(cause == ANYDEV_SKIP_FAILED ? ANYDEV_LOG_WARNING : ANYDEV_LOG_INFO, "skipped %s: %s",
+              name, reason);
+  return ANYDEV_OK;
+}
+
+static anydev_status hide(const char *name, const struct choice *choice) {
+  const struct setting *setting = choice->setting;
+  return skip(
+      ANYDEV_SKIP_HIDDEN, name,
+      text_format("hidden by %s \"%s\" from %s", setting->key, setting->value, setting->origin));
+}
+
+static anydev_status add_device(const struct plugin *plugin, const struct listed_device *listed) {
+  const struct choice *choice = &registry.choices[CHOICE_SELECTOR];
+  if (!selector_matches(&choice->selector, &listed->info, listed->number)) {
+    return hide(listed->info.id, choice);
+  }
+  if (registry.device_count == MAX_DEVICES) {
+    return skip(ANYDEV_SKIP_FAILED, listed->info.id,
+                text_format("the list is at its limit of %d devices", MAX_DEVICES));
+  }
+  TRY(device_create(plugin, listed, registry.device_count,
+                    &registry.devices[registry.device_count]));
+  log_message(ANYDEV_LOG_INFO, "device %d is %s, %s", registry.device_count, listed->info.id,
+              listed->info.name);
+  registry.device_count++;
+  return ANYDEV_OK;
+}
+
+static anydev_status add_plugin(struct plugin *plugin, struct listing *listing) {
+  const char *name = plugin->host.name;
+  if (!section_bool(plugin->section, "enabled", true)) {
+    return skip(ANYDEV_SKIP_DISABLED, name,
+                text_format("disabled by %s", section_find(plugin->section, "enabled")->origin));
+  }
+  for (int i = 0; i < CHOICE_COUNT; i++) {
+    const struct choice *choice = &registry.choices[i];
+    if (selector_excludes_backend(&choice->selector, name)) return hide(name, choice);
+  }
+  anydev_status status = listing_probe(listing, plugin);
+  if (status == ANYDEV_ERROR_CONFIG) return status;
+  if (status != ANYDEV_OK) return skip(ANYDEV_SKIP_FAILED, name, strdup(anydev_last_error()));
+  for (const struct listed_device *listed = listing->first; listed; listed = listed->next) {
+    TRY(add_device(plugin, listed));
+  }
+  return ANYDEV_OK;
+}
+
+static int compare_sections(const void *left_entry, const void *right_entry) {
+  const struct section *left = *(struct section *const *)left_entry;
+  const struct section *right = *(struct section *const *)right_entry;
+  int left_priority = section_int(left, "priority", CONFIG_DEFAULT_PRIORITY);
+  int right_priority = section_int(right, "priority", CONFIG_DEFAULT_PRIORITY);
+  if (left_priority != right_priority) return left_priority > right_priority ? -1 : 1;
+  return strcmp(left->name, right->name);
+}
+
+static anydev_status read_choices(const struct config *config) {
+  static const struct {
+    const char *key;
+    anydev_status (*parse)(const char *, const struct config *, const char *, struct selector *);
+  } readers[CHOICE_COUNT] = {
+      [CHOICE_BACKEND] = {"backend", selector_parse_backends},
+      [CHOICE_SELECTOR] = {"device_selector", selector_parse},
+  };
+  for (int i = 0; i < CHOICE_COUNT; i++) {
+    const struct setting *setting = section_find(&config->general, readers[i].key);
+    registry.choices[i].setting = setting;
+    if (!setting) continue;
+    TRY(readers[i].parse(setting->value, config, setting->origin, &registry.choices[i].selector));
+  }
+  return ANYDEV_OK;
+}
+
+static anydev_status build(const anydev_init_options *options) {
+  struct config *config = &registry.config;
+  TRY(config_load(config, options));
+  log_set_verbose(section_bool(&config->general, "verbose", false));
+  TRY(read_choices(config));
+  qsort(config->plugins, config->plugin_count, sizeof(struct section *), compare_sections);
+  for (size_t i = 0; i < config->plugin_count; i++) {
+    plugin_init(&registry.plugins[i], config->plugins[i]);
+    TRY(add_plugin(&registry.plugins[i], &registry.listings[i]));
+  }
+  mark_duplicates(registry.devices, registry.device_count);
+  registry.default_device = registry_best_match(&(struct selector){0, NULL});
+  log_message(ANYDEV_LOG_INFO, "the default device is %s",
+              registry.default_device ? registry.default_device->info.id : "none");
+  return ANYDEV_OK;
+}
+
+static void discard(void) {
+  while (registry.device_count) {
+    free(registry.devices[--registry.device_count]);
+  }
+  while (registry.skipped_count) {
+    free((char *)registry.skipped[--registry.skipped_count].reason);
+  }
+  free(registry.skipped);
+  registry.skipped = NULL;
+  for (size_t i = 0; i < registry.config.plugin_count; i++) {
+    listing_free(&registry.listings[i]);
+    // A plugin may have kept its host, which must not lead to a freed section.
+    static const struct section empty = {.name = "", .origin = ""};
+    plugin_init(&registry.plugins[i], &empty);
+  }
+  for (int i = 0; i < CHOICE_COUNT; i++) {
+    selector_free(&registry.choices[i].selector);
+  }
+  config_free(&registry.config);
+}
+
+anydev_status registry_build(const anydev_init_options *options) {
+  anydev_status status = build(options);
+  if (status != ANYDEV_OK) discard();
+  return status;
+}

@@ -1,0 +1,52 @@
+// The process's device list, and how it came to be. Constant once the library has started.
+#ifndef ANYDEV_DISCOVERY_REGISTRY_H
+#define ANYDEV_DISCOVERY_REGISTRY_H
+
+#include <stdatomic.h>
+
+#include "discovery/config.h"
+#include "discovery/listing.h"
+#include "discovery/selector.h"
+#include "support/os.h"
+
+// One of the user's two ways to narrow the list.
+struct choice {
+  const struct setting *setting; // NULL if it is not used
+  struct selector selector;
+};
+
+enum { CHOICE_BACKEND, CHOICE_SELECTOR, CHOICE_COUNT };
+
+struct registry {
+  atomic_bool is_ready; // released by start-up; acquiring it makes the other fields visible
+  int device_count;
+  anydev_device *default_device; // NULL if the list is empty
+  anydev_device *devices[MAX_DEVICES];
+  int skipped_count;
+  anydev_skipped *skipped;
+  struct choice choices[CHOICE_COUNT];
+  struct config config;
+  struct plugin plugins[CONFIG_MAX_PLUGINS]; // in order of priority
+  struct listing listings[CONFIG_MAX_PLUGINS];
+};
+
+extern struct registry registry;
+
+// Fills in the registry, or leaves it empty on failure (registry.c).
+anydev_status registry_build(const anydev_init_options *options);
+
+// Starts the library, or repeats why it could not start (startup.c).
+anydev_status registry_start(void);
+
+static inline anydev_status registry_require(void) {
+  if (LIKELY(atomic_load_explicit(&registry.is_ready, memory_order_acquire))) return ANYDEV_OK;
+  return registry_start();
+}
+
+// The most preferred listed device that matches, or NULL (select.c).
+anydev_device *registry_best_match(const struct selector *selector);
+
+// Sets duplicate_of in every listed device (duplicates.c).
+void mark_duplicates(anydev_device *const *devices, int count);
+
+#endif

@@ -1,0 +1,54 @@
+// Matching devices against a parsed selector.
+#include "discovery/selector.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void selector_free(struct selector *selector) {
+  free(selector->terms);
+  *selector = (struct selector){0, NULL};
+}
+
+static bool covers_backend(const struct selector_term *term, const char *backend) {
+  return !term->backend || strcmp(term->backend, backend) == 0;
+}
+
+static bool covers_every_device(const struct selector_term *term) {
+  return term->type == SELECTOR_ANY && term->number == SELECTOR_ANY && !term->has_uuid &&
+         !term->pci_address[0];
+}
+
+static bool term_matches(const struct selector_term *term, const anydev_device_info *info,
+                         int number) {
+  if (term->type != SELECTOR_ANY && term->type != (int)info->type) return false;
+  if (term->number != SELECTOR_ANY && term->number != number) return false;
+  if (term->pci_address[0] && strcmp(term->pci_address, info->pci_address) != 0) return false;
+  if (term->has_uuid && (!info->has_uuid || memcmp(term->uuid, info->uuid, 16) != 0)) return false;
+  return covers_backend(term, info->backend);
+}
+
+bool selector_matches(const struct selector *selector, const anydev_device_info *info, int number) {
+  bool has_accepting_term = false;
+  bool accepted = false;
+  for (size_t i = 0; i < selector->count; i++) {
+    const struct selector_term *term = &selector->terms[i];
+    bool matches = term_matches(term, info, number);
+    if (term->discards && matches) return false;
+    has_accepting_term |= !term->discards;
+    accepted |= matches;
+  }
+  return accepted || !has_accepting_term;
+}
+
+bool selector_excludes_backend(const struct selector *selector, const char *backend) {
+  bool has_accepting_term = false;
+  bool might_accept = false;
+  for (size_t i = 0; i < selector->count; i++) {
+    const struct selector_term *term = &selector->terms[i];
+    bool covers = covers_backend(term, backend);
+    if (term->discards && covers && covers_every_device(term)) return true;
+    has_accepting_term |= !term->discards;
+    might_accept |= !term->discards && covers;
+  }
+  return has_accepting_term && !might_accept;
+}

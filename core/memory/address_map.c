@@ -1,0 +1,72 @@
+#include "memory/address_map.h"
+
+#include "support/os.h"
+
+map_link address_map_root[1 << (64 - MAP_ROOT_SHIFT)];
+
+// Serialises writers.
+static os_mutex lock = OS_MUTEX_INIT;
+
+static void *follow_or_create(map_link *link, size_t element_size) {
+  void *node = atomic_load_explicit(link, memory_order_relaxed);
+  if (node) return node;
+  node = os_map(MAP_NODE_SIZE * element_size, 1, true);
+  atomic_store_explicit(link, node, memory_order_release);
+  return node;
+}
+
+static bool create_entry(uint64_t address) {
+  map_link *node = follow_or_create(&address_map_root[address >> MAP_ROOT_SHIFT], sizeof *node);
+  size_t index = (address >> (GRANULE_BITS + MAP_NODE_BITS)) % MAP_NODE_SIZE;
+  return node && follow_or_create(&node[index], sizeof(struct map_entry));
+}
+
+// The part of a range that lies in one granule.
+struct piece {
+  uint64_t address;
+  uint32_t length;
+};
+
+static bool take_piece(uint64_t *address, size_t *size, struct piece *piece) {
+  size_t room = GRANULE - *address % GRANULE;
+  *piece = (struct piece){*address, (uint32_t)(*size < room ? *size : room)};
+  *address += piece->length;
+  *size -= piece->length;
+  return piece->length > 0;
+}
+
+static enum map_result prepare(uint64_t address, size_t size) {
+  for (struct piece piece; take_piece(&address, &size, &piece);) {
+    if (!create_entry(piece.address)) return MAP_NO_MEMORY;
+    struct map_entry *entry = address_map_entry(piece.address);
+    uint32_t offset = piece.address % GRANULE;
+    if (offset < entry->head_length || offset + piece.length > GRANULE - entry->tail_length) {
+      return MAP_OVERLAPS;
+    }
+  }
+  return MAP_INSERTED;
+}
+
+static void assign(uint64_t address, size_t size, struct slab *slab) {
+  for (struct piece piece; take_piece(&address, &size, &piece);) {
+    struct map_entry *entry = address_map_entry(piece.address);
+    bool is_head = piece.address % GRANULE == 0;
+    if (slab) *(is_head ? &entry->head : &entry->tail) = slab;
+    atomic_store_explicit(is_head ? &entry->head_length : &entry->tail_length,
+                          slab ? piece.length : 0, memory_order_release);
+  }
+}
+
+enum map_result address_map_insert(const void *base, size_t size, struct slab *slab) {
+  os_lock(&lock);
+  enum map_result result = prepare((uintptr_t)base, size);
+  if (result == MAP_INSERTED) assign((uintptr_t)base, size, slab);
+  os_unlock(&lock);
+  return result;
+}
+
+void address_map_remove(const void *base, size_t size) {
+  os_lock(&lock);
+  assign((uintptr_t)base, size, NULL);
+  os_unlock(&lock);
+}

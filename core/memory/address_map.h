@@ -1,0 +1,63 @@
+// Finds the slab that holds an address, without a lock: a three-level radix tree over all 64 bits,
+// since device addresses can have their top bits set.
+//
+// Drivers align their allocations as they like. Every slab is at least one granule long, though,
+// so a granule meets at most two: one that ends in it and one that starts in it. The entry holds
+// both boundaries, so a lookup never reads a slab that does not hold the address, and a neighbour
+// can be released at the same time.
+#ifndef ANYDEV_MEMORY_ADDRESS_MAP_H
+#define ANYDEV_MEMORY_ADDRESS_MAP_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct slab;
+
+enum {
+  GRANULE_BITS = 18,
+  GRANULE = 1 << GRANULE_BITS,
+  MAP_NODE_BITS = 15,
+  MAP_NODE_SIZE = 1 << MAP_NODE_BITS,
+  MAP_ROOT_SHIFT = GRANULE_BITS + 2 * MAP_NODE_BITS,
+};
+
+// A length is released after its slab is set, and lookups acquire it.
+struct map_entry {
+  _Atomic uint32_t head_length, tail_length;
+  struct slab *head; // holds the granule's first `head_length` bytes
+  struct slab *tail; // holds its last `tail_length` bytes
+};
+
+// Each points to MAP_NODE_SIZE pointers to MAP_NODE_SIZE entries. Nodes are released when they are
+// linked in, and never freed.
+typedef _Atomic(void *) map_link;
+extern map_link address_map_root[1 << (64 - MAP_ROOT_SHIFT)];
+
+enum map_result { MAP_INSERTED, MAP_OVERLAPS, MAP_NO_MEMORY };
+
+// `size` is at least GRANULE.
+enum map_result address_map_insert(const void *base, size_t size, struct slab *slab);
+void address_map_remove(const void *base, size_t size);
+
+static inline struct map_entry *address_map_entry(uint64_t address) {
+  map_link *node =
+      atomic_load_explicit(&address_map_root[address >> MAP_ROOT_SHIFT], memory_order_acquire);
+  if (!node) return NULL;
+  uint64_t granule = address >> GRANULE_BITS;
+  struct map_entry *leaf =
+      atomic_load_explicit(&node[(granule >> MAP_NODE_BITS) % MAP_NODE_SIZE], memory_order_acquire);
+  return leaf ? &leaf[granule % MAP_NODE_SIZE] : NULL;
+}
+
+static inline struct slab *address_map_find(const void *pointer) {
+  struct map_entry *entry = address_map_entry((uintptr_t)pointer);
+  if (!entry) return NULL;
+  uint32_t offset = (uintptr_t)pointer % GRANULE;
+  if (offset < atomic_load_explicit(&entry->head_length, memory_order_acquire)) return entry->head;
+  uint32_t tail_length = atomic_load_explicit(&entry->tail_length, memory_order_acquire);
+  return offset >= GRANULE - tail_length ? entry->tail : NULL;
+}
+
+#endif

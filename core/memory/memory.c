@@ -1,0 +1,173 @@
+// The public memory functions.
+#include <inttypes.h>
+
+#include "memory/thread_cache.h"
+#include "queue/queue.h"
+#include "support/sized.h"
+
+// The epoch of a block that earlier work may be using. No device ever reaches it.
+static const uint64_t EPOCH_INHERITED = UINT64_MAX;
+
+static size_t aligned_size(const anydev_device *device, size_t size) {
+  return (size + device->alignment - 1) & ~(device->alignment - 1);
+}
+
+static anydev_status hand_out(struct block *block, size_t size, uint64_t epoch, void **pointer) {
+  block->epoch = epoch;
+  atomic_store_explicit(&block->size, size, memory_order_relaxed);
+  *pointer = block->address;
+  return ANYDEV_OK;
+}
+
+static anydev_status check_request(anydev_device *device, anydev_memory_kind kind, size_t size,
+                                   void **pointer) {
+  if (!pointer) return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "anydev_alloc: pointer is NULL");
+  *pointer = NULL;
+  if (!device) return fail_null_handle("anydev_alloc", "device");
+  if ((unsigned)kind >= KIND_COUNT) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%d is not a kind of memory", (int)kind);
+  }
+  if (size > device->info.max_alloc_bytes) {
+    return fail(ANYDEV_ERROR_TOO_LARGE,
+                "%s: %zu bytes is above the device's limit of %" PRIu64 " for one allocation",
+                device->info.id, size, device->info.max_alloc_bytes);
+  }
+  return device_require(device);
+}
+
+static SLOW_PATH anydev_status alloc_from_pool(anydev_device *device, anydev_memory_kind kind,
+                                               size_t size, void **pointer) {
+  TRY(check_request(device, kind, size, pointer));
+  if (size == 0) return ANYDEV_OK;
+  size_t aligned = aligned_size(device, size);
+  struct block *block;
+  TRY(aligned <= SMALL_MAX ? thread_cache_refill(device, kind, aligned, &block)
+                           : pool_take(device->pool, kind, aligned, 1, &block));
+  return hand_out(block, size, timeline_epoch(&device->timeline), pointer);
+}
+
+anydev_status anydev_alloc(anydev_device *device, anydev_memory_kind kind, size_t size,
+                           void **pointer) {
+  if (LIKELY(device && pointer && (unsigned)kind < KIND_COUNT && size - 1 < SMALL_MAX &&
+             atomic_load_explicit(&device->state, memory_order_relaxed) == DEVICE_OPEN)) {
+    struct block *block =
+        thread_cache_take(device, kind, size_class_of(aligned_size(device, size)));
+    if (LIKELY(block)) return hand_out(block, size, timeline_epoch(&device->timeline), pointer);
+  }
+  return alloc_from_pool(device, kind, size, pointer);
+}
+
+anydev_status anydev_queue_alloc(anydev_queue *queue, anydev_memory_kind kind, size_t size,
+                                 void **pointer) {
+  if (pointer) *pointer = NULL;
+  REQUIRE_HANDLE(queue);
+  anydev_device *device = queue->device;
+  TRY(check_request(device, kind, size, pointer));
+  struct block *block = size ? stash_take(&queue->stash, kind, aligned_size(device, size)) : NULL;
+  if (block) return hand_out(block, size, EPOCH_INHERITED, pointer);
+  return anydev_alloc(device, kind, size, pointer);
+}
+
+static SLOW_PATH anydev_status reject_free(const void *pointer, const struct block *block) {
+  if (block && block->address != pointer && block_size_asked(block)) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+                "%s: cannot free %p: it is %zu bytes inside the allocation at %p",
+                block->slab->device->info.id, pointer,
+                (size_t)((const char *)pointer - block->address), (void *)block->address);
+  }
+  return fail(
+      ANYDEV_ERROR_INVALID_ARGUMENT, "cannot free %p: %s", pointer,
+      block ? "it was already freed" : "anydev did not allocate it, or it was already freed");
+}
+
+// Ends the application's hold on a block, if `pointer` is the start of a live one.
+static inline bool take_back(struct block *block, const void *pointer) {
+  return block && block->address == pointer &&
+         atomic_exchange_explicit(&block->size, 0, memory_order_relaxed) != 0;
+}
+
+// Work can name a block only if it was submitted while the block was live, and has not finished.
+static inline bool may_be_in_use(const struct block *block) {
+  const struct timeline *timeline = &block->slab->device->timeline;
+  uint64_t epoch = timeline_epoch(timeline);
+  return epoch != block->epoch && epoch > timeline_settled(timeline);
+}
+
+static inline void release(struct block *block) {
+  const struct slab *slab = block->slab;
+  if (may_be_in_use(block)) {
+    pool_retire(slab->device->pool, block);
+  } else if (LIKELY(slab->size_class < SMALL_CLASS_COUNT)) {
+    thread_cache_give(block);
+  } else {
+    block->next = NULL;
+    pool_give(slab->device->pool, block);
+  }
+}
+
+anydev_status anydev_free(void *pointer) {
+  if (!pointer) return ANYDEV_OK;
+  struct block *block = block_find(pointer);
+  if (UNLIKELY(!take_back(block, pointer))) return reject_free(pointer, block);
+  release(block);
+  return ANYDEV_OK;
+}
+
+anydev_status anydev_queue_free(anydev_queue *queue, void *pointer) {
+  REQUIRE_HANDLE(queue);
+  if (!pointer) return ANYDEV_OK;
+  struct block *block = block_find(pointer);
+  if (block && block->slab->device != queue->device) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+                "%s: cannot free %p in queue order: it belongs to %s", queue->device->info.id,
+                pointer, block->slab->device->info.id);
+  }
+  if (!take_back(block, pointer)) return reject_free(pointer, block);
+  // Emulated memory may yet be written back, with the size of its old allocation.
+  if (may_be_in_use(block) && !block->slab->mirrors) {
+    stash_give(&queue->stash, block);
+  } else {
+    release(block);
+  }
+  return ANYDEV_OK;
+}
+
+anydev_status anydev_pointer_query(const void *pointer, anydev_pointer_info *info) {
+  if (!info) return fail_null("info");
+  const struct block *block = block_find(pointer);
+  size_t size = block ? block_size_asked(block) : 0;
+  if (UNLIKELY(!block || (size_t)((const char *)pointer - block->address) >= size)) {
+    *info = (anydev_pointer_info){.device = NULL};
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%p is not inside a live allocation", pointer);
+  }
+  const struct slab *slab = block->slab;
+  *info = (anydev_pointer_info){slab->device, slab->kind, slab->flags, block->address, size};
+  return ANYDEV_OK;
+}
+
+static struct pool *pool_if_opened(const anydev_device *device) {
+  bool is_closed = atomic_load_explicit(&device->state, memory_order_acquire) == DEVICE_CLOSED;
+  return is_closed ? NULL : device->pool;
+}
+
+anydev_status anydev_pool_get_stats(anydev_device *device, anydev_pool_stats *stats) {
+  REQUIRE_HANDLE(device);
+  if (!stats) return fail_null("stats");
+  if (stats->struct_size < sizeof stats->struct_size) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: stats->struct_size is not set", __func__);
+  }
+  anydev_pool_stats known = {.struct_size = sizeof known};
+  struct pool *pool = pool_if_opened(device);
+  if (pool) pool_get_stats(pool, &known);
+  sized_write(stats, &known);
+  return ANYDEV_OK;
+}
+
+anydev_status anydev_pool_trim(anydev_device *device) {
+  REQUIRE_HANDLE(device);
+  struct pool *pool = pool_if_opened(device);
+  if (!pool) return ANYDEV_OK;
+  timeline_advance(device);
+  pool_trim(pool);
+  return ANYDEV_OK;
+}

@@ -1,0 +1,80 @@
+#include "memory/mirror.h"
+
+#include "queue/event.h"
+#include "queue/queue.h"
+
+static struct mirror *mirror_of(const struct region *region) {
+  const struct slab *slab = region->block->slab;
+  return &slab->mirrors[region->block - slab->blocks];
+}
+
+void mirror_forget(struct mirror *mirror) {
+  if (mirror->queue) queue_release(mirror->queue);
+  mirror->queue = NULL;
+}
+
+static anydev_status wait_for_queue(anydev_queue *queue, anydev_queue *earlier) {
+  anydev_event *event;
+  TRY(event_record(earlier, &event));
+  anydev_status status = event_order_before(event, queue);
+  event_release(event);
+  return status;
+}
+
+anydev_status mirror_claim(anydev_queue *queue, const struct region *region) {
+  struct mirror *mirror = mirror_of(region);
+  if (mirror->queue == queue) return ANYDEV_OK;
+  bool in_use = mirror->queue && !queue_has_completed(mirror->queue, mirror->last_use);
+  if (in_use) TRY(wait_for_queue(queue, mirror->queue));
+  mirror_forget(mirror);
+  mirror->queue = queue_retain(queue);
+  // Should the command go no further, whoever comes next must still follow the wait above.
+  mirror->last_use = in_use ? queue_position(queue) : 0;
+  return ANYDEV_OK;
+}
+
+bool mirror_use(anydev_queue *queue, const struct region *region) {
+  struct mirror *mirror = mirror_of(region);
+  mirror->last_use = queue_position(queue) + 1;
+  return mirror->checked_out.size != 0;
+}
+
+static anydev_status transfer(anydev_queue *queue, const struct region *whole, bool to_twin) {
+  anydev_plugin_span host = region_host_span(whole);
+  anydev_plugin_span twin = region_driver_span(whole);
+  anydev_device *device = queue->device;
+  return device_result(device,
+                       device->table->copy(device->native, queue->native, to_twin ? &twin : &host,
+                                           to_twin ? &host : &twin));
+}
+
+anydev_status mirror_check_out(anydev_queue *queue, const struct region *region, bool overwrites) {
+  if (mirror_use(queue, region)) return ANYDEV_OK;
+  struct block *block = region->block;
+  struct region whole = {block->address, block_size_asked(block), block};
+  TRY(slab_require_twin(block->slab));
+  if (!overwrites || region->size != whole.size) {
+    TRY(transfer(queue, &whole, true));
+    queue_separate_commands(queue);
+  }
+  struct mirror *mirror = mirror_of(region);
+  mirror->checked_out = whole;
+  mirror->next = queue->checked_out;
+  queue->checked_out = mirror;
+  return ANYDEV_OK;
+}
+
+void mirror_write_back(anydev_queue *queue) {
+  if (!queue->checked_out) return;
+  char *saved = error_save();
+  while (queue->checked_out) {
+    struct mirror *mirror = queue->checked_out;
+    queue->checked_out = mirror->next;
+    anydev_status status = device_require(queue->device);
+    if (status == ANYDEV_OK) status = transfer(queue, &mirror->checked_out, false);
+    if (status != ANYDEV_OK) queue_keep_failure(queue, status, queue_position(queue));
+    queue_separate_commands(queue);
+    mirror->checked_out.size = 0;
+  }
+  error_restore(saved, ANYDEV_OK);
+}

@@ -1,0 +1,123 @@
+#include "memory/slab.h"
+
+#include <stdlib.h>
+
+#include "discovery/device.h"
+#include "memory/mirror.h"
+#include "memory/size_class.h"
+
+static bool is_emulated(const anydev_device *device, anydev_memory_kind kind) {
+  if (kind == ANYDEV_MEMORY_HOST) return !device->info.has_native_host;
+  return kind == ANYDEV_MEMORY_SHARED && !device->info.has_native_shared;
+}
+
+static anydev_status alloc_from_driver(struct slab *slab, anydev_memory_kind kind) {
+  anydev_device *device = slab->device;
+  anydev_plugin_memory memory = {.size = slab->size, .kind = kind};
+  TRY(device_result(device, device->table->alloc(device->native, device->alignment, &memory)));
+  slab->driver = memory;
+  slab->driver.size = slab->size;
+  slab->driver.kind = kind;
+  if ((uintptr_t)memory.address % device->alignment == 0) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_BACKEND, "%s: the plugin returned %p, which is not aligned to %zu bytes",
+              device->info.id, memory.address, device->alignment);
+}
+
+static anydev_status map_host_range(struct slab *slab, bool accessible) {
+  slab->base = os_map(slab->size, slab->device->alignment, accessible);
+  if (slab->base) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_OUT_OF_MEMORY, "%s: cannot map %zu bytes of host memory",
+              slab->device->info.id, slab->size);
+}
+
+anydev_status slab_require_twin(struct slab *slab) {
+  return slab->driver.size ? ANYDEV_OK : alloc_from_driver(slab, ANYDEV_MEMORY_DEVICE);
+}
+
+static anydev_status acquire_emulated(struct slab *slab) {
+  slab->flags = ANYDEV_POINTER_HOST_ACCESSIBLE;
+  slab->mirrors = calloc(slab->block_count, sizeof *slab->mirrors);
+  if (!slab->mirrors) return fail_no_memory();
+  // Host memory that is only ever copied from and to needs no twin.
+  if (slab->kind == ANYDEV_MEMORY_SHARED) TRY(slab_require_twin(slab));
+  return map_host_range(slab, true);
+}
+
+static anydev_status acquire_native(struct slab *slab) {
+  TRY(alloc_from_driver(slab, slab->kind));
+  bool is_device_memory = slab->kind == ANYDEV_MEMORY_DEVICE;
+  if (!slab->driver.address) {
+    if (is_device_memory) return map_host_range(slab, false);
+    return fail(ANYDEV_ERROR_BACKEND,
+                "%s: the plugin returned no address for host or shared memory",
+                slab->device->info.id);
+  }
+  slab->base = slab->driver.address;
+  slab->flags = ANYDEV_POINTER_NATIVE;
+  if (!is_device_memory || slab->driver.flags & ANYDEV_POINTER_HOST_ACCESSIBLE) {
+    slab->flags |= ANYDEV_POINTER_HOST_ACCESSIBLE;
+  }
+  return ANYDEV_OK;
+}
+
+static void cut_into_blocks(struct slab *slab) {
+  // Exact while offset * block_size stays below 2^RECIPROCAL_BITS, which the pool's sizes ensure.
+  if (slab->block_count > 1) {
+    slab->reciprocal = (((uint64_t)1 << RECIPROCAL_BITS) + slab->block_size - 1) / slab->block_size;
+  }
+  for (unsigned i = slab->block_count; i-- > 0;) {
+    struct block *block = &slab->blocks[i];
+    block->slab = slab;
+    block->address = slab->base + i * slab->block_size;
+    block->next = slab->free_blocks;
+    slab->free_blocks = block;
+  }
+  slab->free_count = slab->block_count;
+}
+
+static anydev_status acquire(struct slab *slab) {
+  TRY(is_emulated(slab->device, slab->kind) ? acquire_emulated(slab) : acquire_native(slab));
+  cut_into_blocks(slab);
+  enum map_result result = address_map_insert(slab->base, slab->size, slab);
+  if (result == MAP_NO_MEMORY) return fail_no_memory();
+  if (result == MAP_INSERTED) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_BACKEND, "%s: the driver returned %p, which overlaps other memory",
+              slab->device->info.id, (void *)slab->base);
+}
+
+static void release(struct slab *slab) {
+  for (unsigned i = 0; slab->mirrors && i < slab->block_count; i++) {
+    mirror_forget(&slab->mirrors[i]);
+  }
+  if (slab->base && !(slab->flags & ANYDEV_POINTER_NATIVE)) os_unmap(slab->base, slab->size);
+  if (slab->driver.size) slab->device->table->free(slab->device->native, &slab->driver);
+  free(slab->mirrors);
+  free(slab);
+}
+
+anydev_status slab_create(anydev_device *device, anydev_memory_kind kind, size_t block_size,
+                          unsigned block_count, struct slab **slab) {
+  struct slab *created = calloc(1, sizeof *created + block_count * sizeof(struct block));
+  if (!created) return fail_no_memory();
+  created->device = device;
+  created->kind = kind;
+  created->size_class = size_class_of(block_size);
+  created->block_size = block_size;
+  created->block_count = block_count;
+  created->size = block_size * block_count;
+  list_init(&created->bin_link);
+  list_init(&created->use_link);
+  anydev_status status = acquire(created);
+  if (status != ANYDEV_OK) {
+    release(created);
+    return status;
+  }
+  *slab = created;
+  return ANYDEV_OK;
+}
+
+void slab_destroy(struct slab *slab) {
+  // First, because the addresses are anybody's once the driver has them back.
+  address_map_remove(slab->base, slab->size);
+  release(slab);
+}

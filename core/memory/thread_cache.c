@@ -1,0 +1,122 @@
+#include "memory/thread_cache.h"
+
+#include <stdlib.h>
+
+#include "support/thread.h"
+
+enum { BIN_BYTES = 256 << 10, MIN_BIN_BLOCKS = 2, MAX_BIN_BLOCKS = 64 };
+
+OS_THREAD_LOCAL struct thread_cache *own_cache;
+
+// Guards the list, and writes to each cache's `devices`.
+static os_mutex lock = OS_MUTEX_INIT;
+static struct list all_caches = {&all_caches, &all_caches};
+
+static unsigned bin_capacity(size_t block_size) {
+  size_t count = BIN_BYTES / block_size;
+  if (count < MIN_BIN_BLOCKS) return MIN_BIN_BLOCKS;
+  return count < MAX_BIN_BLOCKS ? (unsigned)count : MAX_BIN_BLOCKS;
+}
+
+static void give_to_pool(struct block *chain) {
+  if (chain) pool_give(chain->slab->device->pool, chain);
+}
+
+static void empty(struct device_cache *cache) {
+  for (int kind = 0; cache && kind < KIND_COUNT; kind++) {
+    for (int size_class = 0; size_class < SMALL_CLASS_COUNT; size_class++) {
+      struct cache_bin *bin = &cache->bins[kind][size_class];
+      give_to_pool(bin->blocks);
+      *bin = (struct cache_bin){NULL, 0};
+    }
+  }
+}
+
+static void finish_thread(void) {
+  struct thread_cache *cache = own_cache;
+  if (!cache) return;
+  own_cache = NULL;
+  os_lock(&lock);
+  list_remove(&cache->link);
+  for (int i = 0; i < MAX_DEVICES; i++) {
+    empty(cache->devices[i]);
+    free(cache->devices[i]);
+  }
+  os_unlock(&lock);
+  free(cache);
+}
+
+// If this fails, the thread works straight from the pool.
+static void prepare_cache(const anydev_device *device) {
+  if (own_cache && own_cache->devices[device->index]) return;
+  if (!thread_on_exit(THREAD_MEMORY, finish_thread)) return;
+  os_lock(&lock);
+  if (!own_cache) {
+    own_cache = calloc(1, sizeof *own_cache);
+    if (own_cache) list_append(&all_caches, &own_cache->link);
+  }
+  if (own_cache) own_cache->devices[device->index] = calloc(1, sizeof(struct device_cache));
+  os_unlock(&lock);
+}
+
+// Puts a chain at the front of its bin, keeps at most half a bin, and gives the pool the rest.
+static void restock(struct block *chain) {
+  const struct slab *slab = chain->slab;
+  prepare_cache(slab->device);
+  struct cache_bin *bin = cache_enter(own_cache, slab->device, slab->kind, slab->size_class);
+  if (bin) {
+    struct block **end = &chain;
+    while (*end) {
+      end = &(*end)->next;
+    }
+    *end = bin->blocks;
+    bin->blocks = chain;
+    unsigned capacity = bin_capacity(slab->block_size);
+    bin->room = capacity;
+    for (end = &bin->blocks; *end && bin->room > capacity / 2; end = &(*end)->next) {
+      bin->room--;
+    }
+    chain = *end;
+    *end = NULL;
+    cache_leave(own_cache);
+  }
+  give_to_pool(chain);
+}
+
+anydev_status thread_cache_refill(anydev_device *device, anydev_memory_kind kind, size_t size,
+                                  struct block **block) {
+  TRY(pool_take(device->pool, kind, size, bin_capacity(size) / 2, block));
+  if ((*block)->next) restock((*block)->next);
+  return ANYDEV_OK;
+}
+
+void thread_cache_overflow(struct block *block) {
+  block->next = NULL;
+  restock(block);
+}
+
+static void set_raid(bool in_raid) {
+  LIST_FOR_EACH (node, &all_caches) {
+    atomic_store_explicit(&CONTAINER_OF(node, struct thread_cache, link)->in_raid, in_raid,
+                          memory_order_release);
+  }
+}
+
+// An owner sets in_use and then reads in_raid; we do the opposite. With a barrier on every thread
+// between our two steps, at least one side sees the other's flag.
+void thread_cache_empty_all(anydev_device *device) {
+  os_lock(&lock);
+  set_raid(true);
+  bool is_alone = own_cache && all_caches.next == all_caches.previous;
+  bool may_raid = !is_alone && os_barrier_all_threads();
+  LIST_FOR_EACH (node, &all_caches) {
+    struct thread_cache *cache = CONTAINER_OF(node, struct thread_cache, link);
+    if (cache != own_cache && !may_raid) continue;
+    while (atomic_load_explicit(&cache->in_use, memory_order_acquire)) {
+      os_yield();
+    }
+    empty(cache->devices[device->index]);
+  }
+  set_raid(false);
+  os_unlock(&lock);
+}

@@ -1,0 +1,225 @@
+#include "program/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "program/binary.h"
+#include "support/log.h"
+#include "support/sized.h"
+
+// ---- Kernels
+
+static const char *type_name_of(const anydev_param *param) {
+  return param->type_name ? param->type_name : "";
+}
+
+anydev_status kernel_set_params(anydev_kernel *kernel, const anydev_param *params, size_t count) {
+  size_t size = count * sizeof *params + 1;
+  for (size_t i = 0; i < count; i++) {
+    size += strlen(type_name_of(&params[i])) + 1;
+  }
+  anydev_param *copies = malloc(size);
+  if (!copies) return fail_no_memory();
+  char *names = (char *)(copies + count);
+  for (size_t i = 0; i < count; i++) {
+    copies[i] = (anydev_param){params[i].kind, params[i].size, names};
+    names = stpcpy(names, type_name_of(&params[i])) + 1;
+  }
+  free((void *)kernel->info.params);
+  kernel->info.params = copies;
+  kernel->info.param_count = count;
+  return ANYDEV_OK;
+}
+
+anydev_kernel *program_find_kernel(const anydev_program *program, const char *name) {
+  anydev_kernel *kernel = program->kernels;
+  while (kernel && strcmp(kernel->info.name, name) != 0) {
+    kernel = kernel->next;
+  }
+  return kernel;
+}
+
+static anydev_status add_kernel(anydev_program *program,
+                                const anydev_plugin_kernel_info *reported) {
+  anydev_plugin_kernel_info info;
+  sized_read(&info, sizeof info, reported);
+  const char *id = program->device->info.id;
+  if (!info.name)
+    return fail(ANYDEV_ERROR_BACKEND, "%s: the plugin reported a nameless kernel", id);
+  if (program_find_kernel(program, info.name)) {
+    return fail(ANYDEV_ERROR_BUILD, "%s: two kernels are named \"%s\"", id, info.name);
+  }
+  if (info.params && info.param_count > ANYDEV_MAX_ARGS) {
+    return fail(ANYDEV_ERROR_BUILD, "%s: kernel \"%s\" has more than %d parameters", id, info.name,
+                ANYDEV_MAX_ARGS);
+  }
+  size_t name_size = strlen(info.name) + 1;
+  anydev_kernel *kernel = malloc(sizeof *kernel + name_size);
+  if (!kernel) return fail_no_memory();
+  *kernel = (anydev_kernel){.device = program->device, .info = info};
+  kernel->info.name = memcpy(kernel + 1, info.name, name_size);
+  kernel->info.params = NULL;
+  *program->kernels_end = kernel;
+  program->kernels_end = &kernel->next;
+  return info.params ? kernel_set_params(kernel, info.params, info.param_count) : ANYDEV_OK;
+}
+
+anydev_status anydev_kernel_get(anydev_program *program, const char *name, anydev_kernel **kernel) {
+  if (!kernel) return fail_null("kernel");
+  *kernel = NULL;
+  REQUIRE_HANDLE(program);
+  if (!name) return fail_null("name");
+  *kernel = program_find_kernel(program, name);
+  if (*kernel) return ANYDEV_OK;
+  struct suggestion suggestion = {.word = slice_of(name)};
+  for (const anydev_kernel *other = program->kernels; other; other = other->next) {
+    suggestion_offer(&suggestion, other->info.name);
+  }
+  const char *id = program->device->info.id;
+  if (!suggestion.nearest) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: no kernel \"%s\": the program has none", id,
+                name);
+  }
+  return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+              "%s: the program has no kernel \"%s\"; the nearest is \"%s\"", id, name,
+              suggestion.nearest);
+}
+
+// ---- Programs
+
+static void free_program(anydev_program *program) {
+  for (anydev_kernel *kernel = program->kernels, *next; kernel; kernel = next) {
+    next = kernel->next;
+    free((void *)kernel->info.params);
+    free(kernel);
+  }
+  free(program->binary);
+  free(program);
+}
+
+static void destroy(struct deferred *deferred) {
+  anydev_program *program = CONTAINER_OF(deferred, anydev_program, deferred);
+  program->device->table->program_destroy(program->native);
+  free_program(program);
+}
+
+anydev_status anydev_program_destroy(anydev_program *program) {
+  if (program) timeline_defer(program->device, &program->deferred, destroy);
+  return ANYDEV_OK;
+}
+
+struct reception {
+  anydev_program *program;
+  anydev_status status; // kept here too, in case the plugin ignores what we return
+};
+
+static anydev_status receive_kernel(void *context, const anydev_plugin_kernel_info *info) {
+  struct reception *reception = context;
+  if (reception->status == ANYDEV_OK) reception->status = add_kernel(reception->program, info);
+  return reception->status;
+}
+
+static anydev_status build(anydev_device *device, const anydev_plugin_source *source,
+                           anydev_program **program) {
+  anydev_program *created = calloc(1, sizeof *created);
+  if (!created) return fail_no_memory();
+  created->device = device;
+  created->kernels_end = &created->kernels;
+  os_mutex_init(&created->binary_lock);
+  struct reception reception = {created, ANYDEV_OK};
+  anydev_status status = device->table->program_create(device->native, source, receive_kernel,
+                                                       &reception, &created->native);
+  if (status == ANYDEV_OK && reception.status == ANYDEV_OK) {
+    *program = created;
+    return ANYDEV_OK;
+  }
+  if (status == ANYDEV_OK) device->table->program_destroy(created->native);
+  free_program(created);
+  if (reception.status == ANYDEV_OK) return device_fail(device, status);
+  error_forget_from_plugin();
+  return reception.status;
+}
+
+static anydev_status build_text(anydev_device *device, anydev_plugin_source source,
+                                anydev_program **program) {
+  const char *id = device->info.id;
+  struct slice text = {source.data, source.size ? source.size : strlen(source.data)};
+  // `sizeof` a string counts its NUL, and editors on Windows start files with a byte order mark.
+  while (text.length && text.start[text.length - 1] == '\0') {
+    text.length--;
+  }
+  slice_skip(&text, "\xef\xbb\xbf");
+  if (text.length == 0) return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: the source is empty", id);
+  if (slice_has(text, '\0')) {
+    return fail(ANYDEV_ERROR_BUILD, "%s: the source has a NUL byte: it is UTF-16 or not text", id);
+  }
+  char *copy = slice_copy(text);
+  if (!copy) return fail_no_memory();
+  source.data = copy;
+  source.size = text.length;
+  anydev_status status = build(device, &source, program);
+  free(copy);
+  return status;
+}
+
+static anydev_status load_saved(anydev_device *device, anydev_plugin_source source,
+                                anydev_program **program) {
+  struct saved_program saved;
+  TRY(binary_open(device, source.data, source.size, &saved));
+  source.data = saved.payload.start;
+  source.size = saved.payload.length;
+  TRY(build(device, &source, program));
+  anydev_status status = binary_restore_params(&saved, *program);
+  if (status == ANYDEV_OK) return status;
+  destroy(&(*program)->deferred);
+  *program = NULL;
+  return status;
+}
+
+static anydev_status create(anydev_device *device, anydev_plugin_source source,
+                            anydev_program **program) {
+  if (source.format == ANYDEV_FORMAT_OPENCL_C || source.format == ANYDEV_FORMAT_CUDA_C) {
+    return build_text(device, source, program);
+  }
+  if (source.size == 0) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: only source text may have its size given as 0",
+                device->info.id);
+  }
+  if (source.format == ANYDEV_FORMAT_NATIVE && binary_is_saved(source.data, source.size)) {
+    return load_saved(device, source, program);
+  }
+  return build(device, &source, program);
+}
+
+anydev_status anydev_program_create(anydev_device *device, anydev_format format, const void *data,
+                                    size_t size, const char *options, anydev_program **program) {
+  if (!program) return fail_null("program");
+  *program = NULL;
+  REQUIRE_HANDLE(device);
+  if (!data) return fail_null("data");
+  if ((unsigned)format > ANYDEV_FORMAT_HOST) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%d is not a program format", (int)format);
+  }
+  if (!device->table->program_create) {
+    return fail(ANYDEV_ERROR_UNSUPPORTED, "%s: this backend runs no kernels", device->info.id);
+  }
+  TRY(device_require(device));
+  uint64_t started = os_now_ns();
+  anydev_plugin_source source = {sizeof source, format, data, size, options ? options : ""};
+  TRY(create(device, source, program));
+  log_message(ANYDEV_LOG_INFO, "%s: created a program in %.1f ms", device->info.id,
+              (double)(os_now_ns() - started) / 1e6);
+  return ANYDEV_OK;
+}
+
+anydev_status anydev_program_get_binary(anydev_program *program, const void **data, size_t *size) {
+  REQUIRE_HANDLE(program);
+  if (!data) return fail_null("data");
+  if (!size) return fail_null("size");
+  os_lock(&program->binary_lock);
+  anydev_status status = program->binary ? ANYDEV_OK : binary_save(program);
+  *data = program->binary;
+  *size = program->binary_size;
+  os_unlock(&program->binary_lock);
+  return status;
+}

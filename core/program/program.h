@@ -1,0 +1,31 @@
+// A built program and its kernels, with what each takes.
+#ifndef ANYDEV_PROGRAM_PROGRAM_H
+#define ANYDEV_PROGRAM_PROGRAM_H
+
+#include "discovery/device.h"
+
+struct anydev_kernel {
+  anydev_kernel *next;
+  anydev_device *device;
+  anydev_plugin_kernel_info info; // its name and parameters are the kernel's own copies
+};
+
+struct anydev_program {
+  anydev_device *device;
+  anydev_plugin_program *native;
+  anydev_kernel *kernels, **kernels_end;
+
+  os_mutex binary_lock;
+  char *binary; // made on request
+  size_t binary_size;
+
+  struct deferred deferred;
+};
+
+// Replaces the kernel's parameters with copies of these.
+anydev_status kernel_set_params(anydev_kernel *kernel, const anydev_param *params, size_t count);
+
+// NULL if there is none of that name.
+anydev_kernel *program_find_kernel(const anydev_program *program, const char *name);
+
+#endif

@@ -1,0 +1,50 @@
+// A position in a queue that can be waited for.
+#ifndef ANYDEV_QUEUE_EVENT_H
+#define ANYDEV_QUEUE_EVENT_H
+
+#include "queue/queue.h"
+
+struct anydev_event {
+  anydev_queue *queue; // holds a reference
+  uint64_t position;
+  anydev_plugin_event *native; // NULL on a backend without queues, whose events are born finished
+  uint64_t host_time_ns;       // for such an event
+  bool is_timestamp;           // see event_record_timestamp
+  atomic_uint references;
+
+  struct deferred deferred; // once the last reference is gone
+  struct list mark_link;    // if a timeline uses it as a mark, under that timeline's lock
+  uint64_t mark_epoch;
+};
+
+// Records an event after writing back the queue's emulated memory.
+anydev_status event_record(anydev_queue *queue, anydev_event **event);
+
+// The same for a fence, which must not block and is not itself work. NULL if it cannot be done now.
+anydev_event *event_try_record_mark(anydev_queue *queue);
+
+// Records an event only to read its time, under the queue's lock. Nothing is written back, so
+// nothing may be concluded from its end.
+anydev_status event_record_timestamp(anydev_queue *queue, anydev_event **event);
+
+anydev_event *event_retain(anydev_event *event);
+void event_release(anydev_event *event);
+
+static inline bool event_is_complete(const anydev_event *event) {
+  return queue_has_completed(event->queue, event->position);
+}
+
+// Waits, and returns the plugin's result. TIMEOUT sets no message.
+anydev_status event_finish(anydev_event *event, uint64_t timeout_ns);
+
+// Whether the event has finished, well or badly. May change the last error.
+bool event_poll(anydev_event *event);
+
+// Orders the queue's later work after the event.
+anydev_status event_order_before(anydev_event *event, anydev_queue *queue);
+
+// Both events have finished.
+anydev_status event_elapsed(const anydev_event *start, const anydev_event *end,
+                            int64_t *nanoseconds);
+
+#endif

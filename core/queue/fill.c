@@ -1,0 +1,90 @@
+// Filling memory: by the plugin if it can, and otherwise with copies of the repeated pattern.
+#include <string.h>
+
+#include "memory/mirror.h"
+#include "queue/queue.h"
+
+enum { MAX_PATTERN = 128, STRIP_BYTES = 1 << 20 };
+
+struct fill {
+  struct region region;
+  const void *pattern;
+  size_t pattern_size;
+};
+
+static anydev_status submit(anydev_queue *queue, const struct fill *fill) {
+  anydev_device *device = queue->device;
+  bool is_emulated = region_is_emulated(&fill->region);
+  if (is_emulated) TRY(mirror_claim(queue, &fill->region));
+  struct command command = {.verb = "fill", .amount = fill->region.size};
+  TRY(queue_begin(queue, &command));
+  anydev_status status = is_emulated ? mirror_check_out(queue, &fill->region, true) : ANYDEV_OK;
+  if (status == ANYDEV_OK) {
+    anydev_plugin_span span = region_driver_span(&fill->region);
+    status = device_result(device, device->table->fill(device->native, queue->native, &span,
+                                                       fill->pattern, fill->pattern_size));
+  }
+  return queue_end(queue, &command, status);
+}
+
+static anydev_status fill_in_plugin(anydev_queue *queue, const struct fill *fill) {
+  anydev_device *device = queue->device;
+  if (!device->table->fill || region_owner(&fill->region) != device) {
+    return ANYDEV_ERROR_UNSUPPORTED;
+  }
+  if (!region_is_emulated(&fill->region)) return submit(queue, fill);
+  os_lock(&device->mirror_lock);
+  anydev_status status = submit(queue, fill);
+  os_unlock(&device->mirror_lock);
+  return status;
+}
+
+static anydev_status fill_with_copies(anydev_queue *queue, const struct fill *fill) {
+  size_t size = fill->region.size;
+  size_t limit = queue->device->info.max_alloc_bytes < STRIP_BYTES ? MAX_PATTERN << 8 : STRIP_BYTES;
+  size_t strip_size = size < limit ? size : limit;
+  void *strip;
+  TRY(anydev_alloc(queue->device, ANYDEV_MEMORY_HOST, strip_size, &strip));
+  for (size_t done = 0; done < strip_size; done += fill->pattern_size) {
+    memcpy((char *)strip + done, fill->pattern, fill->pattern_size);
+  }
+  anydev_status status = ANYDEV_OK;
+  for (size_t done = 0; status == ANYDEV_OK && done < size; done += strip_size) {
+    size_t length = size - done < strip_size ? size - done : strip_size;
+    status = anydev_copy(queue, fill->region.address + done, strip, length);
+  }
+  anydev_free(strip);
+  return status;
+}
+
+static anydev_status check_pattern(const char *id, const void *to, const void *pattern,
+                                   size_t pattern_size, size_t size) {
+  if (!pattern) return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: the fill's pattern is NULL", id);
+  if (pattern_size == 0 || pattern_size > MAX_PATTERN || pattern_size & (pattern_size - 1)) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+                "%s: a fill pattern has a power of two up to %d bytes, not %zu", id, MAX_PATTERN,
+                pattern_size);
+  }
+  if (((uintptr_t)to | size) & (pattern_size - 1)) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+                "%s: a fill pattern of %zu bytes must divide the address (%p) and the size (%zu)",
+                id, pattern_size, to, size);
+  }
+  const struct block *holder = block_find(pattern);
+  if (!holder || holder->slab->flags & ANYDEV_POINTER_HOST_ACCESSIBLE) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: the fill's pattern is in device memory", id);
+}
+
+anydev_status anydev_fill(anydev_queue *queue, void *to, const void *pattern, size_t pattern_size,
+                          size_t size) {
+  REQUIRE_HANDLE(queue);
+  TRY(device_require(queue->device));
+  TRY(check_pattern(queue->device->info.id, to, pattern, pattern_size, size));
+  if (size == 0) return ANYDEV_OK;
+  struct fill fill = {.pattern = pattern, .pattern_size = pattern_size};
+  TRY(region_resolve(queue->device, "the fill's destination", to, size, &fill.region));
+  char *saved = error_save();
+  anydev_status status = fill_in_plugin(queue, &fill);
+  if (status == ANYDEV_ERROR_UNSUPPORTED) status = fill_with_copies(queue, &fill);
+  return error_restore(saved, status);
+}

@@ -1,0 +1,221 @@
+#include "queue/queue.h"
+
+#include <stdlib.h>
+
+#include "memory/mirror.h"
+#include "queue/timing.h"
+#include "support/log.h"
+
+// ---- Lifetime
+
+anydev_status queue_create(anydev_device *device, unsigned flags, anydev_queue **queue) {
+  anydev_queue *created = calloc(1, sizeof *created);
+  if (!created) return fail_no_memory();
+  created->logs_times = log_is_verbose();
+  if (device_has_queues(device)) {
+    unsigned native_flags = created->logs_times ? flags | ANYDEV_QUEUE_PROFILING : flags;
+    anydev_status status =
+        device->table->queue_create(device->native, native_flags, &created->native);
+    if (status != ANYDEV_OK) {
+      free(created);
+      return device_fail(device, status);
+    }
+  }
+  created->device = device;
+  created->flags = flags;
+  created->lock = device_has_queues(device) ? &created->own_lock : &device->serial_lock;
+  atomic_init(&created->references, 1);
+  os_mutex_init(&created->own_lock);
+  os_mutex_init(&created->sync_lock);
+  os_mutex_init(&created->failure_lock);
+  os_mutex_init(&created->stash.lock);
+  list_init(&created->timings);
+  timeline_add_queue(&device->timeline, created);
+  *queue = created;
+  return ANYDEV_OK;
+}
+
+anydev_queue *queue_retain(anydev_queue *queue) {
+  atomic_fetch_add_explicit(&queue->references, 1, memory_order_relaxed);
+  return queue;
+}
+
+void queue_release(anydev_queue *queue) {
+  if (atomic_fetch_sub_explicit(&queue->references, 1, memory_order_acq_rel) != 1) return;
+  if (device_has_queues(queue->device)) queue->device->table->queue_destroy(queue->native);
+  failure_clear(&queue->failure);
+  free(queue);
+}
+
+anydev_status anydev_queue_create(anydev_device *device, unsigned flags, anydev_queue **queue) {
+  if (!queue) return fail_null("queue");
+  *queue = NULL;
+  REQUIRE_HANDLE(device);
+  if (flags & ~(unsigned)ANYDEV_QUEUE_PROFILING) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: unknown flags 0x%x", __func__, flags);
+  }
+  TRY(device_require(device));
+  return queue_create(device, flags, queue);
+}
+
+static SLOW_PATH anydev_queue *create_default_queue(anydev_device *device) {
+  if (device_require(device) != ANYDEV_OK) return NULL;
+  os_lock(&device->open_lock);
+  anydev_queue *queue = atomic_load_explicit(&device->default_queue, memory_order_relaxed);
+  unsigned flags = log_is_verbose() ? ANYDEV_QUEUE_PROFILING : 0;
+  if (!queue && queue_create(device, flags, &queue) == ANYDEV_OK) {
+    atomic_store_explicit(&device->default_queue, queue, memory_order_release);
+  }
+  os_unlock(&device->open_lock);
+  return queue;
+}
+
+anydev_queue *anydev_default_queue(anydev_device *device) {
+  if (UNLIKELY(!device)) {
+    fail_null_handle(__func__, "device");
+    return NULL;
+  }
+  anydev_queue *queue = atomic_load_explicit(&device->default_queue, memory_order_acquire);
+  return LIKELY(queue) ? queue : create_default_queue(device);
+}
+
+anydev_device *anydev_queue_device(const anydev_queue *queue) {
+  if (LIKELY(queue)) return queue->device;
+  fail_null_handle(__func__, "queue");
+  return NULL;
+}
+
+// ---- Failures
+
+void queue_keep_failure(anydev_queue *queue, anydev_status status, uint64_t position) {
+  os_lock(&queue->failure_lock);
+  if (queue->failure.status == ANYDEV_OK) queue->failed_by = position;
+  failure_keep(&queue->failure, status);
+  atomic_store_explicit(&queue->has_failure, true, memory_order_relaxed);
+  os_unlock(&queue->failure_lock);
+}
+
+static anydev_status report_failure(anydev_queue *queue, uint64_t position,
+                                    enum failure_policy policy) {
+  if (LIKELY(!atomic_load_explicit(&queue->has_failure, memory_order_relaxed))) return ANYDEV_OK;
+  os_lock(&queue->failure_lock);
+  anydev_status status = queue->failed_by <= position ? failure_report(&queue->failure) : ANYDEV_OK;
+  if (policy == CLEAR_FAILURE) {
+    failure_clear(&queue->failure);
+    atomic_store_explicit(&queue->has_failure, false, memory_order_relaxed);
+  }
+  os_unlock(&queue->failure_lock);
+  return status;
+}
+
+anydev_status queue_failure_by(anydev_queue *queue, uint64_t position) {
+  return report_failure(queue, position, KEEP_FAILURE);
+}
+
+static SLOW_PATH void keep_plugin_failure(anydev_queue *queue, anydev_status status,
+                                          uint64_t position) {
+  char *saved = error_save();
+  queue_keep_failure(queue, device_fail(queue->device, status), position);
+  error_restore(saved, ANYDEV_OK);
+}
+
+static void sync_with_plugin(anydev_queue *queue, uint64_t position) {
+  anydev_status status = queue->device->table->sync(queue->device->native, queue->native);
+  if (UNLIKELY(status != ANYDEV_OK)) keep_plugin_failure(queue, status, position);
+}
+
+// ---- Submitting
+
+anydev_status queue_begin(anydev_queue *queue, struct command *command) {
+  TRY(device_require(queue->device));
+  os_lock(queue->lock);
+  if (UNLIKELY(queue->logs_times) && command->verb) timing_start(queue, command);
+  return ANYDEV_OK;
+}
+
+void queue_separate_commands(anydev_queue *queue) {
+  if (!device_has_queues(queue->device)) sync_with_plugin(queue, queue_position(queue) + 1);
+}
+
+anydev_status queue_end(anydev_queue *queue, struct command *command, anydev_status status) {
+  queue_separate_commands(queue);
+  // Even a command that failed may have submitted transfers of emulated memory.
+  queue_count_command(queue);
+  if (UNLIKELY(command->timing)) timing_stop(queue, command, status == ANYDEV_OK);
+  timeline_bump(&queue->device->timeline);
+  os_unlock(queue->lock);
+  if (UNLIKELY(queue->logs_times)) timing_log_finished(queue);
+  return status;
+}
+
+// ---- Waiting
+
+void queue_note_completed(anydev_queue *queue, uint64_t position) {
+  uint64_t known = atomic_load_explicit(&queue->completed, memory_order_relaxed);
+  while (known < position &&
+         !atomic_compare_exchange_weak_explicit(&queue->completed, &known, position,
+                                                memory_order_release, memory_order_relaxed)) {
+  }
+}
+
+anydev_status queue_finish(anydev_queue *queue, enum failure_policy policy) {
+  os_lock(&queue->sync_lock);
+  os_lock(queue->lock);
+  mirror_write_back(queue);
+  uint64_t position = queue_position(queue);
+  os_unlock(queue->lock);
+  if (device_has_queues(queue->device)) sync_with_plugin(queue, position);
+  queue_note_completed(queue, position);
+  anydev_status status = report_failure(queue, UINT64_MAX, policy);
+  if (policy == CLEAR_FAILURE)
+    atomic_store_explicit(&queue->cleared, position, memory_order_release);
+  os_unlock(&queue->sync_lock);
+  if (UNLIKELY(queue->logs_times)) timing_log_finished(queue);
+  return status == ANYDEV_OK ? device_require(queue->device) : status;
+}
+
+static void tidy_up(anydev_device *device) {
+  if (atomic_load_explicit(&device->timeline.deferred_count, memory_order_relaxed)) {
+    timeline_advance(device);
+  }
+  pool_tidy(device->pool);
+}
+
+anydev_status anydev_queue_sync(anydev_queue *queue) {
+  REQUIRE_HANDLE(queue);
+  stash_empty(&queue->stash);
+  anydev_status status = queue_finish(queue, CLEAR_FAILURE);
+  tidy_up(queue->device);
+  return status;
+}
+
+anydev_status anydev_queue_destroy(anydev_queue *queue) {
+  if (!queue) return ANYDEV_OK;
+  anydev_device *device = queue->device;
+  if (queue == atomic_load_explicit(&device->default_queue, memory_order_relaxed)) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: the default queue cannot be destroyed",
+                device->info.id);
+  }
+  anydev_status status = anydev_queue_sync(queue);
+  timeline_remove_queue(&device->timeline, queue);
+  // A fence may have been recorded on the queue since the sync.
+  char *saved = error_save();
+  if (!queue_has_completed(queue, queue_position(queue))) queue_finish(queue, KEEP_FAILURE);
+  error_restore(saved, ANYDEV_OK);
+  queue_release(queue);
+  return status;
+}
+
+anydev_status anydev_device_sync(anydev_device *device) {
+  REQUIRE_HANDLE(device);
+  if (atomic_load_explicit(&device->state, memory_order_acquire) == DEVICE_CLOSED) return ANYDEV_OK;
+  struct failure first = {ANYDEV_OK, NULL};
+  for (anydev_queue *queue = NULL; timeline_next_queue(&device->timeline, &queue);) {
+    stash_empty(&queue->stash);
+    failure_keep(&first, queue_finish(queue, KEEP_FAILURE));
+  }
+  tidy_up(device);
+  anydev_status status = failure_report(&first);
+  failure_clear(&first);
+  return status == ANYDEV_OK ? device_require(device) : status;
+}

@@ -1,0 +1,90 @@
+// An in-order queue: submitting to it, waiting for it, and the failure that it carries.
+#ifndef ANYDEV_QUEUE_QUEUE_H
+#define ANYDEV_QUEUE_QUEUE_H
+
+#include "discovery/device.h"
+#include "memory/stash.h"
+
+struct anydev_queue {
+  anydev_device *device;
+  anydev_plugin_queue *native; // NULL on a backend that has no queues
+  unsigned flags;
+  bool logs_times;
+  atomic_uint references; // the application's, and those of events and mirrors
+
+  // Held while submitting. It points to `own_lock`, or to the device's serial lock.
+  os_mutex *lock;
+  os_mutex own_lock;
+  struct mirror *checked_out;
+  struct list timings; // commands whose time has yet to be logged
+
+  // A command's position is its number in the queue, from 1. `submitted` is released under the
+  // lock once the plugin has the command. `completed` is released by whoever sees work finish.
+  _Atomic uint64_t submitted, completed;
+
+  // Held while syncing, so that a failure is stored before any later sync can return.
+  os_mutex sync_lock;
+
+  os_mutex failure_lock;
+  atomic_bool has_failure; // written under the failure lock, and read first to avoid taking it
+  struct failure failure;
+  uint64_t failed_by;       // the failure came no later than this position
+  _Atomic uint64_t cleared; // every failure up to this position has been reported and cleared
+
+  struct stash stash;
+  struct list link; // in the timeline, under its lock
+  uint64_t serial;
+};
+
+// Creates a queue for the core's own use, or the application's.
+anydev_status queue_create(anydev_device *device, unsigned flags, anydev_queue **queue);
+
+anydev_queue *queue_retain(anydev_queue *queue);
+void queue_release(anydev_queue *queue);
+
+// The position of the last command.
+static inline uint64_t queue_position(const anydev_queue *queue) {
+  return atomic_load_explicit(&queue->submitted, memory_order_acquire);
+}
+
+// If so, the emulated memory that the command named has been written back too.
+static inline bool queue_has_completed(const anydev_queue *queue, uint64_t position) {
+  return atomic_load_explicit(&queue->completed, memory_order_acquire) >= position;
+}
+
+void queue_note_completed(anydev_queue *queue, uint64_t position);
+
+// Gives the command that was just submitted its position. The caller holds the lock.
+static inline uint64_t queue_count_command(anydev_queue *queue) {
+  uint64_t position = atomic_load_explicit(&queue->submitted, memory_order_relaxed) + 1;
+  atomic_store_explicit(&queue->submitted, position, memory_order_release);
+  return position;
+}
+
+// What is being submitted, for the log.
+struct command {
+  const char *verb;
+  const char *kernel; // or NULL
+  size_t amount;      // of work-items or bytes
+  struct timing *timing;
+};
+
+// Every call to a plugin's submitting slots stands between these two. If begin succeeds, end must
+// follow, and returns the `status` that it is given.
+anydev_status queue_begin(anydev_queue *queue, struct command *command);
+anydev_status queue_end(anydev_queue *queue, struct command *command, anydev_status status);
+
+// On a backend without queues, waits for the command that was just submitted.
+void queue_separate_commands(anydev_queue *queue);
+
+// Waits for the queue's work and returns its first failure.
+enum failure_policy { KEEP_FAILURE, CLEAR_FAILURE };
+anydev_status queue_finish(anydev_queue *queue, enum failure_policy policy);
+
+// Stores `status` and the last error, as having happened at or before `position`.
+void queue_keep_failure(anydev_queue *queue, anydev_status status, uint64_t position);
+
+// Reports the stored failure if it is known to have come at or before `position`.
+anydev_status queue_failure_by(anydev_queue *queue, uint64_t position);
+
+#endif

@@ -1,0 +1,87 @@
+// All that the core asks of the operating system. A port rewrites os*.c and the types here.
+#ifndef ANYDEV_SUPPORT_OS_H
+#define ANYDEV_SUPPORT_OS_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "anydev/anydev.h"
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define SLOW_PATH __attribute__((noinline))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define CACHE_LINE 64
+
+// One load from the thread pointer. A library that is opened with dlopen gets only about 1.6 KiB
+// of such storage, shared with every other, so keep it to a few pointers.
+#define OS_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+// ---- Threads and time (os.c)
+
+typedef pthread_mutex_t os_mutex;
+#define OS_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
+
+static inline void os_mutex_init(os_mutex *mutex) {
+  pthread_mutex_init(mutex, NULL);
+}
+
+static inline void os_lock(os_mutex *mutex) {
+  pthread_mutex_lock(mutex);
+}
+
+static inline bool os_try_lock(os_mutex *mutex) {
+  return pthread_mutex_trylock(mutex) == 0;
+}
+
+static inline void os_unlock(os_mutex *mutex) {
+  pthread_mutex_unlock(mutex);
+}
+
+// Has `finish(state)` called when this thread exits. All callers pass the same function.
+bool os_at_thread_exit(void (*finish)(void *), void *state);
+
+// Makes every thread of the process execute a full memory barrier. False if the system cannot.
+bool os_barrier_all_threads(void);
+
+uint64_t os_now_ns(void);
+void os_sleep_ns(uint64_t nanoseconds);
+void os_yield(void);
+
+// ---- Memory and environment (os.c)
+
+// Zeroed pages, or with `accessible` false a range that faults when touched. NULL on failure.
+void *os_map(size_t size, size_t alignment, bool accessible);
+void os_unmap(void *address, size_t size);
+
+// NULL if the variable is unset or empty, or if the process runs with raised privileges.
+const char *os_getenv(const char *name);
+
+// ---- Files (os_file.c). Those that return int give 0 or an errno value.
+
+enum os_file_type { OS_FILE_ABSENT, OS_FILE_FOLDER, OS_FILE_OTHER };
+enum os_file_type os_file_type(const char *path);
+
+// The whole file with a NUL after it, for the caller to free. EFBIG if it is above `limit`.
+int os_read_file(const char *path, size_t limit, char **data, size_t *size);
+
+// The sorted paths in `folder` that end in `suffix` and are not hidden. The caller frees each of
+// them. E2BIG if there are more than `capacity`.
+int os_list_folder(const char *folder, const char *suffix, char **paths, size_t capacity,
+                   size_t *count);
+
+// The absolute path of the folder that `path` names a file in, for the caller to free, or NULL.
+char *os_folder_of(const char *path);
+
+// ---- Shared libraries (os_library.c)
+
+// The folder that holds libanydev.so, or NULL.
+const char *os_library_folder(void);
+
+// Loads a library for good and finds a function in it.
+typedef void (*os_function)(void);
+anydev_status os_library_load(const char *path, const char *symbol, os_function *function);
+
+#endif

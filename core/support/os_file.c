@@ -1,0 +1,96 @@
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/os.h"
+#include "support/text.h"
+
+enum os_file_type os_file_type(const char *path) {
+  struct stat status;
+  if (stat(path, &status) != 0) return OS_FILE_ABSENT;
+  return S_ISDIR(status.st_mode) ? OS_FILE_FOLDER : OS_FILE_OTHER;
+}
+
+// Goes by what it reads and not by the stated size, which pipes and devices do not have.
+static int read_to_end(int file, size_t limit, char **data, size_t *size) {
+  size_t capacity = 0;
+  for (;;) {
+    if (*size == capacity) {
+      capacity = capacity ? capacity * 2 : 4096;
+      char *grown = realloc(*data, capacity + 1);
+      if (!grown) return ENOMEM;
+      *data = grown;
+    }
+    ssize_t count = read(file, *data + *size, capacity - *size);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return errno;
+    *size += (size_t)count;
+    (*data)[*size] = '\0';
+    if (*size > limit) return EFBIG;
+    if (count == 0) return 0;
+  }
+}
+
+int os_read_file(const char *path, size_t limit, char **data, size_t *size) {
+  *data = NULL;
+  *size = 0;
+  // Opening a FIFO that has no writer would block for ever; reading from one does not.
+  int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (file < 0) return errno;
+  fcntl(file, F_SETFL, 0);
+  int error = read_to_end(file, limit, data, size);
+  close(file);
+  if (error) {
+    free(*data);
+    *data = NULL;
+  }
+  return error;
+}
+
+static bool is_listed(const char *name, const char *suffix) {
+  size_t length = strlen(name);
+  size_t suffix_length = strlen(suffix);
+  return name[0] != '.' && length > suffix_length &&
+         strcmp(name + length - suffix_length, suffix) == 0;
+}
+
+static int compare_paths(const void *left, const void *right) {
+  return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+int os_list_folder(const char *folder, const char *suffix, char **paths, size_t capacity,
+                   size_t *count) {
+  *count = 0;
+  DIR *stream = opendir(folder);
+  if (!stream) return errno;
+  int error = 0;
+  for (struct dirent *entry; !error && (entry = readdir(stream));) {
+    if (!is_listed(entry->d_name, suffix)) continue;
+    char *path = *count < capacity ? text_format("%s/%s", folder, entry->d_name) : NULL;
+    if (path) {
+      paths[(*count)++] = path;
+    } else {
+      error = *count < capacity ? ENOMEM : E2BIG;
+    }
+  }
+  closedir(stream);
+  while (error && *count) {
+    free(paths[--*count]);
+  }
+  qsort(paths, *count, sizeof *paths, compare_paths);
+  return error;
+}
+
+char *os_folder_of(const char *path) {
+  const char *slash = strrchr(path, '/');
+  int length = slash ? (int)(slash - path) : 0;
+  if (path[0] == '/') return text_format("%.*s", length, path);
+  char *current = getcwd(NULL, 0);
+  char *folder = current ? text_format("%s%s%.*s", current, slash ? "/" : "", length, path) : NULL;
+  free(current);
+  return folder;
+}

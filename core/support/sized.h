@@ -1,0 +1,24 @@
+// Passing structs that start with their size between code of different ages.
+#ifndef ANYDEV_SUPPORT_SIZED_H
+#define ANYDEV_SUPPORT_SIZED_H
+
+#include <stddef.h>
+#include <string.h>
+
+// Copies the prefix of `theirs` that both sides know, and zeroes the rest of `ours`.
+static inline void sized_read(void *ours, size_t our_size, const void *theirs) {
+  size_t their_size;
+  memcpy(&their_size, theirs, sizeof their_size);
+  memset(ours, 0, our_size);
+  memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
+  memcpy(ours, &our_size, sizeof our_size);
+}
+
+// Fills in `theirs` up to the size that it states, with zeros for fields that we do not know.
+static inline void sized_write(void *theirs, const void *ours) {
+  size_t their_size;
+  memcpy(&their_size, theirs, sizeof their_size);
+  sized_read(theirs, their_size, ours);
+}
+
+#endif

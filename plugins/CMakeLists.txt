@@ -1,0 +1,42 @@
+add_library(anydev_plugin_common STATIC
+  common/buffer.c
+  common/clc/options.c
+  common/clc/outline.c
+  common/clc/token.c
+  common/clc/translate.c
+  common/host.c
+  common/process.c)
+anydev_embed(anydev_plugin_common clc_predefined common/clc/predefined.cl)
+anydev_embed(anydev_plugin_common clc_prelude common/clc/prelude.hpp)
+target_compile_definitions(anydev_plugin_common PUBLIC _GNU_SOURCE)
+target_include_directories(anydev_plugin_common PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(anydev_plugin_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+function(anydev_add_plugin name)
+  list(TRANSFORM ARGN PREPEND "${name}/")
+  add_library(anydev_${name} MODULE ${ARGN})
+  target_link_libraries(anydev_${name} PRIVATE anydev_plugin_common)
+  set_target_properties(anydev_${name} PROPERTIES
+                        LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/anydev")
+  add_dependencies(anydev anydev_${name})
+  install(TARGETS anydev_${name} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/anydev")
+endfunction()
+
+anydev_add_plugin(cpu compiler.c launch.c machine.c module.c plugin.c program.c queue.c ring.c
+                  transfer.c workers.c)
+anydev_embed(anydev_cpu cpu_runtime cpu/runtime.hpp)
+
+find_path(OPENCL_INCLUDE_DIR CL/cl_ext.h)
+set(has_opencl_headers FALSE)
+if(OPENCL_INCLUDE_DIR AND EXISTS "${OPENCL_INCLUDE_DIR}/CL/cl_ext.h")
+  file(STRINGS "${OPENCL_INCLUDE_DIR}/CL/cl_ext.h" has_opencl_headers
+       REGEX "clEnqueueMemFillINTEL_fn")
+endif()
+if(has_opencl_headers)
+  anydev_add_plugin(opencl api.c discovery.c plugin.c program.c queue.c tier_buffer.c tier_svm.c
+                    tier_usm.c)
+  target_include_directories(anydev_opencl SYSTEM PRIVATE "${OPENCL_INCLUDE_DIR}")
+else()
+  message(STATUS "anydev: leaving out the OpenCL plugin: it needs the OpenCL headers of 2022 or "
+                 "later (Debian's opencl-c-headers)")
+endif()

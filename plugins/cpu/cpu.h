@@ -1,0 +1,78 @@
+// What the parts of the CPU plugin share, and the slots that each provides.
+#ifndef ANYDEV_CPU_CPU_H
+#define ANYDEV_CPU_CPU_H
+
+#include "common/process.h"
+#include "cpu/workers.h"
+
+struct anydev_plugin_device {
+  struct workers *workers;
+  const anydev_plugin_host *host;
+  uint32_t formats;
+};
+
+struct anydev_plugin_kernel {
+  anydev_host_function function;
+  void *user_data;
+  bool sees_groups; // so it is given work-groups of a useful size, even if the launch sets none
+  char name[64];    // for messages
+};
+
+// ---- queue.c
+
+// Starts each record in a queue. `run` returns false if it must be run again later.
+struct command {
+  bool (*run)(anydev_plugin_queue *queue, struct command *command);
+};
+
+// Room for a command of `size` bytes, or NULL. Fill it in, then submit it.
+void *queue_reserve(anydev_plugin_queue *queue, size_t size);
+void queue_submit(anydev_plugin_queue *queue);
+
+// For a running command.
+struct workers *queue_workers(const anydev_plugin_queue *queue);
+void queue_fail(anydev_plugin_queue *queue, anydev_status status, const char *format, ...)
+    ANYDEV_PRINTF(3, 4);
+
+anydev_status cpu_queue_create(anydev_plugin_device *device, unsigned flags,
+                               anydev_plugin_queue **queue);
+void cpu_queue_destroy(anydev_plugin_queue *queue);
+anydev_status cpu_sync(anydev_plugin_device *device, anydev_plugin_queue *queue);
+anydev_status cpu_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event);
+anydev_status cpu_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event);
+void cpu_event_destroy(anydev_plugin_event *event);
+anydev_status cpu_event_wait(anydev_plugin_event *event, uint64_t timeout_ns);
+anydev_status cpu_event_elapsed(anydev_plugin_event *start, anydev_plugin_event *end,
+                                int64_t *nanoseconds);
+
+// ---- transfer.c
+
+anydev_status cpu_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                       const anydev_plugin_span *to, const anydev_plugin_span *from);
+anydev_status cpu_fill(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                       const anydev_plugin_span *to, const void *pattern, size_t pattern_size);
+
+// ---- launch.c
+
+anydev_status cpu_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                         anydev_plugin_kernel *kernel, const anydev_range *range,
+                         const anydev_plugin_arg *args, size_t arg_count);
+
+// ---- program.c
+
+anydev_status cpu_program_create(anydev_plugin_device *device, const anydev_plugin_source *source,
+                                 anydev_plugin_report_kernel report, void *context,
+                                 anydev_plugin_program **program);
+void cpu_program_destroy(anydev_plugin_program *program);
+anydev_status cpu_program_binary(anydev_plugin_program *program, anydev_plugin_report_binary report,
+                                 void *context);
+
+// ---- compiler.c
+
+bool compiler_find(const anydev_plugin_host *host, char path[PATH_MAX]);
+
+// Compiles OpenCL C into a shared library (see module.h), and appends that to `library`.
+anydev_status compiler_build(const anydev_plugin_host *host, const anydev_plugin_source *source,
+                             unsigned isa_level, struct buffer *library);
+
+#endif

@@ -1,0 +1,28 @@
+// What this process may use of the machine.
+#ifndef ANYDEV_CPU_MACHINE_H
+#define ANYDEV_CPU_MACHINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The limits of the process's cgroup and its ancestors, version 1 or 2, or UINT64_MAX. A part of a
+// processor counts as one. `root` stands before /proc and /sys, and is "" except in tests.
+uint64_t cgroup_processors(const char *root);
+uint64_t cgroup_memory_bytes(const char *root);
+
+unsigned machine_processors(void);
+uint64_t machine_memory_bytes(void);
+uint64_t machine_available_bytes(void);
+
+// Copies the value of the first "key : value" line of a file such as /proc/cpuinfo.
+bool machine_read_field(const char *path, const char *key, char *value, size_t size);
+
+// Instruction sets come in levels, each with all of the one below. Code is compiled for a level
+// and not for a model, so that a saved program loads on every machine that can run it.
+unsigned machine_isa_level(void);
+
+// The compiler's options for a level, ending with NULL.
+const char *const *machine_isa_options(unsigned level);
+
+#endif

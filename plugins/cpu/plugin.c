@@ -1,0 +1,133 @@
+// The CPU backend: one device, the host's own processors and memory, with no driver.
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "cpu/cpu.h"
+#include "cpu/machine.h"
+
+enum {
+  MAX_THREADS = 4096,
+  MAX_GROUP_SIZE = 1024,
+  LOCAL_MEMORY_BYTES = 1 << 20,
+  HUGE_PAGE = 2 << 20
+};
+
+static anydev_status count_threads(const anydev_plugin_host *host, uint32_t *count) {
+  const char *text = host->config(host, "threads");
+  if (!text || strcasecmp(text, "auto") == 0) {
+    *count = machine_processors();
+    return ANYDEV_OK;
+  }
+  char *end;
+  long number = strtol(text, &end, 10);
+  if (*end || number < 1 || number > MAX_THREADS) {
+    return host->bad_config(host, "threads", "auto, or a number from 1 to 4096");
+  }
+  *count = (uint32_t)number;
+  return ANYDEV_OK;
+}
+
+static anydev_status cpu_enumerate(const anydev_plugin_host *host,
+                                   anydev_plugin_report_device report, void *context) {
+  char name[128] = "Host processor";
+  char vendor[64] = "";
+  machine_read_field("/proc/cpuinfo", "model name", name, sizeof name);
+  machine_read_field("/proc/cpuinfo", "vendor_id", vendor, sizeof vendor);
+  anydev_device_info info = {
+      .struct_size = sizeof info,
+      .name = name,
+      .vendor = vendor,
+      .driver = "anydev CPU plugin",
+      .driver_version = ANYDEV_VERSION_STRING,
+      .memory_model = "host",
+      .type = ANYDEV_DEVICE_CPU,
+      .memory_bytes = machine_memory_bytes(),
+      .has_fp64 = 1,
+      .has_native_host = 1,
+      .has_native_shared = 1,
+      .formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST) | ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE),
+      .local_memory_bytes = LOCAL_MEMORY_BYTES,
+      .max_group_size = MAX_GROUP_SIZE,
+      .max_group_dims = {MAX_GROUP_SIZE, MAX_GROUP_SIZE, MAX_GROUP_SIZE},
+  };
+  TRY(count_threads(host, &info.compute_units));
+  char compiler[PATH_MAX];
+  if (compiler_find(host, compiler)) info.formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
+  return report(context, "", &info);
+}
+
+static anydev_status cpu_open(const anydev_plugin_host *host, const char *key,
+                              const anydev_device_info *listed, anydev_plugin_device **device) {
+  (void)key;
+  *device = malloc(sizeof **device);
+  if (!*device) return fail_no_memory();
+  **device = (anydev_plugin_device){.host = host, .formats = listed->formats};
+  anydev_status status = workers_start(listed->compute_units, &(*device)->workers);
+  if (status != ANYDEV_OK) free(*device);
+  return status;
+}
+
+static void cpu_close(anydev_plugin_device *device) {
+  workers_stop(device->workers);
+  free(device);
+}
+
+// A page is aligned well enough. Mapping, unlike malloc, really returns the memory when freed.
+static anydev_status cpu_alloc(anydev_plugin_device *device, size_t alignment,
+                               anydev_plugin_memory *memory) {
+  (void)device;
+  (void)alignment;
+  void *pages =
+      mmap(NULL, memory->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) {
+    return fail(ANYDEV_ERROR_OUT_OF_MEMORY, "cannot map %zu bytes: %s", memory->size,
+                strerror(errno));
+  }
+  if (memory->size >= HUGE_PAGE) madvise(pages, memory->size, MADV_HUGEPAGE);
+  memory->address = pages;
+  memory->flags = ANYDEV_POINTER_HOST_ACCESSIBLE;
+  return ANYDEV_OK;
+}
+
+static void cpu_free(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+  (void)device;
+  munmap(memory->address, memory->size);
+}
+
+static anydev_status cpu_available_memory(anydev_plugin_device *device, uint64_t *bytes) {
+  (void)device;
+  *bytes = machine_available_bytes();
+  return ANYDEV_OK;
+}
+
+const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
+  static const char *const config_keys[] = {"threads", "compiler", NULL};
+  static const anydev_plugin table = {
+      ANYDEV_PLUGIN_HEADER,
+      .config_keys = config_keys,
+      .enumerate = cpu_enumerate,
+      .open = cpu_open,
+      .close = cpu_close,
+      .alloc = cpu_alloc,
+      .free = cpu_free,
+      .copy = cpu_copy,
+      .sync = cpu_sync,
+      .fill = cpu_fill,
+      .available_memory = cpu_available_memory,
+      .queue_create = cpu_queue_create,
+      .queue_destroy = cpu_queue_destroy,
+      .queue_wait_event = cpu_queue_wait_event,
+      .event_record = cpu_event_record,
+      .event_destroy = cpu_event_destroy,
+      .event_wait = cpu_event_wait,
+      .event_elapsed = cpu_event_elapsed,
+      .program_create = cpu_program_create,
+      .program_destroy = cpu_program_destroy,
+      .program_binary = cpu_program_binary,
+      .launch = cpu_launch,
+  };
+  if (!core) core = host;
+  return &table;
+}

@@ -1,0 +1,165 @@
+// Programs: a table of the application's own functions, or a compiled module.
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/cpu.h"
+#include "cpu/machine.h"
+#include "cpu/module.h"
+
+struct anydev_plugin_program {
+  anydev_plugin_kernel *kernels;
+  void *library;        // NULL for host functions
+  struct buffer binary; // a module_header and the library
+};
+
+struct reporter {
+  anydev_plugin_report_kernel report;
+  void *context;
+};
+
+static anydev_status report_kernel(const struct reporter *reporter,
+                                   anydev_plugin_kernel_info info) {
+  info.struct_size = sizeof info;
+  snprintf(info.kernel->name, sizeof info.kernel->name, "%s", info.name);
+  return reporter->report(reporter->context, &info);
+}
+
+// ---- Host functions
+
+static anydev_status add_host_kernel(const anydev_host_kernel *given, anydev_plugin_kernel *kernel,
+                                     const struct reporter *reporter) {
+  if (!given->name || !given->function) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "every host kernel needs a name and a function");
+  }
+  for (size_t i = 0; given->params && i < given->param_count; i++) {
+    if ((unsigned)given->params[i].kind <= ANYDEV_ARG_LOCAL) continue;
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "parameter %zu of \"%s\" has an unknown kind", i,
+                given->name);
+  }
+  kernel->function = given->function;
+  kernel->user_data = given->user_data;
+  size_t count = given->params ? given->param_count : ANYDEV_PLUGIN_UNKNOWN_COUNT;
+  return report_kernel(
+      reporter,
+      (anydev_plugin_kernel_info){
+          .name = given->name, .kernel = kernel, .params = given->params, .param_count = count});
+}
+
+static anydev_status load_host_table(anydev_plugin_program *program,
+                                     const anydev_plugin_source *source,
+                                     const struct reporter *reporter) {
+  const anydev_host_kernel *first = source->data;
+  size_t stride = source->size >= sizeof *first ? first->struct_size : 0;
+  if (stride < sizeof *first || source->size % stride != 0) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+                "host functions come as an array of anydev_host_kernel with struct_size set, and "
+                "its size in bytes");
+  }
+  size_t count = source->size / stride;
+  program->kernels = calloc(count, sizeof *program->kernels);
+  if (!program->kernels) return fail_no_memory();
+  for (size_t i = 0; i < count; i++) {
+    anydev_host_kernel given;
+    memcpy(&given, (const char *)source->data + i * stride, sizeof given);
+    TRY(add_host_kernel(&given, &program->kernels[i], reporter));
+  }
+  return ANYDEV_OK;
+}
+
+// ---- Modules
+
+static anydev_status check_header(const struct buffer *binary) {
+  struct module_header header = {{0}, 0, 0};
+  if (binary->size > sizeof header) memcpy(&header, binary->data, sizeof header);
+  if (memcmp(header.magic, MODULE_MAGIC, sizeof header.magic) != 0) {
+    return fail(ANYDEV_ERROR_BUILD, "this is not a binary that the CPU plugin made");
+  }
+  if (header.version > MODULE_VERSION) {
+    return fail(ANYDEV_ERROR_BUILD, "the binary was made by a newer CPU plugin");
+  }
+  if (header.isa_level <= machine_isa_level()) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_BUILD, "the binary needs instructions that this processor lacks");
+}
+
+static anydev_status open_library(anydev_plugin_program *program) {
+  // The loader tells libraries apart by path, and a folder's name can come up again.
+  static atomic_ulong modules_loaded;
+  char name[40];
+  snprintf(name, sizeof name, "module-%lu.so", atomic_fetch_add(&modules_loaded, 1));
+  struct workspace workspace;
+  TRY(workspace_create(&workspace));
+  size_t skipped = sizeof(struct module_header);
+  anydev_status status = workspace_write(&workspace, name, program->binary.data + skipped,
+                                         program->binary.size - skipped);
+  if (status == ANYDEV_OK) {
+    char path[PATH_MAX];
+    program->library = dlopen(workspace_path(&workspace, name, path), RTLD_NOW | RTLD_LOCAL);
+    if (!program->library) status = fail(ANYDEV_ERROR_BUILD, "cannot load the code: %s", dlerror());
+  }
+  workspace_remove(&workspace);
+  return status;
+}
+
+static anydev_status load_module(anydev_plugin_program *program, const struct reporter *reporter) {
+  TRY(buffer_status(&program->binary));
+  TRY(check_header(&program->binary));
+  TRY(open_library(program));
+  const struct module_kernel *table = dlsym(program->library, MODULE_SYMBOL);
+  if (!table) return fail(ANYDEV_ERROR_BUILD, "the binary has no table of kernels");
+  size_t count = 0;
+  while (table[count].name) {
+    count++;
+  }
+  program->kernels = calloc(count + 1, sizeof *program->kernels);
+  if (!program->kernels) return fail_no_memory();
+  for (size_t i = 0; i < count; i++) {
+    anydev_plugin_kernel_info info = {.name = table[i].name,
+                                      .kernel = &program->kernels[i],
+                                      .params = table[i].params,
+                                      .param_count = table[i].param_count};
+    memcpy(info.required_group, table[i].required_group, sizeof info.required_group);
+    info.kernel->function = table[i].function;
+    info.kernel->sees_groups = table[i].sees_groups;
+    TRY(report_kernel(reporter, info));
+  }
+  return ANYDEV_OK;
+}
+
+static anydev_status load(const anydev_plugin_device *device, anydev_plugin_program *program,
+                          const anydev_plugin_source *source, const struct reporter *reporter) {
+  if (source->format == ANYDEV_FORMAT_HOST) return load_host_table(program, source, reporter);
+  if (source->format == ANYDEV_FORMAT_NATIVE) {
+    buffer_append(&program->binary, source->data, source->size);
+    return load_module(program, reporter);
+  }
+  if (source->format != ANYDEV_FORMAT_OPENCL_C) return fail_format(source->format, device->formats);
+  struct module_header header = {MODULE_MAGIC, MODULE_VERSION, (uint8_t)machine_isa_level()};
+  buffer_append(&program->binary, &header, sizeof header);
+  TRY(compiler_build(device->host, source, header.isa_level, &program->binary));
+  return load_module(program, reporter);
+}
+
+anydev_status cpu_program_create(anydev_plugin_device *device, const anydev_plugin_source *source,
+                                 anydev_plugin_report_kernel report, void *context,
+                                 anydev_plugin_program **program) {
+  *program = calloc(1, sizeof **program);
+  if (!*program) return fail_no_memory();
+  anydev_status status = load(device, *program, source, &(struct reporter){report, context});
+  if (status != ANYDEV_OK) cpu_program_destroy(*program);
+  return status;
+}
+
+void cpu_program_destroy(anydev_plugin_program *program) {
+  if (program->library) dlclose(program->library);
+  buffer_free(&program->binary);
+  free(program->kernels);
+  free(program);
+}
+
+anydev_status cpu_program_binary(anydev_plugin_program *program, anydev_plugin_report_binary report,
+                                 void *context) {
+  if (!program->library) return fail(ANYDEV_ERROR_UNSUPPORTED, "host functions have no binary");
+  return report(context, program->binary.data, program->binary.size);
+}

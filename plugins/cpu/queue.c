@@ -1,0 +1,269 @@
+// In-order queues and their events.
+//
+// No thread belongs to a queue. Whoever wins `is_running` executes its commands: a worker, or a
+// thread that would otherwise only wait for them.
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cpu/cpu.h"
+#include "cpu/ring.h"
+
+struct outcome {
+  anydev_status status;
+  char message[124];
+};
+
+// The atomics are sequentially consistent. Each hand-over has one side store A and then load B
+// while the other stores B and then loads A, so that at least one of them acts:
+//   submitted / task.is_listed    a new command gets a worker
+//   is_running / submitted        a runner that leaves sees a command that others left to it
+//   is_running / is_blocked       likewise for the end of a wait
+//   completed / wake_at           a sleeper is woken, or does not sleep
+struct anydev_plugin_queue {
+  struct task task; // first, so that a task is its queue
+  struct workers *workers;
+  bool is_profiling;
+  _Atomic uint64_t submitted, completed; // counts of commands
+  _Atomic uint64_t wake_at;              // the least count that anybody sleeps for
+  atomic_bool is_running;
+  atomic_bool is_blocked;  // it is among another queue's `blocked`
+  atomic_bool has_failure; // written under the lock, and read first to avoid taking it
+  struct ring ring;
+
+  pthread_mutex_t lock;
+  pthread_cond_t progressed;
+  anydev_plugin_queue *blocked;      // the queues that wait for this one
+  anydev_plugin_queue *next_blocked; // under the lock of the queue that this one waits for
+  struct outcome failure;            // the first since the last sync
+};
+
+struct anydev_plugin_event {
+  anydev_plugin_queue *queue;
+  uint64_t count; // it has finished once the queue has completed this many commands
+  uint64_t time_ns;
+  struct outcome outcome;
+};
+
+// ---- Running
+
+static bool is_runnable(anydev_plugin_queue *queue) {
+  return atomic_load(&queue->completed) < atomic_load(&queue->submitted) &&
+         !atomic_load(&queue->is_blocked);
+}
+
+static void wake_waiters(anydev_plugin_queue *queue) {
+  pthread_mutex_lock(&queue->lock);
+  atomic_store(&queue->wake_at, UINT64_MAX);
+  pthread_cond_broadcast(&queue->progressed);
+  while (queue->blocked) {
+    anydev_plugin_queue *waiter = queue->blocked;
+    queue->blocked = waiter->next_blocked;
+    atomic_store(&waiter->is_blocked, false);
+    workers_schedule(waiter->workers, &waiter->task);
+  }
+  pthread_mutex_unlock(&queue->lock);
+}
+
+// Runs commands until `goal` are complete or it can go no further. False if another thread is.
+static bool try_run(anydev_plugin_queue *queue, uint64_t goal) {
+  if (atomic_load(&queue->is_running) || atomic_exchange(&queue->is_running, true)) return false;
+  for (uint64_t count = atomic_load(&queue->completed); count < goal && is_runnable(queue);) {
+    struct command *command = ring_front(&queue->ring);
+    if (!command->run(queue, command)) break;
+    ring_pop(&queue->ring);
+    atomic_store(&queue->completed, ++count);
+    if (count >= atomic_load(&queue->wake_at)) wake_waiters(queue);
+  }
+  atomic_store(&queue->is_running, false);
+  if (is_runnable(queue)) workers_schedule(queue->workers, &queue->task);
+  return true;
+}
+
+// A turn ends with the commands that were there at its start, so that other queues get theirs.
+static void run_task(struct task *task) {
+  anydev_plugin_queue *queue = (anydev_plugin_queue *)task;
+  if (is_runnable(queue)) try_run(queue, atomic_load(&queue->submitted));
+}
+
+struct workers *queue_workers(const anydev_plugin_queue *queue) {
+  return queue->workers;
+}
+
+void queue_fail(anydev_plugin_queue *queue, anydev_status status, const char *format, ...) {
+  pthread_mutex_lock(&queue->lock);
+  if (queue->failure.status == ANYDEV_OK) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(queue->failure.message, sizeof queue->failure.message, format, arguments);
+    va_end(arguments);
+    queue->failure.status = status;
+    atomic_store(&queue->has_failure, true);
+  }
+  pthread_mutex_unlock(&queue->lock);
+}
+
+// ---- Waiting
+
+// Under the queue's lock: returns whether `count` is reached, and if not asks to be woken for it.
+static bool has_reached_or_arm(anydev_plugin_queue *queue, uint64_t count) {
+  if (atomic_load(&queue->completed) >= count) return true;
+  if (count < atomic_load(&queue->wake_at)) atomic_store(&queue->wake_at, count);
+  return atomic_load(&queue->completed) >= count;
+}
+
+static bool has_finished(void *context) {
+  const anydev_plugin_event *event = context;
+  return atomic_load(&event->queue->completed) >= event->count;
+}
+
+static void wait_for(anydev_plugin_event *event) {
+  anydev_plugin_queue *queue = event->queue;
+  if (has_finished(event)) return;
+  if (try_run(queue, event->count) && has_finished(event)) return;
+  if (spin_briefly(has_finished, event)) return;
+  // Every worker may be busy with other queues.
+  try_run(queue, event->count);
+  pthread_mutex_lock(&queue->lock);
+  while (!has_reached_or_arm(queue, event->count)) {
+    pthread_cond_wait(&queue->progressed, &queue->lock);
+  }
+  pthread_mutex_unlock(&queue->lock);
+}
+
+static void read_failure(anydev_plugin_queue *queue, bool clears, struct outcome *outcome) {
+  outcome->status = ANYDEV_OK;
+  if (!atomic_load(&queue->has_failure)) return;
+  pthread_mutex_lock(&queue->lock);
+  *outcome = queue->failure;
+  if (clears) {
+    queue->failure.status = ANYDEV_OK;
+    atomic_store(&queue->has_failure, false);
+  }
+  pthread_mutex_unlock(&queue->lock);
+}
+
+static anydev_status report(const struct outcome *outcome) {
+  return outcome->status == ANYDEV_OK ? ANYDEV_OK : fail(outcome->status, "%s", outcome->message);
+}
+
+anydev_status cpu_sync(anydev_plugin_device *device, anydev_plugin_queue *queue) {
+  (void)device;
+  anydev_plugin_event end;
+  end.queue = queue;
+  end.count = atomic_load(&queue->submitted);
+  wait_for(&end);
+  read_failure(queue, true, &end.outcome);
+  return report(&end.outcome);
+}
+
+// ---- Queues
+
+anydev_status cpu_queue_create(anydev_plugin_device *device, unsigned flags,
+                               anydev_plugin_queue **queue) {
+  anydev_plugin_queue *created = aligned_alloc(_Alignof(anydev_plugin_queue), sizeof *created);
+  if (!created) return fail_no_memory();
+  *created = (anydev_plugin_queue){
+      .task.run = run_task,
+      .workers = device->workers,
+      .is_profiling = flags & ANYDEV_QUEUE_PROFILING,
+      .wake_at = UINT64_MAX,
+      .lock = PTHREAD_MUTEX_INITIALIZER,
+      .progressed = PTHREAD_COND_INITIALIZER,
+  };
+  if (!ring_init(&created->ring)) {
+    free(created);
+    return fail_no_memory();
+  }
+  *queue = created;
+  return ANYDEV_OK;
+}
+
+void cpu_queue_destroy(anydev_plugin_queue *queue) {
+  workers_forget(queue->workers, &queue->task);
+  ring_destroy(&queue->ring);
+  free(queue);
+}
+
+void *queue_reserve(anydev_plugin_queue *queue, size_t size) {
+  return ring_push(&queue->ring, size);
+}
+
+void queue_submit(anydev_plugin_queue *queue) {
+  atomic_fetch_add(&queue->submitted, 1);
+  workers_schedule(queue->workers, &queue->task);
+}
+
+// ---- Events
+
+struct event_command {
+  struct command command;
+  anydev_plugin_event *event;
+};
+
+static bool run_record(anydev_plugin_queue *queue, struct command *command) {
+  anydev_plugin_event *event = ((struct event_command *)command)->event;
+  if (queue->is_profiling) event->time_ns = now_ns();
+  read_failure(queue, false, &event->outcome);
+  return true;
+}
+
+// Steps aside rather than hold a thread. It takes the other queue's lock even when the event has
+// finished, so that our queue cannot end, and be destroyed, while wake_waiters is still using it.
+static bool run_wait(anydev_plugin_queue *queue, struct command *command) {
+  const anydev_plugin_event *event = ((struct event_command *)command)->event;
+  anydev_plugin_queue *other = event->queue;
+  pthread_mutex_lock(&other->lock);
+  bool is_over = has_reached_or_arm(other, event->count);
+  if (!is_over) {
+    atomic_store(&queue->is_blocked, true);
+    queue->next_blocked = other->blocked;
+    other->blocked = queue;
+  }
+  pthread_mutex_unlock(&other->lock);
+  return is_over;
+}
+
+static anydev_status submit_event_command(anydev_plugin_queue *queue,
+                                          struct event_command command) {
+  struct event_command *record = queue_reserve(queue, sizeof *record);
+  if (!record) return fail_no_memory();
+  *record = command;
+  queue_submit(queue);
+  return ANYDEV_OK;
+}
+
+anydev_status cpu_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event) {
+  return submit_event_command(queue, (struct event_command){{run_wait}, event});
+}
+
+anydev_status cpu_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event) {
+  anydev_plugin_event *created = malloc(sizeof *created);
+  if (!created) return fail_no_memory();
+  created->queue = queue;
+  created->count = atomic_load(&queue->submitted) + 1;
+  created->time_ns = 0;
+  anydev_status status = submit_event_command(queue, (struct event_command){{run_record}, created});
+  if (status == ANYDEV_OK) {
+    *event = created;
+  } else {
+    free(created);
+  }
+  return status;
+}
+
+void cpu_event_destroy(anydev_plugin_event *event) {
+  free(event);
+}
+
+anydev_status cpu_event_wait(anydev_plugin_event *event, uint64_t timeout_ns) {
+  if (timeout_ns == ANYDEV_FOREVER) wait_for(event);
+  return has_finished(event) ? report(&event->outcome) : ANYDEV_ERROR_TIMEOUT;
+}
+
+anydev_status cpu_event_elapsed(anydev_plugin_event *start, anydev_plugin_event *end,
+                                int64_t *nanoseconds) {
+  *nanoseconds = (int64_t)(end->time_ns - start->time_ns);
+  return ANYDEV_OK;
+}

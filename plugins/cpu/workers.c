@@ -1,0 +1,300 @@
+#include "cpu/workers.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+  SPIN_NS = 50000,
+  // A spinning worker looks for tasks only this often. A thread that submits and syncs at once
+  // therefore runs its own commands, and their cache lines stay with it.
+  PAUSES_PER_LOOK = 128,
+  PARTS_PER_THREAD = 8,
+  STACK_BYTES = 8 << 20,
+};
+
+struct job {
+  struct job *next;
+  job_function run;
+  void *context;
+  size_t parts;
+  atomic_size_t next_part; // orders nothing
+  unsigned vacancies;      // under the lock
+  atomic_uint helpers;     // changed under the lock; a helper's leaving releases its results
+};
+
+struct workers {
+  // Hints for spinners, who then take the lock. They order nothing.
+  _Alignas(64) atomic_uint jobs_posted;
+  _Alignas(64) atomic_bool has_unseen_task; // the spinner that clears it goes to look
+
+  _Alignas(64) pthread_mutex_t lock;
+  pthread_cond_t wake;     // for sleeping workers
+  pthread_cond_t departed; // a thread has left a job or a task
+  struct task *tasks, **tasks_end;
+  struct job *jobs;
+  unsigned spinning, sleeping;
+  unsigned wake_ups; // granted to sleepers, who are no longer counted in `sleeping`
+  bool is_stopping;
+  unsigned count;
+  pthread_t *threads;
+};
+
+uint64_t now_ns(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static void relax(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("isb");
+#endif
+}
+
+bool spin_briefly(bool (*is_over)(void *), void *context) {
+  for (uint64_t deadline = now_ns() + SPIN_NS / 4; !is_over(context); relax()) {
+    if (now_ns() > deadline) return false;
+  }
+  return true;
+}
+
+static unsigned jobs_posted(const struct workers *workers) {
+  return atomic_load_explicit(&workers->jobs_posted, memory_order_relaxed);
+}
+
+// ---- Under the lock
+
+static void ensure_awake(struct workers *workers, unsigned wanted) {
+  while (workers->sleeping && workers->spinning + workers->wake_ups < wanted) {
+    workers->sleeping--;
+    workers->wake_ups++;
+    pthread_cond_signal(&workers->wake);
+  }
+}
+
+static void announce_tasks(struct workers *workers) {
+  if (!workers->tasks) return;
+  atomic_store_explicit(&workers->has_unseen_task, true, memory_order_relaxed);
+  ensure_awake(workers, 1);
+}
+
+static void run_parts(struct job *job) {
+  for (size_t part;
+       (part = atomic_fetch_add_explicit(&job->next_part, 1, memory_order_relaxed)) < job->parts;) {
+    job->run(job->context, part);
+  }
+}
+
+static bool help_with_a_job(struct workers *workers) {
+  struct job *job = workers->jobs;
+  while (job && (!job->vacancies ||
+                 atomic_load_explicit(&job->next_part, memory_order_relaxed) >= job->parts)) {
+    job = job->next;
+  }
+  if (!job) return false;
+  job->vacancies--;
+  atomic_fetch_add_explicit(&job->helpers, 1, memory_order_relaxed);
+  announce_tasks(workers);
+  pthread_mutex_unlock(&workers->lock);
+  run_parts(job);
+  pthread_mutex_lock(&workers->lock);
+  if (atomic_fetch_sub_explicit(&job->helpers, 1, memory_order_release) == 1) {
+    pthread_cond_broadcast(&workers->departed);
+  }
+  return true;
+}
+
+static void unlist(struct workers *workers, struct task **link) {
+  struct task *task = *link;
+  *link = task->next;
+  if (!task->next) workers->tasks_end = link;
+  atomic_store(&task->is_listed, false);
+}
+
+static bool run_a_task(struct workers *workers) {
+  struct task *task = workers->tasks;
+  if (!task) return false;
+  unlist(workers, &workers->tasks);
+  task->runners++;
+  announce_tasks(workers);
+  pthread_mutex_unlock(&workers->lock);
+  task->run(task);
+  pthread_mutex_lock(&workers->lock);
+  if (--task->runners == 0) pthread_cond_broadcast(&workers->departed);
+  return true;
+}
+
+// ---- Workers
+
+// Returns whether there is reason to look for work.
+static bool spin(struct workers *workers, unsigned jobs_seen) {
+  for (uint64_t deadline = now_ns() + SPIN_NS; now_ns() < deadline;) {
+    for (int i = 0; i < PAUSES_PER_LOOK; i++) {
+      if (jobs_posted(workers) != jobs_seen) return true;
+      relax();
+    }
+    if (atomic_load_explicit(&workers->has_unseen_task, memory_order_relaxed) &&
+        atomic_exchange_explicit(&workers->has_unseen_task, false, memory_order_relaxed)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void idle(struct workers *workers) {
+  unsigned jobs_seen = jobs_posted(workers);
+  workers->spinning++;
+  pthread_mutex_unlock(&workers->lock);
+  bool has_news = spin(workers, jobs_seen);
+  pthread_mutex_lock(&workers->lock);
+  workers->spinning--;
+  if (has_news || workers->tasks || jobs_posted(workers) != jobs_seen) return;
+  workers->sleeping++;
+  while (!workers->wake_ups && !workers->is_stopping) {
+    pthread_cond_wait(&workers->wake, &workers->lock);
+  }
+  if (workers->wake_ups) workers->wake_ups--;
+}
+
+static void *work(void *context) {
+  struct workers *workers = context;
+  pthread_setname_np(pthread_self(), "anydev-cpu");
+  pthread_mutex_lock(&workers->lock);
+  while (!workers->is_stopping) {
+    if (!help_with_a_job(workers) && !run_a_task(workers)) idle(workers);
+  }
+  pthread_mutex_unlock(&workers->lock);
+  return NULL;
+}
+
+// Settles for fewer threads if the system refuses some, and returns its reason.
+static int start_threads(struct workers *workers, unsigned count) {
+  // The application's signals must not land on our threads. A kernel's own faults must.
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF};
+  for (size_t i = 0; i < COUNT_OF(faults); i++) {
+    sigdelset(&blocked, faults[i]);
+  }
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, STACK_BYTES);
+  int error = 0;
+  while (!error && workers->count < count) {
+    error = pthread_create(&workers->threads[workers->count], &attributes, work, workers);
+    if (!error) workers->count++;
+  }
+  pthread_attr_destroy(&attributes);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return error;
+}
+
+anydev_status workers_start(unsigned count, struct workers **workers) {
+  struct workers *created = aligned_alloc(_Alignof(struct workers), sizeof *created);
+  if (!created) return fail_no_memory();
+  *created = (struct workers){
+      .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+      .wake = PTHREAD_COND_INITIALIZER,
+      .departed = PTHREAD_COND_INITIALIZER,
+      .tasks_end = &created->tasks,
+      .threads = calloc(count, sizeof(pthread_t)),
+  };
+  if (!created->threads) {
+    free(created);
+    return fail_no_memory();
+  }
+  int error = start_threads(created, count);
+  if (created->count == 0) {
+    workers_stop(created);
+    return fail(ANYDEV_ERROR_BACKEND, "cannot start a thread: %s", strerror(error));
+  }
+  *workers = created;
+  return ANYDEV_OK;
+}
+
+void workers_stop(struct workers *workers) {
+  pthread_mutex_lock(&workers->lock);
+  workers->is_stopping = true;
+  pthread_cond_broadcast(&workers->wake);
+  pthread_mutex_unlock(&workers->lock);
+  for (unsigned i = 0; i < workers->count; i++) {
+    pthread_join(workers->threads[i], NULL);
+  }
+  free(workers->threads);
+  free(workers);
+}
+
+// ---- Tasks
+
+void workers_list_task(struct workers *workers, struct task *task) {
+  pthread_mutex_lock(&workers->lock);
+  if (!atomic_exchange(&task->is_listed, true)) {
+    task->next = NULL;
+    *workers->tasks_end = task;
+    workers->tasks_end = &task->next;
+    announce_tasks(workers);
+  }
+  pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_forget(struct workers *workers, struct task *task) {
+  pthread_mutex_lock(&workers->lock);
+  while (task->runners) {
+    pthread_cond_wait(&workers->departed, &workers->lock);
+  }
+  struct task **link = &workers->tasks;
+  while (*link && *link != task) {
+    link = &(*link)->next;
+  }
+  if (*link) unlist(workers, link);
+  pthread_mutex_unlock(&workers->lock);
+}
+
+// ---- Jobs
+
+size_t workers_ideal_parts(const struct workers *workers) {
+  return workers->count > 1 ? (size_t)workers->count * PARTS_PER_THREAD : 1;
+}
+
+static bool has_no_helpers(void *job) {
+  return atomic_load_explicit(&((struct job *)job)->helpers, memory_order_acquire) == 0;
+}
+
+static void close_job(struct workers *workers, struct job *job) {
+  spin_briefly(has_no_helpers, job);
+  pthread_mutex_lock(&workers->lock);
+  struct job **link = &workers->jobs;
+  while (*link != job) {
+    link = &(*link)->next;
+  }
+  *link = job->next;
+  while (!has_no_helpers(job)) {
+    pthread_cond_wait(&workers->departed, &workers->lock);
+  }
+  pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_share(struct workers *workers, size_t parts, job_function run, void *context) {
+  if (parts == 1) {
+    run(context, 0);
+    return;
+  }
+  // This thread is one of the `count` that a job may occupy, whether or not it is a worker.
+  unsigned vacancies = (parts < workers->count ? (unsigned)parts : workers->count) - 1;
+  struct job job = {.run = run, .context = context, .parts = parts, .vacancies = vacancies};
+  pthread_mutex_lock(&workers->lock);
+  job.next = workers->jobs;
+  workers->jobs = &job;
+  atomic_store_explicit(&workers->jobs_posted, jobs_posted(workers) + 1, memory_order_relaxed);
+  ensure_awake(workers, vacancies);
+  pthread_mutex_unlock(&workers->lock);
+  run_parts(&job);
+  close_job(workers, &job);
+}

@@ -1,0 +1,50 @@
+// The thread pool. It runs tasks (a queue that has commands) and shares out jobs (one command).
+//
+// An idle worker spins for a moment, since more work usually follows, and then sleeps until it is
+// woken, so an idle pool uses no processor time.
+#ifndef ANYDEV_CPU_WORKERS_H
+#define ANYDEV_CPU_WORKERS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "common/host.h"
+
+struct workers;
+
+struct task {
+  void (*run)(struct task *task); // may be called on two workers at once
+  struct task *next;
+  unsigned runners;
+
+  // Sequentially consistent, as is the owner's "there is work" flag: a worker clears this and then
+  // looks for work, and the owner adds work and then looks at this.
+  atomic_bool is_listed;
+};
+
+anydev_status workers_start(unsigned count, struct workers **workers);
+void workers_stop(struct workers *workers);
+
+// Has a worker call `run` soon. Costs one load if that is already arranged.
+void workers_list_task(struct workers *workers, struct task *task);
+static inline void workers_schedule(struct workers *workers, struct task *task) {
+  if (!atomic_load(&task->is_listed)) workers_list_task(workers, task);
+}
+
+// Returns once no worker is in the task or will enter it.
+void workers_forget(struct workers *workers, struct task *task);
+
+// How many parts a large job should have, for the threads to finish together.
+size_t workers_ideal_parts(const struct workers *workers);
+
+// Calls `run` for each part, on this thread and any that are free, and returns when all are done.
+typedef void (*job_function)(void *context, size_t part);
+void workers_share(struct workers *workers, size_t parts, job_function run, void *context);
+
+// Spins until `is_over`, for about as long as sleeping and waking would take. Returns whether it
+// is.
+bool spin_briefly(bool (*is_over)(void *), void *context);
+
+uint64_t now_ns(void);
+
+#endif

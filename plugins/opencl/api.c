@@ -1,0 +1,82 @@
+#include "opencl/api.h"
+
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <string.h>
+
+// What NVIDIA's driver returns after a kernel has faulted.
+#define NVIDIA_ILLEGAL_ACCESS (-9999)
+
+#define ERROR(code, status) \
+  { #code, code, ANYDEV_ERROR_##status }
+
+static const struct {
+  const char *name;
+  cl_int code;
+  anydev_status status;
+} errors[] = {
+    ERROR(CL_DEVICE_NOT_AVAILABLE, DEVICE_LOST),
+    // The queues that we pass are valid, so this means that a fault has destroyed the context.
+    ERROR(CL_INVALID_COMMAND_QUEUE, DEVICE_LOST),
+    ERROR(NVIDIA_ILLEGAL_ACCESS, DEVICE_LOST),
+    ERROR(CL_MEM_OBJECT_ALLOCATION_FAILURE, OUT_OF_MEMORY),
+    ERROR(CL_OUT_OF_HOST_MEMORY, OUT_OF_MEMORY),
+    ERROR(CL_INVALID_BUFFER_SIZE, TOO_LARGE),
+    ERROR(CL_COMPILER_NOT_AVAILABLE, UNSUPPORTED),
+    ERROR(CL_PROFILING_INFO_NOT_AVAILABLE, UNSUPPORTED),
+    ERROR(CL_BUILD_PROGRAM_FAILURE, BUILD),
+    ERROR(CL_INVALID_BINARY, BUILD),
+    ERROR(CL_INVALID_BUILD_OPTIONS, BUILD),
+    ERROR(CL_INVALID_COMPILER_OPTIONS, BUILD),
+    ERROR(CL_INVALID_ARG_SIZE, INVALID_ARGUMENT),
+    ERROR(CL_INVALID_ARG_VALUE, INVALID_ARGUMENT),
+    ERROR(CL_INVALID_GLOBAL_WORK_SIZE, INVALID_ARGUMENT),
+    ERROR(CL_INVALID_KERNEL_ARGS, INVALID_ARGUMENT),
+    ERROR(CL_INVALID_MEM_OBJECT, INVALID_ARGUMENT),
+    ERROR(CL_INVALID_WORK_GROUP_SIZE, INVALID_ARGUMENT),
+    ERROR(CL_INVALID_WORK_ITEM_SIZE, INVALID_ARGUMENT),
+    ERROR(CL_MISALIGNED_SUB_BUFFER_OFFSET, INVALID_ARGUMENT),
+    ERROR(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, BACKEND),
+    ERROR(CL_INVALID_CONTEXT, BACKEND),
+    ERROR(CL_INVALID_DEVICE, BACKEND),
+    ERROR(CL_INVALID_OPERATION, BACKEND),
+    ERROR(CL_INVALID_PROGRAM_EXECUTABLE, BACKEND),
+    ERROR(CL_INVALID_VALUE, BACKEND),
+    ERROR(CL_OUT_OF_RESOURCES, BACKEND),
+};
+
+anydev_status opencl_fail(const char *call, cl_int error) {
+  for (size_t i = 0; i < COUNT_OF(errors); i++) {
+    if (errors[i].code != error) continue;
+    return fail(errors[i].status, "%s failed with %s", call, errors[i].name);
+  }
+  return fail(ANYDEV_ERROR_BACKEND, "%s failed with OpenCL error %d", call, error);
+}
+
+static const struct {
+  const char *name;
+  size_t offset;
+  bool is_required;
+} functions[] = {
+#define REQUIRED(name) {#name, offsetof(struct opencl_api, name), true},
+#define OPTIONAL(name) {#name, offsetof(struct opencl_api, name), false},
+    OPENCL_1_2_FUNCTIONS(REQUIRED) OPENCL_2_FUNCTIONS(OPTIONAL)};
+
+anydev_status opencl_api_load(const anydev_plugin_host *host, struct opencl_api *api) {
+  const char *name = host->config(host, "loader");
+  if (!name) name = "libOpenCL.so.1";
+  void *loader = dlopen(name, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  if (!loader) {
+    return fail(ANYDEV_ERROR_NO_DEVICE, "no OpenCL loader (Debian's is ocl-icd-libopencl1): %s",
+                dlerror());
+  }
+  for (size_t i = 0; i < COUNT_OF(functions); i++) {
+    void *function = dlsym(loader, functions[i].name);
+    if (!function && functions[i].is_required) {
+      return fail(ANYDEV_ERROR_BACKEND, "%s lacks %s; OpenCL 1.2 or later is needed", name,
+                  functions[i].name);
+    }
+    memcpy((char *)api + functions[i].offset, &function, sizeof function);
+  }
+  return ANYDEV_OK;
+}

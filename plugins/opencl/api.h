@@ -1,0 +1,82 @@
+// The OpenCL functions that the plugin calls, taken from the ICD loader at run time.
+#ifndef ANYDEV_OPENCL_API_H
+#define ANYDEV_OPENCL_API_H
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+#include <CL/cl_ext.h>
+
+#include "common/host.h"
+
+#define OPENCL_1_2_FUNCTIONS(X)               \
+  X(clBuildProgram)                           \
+  X(clCreateBuffer)                           \
+  X(clCreateCommandQueue)                     \
+  X(clCreateContext)                          \
+  X(clCreateKernelsInProgram)                 \
+  X(clCreateProgramWithBinary)                \
+  X(clCreateProgramWithSource)                \
+  X(clCreateSubBuffer)                        \
+  X(clEnqueueBarrierWithWaitList)             \
+  X(clEnqueueCopyBuffer)                      \
+  X(clEnqueueFillBuffer)                      \
+  X(clEnqueueMarkerWithWaitList)              \
+  X(clEnqueueNDRangeKernel)                   \
+  X(clEnqueueReadBuffer)                      \
+  X(clEnqueueWriteBuffer)                     \
+  X(clFinish)                                 \
+  X(clFlush)                                  \
+  X(clGetDeviceIDs)                           \
+  X(clGetDeviceInfo)                          \
+  X(clGetEventInfo)                           \
+  X(clGetEventProfilingInfo)                  \
+  X(clGetExtensionFunctionAddressForPlatform) \
+  X(clGetKernelArgInfo)                       \
+  X(clGetKernelInfo)                          \
+  X(clGetKernelWorkGroupInfo)                 \
+  X(clGetPlatformIDs)                         \
+  X(clGetPlatformInfo)                        \
+  X(clGetProgramBuildInfo)                    \
+  X(clGetProgramInfo)                         \
+  X(clReleaseCommandQueue)                    \
+  X(clReleaseContext)                         \
+  X(clReleaseEvent)                           \
+  X(clReleaseKernel)                          \
+  X(clReleaseMemObject)                       \
+  X(clReleaseProgram)                         \
+  X(clRetainMemObject)                        \
+  X(clSetKernelArg)                           \
+  X(clWaitForEvents)
+
+// NULL with an older loader.
+#define OPENCL_2_FUNCTIONS(X) \
+  X(clCreateProgramWithIL)    \
+  X(clEnqueueSVMMemcpy)       \
+  X(clEnqueueSVMMemFill)      \
+  X(clSetKernelArgSVMPointer) \
+  X(clSetKernelExecInfo)      \
+  X(clSVMAlloc)               \
+  X(clSVMFree)
+
+struct opencl_api {
+#define DECLARE(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses): a declarator
+  OPENCL_1_2_FUNCTIONS(DECLARE)
+  OPENCL_2_FUNCTIONS(DECLARE)
+#undef DECLARE
+};
+
+// Opens the loader that the config names, for good.
+anydev_status opencl_api_load(const anydev_plugin_host *host, struct opencl_api *api);
+
+// Fails with the status that suits an OpenCL error, naming the call and the error.
+anydev_status opencl_fail(const char *call, cl_int error);
+
+static inline anydev_status opencl_check(const char *call, cl_int error) {
+  return error == CL_SUCCESS ? ANYDEV_OK : opencl_fail(call, error);
+}
+
+// Calls a function that returns an error code, through `api`, and gives a status.
+#define CALL(api, function, ...) opencl_check(#function, (api)->function(__VA_ARGS__))
+
+#endif

@@ -1,0 +1,309 @@
+// Listing the loader's devices, and finding one of them again.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opencl/opencl.h"
+
+enum { MAX_PLATFORMS = 64, MAX_DEVICES_PER_PLATFORM = 256, TEXT_SIZE = 256 };
+
+// From best to worst.
+static const struct tier *const tiers[] = {&usm_tier, &svm_tier, &buffer_tier};
+
+struct platform {
+  cl_platform_id id;
+  size_t loader_position;
+  char name[TEXT_SIZE];
+};
+
+struct candidate {
+  const struct opencl_api *api;
+  const struct platform *platform;
+  cl_device_id id;
+  char key[TEXT_SIZE + 32];
+  const struct tier *tier;
+  bool supports_tier;
+  anydev_device_info info;
+  char name[TEXT_SIZE], vendor[TEXT_SIZE], driver_version[TEXT_SIZE], pci_address[48];
+};
+
+// ---- Describing a device. A query that fails leaves its field zero, which means "unknown".
+
+static bool query(const struct candidate *device, cl_device_info key, void *value, size_t size) {
+  return device->api->clGetDeviceInfo(device->id, key, size, value, NULL) == CL_SUCCESS;
+}
+
+#define QUERY(device, key, variable) query(device, key, &(variable), sizeof(variable))
+
+static void query_text(const struct candidate *device, cl_device_info key, struct buffer *text) {
+  size_t size = 0;
+  if (device->api->clGetDeviceInfo(device->id, key, 0, NULL, &size) != CL_SUCCESS) return;
+  char *room = buffer_extend(text, size);
+  if (room && !query(device, key, room, size)) room[0] = '\0';
+}
+
+// Some drivers pad their names with spaces.
+static const char *query_name(const struct candidate *device, cl_device_info key,
+                              char name[TEXT_SIZE]) {
+  struct buffer text = {0};
+  query_text(device, key, &text);
+  snprintf(name, TEXT_SIZE, "%s", buffer_text(&text) + strspn(buffer_text(&text), " "));
+  buffer_free(&text);
+  for (size_t length = strlen(name); length && name[length - 1] == ' '; length--) {
+    name[length - 1] = '\0';
+  }
+  return name;
+}
+
+static bool has_word(const char *list, const char *word) {
+  size_t length = strlen(word);
+  for (const char *at = list; (at = strstr(at, word)); at += length) {
+    if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0')) return true;
+  }
+  return false;
+}
+
+static anydev_device_type type_of(const struct candidate *device) {
+  cl_device_type type = 0;
+  QUERY(device, CL_DEVICE_TYPE, type);
+  // First, so that a simulator that claims every type is not taken for the machine's GPU.
+  if (type & CL_DEVICE_TYPE_ACCELERATOR) return ANYDEV_DEVICE_ACCELERATOR;
+  if (type & CL_DEVICE_TYPE_CPU) return ANYDEV_DEVICE_CPU;
+  return type & CL_DEVICE_TYPE_GPU ? ANYDEV_DEVICE_GPU : ANYDEV_DEVICE_CUSTOM;
+}
+
+static void describe_limits(struct candidate *device) {
+  anydev_device_info *info = &device->info;
+  QUERY(device, CL_DEVICE_GLOBAL_MEM_SIZE, info->memory_bytes);
+  QUERY(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->max_alloc_bytes);
+  QUERY(device, CL_DEVICE_LOCAL_MEM_SIZE, info->local_memory_bytes);
+  QUERY(device, CL_DEVICE_MAX_COMPUTE_UNITS, info->compute_units);
+  size_t sizes[16] = {0};
+  QUERY(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizes[0]);
+  info->max_group_size = sizes[0];
+  QUERY(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizes);
+  for (int i = 0; i < 3; i++) {
+    info->max_group_dims[i] = sizes[i];
+  }
+}
+
+static void describe_identity(struct candidate *device, const char *extensions) {
+  anydev_device_info *info = &device->info;
+  info->name = query_name(device, CL_DEVICE_NAME, device->name);
+  info->vendor = query_name(device, CL_DEVICE_VENDOR, device->vendor);
+  info->driver_version = query_name(device, CL_DRIVER_VERSION, device->driver_version);
+  info->driver = device->platform->name;
+  info->type = type_of(device);
+  info->has_uuid =
+      has_word(extensions, "cl_khr_device_uuid") && QUERY(device, CL_DEVICE_UUID_KHR, info->uuid);
+  cl_device_pci_bus_info_khr pci;
+  if (has_word(extensions, "cl_khr_pci_bus_info") &&
+      QUERY(device, CL_DEVICE_PCI_BUS_INFO_KHR, pci)) {
+    snprintf(device->pci_address, sizeof device->pci_address, "%04x:%02x:%02x.%x", pci.pci_domain,
+             pci.pci_bus, pci.pci_device, pci.pci_function);
+    info->pci_address = device->pci_address;
+  }
+}
+
+static void describe_programs(struct candidate *device, const char *extensions) {
+  anydev_device_info *info = &device->info;
+  info->has_fp64 = has_word(extensions, "cl_khr_fp64");
+  info->has_fp16 = has_word(extensions, "cl_khr_fp16");
+  info->formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE);
+  cl_bool has_compiler = CL_FALSE;
+  QUERY(device, CL_DEVICE_COMPILER_AVAILABLE, has_compiler);
+  if (has_compiler) info->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
+  char text[TEXT_SIZE];
+  // An OpenCL 1.2 driver may answer the question about SPIR-V and then hang on it.
+  bool is_old = strncmp(query_name(device, CL_DEVICE_VERSION, text), "OpenCL 1.", 9) == 0;
+  if (!is_old && device->api->clCreateProgramWithIL &&
+      strstr(query_name(device, CL_DEVICE_IL_VERSION, text), "SPIR-V")) {
+    info->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_SPIRV);
+  }
+}
+
+static bool supports(const struct candidate *device, const struct tier *tier,
+                     const char *extensions) {
+  cl_bitfield capabilities = 0;
+  if (tier == &usm_tier) {
+    cl_bitfield host = 0;
+    return has_word(extensions, "cl_intel_unified_shared_memory") &&
+           QUERY(device, CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL, host) &&
+           QUERY(device, CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, capabilities) &&
+           host & capabilities & CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL;
+  }
+  if (tier == &svm_tier) {
+    return device->api->clSVMAlloc && QUERY(device, CL_DEVICE_SVM_CAPABILITIES, capabilities) &&
+           capabilities & CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+  }
+  return true;
+}
+
+// A device that lacks a forced tier is still listed, so that ids do not shift, and fails to open.
+static void describe_memory(struct candidate *device, const char *extensions) {
+  size_t best = 0;
+  while (best + 1 < COUNT_OF(tiers) && !supports(device, tiers[best], extensions)) {
+    best++;
+  }
+  if (!device->tier) device->tier = tiers[best];
+  device->supports_tier = supports(device, device->tier, extensions);
+  anydev_device_info *info = &device->info;
+  info->memory_model = device->tier->name;
+  info->has_native_host = device->tier->has_addresses;
+  info->has_native_shared = device->tier->has_addresses;
+  cl_uint alignment_bits = 0;
+  if (!device->tier->has_addresses) QUERY(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment_bits);
+  info->arg_alignment = alignment_bits / 8;
+  if (device->tier->has_addresses && info->max_alloc_bytes > ALIGNMENT_SLACK) {
+    info->max_alloc_bytes -= ALIGNMENT_SLACK;
+  }
+  // The pool rounds a request up to its alignment.
+  info->max_alloc_bytes -= info->max_alloc_bytes % ALIGNMENT_SLACK;
+}
+
+static anydev_status describe(struct candidate *device) {
+  struct buffer extensions = {0};
+  query_text(device, CL_DEVICE_EXTENSIONS, &extensions);
+  device->info.struct_size = sizeof device->info;
+  describe_limits(device);
+  describe_identity(device, buffer_text(&extensions));
+  describe_programs(device, buffer_text(&extensions));
+  describe_memory(device, buffer_text(&extensions));
+  anydev_status status = buffer_status(&extensions);
+  buffer_free(&extensions);
+  return status;
+}
+
+// ---- Walking over all devices
+
+struct walk {
+  struct opencl_api api;
+  const struct tier *forced_tier;
+  anydev_status (*visit)(struct walk *walk, const struct candidate *device);
+  size_t device_count;
+  struct buffer empty_platforms; // their names
+};
+
+static anydev_status read_forced_tier(const anydev_plugin_host *host, struct walk *walk) {
+  const char *name = host->config(host, "memory");
+  if (!name || strcasecmp(name, "auto") == 0) return ANYDEV_OK;
+  if (strcasecmp(name, "buffers") == 0) name = buffer_tier.name;
+  for (size_t i = 0; i < COUNT_OF(tiers); i++) {
+    if (strcasecmp(name, tiers[i]->name) == 0) walk->forced_tier = tiers[i];
+  }
+  return walk->forced_tier ? ANYDEV_OK
+                           : host->bad_config(host, "memory", "auto, usm, svm or buffer");
+}
+
+// `namesake` counts the earlier platforms of the same name.
+static anydev_status walk_platform(struct walk *walk, const struct platform *platform,
+                                   size_t namesake) {
+  cl_device_id ids[MAX_DEVICES_PER_PLATFORM];
+  cl_uint count = 0;
+  cl_int error =
+      walk->api.clGetDeviceIDs(platform->id, CL_DEVICE_TYPE_ALL, COUNT_OF(ids), ids, &count);
+  if (error != CL_SUCCESS || count == 0) {
+    core->log(ANYDEV_LOG_INFO, "the OpenCL platform %s has no device (code %d)", platform->name,
+              error);
+    buffer_print(&walk->empty_platforms, "%s%s", walk->empty_platforms.size ? ", " : "",
+                 platform->name);
+    return ANYDEV_OK;
+  }
+  for (cl_uint i = 0; i < count && i < COUNT_OF(ids); i++) {
+    struct candidate device = {
+        .api = &walk->api, .platform = platform, .id = ids[i], .tier = walk->forced_tier};
+    snprintf(device.key, sizeof device.key, "%u/%zu/%s", i, namesake, platform->name);
+    TRY(describe(&device));
+    TRY(walk->visit(walk, &device));
+    walk->device_count++;
+  }
+  return ANYDEV_OK;
+}
+
+static int compare_platforms(const void *left_entry, const void *right_entry) {
+  const struct platform *left = left_entry;
+  const struct platform *right = right_entry;
+  int order = strcmp(left->name, right->name);
+  return order ? order : (int)left->loader_position - (int)right->loader_position;
+}
+
+// Platforms go by name, because the loader's order is that of a folder's entries.
+static anydev_status walk_platforms(struct walk *walk) {
+  cl_platform_id ids[MAX_PLATFORMS];
+  cl_uint count = 0;
+  cl_int error = walk->api.clGetPlatformIDs(COUNT_OF(ids), ids, &count);
+  if (error == CL_PLATFORM_NOT_FOUND_KHR || (error == CL_SUCCESS && count == 0)) {
+    return fail(ANYDEV_ERROR_NO_DEVICE, "the OpenCL loader found no driver");
+  }
+  TRY(opencl_check("clGetPlatformIDs", error));
+  if (count > MAX_PLATFORMS) count = MAX_PLATFORMS;
+  struct platform platforms[MAX_PLATFORMS];
+  for (size_t i = 0; i < count; i++) {
+    platforms[i] = (struct platform){ids[i], i, ""};
+    walk->api.clGetPlatformInfo(ids[i], CL_PLATFORM_NAME, TEXT_SIZE - 1, platforms[i].name, NULL);
+  }
+  qsort(platforms, count, sizeof *platforms, compare_platforms);
+  for (size_t i = 0, namesake = 0; i < count; i++) {
+    namesake = i && strcmp(platforms[i].name, platforms[i - 1].name) == 0 ? namesake + 1 : 0;
+    TRY(walk_platform(walk, &platforms[i], namesake));
+  }
+  if (walk->device_count) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_NO_DEVICE, "no OpenCL driver has a device (tried %s)",
+              buffer_text(&walk->empty_platforms));
+}
+
+static anydev_status walk_devices(const anydev_plugin_host *host, struct walk *walk) {
+  TRY(read_forced_tier(host, walk));
+  TRY(opencl_api_load(host, &walk->api));
+  anydev_status status = walk_platforms(walk);
+  buffer_free(&walk->empty_platforms);
+  return status;
+}
+
+struct listing {
+  struct walk walk;
+  anydev_plugin_report_device report;
+  void *context;
+};
+
+static anydev_status list_device(struct walk *walk, const struct candidate *device) {
+  const struct listing *listing = (const struct listing *)walk;
+  return listing->report(listing->context, device->key, &device->info);
+}
+
+anydev_status opencl_enumerate(const anydev_plugin_host *host, anydev_plugin_report_device report,
+                               void *context) {
+  struct listing listing = {{.visit = list_device}, report, context};
+  return walk_devices(host, &listing.walk);
+}
+
+struct search {
+  struct walk walk;
+  const char *key;
+  const anydev_device_info *listed;
+  anydev_plugin_device *found;
+};
+
+static anydev_status match_device(struct walk *walk, const struct candidate *device) {
+  const struct search *search = (const struct search *)walk;
+  if (strcmp(device->key, search->key) != 0 || strcmp(device->name, search->listed->name) != 0) {
+    return ANYDEV_OK;
+  }
+  if (!device->supports_tier) {
+    return fail(ANYDEV_ERROR_UNSUPPORTED, "the config says memory = %s, but this device has no %s",
+                device->tier->name, device->tier->requirement);
+  }
+  search->found->api = walk->api;
+  search->found->platform = device->platform->id;
+  search->found->id = device->id;
+  search->found->tier = device->tier;
+  return ANYDEV_OK;
+}
+
+anydev_status opencl_find_device(const anydev_plugin_host *host, const char *key,
+                                 const anydev_device_info *listed, anydev_plugin_device *device) {
+  struct search search = {{.visit = match_device}, key, listed, device};
+  TRY(walk_devices(host, &search.walk));
+  if (device->id) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_NO_DEVICE, "the driver no longer has the device that it listed");
+}

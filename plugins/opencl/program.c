@@ -1,0 +1,235 @@
+// Building programs, and learning what their kernels take.
+#include <stdlib.h>
+#include <string.h>
+
+#include "opencl/opencl.h"
+
+enum { TYPE_NAME_SIZE = 64, SPIRV_HEADER_BYTES = 20, MAX_LOG_BYTES = 64 << 10 };
+
+struct anydev_plugin_program {
+  anydev_plugin_device *device;
+  cl_program handle;
+  cl_uint kernel_count;
+  anydev_plugin_kernel *kernels;
+};
+
+// ---- Kernels
+
+// The size of a built-in type, such as "uint4". 0 for a struct or a typedef.
+static size_t size_of_type(const char *name) {
+  static const struct {
+    const char *name;
+    size_t size;
+  } scalars[] = {{"char", 1}, {"short", 2}, {"int", 4},   {"long", 8},
+                 {"half", 2}, {"float", 4}, {"double", 8}};
+  static const struct {
+    const char *suffix;
+    size_t lanes;
+  } widths[] = {{"", 1}, {"2", 2}, {"3", 4}, {"4", 4}, {"8", 8}, {"16", 16}};
+  bool is_unsigned = name[0] == 'u';
+  if (is_unsigned) name += strncmp(name, "unsigned ", 9) == 0 ? 9 : 1;
+  for (size_t i = 0; i < (is_unsigned ? 4 : COUNT_OF(scalars)); i++) {
+    size_t length = strlen(scalars[i].name);
+    if (strncmp(name, scalars[i].name, length) != 0) continue;
+    for (size_t j = 0; j < COUNT_OF(widths); j++) {
+      if (strcmp(name + length, widths[j].suffix) == 0) return scalars[i].size * widths[j].lanes;
+    }
+  }
+  return 0;
+}
+
+// Many drivers know this only for programs built from source.
+static bool describe_param(const struct opencl_api *api, anydev_plugin_kernel *kernel,
+                           cl_uint index, anydev_param *param, char type_name[TYPE_NAME_SIZE]) {
+  cl_kernel_arg_address_qualifier space;
+  if (api->clGetKernelArgInfo(kernel->handle, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space,
+                              &space, NULL) != CL_SUCCESS) {
+    return false;
+  }
+  if (api->clGetKernelArgInfo(kernel->handle, index, CL_KERNEL_ARG_TYPE_NAME, TYPE_NAME_SIZE,
+                              type_name, NULL) != CL_SUCCESS) {
+    type_name[0] = '\0';
+  }
+  *param = (anydev_param){ANYDEV_ARG_POINTER, 0, type_name};
+  if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) param->kind = ANYDEV_ARG_LOCAL;
+  if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+    param->kind = ANYDEV_ARG_VALUE;
+    param->size = size_of_type(type_name);
+  }
+  cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
+  api->clGetKernelArgInfo(kernel->handle, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access,
+                          &access, NULL);
+  kernel->takes_images |=
+      strcmp(type_name, "sampler_t") == 0 ||
+      (access != CL_KERNEL_ARG_ACCESS_NONE && strncmp(type_name, "image", 5) == 0);
+  return true;
+}
+
+static void describe_limits(const anydev_plugin_device *device, anydev_plugin_kernel_info *info) {
+  const struct opencl_api *api = &device->api;
+  cl_kernel handle = info->kernel->handle;
+  api->clGetKernelWorkGroupInfo(handle, device->id, CL_KERNEL_WORK_GROUP_SIZE,
+                                sizeof info->max_group_size, &info->max_group_size, NULL);
+  api->clGetKernelWorkGroupInfo(handle, device->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                sizeof info->required_group, info->required_group, NULL);
+  cl_ulong local_bytes = 0;
+  api->clGetKernelWorkGroupInfo(handle, device->id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes,
+                                &local_bytes, NULL);
+  info->local_memory_bytes = local_bytes;
+}
+
+static anydev_status report_kernel(const anydev_plugin_device *device, anydev_plugin_kernel *kernel,
+                                   anydev_plugin_report_kernel report, void *context) {
+  const struct opencl_api *api = &device->api;
+  char name[1024];
+  cl_uint count;
+  TRY(CALL(api, clGetKernelInfo, kernel->handle, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL));
+  TRY(CALL(api, clGetKernelInfo, kernel->handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
+  anydev_param params[ANYDEV_MAX_ARGS];
+  char type_names[ANYDEV_MAX_ARGS][TYPE_NAME_SIZE];
+  bool knows_params = count <= ANYDEV_MAX_ARGS;
+  for (cl_uint i = 0; knows_params && i < count; i++) {
+    knows_params = describe_param(api, kernel, i, &params[i], type_names[i]);
+  }
+  anydev_plugin_kernel_info info = {.struct_size = sizeof info,
+                                    .name = name,
+                                    .kernel = kernel,
+                                    .param_count = count,
+                                    .params = knows_params ? params : NULL};
+  describe_limits(device, &info);
+  return report(context, &info);
+}
+
+static anydev_status create_kernels(anydev_plugin_program *program) {
+  const struct opencl_api *api = &program->device->api;
+  cl_uint count = 0;
+  TRY(CALL(api, clCreateKernelsInProgram, program->handle, 0, NULL, &count));
+  if (count == 0) return ANYDEV_OK;
+  program->kernels = calloc(count, sizeof *program->kernels);
+  cl_kernel *handles = calloc(count, sizeof(cl_kernel));
+  anydev_status status = program->kernels && handles ? CALL(api, clCreateKernelsInProgram,
+                                                            program->handle, count, handles, NULL)
+                                                     : fail_no_memory();
+  for (; status == ANYDEV_OK && program->kernel_count < count; program->kernel_count++) {
+    program->kernels[program->kernel_count] = (anydev_plugin_kernel){
+        .handle = handles[program->kernel_count], .lock = PTHREAD_MUTEX_INITIALIZER};
+  }
+  free(handles);
+  return status;
+}
+
+// ---- Programs
+
+static anydev_status create_handle(anydev_plugin_program *program,
+                                   const anydev_plugin_source *source) {
+  const anydev_plugin_device *device = program->device;
+  const struct opencl_api *api = &device->api;
+  cl_int error;
+  if (source->format == ANYDEV_FORMAT_OPENCL_C) {
+    const char *text = source->data;
+    program->handle =
+        api->clCreateProgramWithSource(device->context, 1, &text, &source->size, &error);
+    return opencl_check("clCreateProgramWithSource", error);
+  }
+  if (source->format == ANYDEV_FORMAT_NATIVE) {
+    const unsigned char *bytes = source->data;
+    program->handle = api->clCreateProgramWithBinary(device->context, 1, &device->id, &source->size,
+                                                     &bytes, NULL, &error);
+    return opencl_check("clCreateProgramWithBinary", error);
+  }
+  if (source->size < SPIRV_HEADER_BYTES || source->size % 4 != 0 ||
+      memcmp(source->data, &(uint32_t){0x07230203}, 4) != 0) {
+    return fail(ANYDEV_ERROR_BUILD, "this is not a SPIR-V module");
+  }
+  program->handle = api->clCreateProgramWithIL(device->context, source->data, source->size, &error);
+  return opencl_check("clCreateProgramWithIL",
+                      error == CL_INVALID_VALUE ? CL_INVALID_BINARY : error);
+}
+
+static anydev_status fail_with_log(const anydev_plugin_program *program, const char *options,
+                                   cl_int error) {
+  const anydev_plugin_device *device = program->device;
+  size_t size = 0;
+  device->api.clGetProgramBuildInfo(program->handle, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL,
+                                    &size);
+  char *log = calloc(1, size + 1);
+  if (!log) return fail_no_memory();
+  device->api.clGetProgramBuildInfo(program->handle, device->id, CL_PROGRAM_BUILD_LOG, size, log,
+                                    NULL);
+  anydev_status status;
+  if (error == CL_BUILD_PROGRAM_FAILURE) {
+    status = fail(ANYDEV_ERROR_BUILD, "the build failed:\n%.*s", MAX_LOG_BYTES, log);
+  } else if (error == CL_INVALID_BUILD_OPTIONS) {
+    status = fail(ANYDEV_ERROR_BUILD, "the driver refuses the options \"%s\"\n%s", options, log);
+  } else {
+    status = opencl_fail("clBuildProgram", error);
+  }
+  free(log);
+  return status;
+}
+
+static anydev_status build(anydev_plugin_program *program, const anydev_plugin_source *source) {
+  const anydev_plugin_device *device = program->device;
+  TRY(create_handle(program, source));
+  struct buffer options = {0};
+  buffer_print(&options, "%s%s",
+               source->format == ANYDEV_FORMAT_NATIVE ? "" : "-cl-kernel-arg-info ",
+               source->options);
+  TRY(buffer_status(&options));
+  cl_int error =
+      device->api.clBuildProgram(program->handle, 1, &device->id, options.data, NULL, NULL);
+  buffer_free(&options);
+  return error == CL_SUCCESS ? create_kernels(program)
+                             : fail_with_log(program, source->options, error);
+}
+
+anydev_status opencl_program_create(anydev_plugin_device *device,
+                                    const anydev_plugin_source *source,
+                                    anydev_plugin_report_kernel report, void *context,
+                                    anydev_plugin_program **program) {
+  ENTER_DRIVER(device);
+  if (!(device->formats & ANYDEV_FORMAT_BIT(source->format))) {
+    return fail_format(source->format, device->formats);
+  }
+  anydev_plugin_program *created = calloc(1, sizeof *created);
+  if (!created) return fail_no_memory();
+  created->device = device;
+  anydev_status status = build(created, source);
+  for (cl_uint i = 0; status == ANYDEV_OK && i < created->kernel_count; i++) {
+    status = report_kernel(device, &created->kernels[i], report, context);
+  }
+  if (status == ANYDEV_OK) {
+    *program = created;
+  } else {
+    opencl_program_destroy(created);
+  }
+  return status;
+}
+
+void opencl_program_destroy(anydev_plugin_program *program) {
+  ENTER_DRIVER(program->device);
+  const struct opencl_api *api = &program->device->api;
+  for (cl_uint i = 0; i < program->kernel_count; i++) {
+    api->clReleaseKernel(program->kernels[i].handle);
+  }
+  if (program->handle) api->clReleaseProgram(program->handle);
+  free(program->kernels);
+  free(program);
+}
+
+anydev_status opencl_program_binary(anydev_plugin_program *program,
+                                    anydev_plugin_report_binary report, void *context) {
+  ENTER_DRIVER(program->device);
+  const struct opencl_api *api = &program->device->api;
+  size_t size = 0;
+  TRY(CALL(api, clGetProgramInfo, program->handle, CL_PROGRAM_BINARY_SIZES, sizeof size, &size,
+           NULL));
+  if (size == 0) return fail(ANYDEV_ERROR_UNSUPPORTED, "the driver gives out no binary");
+  unsigned char *binary = calloc(1, size);
+  if (!binary) return fail_no_memory();
+  anydev_status status = CALL(api, clGetProgramInfo, program->handle, CL_PROGRAM_BINARIES,
+                              sizeof binary, &binary, NULL);
+  if (status == ANYDEV_OK) status = report(context, binary, size);
+  free(binary);
+  return status;
+}

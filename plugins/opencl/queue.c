@@ -1,0 +1,153 @@
+// Queues, the commands that go into them, and events.
+#include <stdlib.h>
+
+#include "opencl/opencl.h"
+
+struct anydev_plugin_event {
+  const anydev_plugin_device *device;
+  cl_event handle;
+};
+
+anydev_status opencl_queue_create(anydev_plugin_device *device, unsigned flags,
+                                  anydev_plugin_queue **queue) {
+  ENTER_DRIVER(device);
+  *queue = malloc(sizeof **queue);
+  if (!*queue) return fail_no_memory();
+  cl_command_queue_properties properties =
+      flags & ANYDEV_QUEUE_PROFILING ? CL_QUEUE_PROFILING_ENABLE : 0;
+  cl_int error;
+  (*queue)->device = device;
+  (*queue)->handle =
+      device->api.clCreateCommandQueue(device->context, device->id, properties, &error);
+  if (error != CL_SUCCESS) free(*queue);
+  return opencl_check("clCreateCommandQueue", error);
+}
+
+void opencl_queue_destroy(anydev_plugin_queue *queue) {
+  ENTER_DRIVER(queue->device);
+  queue->device->api.clReleaseCommandQueue(queue->handle);
+  free(queue);
+}
+
+anydev_status opencl_sync(anydev_plugin_device *device, anydev_plugin_queue *queue) {
+  ENTER_DRIVER(device);
+  if (!device->syncs_by_event) return CALL(&device->api, clFinish, queue->handle);
+  anydev_plugin_event *event;
+  TRY(opencl_event_record(queue, &event));
+  anydev_status status = opencl_event_wait(event, ANYDEV_FOREVER);
+  opencl_event_destroy(event);
+  return status;
+}
+
+// OpenCL lets a driver sit on a command until the queue is flushed.
+static anydev_status start(anydev_plugin_queue *queue, anydev_status enqueued) {
+  TRY(enqueued);
+  return CALL(&queue->device->api, clFlush, queue->handle);
+}
+
+anydev_status opencl_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                          const anydev_plugin_span *to, const anydev_plugin_span *from) {
+  ENTER_DRIVER(device);
+  return start(queue, device->tier->copy(queue, to, from));
+}
+
+anydev_status opencl_fill(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                          const anydev_plugin_span *to, const void *pattern, size_t pattern_size) {
+  ENTER_DRIVER(device);
+  return start(queue, device->tier->fill(queue, to, pattern, pattern_size));
+}
+
+static anydev_status set_arg(anydev_plugin_device *device, cl_kernel kernel, cl_uint index,
+                             const anydev_plugin_arg *arg, cl_mem *held) {
+  if (arg->kind == ANYDEV_ARG_POINTER) {
+    return device->tier->set_pointer(device, kernel, index, &arg->memory, held);
+  }
+  cl_int error = device->api.clSetKernelArg(kernel, index, arg->size, arg->value);
+  if (error != CL_INVALID_ARG_SIZE) return opencl_check("clSetKernelArg", error);
+  return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+              "argument %u is %zu bytes, which is not what the kernel takes", index, arg->size);
+}
+
+anydev_status opencl_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                            anydev_plugin_kernel *kernel, const anydev_range *range,
+                            const anydev_plugin_arg *args, size_t arg_count) {
+  ENTER_DRIVER(device);
+  if (kernel->takes_images) {
+    return fail(ANYDEV_ERROR_UNSUPPORTED,
+                "the kernel takes an image or a sampler; anydev has none");
+  }
+  cl_mem held[ANYDEV_MAX_ARGS];
+  cl_uint count = 0;
+  anydev_status status = ANYDEV_OK;
+  pthread_mutex_lock(&kernel->lock);
+  for (; status == ANYDEV_OK && count < arg_count; count++) {
+    held[count] = NULL;
+    status = set_arg(device, kernel->handle, count, &args[count], &held[count]);
+  }
+  if (status == ANYDEV_OK) {
+    if (device->tier->allow_indirect_access) device->tier->allow_indirect_access(device, kernel);
+    status = CALL(&device->api, clEnqueueNDRangeKernel, queue->handle, kernel->handle, range->dims,
+                  NULL, range->global, range->local[0] ? range->local : NULL, 0, NULL, NULL);
+  }
+  pthread_mutex_unlock(&kernel->lock);
+  while (count--) {
+    if (held[count]) device->api.clReleaseMemObject(held[count]);
+  }
+  return start(queue, status);
+}
+
+anydev_status opencl_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event) {
+  ENTER_DRIVER(queue->device);
+  return start(queue, CALL(&event->device->api, clEnqueueBarrierWithWaitList, queue->handle, 1,
+                           &event->handle, NULL));
+}
+
+anydev_status opencl_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event) {
+  ENTER_DRIVER(queue->device);
+  anydev_plugin_event *created = calloc(1, sizeof *created);
+  if (!created) return fail_no_memory();
+  created->device = queue->device;
+  anydev_status status = start(queue, CALL(&queue->device->api, clEnqueueMarkerWithWaitList,
+                                           queue->handle, 0, NULL, &created->handle));
+  if (status == ANYDEV_OK) {
+    *event = created;
+  } else {
+    opencl_event_destroy(created);
+  }
+  return status;
+}
+
+void opencl_event_destroy(anydev_plugin_event *event) {
+  ENTER_DRIVER(event->device);
+  if (event->handle) event->device->api.clReleaseEvent(event->handle);
+  free(event);
+}
+
+anydev_status opencl_event_wait(anydev_plugin_event *event, uint64_t timeout_ns) {
+  ENTER_DRIVER(event->device);
+  cl_int waited = CL_SUCCESS;
+  if (timeout_ns == ANYDEV_FOREVER) waited = event->device->api.clWaitForEvents(1, &event->handle);
+  cl_int state;
+  TRY(CALL(&event->device->api, clGetEventInfo, event->handle, CL_EVENT_COMMAND_EXECUTION_STATUS,
+           sizeof state, &state, NULL));
+  if (state < 0) return opencl_fail("queued work", state);
+  TRY(opencl_check("clWaitForEvents", waited));
+  return state == CL_COMPLETE ? ANYDEV_OK : ANYDEV_ERROR_TIMEOUT;
+}
+
+static anydev_status read_time(const anydev_plugin_event *event, cl_ulong *time) {
+  return CALL(&event->device->api, clGetEventProfilingInfo, event->handle, CL_PROFILING_COMMAND_END,
+              sizeof *time, time, NULL);
+}
+
+anydev_status opencl_event_elapsed(anydev_plugin_event *start, anydev_plugin_event *end,
+                                   int64_t *nanoseconds) {
+  ENTER_DRIVER(start->device);
+  if (!start->device->keeps_time) return fail(ANYDEV_ERROR_UNSUPPORTED, "the driver has no timer");
+  cl_ulong start_time;
+  cl_ulong end_time;
+  TRY(read_time(start, &start_time));
+  TRY(read_time(end, &end_time));
+  *nanoseconds = (int64_t)(end_time - start_time);
+  return ANYDEV_OK;
+}

@@ -1,0 +1,108 @@
+// Memory through cl_intel_unified_shared_memory, whose three kinds are ours.
+#include <stdlib.h>
+#include <string.h>
+
+#include "opencl/opencl.h"
+
+#define USM_FUNCTIONS(X)   \
+  X(clHostMemAllocINTEL)   \
+  X(clDeviceMemAllocINTEL) \
+  X(clSharedMemAllocINTEL) \
+  X(clMemFreeINTEL)        \
+  X(clEnqueueMemcpyINTEL)  \
+  X(clEnqueueMemFillINTEL) \
+  X(clSetKernelArgMemPointerINTEL)
+
+struct usm {
+#define DECLARE(name) name##_fn name;
+  USM_FUNCTIONS(DECLARE)
+};
+
+static const struct usm *usm_of(const anydev_plugin_device *device) {
+  return device->tier_state;
+}
+
+static anydev_status usm_open(anydev_plugin_device *device) {
+  static const struct {
+    const char *name;
+    size_t offset;
+  } functions[] = {
+#define DESCRIBE(name) {#name, offsetof(struct usm, name)},
+      USM_FUNCTIONS(DESCRIBE)};
+  struct usm usm;
+  for (size_t i = 0; i < COUNT_OF(functions); i++) {
+    const char *name = functions[i].name;
+    void *function = device->api.clGetExtensionFunctionAddressForPlatform(device->platform, name);
+    if (!function) return fail(ANYDEV_ERROR_BACKEND, "the driver claims USM but lacks %s", name);
+    memcpy((char *)&usm + functions[i].offset, &function, sizeof function);
+  }
+  device->tier_state = malloc(sizeof usm);
+  if (!device->tier_state) return fail_no_memory();
+  memcpy(device->tier_state, &usm, sizeof usm);
+  return ANYDEV_OK;
+}
+
+static anydev_status usm_alloc(anydev_plugin_device *device, size_t alignment,
+                               anydev_plugin_memory *memory) {
+  const struct usm *usm = usm_of(device);
+  size_t size = memory->size + alignment;
+  cl_int error = CL_SUCCESS;
+  if (memory->kind == ANYDEV_MEMORY_HOST) {
+    memory->handle = usm->clHostMemAllocINTEL(device->context, NULL, size, 0, &error);
+  } else if (memory->kind == ANYDEV_MEMORY_SHARED) {
+    memory->handle = usm->clSharedMemAllocINTEL(device->context, device->id, NULL, size, 0, &error);
+  } else {
+    memory->handle = usm->clDeviceMemAllocINTEL(device->context, device->id, NULL, size, 0, &error);
+  }
+  if (error == CL_OUT_OF_RESOURCES) error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  TRY(opencl_check("a USM allocation", error));
+  memory->address = align_address(memory->handle, alignment);
+  return ANYDEV_OK;
+}
+
+static void usm_free(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+  usm_of(device)->clMemFreeINTEL(device->context, memory->handle);
+}
+
+static anydev_status usm_copy(anydev_plugin_queue *queue, const anydev_plugin_span *to,
+                              const anydev_plugin_span *from) {
+  return CALL(usm_of(queue->device), clEnqueueMemcpyINTEL, queue->handle, CL_FALSE, to->address,
+              from->address, to->size, 0, NULL, NULL);
+}
+
+static anydev_status usm_fill(anydev_plugin_queue *queue, const anydev_plugin_span *to,
+                              const void *pattern, size_t pattern_size) {
+  return CALL(usm_of(queue->device), clEnqueueMemFillINTEL, queue->handle, to->address, pattern,
+              pattern_size, to->size, 0, NULL, NULL);
+}
+
+static anydev_status usm_set_pointer(anydev_plugin_device *device, cl_kernel kernel, cl_uint index,
+                                     const anydev_plugin_span *span, cl_mem *held) {
+  (void)held;
+  return CALL(usm_of(device), clSetKernelArgMemPointerINTEL, kernel, index, span->address);
+}
+
+static void usm_allow_indirect_access(anydev_plugin_device *device, anydev_plugin_kernel *kernel) {
+  static const cl_kernel_exec_info kinds[] = {CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL,
+                                              CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
+                                              CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL};
+  if (kernel->tier_version || !device->api.clSetKernelExecInfo) return;
+  kernel->tier_version = 1;
+  cl_bool allowed = CL_TRUE;
+  for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+    device->api.clSetKernelExecInfo(kernel->handle, kinds[i], sizeof allowed, &allowed);
+  }
+}
+
+const struct tier usm_tier = {
+    .name = "usm",
+    .requirement = "cl_intel_unified_shared_memory with shared allocations",
+    .has_addresses = true,
+    .open = usm_open,
+    .alloc = usm_alloc,
+    .free = usm_free,
+    .copy = usm_copy,
+    .fill = usm_fill,
+    .set_pointer = usm_set_pointer,
+    .allow_indirect_access = usm_allow_indirect_access,
+};

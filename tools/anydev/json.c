@@ -1,0 +1,67 @@
+#include "json.h"
+
+#include <inttypes.h>
+
+#include "text.h"
+
+static void print_string(const char *text) {
+  putchar('"');
+  while (*text) {
+    const char *start = text;
+    int32_t character = text_next_character(&text);
+    if (character == '"' || character == '\\') putchar('\\');
+    if (text_is_control(character)) {
+      printf("\\u%04x", character == NOT_UTF8 ? 0xfffd : (unsigned)character);
+    } else {
+      fwrite(start, 1, (size_t)(text - start), stdout);
+    }
+  }
+  putchar('"');
+}
+
+static void start_item(struct json *json, const char *key) {
+  if (json->depth) printf("%s\n%*s", json->has_item ? "," : "", 2 * json->depth, "");
+  if (key) printf("\"%s\": ", key);
+  json->has_item = true;
+}
+
+void json_open(struct json *json, const char *key, char bracket) {
+  start_item(json, key);
+  putchar(bracket);
+  json->depth++;
+  json->has_item = false;
+}
+
+void json_close(struct json *json, char bracket) {
+  json->depth--;
+  if (json->has_item) printf("\n%*s", 2 * json->depth, "");
+  printf("%c%s", bracket, json->depth ? "" : "\n");
+  json->has_item = true;
+}
+
+void json_string(struct json *json, const char *key, const char *value) {
+  start_item(json, key);
+  if (value) {
+    print_string(value);
+  } else {
+    fputs("null", stdout);
+  }
+}
+
+void json_number(struct json *json, const char *key, uint64_t value) {
+  start_item(json, key);
+  printf("%" PRIu64, value);
+}
+
+void json_index(struct json *json, const char *key, int value) {
+  if (value < 0) {
+    json_string(json, key, NULL);
+  } else {
+    json_number(json, key, (uint64_t)value);
+  }
+}
+
+void json_bool(struct json *json, const char *key, bool value) {
+  start_item(json, key);
+  fputs(value ? "true" : "false", stdout);
+}
