@@ -1,0 +1,195 @@
+// Building, saving and loading programs, and the scalar core of OpenCL C.
+#include <string.h>
+
+#include "spirv_iota.h"
+#include "suite.h"
+
+static const char scale_source[] =
+    "kernel void test(global uint *out, uint first) {\n"
+    "  out[get_global_id(0)] = first + get_global_id(0) + EXTRA;\n"
+    "}\n";
+
+static void expect_iota_from(struct fixture *f, anydev_program *program, const char *name,
+                             uint32_t extra) {
+  anydev_kernel *kernel;
+  void *out = new_memory(f->device, ANYDEV_MEMORY_DEVICE, 400);
+  EXPECT_OK(anydev_kernel_get(program, name, &kernel));
+  EXPECT_OK(LAUNCH(f->queue, kernel, 100, ANYDEV_PTR(out), UINT(5)));
+  expect_sequence(f->queue, out, 100, 5 + extra);
+}
+
+static anydev_program *build_scale(struct fixture *f, size_t size, const char *options) {
+  require_format(f, ANYDEV_FORMAT_OPENCL_C);
+  return new_program(f->device, ANYDEV_FORMAT_OPENCL_C, scale_source, size, options);
+}
+
+static void options_reach_the_compiler(struct fixture *f) {
+  expect_iota_from(f, build_scale(f, 0, "-DEXTRA=7"), "test", 7);
+  expect_iota_from(f, build_scale(f, sizeof scale_source, "-cl-mad-enable -D EXTRA=8"), "test", 8);
+}
+
+static void a_build_error_comes_with_the_log(struct fixture *f) {
+  require_format(f, ANYDEV_FORMAT_OPENCL_C);
+  anydev_program *program;
+  EXPECT_ERROR(
+      anydev_program_create(f->device, ANYDEV_FORMAT_OPENCL_C, scale_source, 0, NULL, &program),
+      BUILD, "EXTRA");
+  EXPECT(program == NULL);
+  EXPECT(strstr(anydev_last_error(), ":2:") || strstr(anydev_last_error(), "(2)"));
+}
+
+static void an_unknown_kernel_name_suggests_the_nearest(struct fixture *f) {
+  anydev_kernel *kernel;
+  EXPECT_ERROR(anydev_kernel_get(build_scale(f, 0, "-DEXTRA=7"), "tset", &kernel), INVALID_ARGUMENT,
+               "\"test\"");
+}
+
+static void formats_that_are_not_listed_are_unsupported(struct fixture *f) {
+  for (anydev_format format = 0; format <= ANYDEV_FORMAT_HOST; format++) {
+    if (f->info->formats & ANYDEV_FORMAT_BIT(format)) continue;
+    anydev_program *program;
+    EXPECT_ERROR(anydev_program_create(f->device, format, "text", 4, NULL, &program), UNSUPPORTED,
+                 f->info->id);
+  }
+}
+
+static void a_program_can_be_destroyed_with_work_pending(struct fixture *f) {
+  require_format(f, ANYDEV_FORMAT_OPENCL_C);
+  uint32_t rounds = slow_rounds(f);
+  void *out = new_memory(f->device, ANYDEV_MEMORY_DEVICE, 400);
+  anydev_program *program;
+  anydev_kernel *kernel;
+  EXPECT_OK(anydev_program_create(f->device, ANYDEV_FORMAT_OPENCL_C, scale_source, 0, "-DEXTRA=7",
+                                  &program));
+  EXPECT_OK(anydev_kernel_get(program, "test", &kernel));
+  EXPECT_OK(anydev_fill(f->queue, out, "", 1, 400));
+  EXPECT_OK(LAUNCH(f->queue, basic_kernel(f, "churn"), 1, ANYDEV_PTR(out), UINT(rounds)));
+  EXPECT_OK(LAUNCH(f->queue, kernel, 100, ANYDEV_PTR(out), UINT(1)));
+  EXPECT_OK(anydev_program_destroy(program));
+  expect_sequence(f->queue, out, 100, 8);
+}
+
+static char *save_scale(struct fixture *f, size_t *size) {
+  require_format(f, ANYDEV_FORMAT_NATIVE);
+  const void *binary;
+  EXPECT_OK(anydev_program_get_binary(build_scale(f, 0, "-DEXTRA=7"), &binary, size));
+  return memcpy(new_plain_memory(*size), binary, *size);
+}
+
+static void a_saved_binary_runs_and_still_checks_arguments(struct fixture *f) {
+  size_t size;
+  char *binary = save_scale(f, &size);
+  anydev_program *program = new_program(f->device, ANYDEV_FORMAT_NATIVE, binary, size, NULL);
+  memset(binary, 0, size);
+  expect_iota_from(f, program, "test", 7);
+  anydev_kernel *kernel;
+  uint16_t narrow = 0;
+  EXPECT_OK(anydev_kernel_get(program, "test", &kernel));
+  EXPECT_ERROR(LAUNCH(f->queue, kernel, 1, ANYDEV_PTR(NULL), ANYDEV_VALUE(narrow)),
+               INVALID_ARGUMENT, "2 bytes, the kernel takes 4 (uint)");
+}
+
+static void a_damaged_binary_is_refused(struct fixture *f) {
+  size_t size;
+  char *binary = save_scale(f, &size);
+  anydev_program *program;
+  const size_t places[] = {1, 3, 9, size / 2, size - 1};
+  for (size_t i = 0; i < COUNT_OF(places); i++) {
+    EXPECT_ERROR(
+        anydev_program_create(f->device, ANYDEV_FORMAT_NATIVE, binary, places[i], NULL, &program),
+        BUILD, "truncated");
+    binary[places[i]] ^= 1;
+    EXPECT_ERROR(
+        anydev_program_create(f->device, ANYDEV_FORMAT_NATIVE, binary, size, NULL, &program), BUILD,
+        "damaged");
+    binary[places[i]] ^= 1;
+  }
+}
+
+static void spirv_runs(struct fixture *f) {
+  require_format(f, ANYDEV_FORMAT_SPIRV);
+  expect_iota_from(f,
+                   new_program(f->device, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota, NULL),
+                   "iota", 0);
+  anydev_program *program;
+  EXPECT_ERROR(
+      anydev_program_create(f->device, ANYDEV_FORMAT_SPIRV, scale_source, 64, NULL, &program),
+      BUILD, "SPIR-V");
+}
+
+// Each expression is true in OpenCL C. `one` is 1, but the compiler cannot know that.
+static void scalar_opencl_c_means_what_the_specification_says(struct fixture *f) {
+  static const char source[] =
+      "#define CHECK(expression) if (!(expression)) *failed_line = __LINE__\n"
+      "__constant int table[] = {2, 3, 5};\n"
+      "struct pair { int new, class; };\n"
+      "int twice(int);\n"
+      "static inline int sum(const struct pair *this) { return this->new + twice(this->class); }\n"
+      "int twice(int x) { return 2 * x; }\n"
+      "uint lane(void) { return get_global_id(0); }\n"
+      "__kernel void test(__global uint *restrict failed_line, const int one) {\n"
+      "  struct pair pair = {one, table[one]};\n"
+      "  CHECK(sum(&pair) == 7 && lane() == 0);\n"
+      "  CHECK(one << (32 + one) == 2 && (long)one << (64 + one) == 2 && -8 >> (32 + one) == -4);\n"
+      "  uint bits = 3; bits <<= 33 * one; bits >>= one + 32; CHECK(bits == 3);\n"
+      "  CHECK((char)(200 * one) < 0 && sizeof(long) == 8);\n"
+      "  CHECK(min(one, 4) == 1 && max(2u, (uint)one) == 2 && clamp(9 * one, 0, 4) == 4);\n"
+      "  CHECK(abs(-5 * one) == 5u && abs_diff(one, -3) == 4);\n"
+      "  CHECK(rotate(0x80000001u, (uint)one) == 3 && clz(one) == 31 && clz((uchar)one) == 7);\n"
+      "  CHECK(popcount(-one) == 32 && mul_hi(0x80000000u, 4u * one) == 2 && mad24(one, 2, 3) == "
+      "5);\n"
+      "  CHECK(fabs(sqrt(16.0f * one) - 4) < 1e-5f && fabs(exp(log(3.0f * one)) - 3) < 1e-4f);\n"
+      "  CHECK(fabs(sin(M_PI_2_F * one) - 1) < 1e-5f && fabs(pow(2.0f, 3.0f * one) - 8) < 1e-4f);\n"
+      "  CHECK(fmin(NAN, (float)one) == 1 && fmax((float)one, NAN) == 1 && isnan(NAN * one));\n"
+      "  CHECK(floor(-1.5f * one) == -2 && mix(2.0f, 4.0f, 0.5f * one) == 3 && select(5, 6, one) "
+      "== 6);\n"
+      "  CHECK(as_uint((float)one) == 0x3f800000 && convert_int(2.9f * one) == 2);\n"
+      "}\n";
+  uint32_t *failed_line = new_memory(f->device, ANYDEV_MEMORY_SHARED, 4);
+  *failed_line = 0;
+  EXPECT_OK(LAUNCH(f->queue, build_kernel(f, source, NULL), 1, ANYDEV_PTR(failed_line), UINT(1)));
+  EXPECT_OK(anydev_queue_sync(f->queue));
+  EXPECT_EQUAL(*failed_line, 0);
+}
+
+static void atomics_lose_no_update(struct fixture *f) {
+  anydev_kernel *kernel = build_kernel(f,
+                                       "kernel void test(global uint *out) {\n"
+                                       "  atomic_inc(out);\n"
+                                       "  atomic_max(out + 1, (uint)get_global_id(0) + 2);\n"
+                                       "}\n",
+                                       NULL);
+  void *out = new_memory(f->device, ANYDEV_MEMORY_DEVICE, 8);
+  EXPECT_OK(anydev_fill(f->queue, out, "", 1, 8));
+  EXPECT_OK(LAUNCH(f->queue, kernel, 20480, ANYDEV_PTR(out)));
+  expect_sequence(f->queue, out, 2, 20480);
+}
+
+static void doubles_keep_their_precision(struct fixture *f) {
+  if (!f->info->has_fp64) end_case(SKIPPED, "the device has no fp64");
+  anydev_kernel *kernel =
+      build_kernel(f,
+                   "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+                   "kernel void test(global double *out, double x) { *out = x + 1; }\n",
+                   NULL);
+  double *out = new_memory(f->device, ANYDEV_MEMORY_SHARED, 8);
+  double tiny = 0x1p-50;
+  EXPECT_OK(LAUNCH(f->queue, kernel, 1, ANYDEV_PTR(out), ANYDEV_VALUE(tiny)));
+  EXPECT_OK(anydev_queue_sync(f->queue));
+  EXPECT(*out == 1 + 0x1p-50);
+}
+
+const struct behaviour program_behaviours[] = {
+    BEHAVIOUR(options_reach_the_compiler),
+    BEHAVIOUR(a_build_error_comes_with_the_log),
+    BEHAVIOUR(an_unknown_kernel_name_suggests_the_nearest),
+    BEHAVIOUR(formats_that_are_not_listed_are_unsupported),
+    BEHAVIOUR(a_program_can_be_destroyed_with_work_pending),
+    BEHAVIOUR(a_saved_binary_runs_and_still_checks_arguments),
+    BEHAVIOUR(a_damaged_binary_is_refused),
+    BEHAVIOUR(spirv_runs),
+    BEHAVIOUR(scalar_opencl_c_means_what_the_specification_says),
+    BEHAVIOUR(atomics_lose_no_update),
+    BEHAVIOUR(doubles_keep_their_precision),
+    {NULL, NULL},
+};

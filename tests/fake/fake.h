@@ -1,0 +1,33 @@
+// A plugin for tests, which pretends to be any devices and goes wrong on request. It is not
+// hardware: its memory is malloc's, and its kernels are host functions.
+//
+// Keys, of which N stands for a device's number:
+//   devices      a type for each device, as in "gpu, cpu", or a count of GPUs (default: one GPU)
+//   nameN, uuidN (one hex byte, repeated), pciN
+//   memory       "buffer" (the default: no addresses) or "pointer"
+//   memory_mib   the size that it reports (default 256)
+//   delay_ms     how long each command takes
+//   peers        if set, its devices reach each other
+//   fail         "enumerate", "silently" or "open"
+//   omit         slots to leave out of its table, by name or as the groups "queues" and "kernels"
+//   abi_major, table_size
+//
+// It runs a command as late as the contract allows, which is when a wait or a poll needs it.
+#ifndef ANYDEV_FAKE_H
+#define ANYDEV_FAKE_H
+
+#include <anydev/anydev.h>
+#include <stdatomic.h>
+
+// Exported as `fake_control`, and common to all of its devices.
+struct fake_control {
+  atomic_bool is_held;               // no command runs until this is cleared
+  _Atomic anydev_status next_result; // of the next command that is submitted, when it runs
+  atomic_bool refuses_fills;
+  atomic_long driver_limit; // on the bytes allocated, if above 0
+
+  atomic_long entries, opens, syncs, copies, copied_bytes;
+  atomic_long live_bytes, live_queues, live_events, live_programs;
+};
+
+#endif

@@ -1,0 +1,23 @@
+// What the two halves of the fake plugin share.
+#ifndef ANYDEV_FAKE_INTERNAL_H
+#define ANYDEV_FAKE_INTERNAL_H
+
+#include "common/host.h"
+#include "fake.h"
+
+extern ANYDEV_API struct fake_control fake_control;
+
+struct anydev_plugin_device {
+  const anydev_plugin_host *host;
+  anydev_plugin_queue *implicit_queue; // for when the table has no queues
+  long delay_ms;
+};
+
+// Fills in the slots for commands, queues, events and kernels.
+void fake_add_work_slots(anydev_plugin *table);
+
+anydev_status fake_queue_create(anydev_plugin_device *device, unsigned flags,
+                                anydev_plugin_queue **queue);
+void fake_queue_destroy(anydev_plugin_queue *queue);
+
+#endif

@@ -1,0 +1,69 @@
+"""What `cmake --install` gives, and a build that lacks a plugin's headers."""
+
+import json
+import re
+
+from support import BUILD, FAKE_PLUGIN, SOURCE, ProgramTest
+
+CONSUMER = """
+cmake_minimum_required(VERSION 3.20)
+project(consumer C)
+find_package(anydev 0.1 REQUIRED)
+add_executable(first "{source}/examples/first.c")
+target_link_libraries(first anydev::anydev)
+"""
+
+
+class Install(ProgramTest):
+    def install_and_move(self):
+        self.execute("cmake", "--install", BUILD, "--prefix", self.folder / "before")
+        return (self.folder / "before").rename(self.folder / "moved")
+
+    def test_a_moved_install_finds_its_plugins_and_drop_ins(self):
+        prefix = self.install_and_move()
+        drop_ins = prefix / "share" / "anydev" / "conf.d"
+        drop_ins.mkdir(parents=True)
+        (drop_ins / "acme.conf").write_text(f"[plugin acme]\npath = {FAKE_PLUGIN}\n")
+        report = json.loads(self.execute(prefix / "bin" / "anydev", "demo", "--json").stdout)
+        self.assertEqual([device["id"] for device in report["devices"]], ["acme:0", "cpu:0"])
+
+    def test_a_program_builds_with_pkg_config_and_with_cmake(self):
+        prefix = self.install_and_move()
+        (description,) = prefix.rglob("anydev.pc")
+        flags = self.execute("pkg-config", "--cflags", "--libs", description).stdout.split()
+        self.execute("cc", SOURCE / "examples" / "first.c", "-o", "first", *flags)
+        output = self.execute("./first", LD_LIBRARY_PATH=str(description.parents[1])).stdout
+        self.assertIn("144", output)
+
+        (self.folder / "CMakeLists.txt").write_text(CONSUMER.format(source=SOURCE))
+        self.execute("cmake", "-B", "consumer", f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.execute("cmake", "--build", "consumer")
+        self.assertIn("144", self.execute("consumer/first").stdout)
+
+    def test_the_libraries_need_only_libc_and_export_only_their_api(self):
+        plugins = sorted((BUILD / "lib" / "anydev").glob("*.so"))
+        self.assertGreaterEqual(len(plugins), 2)
+        for library in [BUILD / "lib" / "libanydev.so", *plugins]:
+            needed = re.findall(r"NEEDED +(\S+)", self.execute("objdump", "-p", library).stdout)
+            self.assertEqual([name for name in needed if "ld-linux" not in name], ["libc.so.6"])
+            symbols = self.execute("nm", "-D", "--defined-only", "-j", library).stdout.split()
+            self.assertEqual([name for name in symbols if not name.startswith("anydev_")], [])
+            if library in plugins:
+                self.assertEqual(symbols, ["anydev_plugin_entry"])
+
+    def test_the_headers_compile_as_c99_and_cxx11(self):
+        for header in (SOURCE / "include" / "anydev").glob("*.h"):
+            (self.folder / "user.c").write_text(f"#include <anydev/{header.name}>\n")
+            for language, standard in (("c", "c99"), ("c++", "c++11")):
+                strict = ["-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"]
+                options = ["-x", language, f"-std={standard}", f"-I{SOURCE}/include", *strict]
+                self.execute("cc", *options, "user.c")
+
+    def test_a_plugin_without_its_headers_is_left_out_with_a_message(self):
+        result = self.execute(
+            "cmake", "-S", SOURCE, "-B", "bare", f"-DOPENCL_INCLUDE_DIR={self.folder}"
+        )
+        self.assertIn("leaving out the OpenCL plugin", result.stdout)
+        targets = self.execute("cmake", "--build", "bare", "--target", "help").stdout
+        self.assertIn("anydev_cpu", targets)
+        self.assertNotIn("anydev_opencl", targets)

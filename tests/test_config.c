@@ -1,0 +1,251 @@
+// Config files: their syntax, their layers and their limits.
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/harness.h"
+
+static anydev_status start(void) {
+  int count;
+  return anydev_device_count(&count);
+}
+
+// Each of these says "use only the backend acme, whose device is named R2 #2".
+static const char *const saved_forms[] = {
+    "[anydev]\nbackend=acme\n" FAKE("acme") "name0 = \"R2 #2\"\n",
+    "\xef\xbb\xbf[anydev]\r\nbackend = acme\r\n\r\n[plugin acme]\r\npath = " FAKE_PLUGIN
+    "\r\nname0 = 'R2 #2'",
+    "[anydev]\rbackend = acme\r[plugin acme]\rpath = " FAKE_PLUGIN "\rname0 = 'R2 #2'\r",
+    "\t[ AnyDev ]\t\n\tBACKEND\t=\tACME\t\n[PLUGIN\t\"Acme\"]\nPath = '" FAKE_PLUGIN
+    "'\nENABLED = Yes\nName0 = \"R2 #2\"  \n",
+    "# caf\xe9\n; note\n[anydev] # x\nbackend = acme ; , cpu\n" FAKE(
+        "acme") "name0 = \"R2 #2\" ; x\n",
+    "[anydev]\nbackend\xc2\xa0=\xc2\xa0\"acme\", 'hip'\n\xef\xbb\xbf" FAKE(
+        "acme") "name0 = 'R2 #2'\n",
+    "[anydev]\nbackend = cpu\nbackend =\ndevice_selector = hip:* ; acme:* # ;cpu:*\n" FAKE(
+        "acme") "name0 = 'R2 #2'\n",
+};
+
+START_TEST(a_file_works_however_it_was_saved) {
+  use_config(saved_forms[_i]);
+  ck_assert_str_eq(listed_ids(), "acme:0");
+  ck_assert_str_eq(anydev_device_get_info(anydev_default_device())->name, "R2 #2");
+}
+END_TEST
+
+static const struct {
+  const char *text, *message;
+} mistakes[] = {
+    {"[anydev]\n\nbakend = cpu\n",
+     "test.conf:3: unknown key \"bakend\"; the nearest is \"backend\""},
+    {"[anydev]\r\nverbose = maybe\r\n",
+     "test.conf:2: bad value \"maybe\" for verbose: expected yes"},
+    {"[anydev]\nbackend = opncl\n", "test.conf:2: \"opncl\", position 1: unknown backend"},
+    {"[anydev]\ndevice_selector = cpu:0x\n", "test.conf:2: \"cpu:0x\", position 5"},
+    {"[anydev]\nbackend cpu\n", "test.conf:2: expected \"key = value\""},
+    {"[anydev]\nbackend = \"cpu\n", "test.conf:2: a quote is not closed"},
+    {"[anydev]\n= cpu\n", "test.conf:2: \"\" cannot be a key"},
+    {"backend = cpu\n", "test.conf:1: \"backend\" needs [anydev]"},
+    {"[anydev\n", "test.conf:1: '[' has no closing"},
+    {"[anydev] backend = cpu\n", "test.conf:1: unexpected \"backend = cpu\""},
+    {"[plugins cpu]\n", "test.conf:1: unknown section"},
+    {"[plugin]\n", "test.conf:1: unknown section"},
+    {"[plugin a:b]\n", "test.conf:1: \"a:b\" cannot be a plugin's name"},
+    {"[plugin gpu]\n", "test.conf:1: \"gpu\" cannot be a plugin's name"},
+    {"[plugin cpu]\npriority = high\n", "test.conf:2: bad value \"high\" for priority"},
+    {"[plugin cpu]\npriority = 99999999999\n", "test.conf:2: bad value"},
+    {"[plugin cpu]\nenabled = nope\n", "test.conf:2: bad value \"nope\" for enabled"},
+    {"[plugin cpu]\nenabeld = no\n",
+     "test.conf:2: unknown key \"enabeld\"; the nearest is \"enabled\""},
+    {"[plugin cpu]\nthread = 2\n",
+     "test.conf:2: unknown key \"thread\"; the nearest is \"threads\""},
+    {"[plugin cpu]\nthreads = 0\n", "test.conf:2: bad value \"0\" for threads: expected auto"},
+    {"[plugin acme]\npth = x.so\n", "test.conf:2: unknown key \"pth\"; the nearest is \"path\""},
+    {"[plugin opencl]\nenabled = 1\nmemory = ram\n", "test.conf:3: bad value \"ram\" for memory"},
+};
+
+START_TEST(a_mistake_gets_its_file_line_and_cause) {
+  use_config(mistakes[_i].text);
+  ASSERT_ERROR(start(), CONFIG, mistakes[_i].message);
+  ASSERT_ERROR(anydev_queue_sync(anydev_default_queue(anydev_get_device())), CONFIG,
+               mistakes[_i].message);
+}
+END_TEST
+
+static const struct {
+  char bytes[12];
+} utf16_files[] = {{"\xff\xfe[\0a\0n\0"}, {"\xfe\xff\0[\0a\0n"}, {"[\0a\0n\0y\0"}};
+
+START_TEST(utf16_is_named_as_such) {
+  setenv("ANYDEV_CONFIG", write_bytes("wide.conf", utf16_files[_i].bytes, 8), 1);
+  ASSERT_ERROR(start(), CONFIG, "wide.conf:1: the file is UTF-16");
+}
+END_TEST
+
+START_TEST(a_path_is_relative_to_its_file_and_may_have_spaces_and_accents) {
+  const char *folder = "my caf\xc3\xa9#1";
+  write_text(format("%s/a.conf", folder), "[plugin acme]\npath = d\xc3\xa9j\xc3\xa0 vu.so\n");
+  ck_assert(symlink(FAKE_PLUGIN, scratch_path(format("%s/d\xc3\xa9j\xc3\xa0 vu.so", folder))) == 0);
+  ck_assert(chdir(scratch_path("")) == 0);
+  setenv("ANYDEV_CONFIG", format("%s:%s/a.conf", ONLY_CPU_CONFIG, folder), 1);
+  ck_assert_str_eq(listed_ids(), "acme:0 cpu:0");
+}
+END_TEST
+
+START_TEST(the_users_folder_applies_key_by_key_in_sorted_order) {
+  const char *base = _i ? "xdg/anydev" : ".config/anydev";
+  if (_i) setenv("XDG_CONFIG_HOME", scratch_path("xdg"), 1);
+  unsetenv("ANYDEV_CONFIG");
+  write_text(format("%s/anydev.conf", base),
+             "[anydev]\nbackend = acme\n" FAKE("acme") "devices = 2\nname0 = main\nname1 = main\n");
+  write_text(format("%s/conf.d/20-b.conf", base), "[plugin acme]\nname1 = late\n");
+  write_text(format("%s/conf.d/10-a.conf", base), "[plugin acme]\nname1 = early\n");
+  write_text(format("%s/conf.d/30-c.conf.bak", base), "nonsense");
+  write_text(format("%s/conf.d/.#40-d.conf", base), "nonsense");
+  ck_assert_str_eq(anydev_device_get_info(device_named("acme:0"))->name, "main");
+  ck_assert_str_eq(anydev_device_get_info(device_named("acme:1"))->name, "late");
+}
+END_TEST
+
+START_TEST(anydev_config_stands_in_for_the_users_folder) {
+  write_text(".config/anydev/anydev.conf", "nonsense");
+  write_text("tree/anydev.conf", FAKE("a") FAKE("b") FAKE("c"));
+  write_text("tree/conf.d/x.conf", "[plugin c]\npriority = 60\n");
+  write_text("drop-ins/x.conf", "[plugin a]\npriority = -1\n");
+  setenv("ANYDEV_CONFIG",
+         format(":%s:/dev/null:%s::%s", ONLY_CPU_CONFIG, scratch_path("tree"),
+                scratch_path("drop-ins")),
+         1);
+  ck_assert_str_eq(listed_ids(), "c:0 b:0 cpu:0 a:0");
+}
+END_TEST
+
+START_TEST(nothing_is_read_from_the_working_directory) {
+  write_text("anydev.conf", "nonsense");
+  write_text("anydev/anydev.conf", "nonsense");
+  write_text(".config/anydev/anydev.conf", "nonsense");
+  ck_assert(chdir(scratch_path("")) == 0);
+  setenv("XDG_CONFIG_HOME", ".", 1);
+  setenv("HOME", ".", 1);
+  setenv("ANYDEV_CONFIG", "", 1);
+  setenv("ANYDEV_BACKEND", "cpu", 1);
+  ck_assert_str_eq(listed_ids(), "cpu:0");
+}
+END_TEST
+
+START_TEST(a_missing_named_config_is_an_error) {
+  setenv("ANYDEV_CONFIG", scratch_path("absent.conf"), 1);
+  ASSERT_ERROR(start(), CONFIG, "absent.conf: cannot read the config: No such file");
+}
+END_TEST
+
+START_TEST(a_fifo_with_no_writer_does_not_hang) {
+  ck_assert(mkfifo(scratch_path("pipe"), 0600) == 0);
+  setenv("ANYDEV_CONFIG", format("%s:%s", ONLY_CPU_CONFIG, scratch_path("pipe")), 1);
+  ck_assert_str_eq(listed_ids(), "cpu:0");
+}
+END_TEST
+
+START_TEST(the_environment_overrides_files_and_init_overrides_it) {
+  use_config("[anydev]\nbackend = a\n" FAKE("a") FAKE("b") FAKE("c"));
+  setenv("ANYDEV_BACKEND", _i ? "b" : "", 1);
+  anydev_init_options options = {.struct_size = sizeof options, .backend = _i == 2 ? "c" : ""};
+  ASSERT_OK(anydev_init(&options));
+  ck_assert_str_eq(listed_ids(), format("%c:0", 'a' + _i));
+}
+END_TEST
+
+START_TEST(a_late_init_changes_nothing_and_says_so) {
+  use_config(FAKE("acme"));
+  ck_assert_str_eq(listed_ids(), "acme:0 cpu:0");
+  ASSERT_ERROR(anydev_init(&(anydev_init_options){sizeof(anydev_init_options), .backend = "cpu"}),
+               ALREADY_INITIALIZED, "changed nothing");
+  ck_assert_str_eq(listed_ids(), "acme:0 cpu:0");
+}
+END_TEST
+
+START_TEST(init_reads_only_as_much_as_struct_size_says) {
+  ASSERT_ERROR(anydev_init(&(anydev_init_options){0}), INVALID_ARGUMENT, "struct_size");
+  anydev_init_options options = {offsetof(anydev_init_options, device_selector), 0, "cpu", "junk",
+                                 "junk"};
+  ASSERT_OK(anydev_init(&options));
+  ck_assert_str_eq(listed_ids(), "cpu:0");
+}
+END_TEST
+
+START_TEST(a_failed_init_is_not_replaced_by_the_defaults) {
+  anydev_init_options options = {.struct_size = sizeof options, .device_selector = "gpuu"};
+  ASSERT_ERROR(anydev_init(&options), CONFIG, "anydev_init: \"gpuu\"");
+  ck_assert_ptr_null(anydev_default_device());
+  ASSERT_ERROR(start(), CONFIG, "gpuu");
+}
+END_TEST
+
+START_TEST(an_endless_file_is_refused) {
+  setenv("ANYDEV_CONFIG", "/dev/zero", 1);
+  ASSERT_ERROR(start(), CONFIG, "/dev/zero: too large; a config file may have at most 256 KiB");
+}
+END_TEST
+
+START_TEST(a_file_at_the_size_limit_is_read) {
+  use_config(format("%*s", (256 << 10) + _i, "[anydev]"));
+  if (_i) {
+    ASSERT_ERROR(start(), CONFIG, "too large");
+  } else {
+    ASSERT_OK(start());
+  }
+}
+END_TEST
+
+static const struct {
+  const char *head, *line, *message;
+} excesses[] = {
+    {"", "[plugin p%d]\n", "at most 64 plugins"},
+    {"[plugin cpu]\n", "key%d = 1\n", "at most 64 keys"},
+};
+
+START_TEST(too_many_plugins_or_keys_are_refused) {
+  const char *text = excesses[_i].head;
+  for (int i = 0; i < 65; i++) {
+    text = format("%s%s", text, format(excesses[_i].line, i));
+  }
+  use_config(text);
+  ASSERT_ERROR(start(), CONFIG, excesses[_i].message);
+}
+END_TEST
+
+START_TEST(too_many_drop_ins_are_refused) {
+  for (int i = 0; i < 257; i++) {
+    write_text(format("many/%d.conf", i), "");
+  }
+  setenv("ANYDEV_CONFIG", scratch_path("many"), 1);
+  ASSERT_ERROR(start(), CONFIG, "at most 256 config files");
+}
+END_TEST
+
+START_TEST(the_shipped_example_is_valid) {
+  setenv("ANYDEV_CONFIG", ONLY_CPU_CONFIG ":" SOURCE_FOLDER "/conf/example-drop-in.conf", 1);
+  ASSERT_CONTAINS(skipped_named("acme")->reason, "cannot open /opt/acme/lib/libacme.so:");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  ADD_TABLE_TEST(tests, a_file_works_however_it_was_saved, saved_forms);
+  ADD_TABLE_TEST(tests, a_mistake_gets_its_file_line_and_cause, mistakes);
+  ADD_TABLE_TEST(tests, utf16_is_named_as_such, utf16_files);
+  tcase_add_test(tests, a_path_is_relative_to_its_file_and_may_have_spaces_and_accents);
+  tcase_add_loop_test(tests, the_users_folder_applies_key_by_key_in_sorted_order, 0, 2);
+  tcase_add_test(tests, anydev_config_stands_in_for_the_users_folder);
+  tcase_add_test(tests, nothing_is_read_from_the_working_directory);
+  tcase_add_test(tests, a_missing_named_config_is_an_error);
+  tcase_add_test(tests, a_fifo_with_no_writer_does_not_hang);
+  tcase_add_loop_test(tests, the_environment_overrides_files_and_init_overrides_it, 0, 3);
+  tcase_add_test(tests, a_late_init_changes_nothing_and_says_so);
+  tcase_add_test(tests, init_reads_only_as_much_as_struct_size_says);
+  tcase_add_test(tests, a_failed_init_is_not_replaced_by_the_defaults);
+  tcase_add_test(tests, an_endless_file_is_refused);
+  tcase_add_loop_test(tests, a_file_at_the_size_limit_is_read, 0, 2);
+  ADD_TABLE_TEST(tests, too_many_plugins_or_keys_are_refused, excesses);
+  tcase_add_test(tests, too_many_drop_ins_are_refused);
+  tcase_add_test(tests, the_shipped_example_is_valid);
+}

@@ -1,0 +1,224 @@
+// The CPU plugin's programs: host functions, and OpenCL C through the system's compiler.
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/harness.h"
+
+static const char answer_source[] = "kernel void test(global int *out) { *out = ANSWER; }";
+static anydev_program *program;
+
+static anydev_status create(anydev_format kind, const void *data, size_t size,
+                            const char *options) {
+  anydev_program_destroy(program);
+  return anydev_program_create(anydev_default_device(), kind, data, size, options, &program);
+}
+
+static anydev_status build(const char *source, const char *options) {
+  return create(ANYDEV_FORMAT_OPENCL_C, source, 0, options);
+}
+
+static int run_range(anydev_range range) {
+  anydev_device *device = anydev_default_device();
+  int *out = allocate(device, ANYDEV_MEMORY_SHARED, sizeof *out);
+  anydev_kernel *kernel;
+  *out = 0;
+  ASSERT_OK(anydev_kernel_get(program, "test", &kernel));
+  ASSERT_OK(anydev_launch(anydev_default_queue(device), kernel, &range,
+                          (anydev_arg[]){ANYDEV_PTR(out)}, 1));
+  ASSERT_OK(anydev_device_sync(device));
+  return *out;
+}
+
+static int run(void) {
+  return run_range(anydev_range_1d(1));
+}
+
+// A compiler that is a shell script, in a folder whose name a shell would trip over.
+static void use_compiler(const char *script) {
+  const char *path = write_text("odd $(name)/cc", format("#!/bin/sh\n%s\n", script));
+  ck_assert(chmod(path, 0700) == 0);
+  use_config(format("[plugin cpu]\ncompiler = %s\n", path));
+}
+
+START_TEST(without_a_compiler_source_gets_a_clear_error) {
+  ck_assert(chmod(write_text("c++", "#!/bin/sh\n"), 0700) == 0 && chdir(scratch_path("")) == 0);
+  setenv("PATH", "/nonexistent::.", 1);
+  ASSERT_ERROR(build(answer_source, NULL), UNSUPPORTED,
+               "no compiler (c++, g++ or clang++) is on PATH");
+  ck_assert(!(anydev_device_get_info(anydev_default_device())->formats &
+              ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C)));
+}
+END_TEST
+
+START_TEST(a_saved_binary_needs_no_compiler) {
+  ASSERT_OK(build(answer_source, "-DANSWER=42"));
+  const void *binary;
+  size_t size;
+  ASSERT_OK(anydev_program_get_binary(program, &binary, &size));
+  const char *saved = read_file(write_bytes("saved.bin", binary, size), NULL);
+  setenv("PATH", "/nonexistent", 1);
+  ASSERT_OK(create(ANYDEV_FORMAT_NATIVE, saved, size, NULL));
+  ck_assert_int_eq(run(), 42);
+  ASSERT_ERROR(create(ANYDEV_FORMAT_NATIVE, "\177ELF and so on", 14, NULL), BUILD,
+               "not a binary that");
+}
+END_TEST
+
+START_TEST(a_compiler_that_dies_is_reported) {
+  use_compiler("echo out of cheese; kill -9 $$");
+  ASSERT_ERROR(build(answer_source, NULL), BUILD, "out of cheese\nkilled by signal 9");
+}
+END_TEST
+
+START_TEST(options_are_never_given_to_a_shell) {
+  ck_assert(chdir(scratch_path("")) == 0);
+  write_text("my headers/answer.h", "#define ANSWER (BASE + 1)\n");
+  ASSERT_OK(build(format("#include \"answer.h\"\n%s", answer_source),
+                  "-I \"my headers\" -DBASE=\"2 * 3\" -DX=\"$(touch owned);`touch owned`\""));
+  ck_assert_int_eq(run(), 7);
+  ck_assert(access("owned", F_OK) != 0);
+  ASSERT_ERROR(build(answer_source, "-fplugin=x.so"), BUILD,
+               "\"-fplugin=x.so\" is not an OpenCL C");
+  ASSERT_ERROR(build(answer_source, "-D"), BUILD, "needs a value");
+}
+END_TEST
+
+START_TEST(a_build_leaves_no_files_and_works_with_sigchld_ignored) {
+  const char *folder = scratch_path("tmp \"dir\"");
+  ck_assert(mkdir(folder, 0700) == 0);
+  setenv("TMPDIR", folder, 1);
+  signal(SIGCHLD, SIG_IGN);
+  ASSERT_ERROR(build(answer_source, NULL), BUILD, "ANSWER");
+  ASSERT_OK(build(answer_source, "-DANSWER=3"));
+  ck_assert_int_eq(run(), 3);
+  ck_assert(rmdir(folder) == 0);
+}
+END_TEST
+
+START_TEST(the_work_item_loop_is_vectorised) {
+  use_compiler(format("exec g++ -fopt-info-vec-optimized=%s \"$@\"", scratch_path("report")));
+  static const char *const index_types[] = {"int", "uint", "size_t"};
+  ASSERT_OK(
+      build("kernel void triad(global float *a, global const float *b, global const float *c,\n"
+            "                  float scale) {\n"
+            "  INDEX i = get_global_id(0);\n"
+            "  a[i] = b[i] + scale * c[i];\n"
+            "}\n",
+            format("-DINDEX=%s", index_types[_i])));
+  ASSERT_CONTAINS(read_file(scratch_path("report"), NULL), "loop vectorized");
+}
+END_TEST
+
+START_TEST(indices_go_beyond_32_bits) {
+  ASSERT_OK(
+      build("kernel void test(global int *out) {\n"
+            "  if (get_global_id(0) == 0x100000004) *out = get_global_id(0) >> 30;\n"
+            "}\n",
+            NULL));
+  ck_assert_int_eq(run_range(anydev_range_1d(0x100000005)), 4);
+}
+END_TEST
+
+static const struct {
+  const char *source, *options;
+  int result;
+} meanings[] = {
+    {"\xef\xbb\xbfkernel void test(global int *out) {\r\n *out = __LINE__; }", NULL, 2},
+    {"kernel void test(global int out[]) { *out = sizeof(1.5); }", NULL, 8},
+    {"kernel void test(global int *out) { *out = sizeof(1.5e0) + sizeof(0xe); }",
+     "-cl-single-precision-constant", 8},
+    {"typedef global int *ints; kernel void test(ints out);\n"
+     "kernel void test(ints out) { int linux = 1, unix = 2, y1 = 3; *out = linux + unix + y1; }",
+     NULL, 6},
+    {"kernel void inner(global int *out) { *out = 1 << 2 << 1; }\n"
+     "kernel void test(global int *out) { inner(out); }",
+     NULL, 8},
+    {"constant const int size = 1 << 2; enum { BIT = 1 << 1 };\n"
+     "kernel void test(global int *out) { int a[size]; switch (2) { case BIT: *out = sizeof a; } }",
+     NULL, 16},
+    {"#pragma OPENCL FP_CONTRACT OFF\n"
+     "kernel void test(global int *out) { float x = *out + 1 + 0x1p-12f;\n"
+     "  *out = 1 + (x * x - (1 + 0x1p-11f) == 0); }",
+     NULL, 2},
+};
+
+START_TEST(source_keeps_its_meaning) {
+  ASSERT_OK(build(meanings[_i].source, meanings[_i].options));
+  ck_assert_int_eq(run(), meanings[_i].result);
+}
+END_TEST
+
+static const struct {
+  const char *source, *message;
+} refusals[] = {
+    {"\nkernel void test() { barrier(CLK_LOCAL_MEM_FENCE); }", "<source>:2: error: 'barrier'"},
+    {"kernel void test(global float4 *x) {}", "does not support vector types"},
+    {"kernel void test() {\n\n local int x[4]; }", "<source>:3: error: 'local'"},
+    {"kernel void test(image2d_t x) {}", "does not support images"},
+    {"kernel void test() {\n", "<source>:1: error: the source ends inside"},
+    {"int missing(int); kernel void test(global int *x) { *x = missing(1); }", "missing"},
+    {"\n\n#error stop here", "<source>:3"},
+};
+
+START_TEST(what_cannot_be_built_is_named_with_its_line) {
+  ASSERT_ERROR(build(refusals[_i].source, NULL), BUILD, refusals[_i].message);
+}
+END_TEST
+
+START_TEST(source_must_be_text) {
+  ASSERT_ERROR(build("", NULL), INVALID_ARGUMENT, "empty");
+  ASSERT_ERROR(create(ANYDEV_FORMAT_OPENCL_C, "k\0e\0r\0", 6, NULL), BUILD, "UTF-16");
+}
+END_TEST
+
+static int add_args(const anydev_host_share *share) {
+  *(int *)share->args[2] = *(const int *)share->args[1];
+  *(int *)share->args[0] = *(int *)share->args[2] + *(const int *)share->user_data;
+  return 0;
+}
+
+START_TEST(a_host_function_gets_pointers_values_local_memory_and_its_data) {
+  int ten = 10;
+  int five = 5;
+  anydev_device *device = anydev_default_device();
+  int *out = allocate(device, ANYDEV_MEMORY_SHARED, sizeof *out);
+  anydev_range range = anydev_range_1d(1);
+  anydev_arg args[] = {ANYDEV_PTR(out), ANYDEV_VALUE(five), ANYDEV_LOCAL(4)};
+  ASSERT_OK(anydev_launch(anydev_default_queue(device), host_kernel(device, add_args, &ten), &range,
+                          args, 3));
+  ASSERT_OK(anydev_device_sync(device));
+  ck_assert_int_eq(*out, 15);
+}
+END_TEST
+
+START_TEST(a_bad_host_table_is_refused) {
+  anydev_host_kernel table[2] = {{sizeof *table, "a", add_args, NULL, 0, NULL}};
+  table[1] = table[0];
+  ASSERT_ERROR(create(ANYDEV_FORMAT_HOST, table, 0, NULL), INVALID_ARGUMENT, "size");
+  ASSERT_ERROR(create(ANYDEV_FORMAT_HOST, table, 2, NULL), INVALID_ARGUMENT, "size in bytes");
+  ASSERT_ERROR(create(ANYDEV_FORMAT_HOST, table, sizeof table, NULL), BUILD,
+               "two kernels are named");
+  table[1].function = NULL;
+  ASSERT_ERROR(create(ANYDEV_FORMAT_HOST, table, sizeof table, NULL), INVALID_ARGUMENT,
+               "a function");
+  ASSERT_OK(create(ANYDEV_FORMAT_HOST, table, sizeof *table, NULL));
+  ASSERT_ERROR(anydev_program_get_binary(program, &(const void *){NULL}, &(size_t){0}), UNSUPPORTED,
+               "no binary");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_test(tests, without_a_compiler_source_gets_a_clear_error);
+  tcase_add_test(tests, a_saved_binary_needs_no_compiler);
+  tcase_add_test(tests, a_compiler_that_dies_is_reported);
+  tcase_add_test(tests, options_are_never_given_to_a_shell);
+  tcase_add_test(tests, a_build_leaves_no_files_and_works_with_sigchld_ignored);
+  tcase_add_loop_test(tests, the_work_item_loop_is_vectorised, 0, 3);
+  tcase_add_test(tests, indices_go_beyond_32_bits);
+  ADD_TABLE_TEST(tests, source_keeps_its_meaning, meanings);
+  ADD_TABLE_TEST(tests, what_cannot_be_built_is_named_with_its_line, refusals);
+  tcase_add_test(tests, source_must_be_text);
+  tcase_add_test(tests, a_host_function_gets_pointers_values_local_memory_and_its_data);
+  tcase_add_test(tests, a_bad_host_table_is_refused);
+}

@@ -1,0 +1,51 @@
+// Arithmetic that no real allocation can reach all of.
+#include "memory/address_map.h"
+#include "memory/size_class.h"
+#include "support/harness.h"
+
+START_TEST(a_size_class_fits_closely_and_keeps_alignment) {
+  for (unsigned size_class = 0; size_class < CLASS_COUNT; size_class++) {
+    size_t below = size_class ? size_class_bytes(size_class - 1) : 0;
+    size_t bytes = size_class_bytes(size_class);
+    ck_assert(size_class_of(below + 1) == size_class && size_class_of(bytes) == size_class);
+    ck_assert(bytes - below == 256 || bytes - below <= below / 8);
+  }
+  ck_assert_uint_eq(size_class_bytes(SMALL_CLASS_COUNT - 1), SMALL_MAX);
+  for (size_t size = 512; size <= SMALL_MAX; size += 512) {
+    if (size_class_bytes(size_class_of(size)) % 512) ck_abort_msg("%zu loses its alignment", size);
+  }
+}
+END_TEST
+
+static const void *at(uint64_t address) {
+  return (const void *)address; // NOLINT(performance-no-int-to-ptr): it is never followed
+}
+
+// Unaligned, across the edge of a leaf and of a node, and with the top bits set.
+static const uint64_t bases[] = {0x7f0000000100, 0x1ffff0100, 0xfffffffff0100, 0xff00000000000000};
+
+START_TEST(neighbours_in_one_granule_are_told_apart) {
+  char slabs[2];
+  struct slab *first = (struct slab *)&slabs[0];
+  struct slab *second = (struct slab *)&slabs[1];
+  uint64_t base = bases[_i];
+  uint64_t border = base + GRANULE + 512;
+  uint64_t end = border + 3ULL * GRANULE;
+  ck_assert(address_map_insert(at(base), border - base, first) == MAP_INSERTED);
+  ck_assert(address_map_insert(at(border - 1), GRANULE, second) == MAP_OVERLAPS);
+  ck_assert(address_map_insert(at(base + 1 - GRANULE), GRANULE, second) == MAP_OVERLAPS);
+  ck_assert(address_map_insert(at(border), end - border, second) == MAP_INSERTED);
+  ck_assert(!address_map_find(at(base - 1)) && !address_map_find(at(end)));
+  ck_assert(address_map_find(at(base)) == first && address_map_find(at(border - 1)) == first);
+  ck_assert(address_map_find(at(border)) == second && address_map_find(at(end - 1)) == second);
+  ck_assert(!address_map_find(at(base ^ 1ULL << 60)));
+  address_map_remove(at(base), border - base);
+  ck_assert(!address_map_find(at(base)) && !address_map_find(at(border - 1)));
+  ck_assert(address_map_find(at(border)) == second);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_test(tests, a_size_class_fits_closely_and_keeps_alignment);
+  ADD_TABLE_TEST(tests, neighbours_in_one_granule_are_told_apart, bases);
+}

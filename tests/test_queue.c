@@ -1,0 +1,251 @@
+// Time-outs, failures, lifetimes and emulation, on devices that fail on request.
+#include "support/harness.h"
+
+static anydev_device *device;
+static anydev_queue *queue;
+static void *word;
+
+static void use_device(const char *selector, const char *keys) {
+  use_config(format(FAKE("acme") "%s", keys));
+  device = device_named(selector);
+  queue = create_queue(device);
+  word = allocate(device, ANYDEV_MEMORY_DEVICE, 4);
+}
+
+static void submit_fill(anydev_queue *target) {
+  ASSERT_OK(anydev_fill(target, word, "", 1, 4));
+}
+
+static int increment(const anydev_host_share *share) {
+  ++*(uint32_t *)share->args[0];
+  return 0;
+}
+
+static int give_up(const anydev_host_share *share) {
+  (void)share;
+  return 3;
+}
+
+static void launch(anydev_kernel *kernel, void *pointer) {
+  anydev_range range = anydev_range_1d(1);
+  ASSERT_OK(anydev_launch(queue, kernel, &range, (anydev_arg[]){ANYDEV_PTR(pointer)}, 1));
+}
+
+START_TEST(a_timed_wait_times_out_and_can_be_repeated) {
+  use_device("acme", "");
+  fake()->is_held = true;
+  submit_fill(queue);
+  anydev_event *event = record(queue);
+  ASSERT_ERROR(anydev_event_wait(event, 0), TIMEOUT, "acme:0");
+  ASSERT_ERROR(anydev_event_wait(event, 3000000), TIMEOUT, "still running");
+  fake()->is_held = false;
+  ASSERT_OK(anydev_event_wait(event, ANYDEV_FOREVER - 1));
+}
+END_TEST
+
+static const struct {
+  const char *selector, *keys, *message;
+} backends[] = {
+    {"cpu:0", "", "cpu:0: kernel \"test\" returned 3"},
+    {"acme", "", "acme:0: a command failed"},
+    {"acme", "omit = queues", "acme:0: a command failed"},
+};
+
+START_TEST(a_failure_stays_until_its_queue_is_synced) {
+  use_device(backends[_i].selector, backends[_i].keys);
+  const char *message = backends[_i].message;
+  anydev_queue *bystander = create_queue(device);
+  anydev_event *before = record(queue);
+  launch(host_kernel(device, give_up, NULL), NULL);
+  anydev_event *after = record(queue);
+  ASSERT_ERROR(anydev_event_wait(after, ANYDEV_FOREVER), BACKEND, message);
+  ASSERT_ERROR(anydev_device_sync(device), BACKEND, message);
+  ASSERT_ERROR(anydev_device_sync(device), BACKEND, message);
+  ASSERT_ERROR(anydev_event_wait(after, 0), BACKEND, message);
+  ASSERT_ERROR(anydev_event_wait(record(queue), ANYDEV_FOREVER), BACKEND, message);
+  ASSERT_ERROR(anydev_copy(queue, &(uint32_t){0}, word, 4), BACKEND, message);
+  ASSERT_OK(anydev_event_wait(before, ANYDEV_FOREVER));
+  ASSERT_OK(anydev_queue_sync(bystander));
+
+  ASSERT_ERROR(anydev_queue_sync(queue), BACKEND, message);
+  ASSERT_OK(anydev_queue_sync(queue));
+  ASSERT_OK(anydev_device_sync(device));
+  ASSERT_OK(anydev_event_wait(after, 0));
+  ASSERT_OK(anydev_event_wait(record(queue), ANYDEV_FOREVER));
+}
+END_TEST
+
+START_TEST(destroy_reports_a_failure_and_still_destroys) {
+  use_device(backends[_i].selector, backends[_i].keys);
+  launch(host_kernel(device, give_up, NULL), NULL);
+  ASSERT_ERROR(anydev_queue_destroy(queue), BACKEND, backends[_i].message);
+  ASSERT_OK(anydev_device_sync(device));
+}
+END_TEST
+
+START_TEST(the_first_failure_is_the_one_reported) {
+  use_device("acme", "");
+  fake()->next_result = ANYDEV_ERROR_OUT_OF_MEMORY;
+  submit_fill(queue);
+  ASSERT_ERROR(anydev_device_sync(device), OUT_OF_MEMORY, "");
+  fake()->next_result = ANYDEV_ERROR_BACKEND;
+  submit_fill(queue);
+  ASSERT_ERROR(anydev_queue_sync(queue), OUT_OF_MEMORY, "");
+  ASSERT_OK(anydev_queue_sync(queue));
+}
+END_TEST
+
+START_TEST(device_loss_is_permanent_and_spares_other_plugins) {
+  use_device("acme", "");
+  ASSERT_OK(anydev_free(allocate(device, ANYDEV_MEMORY_DEVICE, 4)));
+  fake()->next_result = ANYDEV_ERROR_DEVICE_LOST;
+  submit_fill(queue);
+  ASSERT_ERROR(anydev_queue_sync(queue), DEVICE_LOST, "acme:0");
+  ASSERT_ERROR(anydev_queue_sync(queue), DEVICE_LOST, "acme:0");
+  ASSERT_ERROR(anydev_device_sync(device), DEVICE_LOST, "acme:0");
+  ASSERT_ERROR(anydev_fill(queue, word, "", 1, 4), DEVICE_LOST, "acme:0");
+  ASSERT_ERROR(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 4, &(void *){NULL}), DEVICE_LOST,
+               "acme:0");
+
+  anydev_queue *healthy = anydev_default_queue(device_named("cpu:0"));
+  uint32_t *theirs = allocate(device_named("cpu:0"), ANYDEV_MEMORY_SHARED, 4);
+  ASSERT_ERROR(anydev_copy(healthy, theirs, word, 4), DEVICE_LOST, "acme:0");
+  ASSERT_OK(anydev_copy(healthy, theirs, &(uint32_t){6}, 4));
+  ck_assert_uint_eq(*theirs, 6);
+  ASSERT_OK(anydev_free(word));
+  ASSERT_ERROR(anydev_queue_destroy(queue), DEVICE_LOST, "");
+  ASSERT_OK(anydev_pool_trim(device));
+  ck_assert(fake()->live_bytes == 0 && fake()->live_queues == 0);
+}
+END_TEST
+
+START_TEST(destroying_with_work_pending_neither_waits_nor_leaks) {
+  use_device("acme", "");
+  anydev_queue *waiter = create_queue(device);
+  anydev_host_kernel table = {sizeof table, "test", increment, NULL, 0, NULL};
+  anydev_program *program;
+  anydev_kernel *kernel;
+  anydev_event *event;
+  ASSERT_OK(
+      anydev_program_create(device, ANYDEV_FORMAT_HOST, &table, sizeof table, NULL, &program));
+  ASSERT_OK(anydev_kernel_get(program, "test", &kernel));
+  fake()->is_held = true;
+  submit_fill(queue);
+  launch(kernel, word);
+  ASSERT_OK(anydev_event_record(queue, &event));
+  ASSERT_OK(anydev_queue_wait_event(waiter, event));
+  ASSERT_OK(anydev_event_destroy(event));
+  ASSERT_OK(anydev_program_destroy(program));
+  ASSERT_OK(anydev_free(word));
+  ASSERT_OK(anydev_pool_trim(device));
+  fake()->is_held = false;
+  ASSERT_OK(anydev_queue_destroy(queue));
+  ASSERT_OK(anydev_queue_destroy(waiter));
+  ASSERT_OK(anydev_pool_trim(device));
+  ck_assert_int_eq(fake()->live_events, 0);
+  ck_assert_int_eq(fake()->live_programs, 0);
+  ck_assert_int_eq(fake()->live_queues, 0);
+  ck_assert_int_eq(fake()->live_bytes, 0);
+}
+END_TEST
+
+START_TEST(events_that_nobody_waits_for_do_not_pile_up) {
+  use_device("acme", "");
+  for (int i = 0; i < 5000; i++) {
+    anydev_event *event;
+    ASSERT_OK(anydev_event_record(queue, &event));
+    ASSERT_OK(anydev_event_destroy(event));
+  }
+  ck_assert_int_lt(fake()->live_events, 100);
+}
+END_TEST
+
+START_TEST(emulated_memory_travels_once_each_way_for_a_run_of_launches) {
+  use_device("acme", "");
+  uint32_t *counter = allocate(device, ANYDEV_MEMORY_SHARED, 1000);
+  anydev_kernel *kernel = host_kernel(device, increment, NULL);
+  *counter = 5;
+  fake()->is_held = true;
+  for (int i = 0; i < 100; i++) {
+    launch(kernel, counter);
+  }
+  fake()->is_held = false;
+  ASSERT_OK(anydev_queue_sync(queue));
+  ck_assert_uint_eq(*counter, 105);
+  ck_assert_int_eq(fake()->copied_bytes, 2000);
+}
+END_TEST
+
+START_TEST(emulated_memory_does_not_make_copies_or_fills_block) {
+  use_device("acme", "");
+  uint32_t *first = allocate(device, ANYDEV_MEMORY_SHARED, 4);
+  uint32_t *second = allocate(device, ANYDEV_MEMORY_HOST, 4);
+  fake()->is_held = true;
+  ASSERT_OK(anydev_fill(queue, first, &(uint32_t){9}, 4, 4));
+  ASSERT_OK(anydev_copy(create_queue(device), second, first, 4));
+  fake()->is_held = false;
+  ASSERT_OK(anydev_device_sync(device));
+  ck_assert_uint_eq(*second, 9);
+}
+END_TEST
+
+START_TEST(host_memory_that_is_only_copied_takes_no_device_memory) {
+  use_device("acme", "");
+  long before = fake()->live_bytes;
+  void *staging = allocate(device, ANYDEV_MEMORY_HOST, 8 << 20);
+  ASSERT_OK(anydev_copy(queue, word, staging, 4));
+  ASSERT_OK(anydev_queue_sync(queue));
+  ck_assert_int_eq(fake()->live_bytes, before);
+}
+END_TEST
+
+START_TEST(the_core_fills_when_the_driver_refuses) {
+  use_device("acme", "");
+  fake()->refuses_fills = true;
+  size_t count = (3 << 18) + 1;
+  uint32_t *words = allocate(device, ANYDEV_MEMORY_SHARED, 4 * count);
+  ASSERT_OK(anydev_fill(queue, words, &(uint32_t){0x01020304}, 4, 4 * count));
+  ASSERT_OK(anydev_queue_sync(queue));
+  ck_assert(words[0] == 0x01020304 && memcmp(words, words + 1, 4 * (count - 1)) == 0);
+  ck_assert_str_eq(anydev_last_error(), "");
+}
+END_TEST
+
+START_TEST(peers_copy_and_wait_without_the_host) {
+  use_device("acme:0", "devices = 2\npeers = yes");
+  anydev_device *peer = device_named("acme:1");
+  anydev_queue *their_queue = create_queue(peer);
+  fake()->is_held = true;
+  submit_fill(queue);
+  ASSERT_OK(anydev_queue_wait_event(their_queue, record(queue)));
+  ASSERT_OK(anydev_copy(their_queue, allocate(peer, ANYDEV_MEMORY_DEVICE, 4), word, 4));
+  fake()->is_held = false;
+  ASSERT_OK(anydev_queue_sync(their_queue));
+  ck_assert_int_eq(fake()->copies, 1);
+}
+END_TEST
+
+START_TEST(a_backend_without_kernels_says_so) {
+  use_device("acme", "omit = kernels");
+  ck_assert_uint_eq(anydev_device_get_info(device)->formats, 0);
+  ASSERT_ERROR(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, "x", 0, NULL,
+                                     &(anydev_program *){NULL}),
+               UNSUPPORTED, "runs no kernels");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_test(tests, a_timed_wait_times_out_and_can_be_repeated);
+  ADD_TABLE_TEST(tests, a_failure_stays_until_its_queue_is_synced, backends);
+  ADD_TABLE_TEST(tests, destroy_reports_a_failure_and_still_destroys, backends);
+  tcase_add_test(tests, the_first_failure_is_the_one_reported);
+  tcase_add_test(tests, device_loss_is_permanent_and_spares_other_plugins);
+  tcase_add_test(tests, destroying_with_work_pending_neither_waits_nor_leaks);
+  tcase_add_test(tests, events_that_nobody_waits_for_do_not_pile_up);
+  tcase_add_test(tests, emulated_memory_travels_once_each_way_for_a_run_of_launches);
+  tcase_add_test(tests, emulated_memory_does_not_make_copies_or_fills_block);
+  tcase_add_test(tests, host_memory_that_is_only_copied_takes_no_device_memory);
+  tcase_add_test(tests, the_core_fills_when_the_driver_refuses);
+  tcase_add_test(tests, peers_copy_and_wait_without_the_host);
+  tcase_add_test(tests, a_backend_without_kernels_says_so);
+}
