@@ -17,6 +17,7 @@ add_library(anydev SHARED
   discovery/selector_parse.c
   discovery/startup.c
   memory/address_map.c
+  memory/import.c
   memory/memory.c
   memory/mirror.c
   memory/pool.c
@@ -30,8 +31,10 @@ add_library(anydev SHARED
   queue/copy.c
   queue/event.c
   queue/fill.c
+  queue/native.c
   queue/queue.c
   queue/staging.c
+  queue/submit.c
   queue/timeline.c
   queue/timing.c
   support/error.c

@@ -5,7 +5,9 @@ add_library(anydev_plugin_common STATIC
   common/clc/token.c
   common/clc/translate.c
   common/host.c
-  common/process.c)
+  common/library.c
+  common/process.c
+  common/spirv.c)
 anydev_embed(anydev_plugin_common clc_predefined common/clc/predefined.cl)
 anydev_embed(anydev_plugin_common clc_prelude common/clc/prelude.hpp)
 target_compile_definitions(anydev_plugin_common PUBLIC _GNU_SOURCE)

@@ -28,7 +28,7 @@ target_link_libraries(fake_plugin PRIVATE anydev_plugin_common)
 set(fake_plugin "${CMAKE_CURRENT_BINARY_DIR}/libfake_plugin.so")
 
 add_library(harness STATIC support/harness.c)
-target_link_libraries(harness PUBLIC anydev::anydev PkgConfig::CHECK Threads::Threads
+target_link_libraries(harness PUBLIC anydev::anydev PkgConfig::CHECK Threads::Threads m
                       ${CMAKE_DL_LIBS})
 target_compile_definitions(harness PUBLIC
   FAKE_PLUGIN="${fake_plugin}" ONLY_CPU_CONFIG="${only_cpu_config}" ICD_FOLDER="${icd_folder}"

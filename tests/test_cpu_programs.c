@@ -38,7 +38,7 @@ static int run(void) {
 static void use_compiler(const char *script) {
   const char *path = write_text("odd $(name)/cc", format("#!/bin/sh\n%s\n", script));
   ck_assert(chmod(path, 0700) == 0);
-  use_config(format("[plugin cpu]\ncompiler = %s\n", path));
+  use_config("[plugin cpu]\ncompiler = odd $(name)/cc\n");
 }
 
 START_TEST(without_a_compiler_source_gets_a_clear_error) {
@@ -124,6 +124,11 @@ static const struct {
   const char *source, *options;
   int result;
 } meanings[] = {
+    {"kernel void test(global int *out) { int zero = *out, least = INT_MIN + zero; uint u = 7;\n"
+     "  volatile long unused = 1 / zero + 1L % zero + least / (zero - 1); u /= zero; u %= zero;\n"
+     "  float f = 7; f /= 2; u = 17; u %= 5 + zero;\n"
+     "  *out = 3 * -7 / (2 + zero) % 4 * 100 + f * 2 + u + as_int(zero < 1); }",
+     NULL, -190},
     {"\xef\xbb\xbfkernel void test(global int *out) {\r\n *out = __LINE__; }", NULL, 2},
     {"kernel void test(global int out[]) { *out = sizeof(1.5); }", NULL, 8},
     {"kernel void test(global int *out) { *out = sizeof(1.5e0) + sizeof(0xe); }",

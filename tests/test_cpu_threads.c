@@ -1,5 +1,6 @@
 // The CPU plugin's threads and queues.
 #include <dirent.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -144,6 +145,39 @@ START_TEST(shares_cover_the_range_exactly_once_in_whole_groups) {
 }
 END_TEST
 
+static int use_stack_and_round(const anydev_host_share *share) {
+  volatile char private_array[1 << 20];
+  for (size_t i = sizeof private_array; i > 0; i -= 1024) {
+    private_array[i - 1] = 1;
+  }
+  volatile float tiny = 1e-10F;
+  (void)share;
+  return (float)private_array[1023] + tiny != 1;
+}
+
+static void *launch_and_sync_often(void *kernel) {
+  for (int i = 0; i < 100; i++) {
+    launch(anydev_default_queue(device), kernel, anydev_range_1d(1));
+    ASSERT_OK(anydev_device_sync(device));
+  }
+  return NULL;
+}
+
+START_TEST(a_kernel_gets_neither_the_callers_rounding_nor_its_small_stack) {
+  use_threads(2);
+  fesetround(FE_UPWARD);
+  anydev_kernel *kernel = host_kernel(device, use_stack_and_round, NULL);
+  launch_and_sync_often(kernel);
+  fesetround(FE_TONEAREST);
+  pthread_t thread;
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, 256 << 10);
+  ck_assert(!pthread_create(&thread, &small, launch_and_sync_often, kernel));
+  pthread_join(thread, NULL);
+}
+END_TEST
+
 // Joins one field of /proc/self/task/*/status for all of the plugin's threads.
 static const char *worker_field(const char *key) {
   const char *joined = "";
@@ -226,6 +260,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, one_thread_serves_a_long_chain_of_queues);
   tcase_add_test(tests, one_launch_runs_on_all_the_threads_at_once);
   ADD_TABLE_TEST(tests, shares_cover_the_range_exactly_once_in_whole_groups, ranges);
+  tcase_add_test(tests, a_kernel_gets_neither_the_callers_rounding_nor_its_small_stack);
   tcase_add_test(tests, idle_threads_sleep_and_leave_signals_to_the_application);
   tcase_add_test(tests, the_pool_follows_the_affinity_mask);
   ADD_TABLE_TEST(tests, cgroup_limits_are_read_in_both_versions, cgroups);

@@ -20,6 +20,7 @@ static const struct {
 } bad_plugins[] = {
     {"[plugin bad]\npath = absent.so", "absent.so: No such file"},
     {"[plugin bad]\npriority = 3", "test.conf:1: [plugin bad] has no path"},
+    {"[plugin bad]\nenabled = no", "is its name misspelt?"},
     {"[plugin bad]\npath = /tmp", "is not a regular file"},
     {"[plugin bad]\npath = test.conf", "is not a shared library"},
     {"[plugin bad]\npath = " CORE_LIBRARY, "does not export anydev_plugin_entry"},

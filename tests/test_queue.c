@@ -1,4 +1,6 @@
 // Time-outs, failures, lifetimes and emulation, on devices that fail on request.
+#include <pthread.h>
+
 #include "support/harness.h"
 
 static anydev_device *device;
@@ -113,7 +115,7 @@ START_TEST(device_loss_is_permanent_and_spares_other_plugins) {
   ASSERT_OK(anydev_copy(healthy, theirs, &(uint32_t){6}, 4));
   ck_assert_uint_eq(*theirs, 6);
   ASSERT_OK(anydev_free(word));
-  ASSERT_ERROR(anydev_queue_destroy(queue), DEVICE_LOST, "");
+  ASSERT_OK(anydev_queue_destroy(queue));
   ASSERT_OK(anydev_pool_trim(device));
   ck_assert(fake()->live_bytes == 0 && fake()->live_queues == 0);
 }
@@ -182,6 +184,7 @@ START_TEST(emulated_memory_does_not_make_copies_or_fills_block) {
   uint32_t *second = allocate(device, ANYDEV_MEMORY_HOST, 4);
   fake()->is_held = true;
   ASSERT_OK(anydev_fill(queue, first, &(uint32_t){9}, 4, 4));
+  ASSERT_OK(anydev_fill(queue, second, "", 1, 4));
   ASSERT_OK(anydev_copy(create_queue(device), second, first, 4));
   fake()->is_held = false;
   ASSERT_OK(anydev_device_sync(device));
@@ -193,9 +196,64 @@ START_TEST(host_memory_that_is_only_copied_takes_no_device_memory) {
   use_device("acme", "");
   long before = fake()->live_bytes;
   void *staging = allocate(device, ANYDEV_MEMORY_HOST, 8 << 20);
+  ASSERT_OK(anydev_fill(queue, staging, "", 1, 4));
+  ASSERT_OK(anydev_copy(queue, (char *)staging + 4, staging, 4));
   ASSERT_OK(anydev_copy(queue, word, staging, 4));
   ASSERT_OK(anydev_queue_sync(queue));
   ck_assert_int_eq(fake()->live_bytes, before);
+}
+END_TEST
+
+START_TEST(a_twin_follows_the_pools_rules_when_memory_is_short) {
+  use_device("acme", "memory_mib = 16");
+  fake()->driver_limit = 16L << 20;
+  uint32_t *counter = allocate(device, ANYDEV_MEMORY_HOST, 12 << 20);
+  ASSERT_OK(anydev_free(allocate(device, ANYDEV_MEMORY_DEVICE, 8 << 20)));
+  *counter = 1;
+  launch(host_kernel(device, increment, NULL), counter);
+  ASSERT_OK(anydev_queue_sync(queue));
+  ck_assert_uint_eq(*counter, 2);
+  fake()->driver_limit = 0;
+  ASSERT_ERROR(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 8 << 20, &word), OUT_OF_MEMORY, "in use");
+  ASSERT_OK(anydev_free(counter));
+  ASSERT_OK(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 12 << 20, &word));
+}
+END_TEST
+
+static void *read_word(void *source) {
+  uint32_t value = 0;
+  ASSERT_OK(anydev_copy(create_queue(device), &value, source, 4));
+  return value == 1 ? source : NULL;
+}
+
+START_TEST(a_copy_that_waits_for_emulated_memory_holds_up_no_other_launch) {
+  use_device("acme", "");
+  uint32_t *counters[] = {allocate(device, ANYDEV_MEMORY_SHARED, 4),
+                          allocate(device, ANYDEV_MEMORY_SHARED, 4)};
+  *counters[0] = *counters[1] = 0;
+  anydev_kernel *kernel = host_kernel(device, increment, NULL);
+  fake()->is_held = true;
+  launch(kernel, counters[0]);
+  pthread_t reader;
+  void *result;
+  ck_assert(!pthread_create(&reader, NULL, read_word, counters[0]));
+  while (fake()->syncs == 0) {
+    sched_yield();
+  }
+  launch(kernel, counters[1]);
+  fake()->is_held = false;
+  ck_assert(!pthread_join(reader, &result) && result);
+}
+END_TEST
+
+START_TEST(a_value_must_be_readable_and_of_a_sane_size) {
+  use_device("acme", "");
+  anydev_kernel *kernel = host_kernel(device, increment, NULL);
+  anydev_range range = anydev_range_1d(1);
+  anydev_arg args[] = {ANYDEV_VALUE(*(uint32_t *)word), {ANYDEV_ARG_VALUE, SIZE_MAX, &range}};
+  ASSERT_ERROR(anydev_launch(queue, kernel, &range, args, 1), INVALID_ARGUMENT, "in device memory");
+  ASSERT_ERROR(anydev_launch(queue, kernel, &range, args + 1, 1), INVALID_ARGUMENT,
+               "at most 65536");
 }
 END_TEST
 
@@ -245,6 +303,9 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, emulated_memory_travels_once_each_way_for_a_run_of_launches);
   tcase_add_test(tests, emulated_memory_does_not_make_copies_or_fills_block);
   tcase_add_test(tests, host_memory_that_is_only_copied_takes_no_device_memory);
+  tcase_add_test(tests, a_twin_follows_the_pools_rules_when_memory_is_short);
+  tcase_add_test(tests, a_copy_that_waits_for_emulated_memory_holds_up_no_other_launch);
+  tcase_add_test(tests, a_value_must_be_readable_and_of_a_sane_size);
   tcase_add_test(tests, the_core_fills_when_the_driver_refuses);
   tcase_add_test(tests, peers_copy_and_wait_without_the_host);
   tcase_add_test(tests, a_backend_without_kernels_says_so);

@@ -89,6 +89,7 @@ static anydev_status check_setting(const struct section *section, struct slice k
 static void setting_free(struct setting *setting) {
   free(setting->key);
   free(setting->value);
+  free(setting->path);
   free(setting->origin);
 }
 
@@ -101,15 +102,18 @@ static size_t position_of(const struct section *section, struct slice key) {
 }
 
 anydev_status section_set(struct section *section, struct slice key, struct slice value,
-                          const char *origin) {
+                          const char *origin, const char *folder) {
   TRY(check_setting(section, key, value, origin));
   size_t position = position_of(section, key);
   if (position == CONFIG_MAX_KEYS) {
     return fail(ANYDEV_ERROR_CONFIG, "%s: a section may have at most %d keys", origin,
                 CONFIG_MAX_KEYS);
   }
-  struct setting setting = {slice_copy_lower(key), slice_copy(value), strdup(origin)};
-  if (!setting.key || !setting.value || !setting.origin) {
+  struct setting setting = {slice_copy_lower(key), slice_copy(value), NULL, strdup(origin)};
+  bool is_relative = folder && value.length && value.start[0] != '/';
+  setting.path = text_format("%s%s%.*s", is_relative ? folder : "", is_relative ? "/" : "",
+                             (int)value.length, value.start);
+  if (!setting.key || !setting.value || !setting.path || !setting.origin) {
     setting_free(&setting);
     return fail_no_memory();
   }

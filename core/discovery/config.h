@@ -17,6 +17,7 @@ enum {
 struct setting {
   char *key; // in lower case
   char *value;
+  char *path;   // the value as an absolute path, if it came from a file
   char *origin; // "file:line", a variable's name or "anydev_init"
 };
 
@@ -46,8 +47,9 @@ anydev_status config_plugin_section(struct config *config, struct slice name, co
                                     struct section **section);
 
 // Checks a key and its value, and overrides any earlier one. An empty value unsets the key.
+// `folder` is that of the file, or NULL.
 anydev_status section_set(struct section *section, struct slice key, struct slice value,
-                          const char *origin);
+                          const char *origin, const char *folder);
 
 // NULL if the key is unset.
 const struct setting *section_find(const struct section *section, const char *key);

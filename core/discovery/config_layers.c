@@ -117,7 +117,7 @@ static anydev_status load_system_and_user(struct config *config) {
 static anydev_status override(struct config *config, const char *key, const char *value,
                               const char *origin) {
   struct slice text = slice_unquote(slice_of(value ? value : ""));
-  return text.length ? section_set(&config->general, slice_of(key), text, origin) : ANYDEV_OK;
+  return text.length ? section_set(&config->general, slice_of(key), text, origin, NULL) : ANYDEV_OK;
 }
 
 static anydev_status load_environment(struct config *config) {

@@ -65,14 +65,6 @@ static anydev_status parse_value(const struct parser *parser, struct slice text,
   return ANYDEV_OK;
 }
 
-static anydev_status set_path(const struct parser *parser, struct slice key, struct slice path) {
-  char *joined = text_format("%s/%.*s", parser->folder, (int)path.length, path.start);
-  if (!joined) return fail_no_memory();
-  anydev_status status = section_set(parser->section, key, slice_of(joined), parser->origin);
-  free(joined);
-  return status;
-}
-
 static anydev_status parse_assignment(const struct parser *parser, struct slice line) {
   struct slice rest = line;
   struct slice key = slice_trim(slice_split(&rest, '='));
@@ -88,10 +80,7 @@ static anydev_status parse_assignment(const struct parser *parser, struct slice 
   struct slice value;
   TRY(parse_value(parser, rest, !in_plugin && slice_is(key, "device_selector") ? "#" : "#;",
                   &value));
-  if (in_plugin && slice_is(key, "path") && value.length && value.start[0] != '/') {
-    return set_path(parser, key, value);
-  }
-  return section_set(parser->section, key, value, parser->origin);
+  return section_set(parser->section, key, value, parser->origin, parser->folder);
 }
 
 static anydev_status parse_line(struct parser *parser, struct slice line) {

@@ -53,6 +53,11 @@ anydev_status device_open(anydev_device *device) {
   return status;
 }
 
+anydev_status device_require_native(anydev_device *device) {
+  if (device->table->native_device) return device_require(device);
+  return fail(ANYDEV_ERROR_UNSUPPORTED, "%s: this backend has no native handles", device->info.id);
+}
+
 bool device_reaches(const anydev_device *device, const anydev_device *other) {
   if (device == other) return true;
   return device->plugin == other->plugin && device->table->can_reach &&

@@ -56,6 +56,9 @@ static inline bool device_has_queues(const anydev_device *device) {
   return device->table->queue_create != NULL;
 }
 
+// Like device_require, and fails too if the backend has no native handles.
+anydev_status device_require_native(anydev_device *device);
+
 // Whether the device's queues can use the device memory and events of `other` directly.
 bool device_reaches(const anydev_device *device, const anydev_device *other);
 

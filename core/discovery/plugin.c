@@ -7,7 +7,7 @@
 #include "support/os.h"
 #include "support/sized.h"
 
-enum group { REQUIRED, QUEUES, KERNELS, GROUP_COUNT };
+enum group { REQUIRED, QUEUES, KERNELS, NATIVE, GROUP_COUNT };
 
 #define SLOT(group, name) \
   { group, #name, offsetof(anydev_plugin, name) }
@@ -23,6 +23,8 @@ static const struct slot {
     SLOT(QUEUES, queue_wait_event), SLOT(QUEUES, event_record),    SLOT(QUEUES, event_destroy),
     SLOT(QUEUES, event_wait),       SLOT(QUEUES, event_elapsed),   SLOT(KERNELS, program_create),
     SLOT(KERNELS, program_destroy), SLOT(KERNELS, program_binary), SLOT(KERNELS, launch),
+    SLOT(NATIVE, native_device),    SLOT(NATIVE, native_memory),   SLOT(NATIVE, native_run),
+    SLOT(NATIVE, import_memory),    SLOT(NATIVE, import_release),  SLOT(NATIVE, import_queue),
 };
 
 static const struct setting *find_setting(const anydev_plugin_host *host, const char *key) {
@@ -32,6 +34,11 @@ static const struct setting *find_setting(const anydev_plugin_host *host, const 
 static const char *serve_config(const anydev_plugin_host *host, const char *key) {
   const struct setting *setting = find_setting(host, key);
   return setting ? setting->value : NULL;
+}
+
+static const char *serve_config_path(const anydev_plugin_host *host, const char *key) {
+  const struct setting *setting = find_setting(host, key);
+  return setting ? setting->path : NULL;
 }
 
 static anydev_status serve_bad_config(const anydev_plugin_host *host, const char *key,
@@ -58,6 +65,7 @@ void plugin_init(struct plugin *plugin, const struct section *section) {
       .fail = error_from_plugin,
       .log = log_message,
       .config = serve_config,
+      .config_path = serve_config_path,
       .bad_config = serve_bad_config,
   };
 }
@@ -106,11 +114,11 @@ anydev_status plugin_load(struct plugin *plugin) {
                 plugin->section->origin, plugin->host.name);
   }
   os_function entry;
-  TRY(os_library_load(path->value, "anydev_plugin_entry", &entry));
+  TRY(os_library_load(path->path, "anydev_plugin_entry", &entry));
   typedef const anydev_plugin *(*entry_function)(const anydev_plugin_host *);
-  TRY(adopt_table(plugin, ((entry_function)entry)(&plugin->host), path->value));
+  TRY(adopt_table(plugin, ((entry_function)entry)(&plugin->host), path->path));
   TRY(section_check_spelling(plugin->section, plugin->table.config_keys));
   log_message(ANYDEV_LOG_INFO, "loaded plugin %s (ABI %u.%u) from %s", plugin->host.name,
-              plugin->table.abi_major, plugin->table.abi_minor, path->value);
+              plugin->table.abi_major, plugin->table.abi_minor, path->path);
   return ANYDEV_OK;
 }

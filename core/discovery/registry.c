@@ -50,7 +50,8 @@ static anydev_status add_device(const struct plugin *plugin, const struct listed
 
 static anydev_status add_plugin(struct plugin *plugin, struct listing *listing) {
   const char *name = plugin->host.name;
-  if (!section_bool(plugin->section, "enabled", true)) {
+  // A section with no path is more likely a misspelt name than a plugin that is switched off.
+  if (!section_bool(plugin->section, "enabled", true) && section_find(plugin->section, "path")) {
     return skip(ANYDEV_SKIP_DISABLED, name,
                 text_format("disabled by %s", section_find(plugin->section, "enabled")->origin));
   }

@@ -68,7 +68,9 @@ anydev_status anydev_queue_alloc(anydev_queue *queue, anydev_memory_kind kind, s
   return anydev_alloc(device, kind, size, pointer);
 }
 
-static SLOW_PATH anydev_status reject_free(const void *pointer, const struct block *block) {
+static SLOW_PATH anydev_status free_import_or_reject(const void *pointer) {
+  if (import_free(pointer)) return ANYDEV_OK;
+  const struct block *block = block_find(pointer);
   if (block && block->address != pointer && block_size_asked(block)) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
                 "%s: cannot free %p: it is %zu bytes inside the allocation at %p",
@@ -107,8 +109,8 @@ static inline void release(struct block *block) {
 
 anydev_status anydev_free(void *pointer) {
   if (!pointer) return ANYDEV_OK;
-  struct block *block = block_find(pointer);
-  if (UNLIKELY(!take_back(block, pointer))) return reject_free(pointer, block);
+  struct block *block = block_find_pooled(pointer);
+  if (UNLIKELY(!take_back(block, pointer))) return free_import_or_reject(pointer);
   release(block);
   return ANYDEV_OK;
 }
@@ -116,13 +118,13 @@ anydev_status anydev_free(void *pointer) {
 anydev_status anydev_queue_free(anydev_queue *queue, void *pointer) {
   REQUIRE_HANDLE(queue);
   if (!pointer) return ANYDEV_OK;
-  struct block *block = block_find(pointer);
+  struct block *block = block_find_pooled(pointer);
   if (block && block->slab->device != queue->device) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
                 "%s: cannot free %p in queue order: it belongs to %s", queue->device->info.id,
                 pointer, block->slab->device->info.id);
   }
-  if (!take_back(block, pointer)) return reject_free(pointer, block);
+  if (!take_back(block, pointer)) return free_import_or_reject(pointer);
   // Emulated memory may yet be written back, with the size of its old allocation.
   if (may_be_in_use(block) && !block->slab->mirrors) {
     stash_give(&queue->stash, block);

@@ -13,6 +13,25 @@ void mirror_forget(struct mirror *mirror) {
   mirror->queue = NULL;
 }
 
+static bool is_in_use(const struct mirror *mirror) {
+  return mirror->queue && !queue_has_completed(mirror->queue, mirror->last_use);
+}
+
+void mirror_await(const anydev_queue *queue, const struct region *region) {
+  const struct mirror *mirror = mirror_of(region);
+  os_mutex *lock = &region->block->slab->device->mirror_lock;
+  os_lock(lock);
+  bool must_wait =
+      is_in_use(mirror) && !(queue && device_reaches(queue->device, mirror->queue->device));
+  anydev_queue *user = must_wait ? queue_retain(mirror->queue) : NULL;
+  os_unlock(lock);
+  if (!user) return;
+  char *saved = error_save();
+  queue_finish(user, KEEP_FAILURE);
+  error_restore(saved, ANYDEV_OK);
+  queue_release(user);
+}
+
 static anydev_status wait_for_queue(anydev_queue *queue, anydev_queue *earlier) {
   anydev_event *event;
   TRY(event_record(earlier, &event));
@@ -24,7 +43,7 @@ static anydev_status wait_for_queue(anydev_queue *queue, anydev_queue *earlier) 
 anydev_status mirror_claim(anydev_queue *queue, const struct region *region) {
   struct mirror *mirror = mirror_of(region);
   if (mirror->queue == queue) return ANYDEV_OK;
-  bool in_use = mirror->queue && !queue_has_completed(mirror->queue, mirror->last_use);
+  bool in_use = is_in_use(mirror);
   if (in_use) TRY(wait_for_queue(queue, mirror->queue));
   mirror_forget(mirror);
   mirror->queue = queue_retain(queue);
@@ -48,19 +67,24 @@ static anydev_status transfer(anydev_queue *queue, const struct region *whole, b
                                            to_twin ? &host : &twin));
 }
 
-anydev_status mirror_check_out(anydev_queue *queue, const struct region *region, bool overwrites) {
-  if (mirror_use(queue, region)) return ANYDEV_OK;
-  struct block *block = region->block;
-  struct region whole = {block->address, block_size_asked(block), block};
-  TRY(slab_require_twin(block->slab));
-  if (!overwrites || region->size != whole.size) {
-    TRY(transfer(queue, &whole, true));
-    queue_separate_commands(queue);
-  }
+static struct region whole_allocation(const struct region *region) {
+  return (struct region){region->block->address, block_size_asked(region->block), region->block};
+}
+
+void mirror_note_overwritten(anydev_queue *queue, const struct region *region) {
+  if (mirror_use(queue, region)) return;
   struct mirror *mirror = mirror_of(region);
-  mirror->checked_out = whole;
+  mirror->checked_out = whole_allocation(region);
   mirror->next = queue->checked_out;
   queue->checked_out = mirror;
+}
+
+anydev_status mirror_check_out(anydev_queue *queue, const struct region *region) {
+  if (mirror_use(queue, region)) return ANYDEV_OK;
+  struct region whole = whole_allocation(region);
+  TRY(transfer(queue, &whole, true));
+  queue_separate_commands(queue);
+  mirror_note_overwritten(queue, region);
   return ANYDEV_OK;
 }
 

@@ -120,7 +120,8 @@ static void account(struct pool *pool, const struct slab *slab, int sign) {
   size_t bytes = (size_t)sign * slab->size;
   pool->reserved_bytes += bytes;
   pool->peak_reserved_bytes = larger(pool->peak_reserved_bytes, pool->reserved_bytes);
-  if (slab->kind != ANYDEV_MEMORY_HOST) pool->device_bytes += bytes;
+  bool has_twin = slab->mirrors && slab->driver.size;
+  if (slab->kind != ANYDEV_MEMORY_HOST || has_twin) pool->device_bytes += bytes;
   if (slab->size_class < SMALL_CLASS_COUNT) {
     pool->slab_counts[slab->kind][slab->size_class] += (unsigned)sign;
   }
@@ -205,7 +206,6 @@ struct slab_plan {
   size_t block_size;
   unsigned block_count;
   size_t idle_bytes_to_keep;
-  size_t device_bytes_in_use;
 };
 
 static struct slab_plan plan_slab(struct pool *pool, anydev_memory_kind kind, size_t size) {
@@ -227,23 +227,27 @@ static struct slab_plan plan_slab(struct pool *pool, anydev_memory_kind kind, si
   size_t busy = pool->reserved_bytes - peek(&pool->idle_bytes) + plan.block_size * plan.block_count;
   size_t peak = larger(pool->peak_busy_bytes, busy);
   plan.idle_bytes_to_keep = larger(peak + peak / 8 - busy, ALWAYS_KEPT);
-  plan.device_bytes_in_use = pool->device_bytes;
   os_unlock(&pool->lock);
   return plan;
 }
 
+// Many drivers commit memory only when it is touched, and then kill the work or the process.
+static anydev_status check_device_room(struct pool *pool, size_t size) {
+  const anydev_device_info *info = &pool->device->info;
+  os_lock(&pool->lock);
+  size_t in_use = pool->device_bytes;
+  os_unlock(&pool->lock);
+  if (!info->memory_bytes || in_use + size <= info->memory_bytes) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_OUT_OF_MEMORY,
+              "%s: out of memory for %zu bytes: %zu of the device's %" PRIu64 " are in use",
+              info->id, size, in_use, info->memory_bytes);
+}
+
 static anydev_status grow(struct pool *pool, anydev_memory_kind kind, size_t size, unsigned count,
                           struct block **chain) {
-  release_idle_slabs(pool, plan_slab(pool, kind, size).idle_bytes_to_keep);
   struct slab_plan plan = plan_slab(pool, kind, size);
-  // Many drivers commit memory only when it is touched, and then kill the work or the process.
-  const anydev_device_info *info = &pool->device->info;
-  if (kind != ANYDEV_MEMORY_HOST && info->memory_bytes &&
-      plan.device_bytes_in_use + size > info->memory_bytes) {
-    return fail(ANYDEV_ERROR_OUT_OF_MEMORY,
-                "%s: out of memory for %zu bytes: %zu of the device's %" PRIu64 " are in use",
-                info->id, size, plan.device_bytes_in_use, info->memory_bytes);
-  }
+  release_idle_slabs(pool, plan.idle_bytes_to_keep);
+  if (kind != ANYDEV_MEMORY_HOST) TRY(check_device_room(pool, size));
   struct slab *slab;
   TRY(slab_create(pool->device, kind, plan.block_size, plan.block_count, &slab));
   os_lock(&pool->lock);
@@ -277,6 +281,32 @@ anydev_status pool_take(struct pool *pool, anydev_memory_kind kind, size_t size,
     pool_trim(pool);
     status =
         try_take(pool, kind, size, count, chain) ? ANYDEV_OK : grow(pool, kind, size, count, chain);
+  }
+  return error_restore(saved, status);
+}
+
+static anydev_status try_twin(struct pool *pool, struct slab *slab) {
+  os_lock(&pool->device->mirror_lock);
+  bool is_missing = slab->driver.size == 0;
+  anydev_status status = is_missing ? check_device_room(pool, slab->size) : ANYDEV_OK;
+  if (is_missing && status == ANYDEV_OK) status = slab_create_twin(slab);
+  if (is_missing && status == ANYDEV_OK) {
+    os_lock(&pool->lock);
+    pool->device_bytes += slab->size;
+    os_unlock(&pool->lock);
+  }
+  os_unlock(&pool->device->mirror_lock);
+  return status;
+}
+
+anydev_status pool_require_twin(struct pool *pool, struct slab *slab) {
+  if (slab->kind != ANYDEV_MEMORY_HOST) return ANYDEV_OK;
+  char *saved = error_save();
+  anydev_status status = try_twin(pool, slab);
+  if (status == ANYDEV_ERROR_OUT_OF_MEMORY) {
+    drain(pool);
+    pool_trim(pool);
+    status = try_twin(pool, slab);
   }
   return error_restore(saved, status);
 }

@@ -9,6 +9,7 @@
 
 struct block;
 struct pool;
+struct slab;
 
 anydev_status pool_create(anydev_device *device, struct pool **pool);
 
@@ -16,6 +17,10 @@ anydev_status pool_create(anydev_device *device, struct pool **pool);
 // device's alignment and within its limit.
 anydev_status pool_take(struct pool *pool, anydev_memory_kind kind, size_t size, unsigned count,
                         struct block **chain);
+
+// Gives an emulated slab its twin on the device, which host memory gets only when a kernel needs
+// it.
+anydev_status pool_require_twin(struct pool *pool, struct slab *slab);
 
 // Takes back a chain of blocks that no work can be using.
 void pool_give(struct pool *pool, struct block *chain);

@@ -28,6 +28,11 @@ anydev_plugin_span region_driver_span(const struct region *region) {
   const struct slab *slab = region->block->slab;
   size_t offset = (size_t)(region->address - slab->base);
   char *base = slab->driver.address ? slab->driver.address : slab->base;
-  return (anydev_plugin_span){slab->device->native, base + offset, slab->driver.handle, offset,
-                              region->size};
+  return (anydev_plugin_span){slab->device->native,
+                              base + offset,
+                              slab->driver.handle,
+                              offset,
+                              region->size,
+                              slab->driver.kind,
+                              0};
 }

@@ -27,11 +27,16 @@ static inline bool region_is_host_accessible(const struct region *region) {
   return !region->block || region->block->slab->flags & ANYDEV_POINTER_HOST_ACCESSIBLE;
 }
 
+static inline bool host_can_read(const void *pointer) {
+  return region_is_host_accessible(&(struct region){.block = block_find(pointer)});
+}
+
 // The region as its owner's driver knows it. For emulated memory, that is its twin.
 anydev_plugin_span region_driver_span(const struct region *region);
 
 static inline anydev_plugin_span region_host_span(const struct region *region) {
-  return (anydev_plugin_span){.address = region->address, .size = region->size};
+  return (anydev_plugin_span){
+      .address = region->address, .size = region->size, .kind = ANYDEV_MEMORY_HOST};
 }
 
 #endif

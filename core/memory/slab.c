@@ -13,12 +13,13 @@ static bool is_emulated(const anydev_device *device, anydev_memory_kind kind) {
 
 static anydev_status alloc_from_driver(struct slab *slab, anydev_memory_kind kind) {
   anydev_device *device = slab->device;
-  anydev_plugin_memory memory = {.size = slab->size, .kind = kind};
+  anydev_plugin_memory memory = {.struct_size = sizeof memory, .size = slab->size, .kind = kind};
   TRY(device_result(device, device->table->alloc(device->native, device->alignment, &memory)));
-  slab->driver = memory;
-  slab->driver.size = slab->size;
-  slab->driver.kind = kind;
-  if ((uintptr_t)memory.address % device->alignment == 0) return ANYDEV_OK;
+  if ((uintptr_t)memory.address % device->alignment == 0) {
+    slab->driver = memory;
+    return ANYDEV_OK;
+  }
+  device->table->free(device->native, &memory);
   return fail(ANYDEV_ERROR_BACKEND, "%s: the plugin returned %p, which is not aligned to %zu bytes",
               device->info.id, memory.address, device->alignment);
 }
@@ -30,8 +31,8 @@ static anydev_status map_host_range(struct slab *slab, bool accessible) {
               slab->device->info.id, slab->size);
 }
 
-anydev_status slab_require_twin(struct slab *slab) {
-  return slab->driver.size ? ANYDEV_OK : alloc_from_driver(slab, ANYDEV_MEMORY_DEVICE);
+anydev_status slab_create_twin(struct slab *slab) {
+  return alloc_from_driver(slab, ANYDEV_MEMORY_DEVICE);
 }
 
 static anydev_status acquire_emulated(struct slab *slab) {
@@ -39,12 +40,11 @@ static anydev_status acquire_emulated(struct slab *slab) {
   slab->mirrors = calloc(slab->block_count, sizeof *slab->mirrors);
   if (!slab->mirrors) return fail_no_memory();
   // Host memory that is only ever copied from and to needs no twin.
-  if (slab->kind == ANYDEV_MEMORY_SHARED) TRY(slab_require_twin(slab));
+  if (slab->kind == ANYDEV_MEMORY_SHARED) TRY(slab_create_twin(slab));
   return map_host_range(slab, true);
 }
 
-static anydev_status acquire_native(struct slab *slab) {
-  TRY(alloc_from_driver(slab, slab->kind));
+anydev_status slab_adopt_driver_memory(struct slab *slab) {
   bool is_device_memory = slab->kind == ANYDEV_MEMORY_DEVICE;
   if (!slab->driver.address) {
     if (is_device_memory) return map_host_range(slab, false);
@@ -58,6 +58,15 @@ static anydev_status acquire_native(struct slab *slab) {
     slab->flags |= ANYDEV_POINTER_HOST_ACCESSIBLE;
   }
   return ANYDEV_OK;
+}
+
+void slab_unmap(struct slab *slab) {
+  if (slab->base && !(slab->flags & ANYDEV_POINTER_NATIVE)) os_unmap(slab->base, slab->size);
+}
+
+static anydev_status acquire_native(struct slab *slab) {
+  TRY(alloc_from_driver(slab, slab->kind));
+  return slab_adopt_driver_memory(slab);
 }
 
 static void cut_into_blocks(struct slab *slab) {
@@ -89,7 +98,7 @@ static void release(struct slab *slab) {
   for (unsigned i = 0; slab->mirrors && i < slab->block_count; i++) {
     mirror_forget(&slab->mirrors[i]);
   }
-  if (slab->base && !(slab->flags & ANYDEV_POINTER_NATIVE)) os_unmap(slab->base, slab->size);
+  slab_unmap(slab);
   if (slab->driver.size) slab->device->table->free(slab->device->native, &slab->driver);
   free(slab->mirrors);
   free(slab);

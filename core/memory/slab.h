@@ -7,6 +7,7 @@
 
 #include "anydev/plugin.h"
 #include "memory/address_map.h"
+#include "memory/import.h"
 #include "support/list.h"
 
 struct block {
@@ -52,15 +53,25 @@ anydev_status slab_create(anydev_device *device, anydev_memory_kind kind, size_t
                           unsigned block_count, struct slab **slab);
 void slab_destroy(struct slab *slab);
 
-// Gives an emulated slab its twin if it has none. The caller holds the device's mirror lock.
-anydev_status slab_require_twin(struct slab *slab);
+// Sets `base` and `flags` from the driver's memory, with a stand-in range if it has no address.
+anydev_status slab_adopt_driver_memory(struct slab *slab);
+void slab_unmap(struct slab *slab);
+
+// The caller holds the device's mirror lock.
+anydev_status slab_create_twin(struct slab *slab);
 
 // The block, live or not, that holds an address. NULL if the address is not in any pool.
-static inline struct block *block_find(const void *pointer) {
+static inline struct block *block_find_pooled(const void *pointer) {
   struct slab *slab = address_map_find(pointer);
   if (!slab) return NULL;
   uint64_t offset = (uintptr_t)pointer - (uintptr_t)slab->base;
   return &slab->blocks[offset * slab->reciprocal >> RECIPROCAL_BITS];
+}
+
+// The same for memory that is pooled or imported.
+static inline struct block *block_find(const void *pointer) {
+  struct block *block = block_find_pooled(pointer);
+  return block ? block : import_find(pointer);
 }
 
 static inline size_t block_size_asked(const struct block *block) {

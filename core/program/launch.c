@@ -2,9 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "memory/mirror.h"
 #include "program/program.h"
-#include "queue/queue.h"
+#include "queue/submit.h"
+
+enum { MAX_VALUE_BYTES = 64 << 10 };
 
 struct launch {
   anydev_queue *queue;
@@ -13,7 +14,6 @@ struct launch {
   size_t work_items;
   size_t local_bytes;
   size_t arg_count;
-  bool names_emulated_memory;
   anydev_plugin_arg args[ANYDEV_MAX_ARGS];
   struct region regions[ANYDEV_MAX_ARGS]; // with a NULL block unless the argument points to one
 };
@@ -118,7 +118,6 @@ static anydev_status resolve_pointer(struct launch *launch, size_t index, const 
                   index, offset, device->info.arg_alignment);
   }
   launch->regions[index] = (struct region){(char *)pointer, size - offset, block};
-  launch->names_emulated_memory |= region_is_emulated(&launch->regions[index]);
   return ANYDEV_OK;
 }
 
@@ -138,7 +137,13 @@ static anydev_status check_arg(struct launch *launch, size_t index, const anydev
     return ANYDEV_OK;
   }
   launch->args[index].value = arg->data;
-  return arg->data ? ANYDEV_OK : reject(launch, "argument %zu is a value at NULL", index);
+  if (arg->size > MAX_VALUE_BYTES) {
+    return reject(launch, "argument %zu is %zu bytes; a value has at most %d", index, arg->size,
+                  MAX_VALUE_BYTES);
+  }
+  if (arg->data && host_can_read(arg->data)) return ANYDEV_OK;
+  return reject(launch, "argument %zu is a value %s", index,
+                arg->data ? "in device memory" : "at NULL");
 }
 
 static anydev_status check_args(struct launch *launch, const anydev_arg *args) {
@@ -151,7 +156,6 @@ static anydev_status check_args(struct launch *launch, const anydev_arg *args) {
     return reject(launch, "is given %zu arguments; the limit is %d", count, ANYDEV_MAX_ARGS);
   }
   launch->local_bytes = kernel->local_memory_bytes;
-  launch->names_emulated_memory = false;
   for (size_t i = 0; i < count; i++) {
     TRY(check_arg(launch, i, &args[i]));
   }
@@ -164,35 +168,16 @@ static anydev_status check_args(struct launch *launch, const anydev_arg *args) {
 
 // ---- Submitting
 
-static anydev_status call_plugin(struct launch *launch) {
-  anydev_queue *queue = launch->queue;
+static anydev_status call_plugin(anydev_queue *queue, void *context) {
+  struct launch *launch = context;
   for (size_t i = 0; i < launch->arg_count; i++) {
     const struct region *region = &launch->regions[i];
-    if (region_is_emulated(region)) TRY(mirror_check_out(queue, region, false));
     if (region->block) launch->args[i].memory = region_driver_span(region);
   }
   anydev_device *device = queue->device;
   return device_result(
       device, device->table->launch(device->native, queue->native, launch->kernel->info.kernel,
                                     &launch->range, launch->args, launch->arg_count));
-}
-
-static anydev_status submit(struct launch *launch) {
-  struct command command = {"launch", launch->kernel->info.name, launch->work_items, NULL};
-  TRY(queue_begin(launch->queue, &command));
-  return queue_end(launch->queue, &command, call_plugin(launch));
-}
-
-static anydev_status submit_with_mirrors(struct launch *launch) {
-  os_lock(&launch->queue->device->mirror_lock);
-  anydev_status status = ANYDEV_OK;
-  for (size_t i = 0; status == ANYDEV_OK && i < launch->arg_count; i++) {
-    const struct region *region = &launch->regions[i];
-    if (region_is_emulated(region)) status = mirror_claim(launch->queue, region);
-  }
-  if (status == ANYDEV_OK) status = submit(launch);
-  os_unlock(&launch->queue->device->mirror_lock);
-  return status;
 }
 
 anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kernel, const anydev_range *range,
@@ -211,5 +196,6 @@ anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kernel, const an
   TRY(check_range(&launch, range));
   TRY(check_args(&launch, args));
   if (launch.work_items == 0) return device_require(queue->device);
-  return launch.names_emulated_memory ? submit_with_mirrors(&launch) : submit(&launch);
+  struct command command = {"launch", kernel->info.name, launch.work_items, NULL};
+  return submit_on_regions(queue, &command, launch.regions, arg_count, call_plugin, &launch);
 }

@@ -22,7 +22,7 @@ anydev_status kernel_set_params(anydev_kernel *kernel, const anydev_param *param
   if (!copies) return fail_no_memory();
   char *names = (char *)(copies + count);
   for (size_t i = 0; i < count; i++) {
-    copies[i] = (anydev_param){params[i].kind, params[i].size, names};
+    copies[i] = (anydev_param){params[i].kind, params[i].size, names, 0};
     names = stpcpy(names, type_name_of(&params[i])) + 1;
   }
   free((void *)kernel->info.params);

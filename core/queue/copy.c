@@ -15,7 +15,6 @@ struct end {
 struct copy {
   anydev_queue *queue;
   struct end ends[END_COUNT];
-  bool blocks; // until it has finished with plain memory
 };
 
 static bool is_native_to(const anydev_device *device, const struct region *region) {
@@ -26,23 +25,6 @@ static bool is_native_to(const anydev_device *device, const struct region *regio
 
 static bool is_on_device(const struct copy *copy) {
   return copy->ends[TO].on_device || copy->ends[FROM].on_device;
-}
-
-// Uses the twins that are already checked out. Between two host addresses it checks one out, since
-// otherwise the host would have to wait for the queue and do the copy itself.
-static anydev_status choose_twins(struct copy *copy) {
-  for (struct end *end = copy->ends; end < copy->ends + END_COUNT; end++) {
-    if (region_is_emulated(&end->region)) end->on_device = mirror_use(copy->queue, &end->region);
-  }
-  for (int i = 0; i < END_COUNT && !copy->blocks && !is_on_device(copy); i++) {
-    const struct region *region = &copy->ends[i].region;
-    if (!region_is_emulated(region) || region_owner(region) != copy->queue->device) continue;
-    TRY(mirror_check_out(copy->queue, region, i == TO));
-    copy->ends[i].on_device = true;
-    struct end *other = &copy->ends[END_COUNT - 1 - i];
-    if (other->region.block == region->block) other->on_device = true;
-  }
-  return ANYDEV_OK;
 }
 
 static anydev_status submit(const struct copy *copy) {
@@ -56,50 +38,67 @@ static anydev_status submit(const struct copy *copy) {
       device, device->table->copy(device->native, copy->queue->native, &spans[TO], &spans[FROM]));
 }
 
-static anydev_status run(struct copy *copy) {
+// Under the mirror locks.
+static anydev_status start(struct copy *copy) {
   anydev_queue *queue = copy->queue;
+  for (const struct end *end = copy->ends; end < copy->ends + END_COUNT; end++) {
+    if (region_is_emulated(&end->region)) TRY(mirror_claim(queue, &end->region));
+  }
   const struct region *to = &copy->ends[TO].region;
-  const struct region *from = &copy->ends[FROM].region;
-  if (region_is_emulated(to)) TRY(mirror_claim(queue, to));
-  if (region_is_emulated(from)) TRY(mirror_claim(queue, from));
-
   struct command command = {.verb = "copy", .amount = to->size};
   TRY(queue_begin(queue, &command));
-  anydev_status status = choose_twins(copy);
-  if (status == ANYDEV_OK && is_on_device(copy)) status = submit(copy);
-  TRY(queue_end(queue, &command, status));
-
-  if (!is_on_device(copy)) {
-    TRY(queue_finish(queue, KEEP_FAILURE));
-    memcpy(to->address, from->address, to->size);
-    return ANYDEV_OK;
+  for (struct end *end = copy->ends; end < copy->ends + END_COUNT; end++) {
+    if (region_is_emulated(&end->region)) end->on_device = mirror_use(queue, &end->region);
   }
-  if (copy->blocks) return queue_finish(queue, KEEP_FAILURE);
-  anydev_device *to_owner = region_owner(to);
-  anydev_device *from_owner = region_owner(from);
-  if (to_owner != queue->device) timeline_add_guest(to_owner, queue);
-  if (from_owner != queue->device && from_owner != to_owner) timeline_add_guest(from_owner, queue);
+  if (is_on_device(copy)) return queue_end(queue, &command, submit(copy));
+  queue_end(queue, &command, ANYDEV_OK);
+  TRY(queue_finish(queue, KEEP_FAILURE));
+  memcpy(to->address, copy->ends[FROM].region.address, to->size);
   return ANYDEV_OK;
 }
 
-static anydev_status run_with_mirror_locks(struct copy *copy) {
+static anydev_status start_with_mirror_locks(struct copy *copy) {
+  bool is_hosts_job = !is_on_device(copy);
   anydev_device *devices[END_COUNT] = {NULL, NULL};
   for (int i = 0; i < END_COUNT; i++) {
-    if (region_is_emulated(&copy->ends[i].region)) devices[i] = region_owner(&copy->ends[i].region);
+    const struct region *region = &copy->ends[i].region;
+    if (!region_is_emulated(region)) continue;
+    devices[i] = region_owner(region);
+    mirror_await(is_hosts_job ? NULL : copy->queue, region);
   }
-  if (!devices[TO] && !devices[FROM]) return run(copy);
-  // Do the long wait before other threads are locked out.
-  if (copy->blocks) TRY(queue_finish(copy->queue, KEEP_FAILURE));
+  if (!devices[TO] && !devices[FROM]) return start(copy);
+  if (is_hosts_job) TRY(queue_finish(copy->queue, KEEP_FAILURE));
 
   anydev_device *first = devices[TO] ? devices[TO] : devices[FROM];
   anydev_device *second = devices[FROM] ? devices[FROM] : first;
   bool in_order = first->index < second->index;
   os_lock(&(in_order ? first : second)->mirror_lock);
   if (first != second) os_lock(&(in_order ? second : first)->mirror_lock);
-  anydev_status status = run(copy);
+  anydev_status status = start(copy);
   if (first != second) os_unlock(&second->mirror_lock);
   os_unlock(&first->mirror_lock);
   return status;
+}
+
+static anydev_status run(struct copy *copy) {
+  anydev_queue *queue = copy->queue;
+  TRY(start_with_mirror_locks(copy));
+  if (!is_on_device(copy)) return ANYDEV_OK;
+  anydev_device *to_owner = region_owner(&copy->ends[TO].region);
+  anydev_device *from_owner = region_owner(&copy->ends[FROM].region);
+  if (!to_owner || !from_owner) return queue_finish(queue, KEEP_FAILURE);
+  if (to_owner != queue->device) timeline_add_guest(to_owner, queue);
+  if (from_owner != queue->device && from_owner != to_owner) timeline_add_guest(from_owner, queue);
+  return ANYDEV_OK;
+}
+
+// A plugin copies only to or from its own memory. Between emulated memory and other host memory, a
+// stop on the device is what spares the caller from waiting for the queue.
+static bool should_bounce(const struct copy *copy) {
+  const anydev_device *to_owner = region_owner(&copy->ends[TO].region);
+  const anydev_device *from_owner = region_owner(&copy->ends[FROM].region);
+  return !is_on_device(copy) && to_owner && from_owner &&
+         (to_owner == copy->queue->device || from_owner == copy->queue->device);
 }
 
 anydev_status anydev_copy(anydev_queue *queue, void *to, const void *from, size_t size) {
@@ -120,7 +119,9 @@ anydev_status anydev_copy(anydev_queue *queue, void *to, const void *from, size_
     if (!end->on_device && !region_is_host_accessible(&end->region)) {
       return staging_copy(queue, &copy.ends[TO].region, &copy.ends[FROM].region);
     }
-    copy.blocks |= !end->region.block;
   }
-  return run_with_mirror_locks(&copy);
+  if (!should_bounce(&copy)) return run(&copy);
+  char *saved = error_save();
+  anydev_status status = staging_bounce(queue, to, from, size);
+  return error_restore(saved, status == ANYDEV_ERROR_OUT_OF_MEMORY ? run(&copy) : status);
 }

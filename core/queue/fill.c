@@ -3,6 +3,7 @@
 
 #include "memory/mirror.h"
 #include "queue/queue.h"
+#include "queue/staging.h"
 
 enum { MAX_PATTERN = 128, STRIP_BYTES = 1 << 20 };
 
@@ -12,27 +13,34 @@ struct fill {
   size_t pattern_size;
 };
 
-static anydev_status submit(anydev_queue *queue, const struct fill *fill) {
+static anydev_status call_plugin(anydev_queue *queue, const struct fill *fill) {
   anydev_device *device = queue->device;
-  bool is_emulated = region_is_emulated(&fill->region);
-  if (is_emulated) TRY(mirror_claim(queue, &fill->region));
+  const struct region *region = &fill->region;
+  bool is_emulated = region_is_emulated(region);
+  bool is_whole = region->size == block_size_asked(region->block);
+  if (is_emulated && !is_whole) TRY(mirror_check_out(queue, region));
+  anydev_plugin_span span = region_driver_span(region);
+  TRY(device_result(device, device->table->fill(device->native, queue->native, &span, fill->pattern,
+                                                fill->pattern_size)));
+  if (is_emulated) mirror_note_overwritten(queue, region);
+  return ANYDEV_OK;
+}
+
+static anydev_status submit(anydev_queue *queue, const struct fill *fill) {
+  if (region_is_emulated(&fill->region)) TRY(mirror_claim(queue, &fill->region));
   struct command command = {.verb = "fill", .amount = fill->region.size};
   TRY(queue_begin(queue, &command));
-  anydev_status status = is_emulated ? mirror_check_out(queue, &fill->region, true) : ANYDEV_OK;
-  if (status == ANYDEV_OK) {
-    anydev_plugin_span span = region_driver_span(&fill->region);
-    status = device_result(device, device->table->fill(device->native, queue->native, &span,
-                                                       fill->pattern, fill->pattern_size));
-  }
-  return queue_end(queue, &command, status);
+  return queue_end(queue, &command, call_plugin(queue, fill));
 }
 
 static anydev_status fill_in_plugin(anydev_queue *queue, const struct fill *fill) {
   anydev_device *device = queue->device;
-  if (!device->table->fill || region_owner(&fill->region) != device) {
+  if (!device->table->fill || region_owner(&fill->region) != device)
     return ANYDEV_ERROR_UNSUPPORTED;
-  }
   if (!region_is_emulated(&fill->region)) return submit(queue, fill);
+  // A fill is no reason to give host memory a twin.
+  if (fill->region.block->slab->kind == ANYDEV_MEMORY_HOST) return ANYDEV_ERROR_UNSUPPORTED;
+  mirror_await(queue, &fill->region);
   os_lock(&device->mirror_lock);
   anydev_status status = submit(queue, fill);
   os_unlock(&device->mirror_lock);
@@ -41,8 +49,7 @@ static anydev_status fill_in_plugin(anydev_queue *queue, const struct fill *fill
 
 static anydev_status fill_with_copies(anydev_queue *queue, const struct fill *fill) {
   size_t size = fill->region.size;
-  size_t limit = queue->device->info.max_alloc_bytes < STRIP_BYTES ? MAX_PATTERN << 8 : STRIP_BYTES;
-  size_t strip_size = size < limit ? size : limit;
+  size_t strip_size = staging_chunk(queue->device, size < STRIP_BYTES ? size : STRIP_BYTES);
   void *strip;
   TRY(anydev_alloc(queue->device, ANYDEV_MEMORY_HOST, strip_size, &strip));
   for (size_t done = 0; done < strip_size; done += fill->pattern_size) {
@@ -70,8 +77,7 @@ static anydev_status check_pattern(const char *id, const void *to, const void *p
                 "%s: a fill pattern of %zu bytes must divide the address (%p) and the size (%zu)",
                 id, pattern_size, to, size);
   }
-  const struct block *holder = block_find(pattern);
-  if (!holder || holder->slab->flags & ANYDEV_POINTER_HOST_ACCESSIBLE) return ANYDEV_OK;
+  if (host_can_read(pattern)) return ANYDEV_OK;
   return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: the fill's pattern is in device memory", id);
 }
 

@@ -8,14 +8,21 @@
 
 // ---- Lifetime
 
-anydev_status queue_create(anydev_device *device, unsigned flags, anydev_queue **queue) {
+// `foreign` points to the native queue to wrap, or is NULL for a new one.
+static anydev_status create(anydev_device *device, void *const *foreign, unsigned flags,
+                            anydev_queue **queue) {
+  if (flags & ~(unsigned)ANYDEV_QUEUE_PROFILING) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "unknown queue flags 0x%x", flags);
+  }
   anydev_queue *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
   created->logs_times = log_is_verbose();
   if (device_has_queues(device)) {
     unsigned native_flags = created->logs_times ? flags | ANYDEV_QUEUE_PROFILING : flags;
+    const anydev_plugin *table = device->table;
     anydev_status status =
-        device->table->queue_create(device->native, native_flags, &created->native);
+        foreign ? table->import_queue(device->native, *foreign, native_flags, &created->native)
+                : table->queue_create(device->native, native_flags, &created->native);
     if (status != ANYDEV_OK) {
       free(created);
       return device_fail(device, status);
@@ -35,6 +42,10 @@ anydev_status queue_create(anydev_device *device, unsigned flags, anydev_queue *
   return ANYDEV_OK;
 }
 
+anydev_status queue_create(anydev_device *device, unsigned flags, anydev_queue **queue) {
+  return create(device, NULL, flags, queue);
+}
+
 anydev_queue *queue_retain(anydev_queue *queue) {
   atomic_fetch_add_explicit(&queue->references, 1, memory_order_relaxed);
   return queue;
@@ -51,11 +62,18 @@ anydev_status anydev_queue_create(anydev_device *device, unsigned flags, anydev_
   if (!queue) return fail_null("queue");
   *queue = NULL;
   REQUIRE_HANDLE(device);
-  if (flags & ~(unsigned)ANYDEV_QUEUE_PROFILING) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: unknown flags 0x%x", __func__, flags);
-  }
   TRY(device_require(device));
   return queue_create(device, flags, queue);
+}
+
+anydev_status anydev_queue_import(anydev_device *device, void *native_queue, unsigned flags,
+                                  anydev_queue **queue) {
+  if (!queue) return fail_null("queue");
+  *queue = NULL;
+  REQUIRE_HANDLE(device);
+  TRY(device_require_native(device));
+  if (device_has_queues(device)) return create(device, &native_queue, flags, queue);
+  return fail(ANYDEV_ERROR_UNSUPPORTED, "%s: this backend has no queues", device->info.id);
 }
 
 static SLOW_PATH anydev_queue *create_default_queue(anydev_device *device) {
@@ -196,10 +214,16 @@ anydev_status anydev_queue_destroy(anydev_queue *queue) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: the default queue cannot be destroyed",
                 device->info.id);
   }
+  bool had_work = !queue_has_completed(queue, queue_position(queue)) ||
+                  atomic_load_explicit(&queue->has_failure, memory_order_relaxed);
+  char *saved = error_save();
   anydev_status status = anydev_queue_sync(queue);
+  // The loss of the device is news only if it took some of this queue's work with it.
+  if (status == ANYDEV_ERROR_DEVICE_LOST && !had_work) status = ANYDEV_OK;
+  error_restore(saved, status);
   timeline_remove_queue(&device->timeline, queue);
   // A fence may have been recorded on the queue since the sync.
-  char *saved = error_save();
+  saved = error_save();
   if (!queue_has_completed(queue, queue_position(queue))) queue_finish(queue, KEEP_FAILURE);
   error_restore(saved, ANYDEV_OK);
   queue_release(queue);

@@ -4,6 +4,28 @@
 
 enum { CHUNK_BYTES = 4 << 20 };
 
+size_t staging_chunk(const anydev_device *device, size_t size) {
+  size_t chunk = CHUNK_BYTES;
+  while (chunk > device->info.max_alloc_bytes / 4 && chunk > device->alignment) {
+    chunk /= 2;
+  }
+  return size < chunk ? size : chunk;
+}
+
+anydev_status staging_bounce(anydev_queue *queue, char *to, const char *from, size_t size) {
+  size_t chunk = staging_chunk(queue->device, size);
+  void *temporary;
+  TRY(anydev_queue_alloc(queue, ANYDEV_MEMORY_DEVICE, chunk, &temporary));
+  anydev_status status = ANYDEV_OK;
+  for (size_t done = 0; status == ANYDEV_OK && done < size; done += chunk) {
+    size_t length = size - done < chunk ? size - done : chunk;
+    status = anydev_copy(queue, temporary, from + done, length);
+    if (status == ANYDEV_OK) status = anydev_copy(queue, to + done, temporary, length);
+  }
+  anydev_queue_free(queue, temporary);
+  return status;
+}
+
 // The application's queues may be busy, so staging has its own. One is kept for the next copy.
 static anydev_status borrow_queue(anydev_device *device, anydev_queue **queue) {
   *queue = atomic_exchange_explicit(&device->spare_queue, NULL, memory_order_acquire);
@@ -45,9 +67,8 @@ static anydev_status relay_chunks(const struct relay *relay, char *to, const cha
 
 static anydev_status copy_between_devices(anydev_queue *reader, const struct region *to,
                                           const struct region *from) {
-  struct relay relay = {.reader = reader, .chunk = to->size < CHUNK_BYTES ? to->size : CHUNK_BYTES};
+  struct relay relay = {.reader = reader, .chunk = staging_chunk(reader->device, to->size)};
   anydev_device *source = reader->device;
-  if (relay.chunk > source->info.max_alloc_bytes) relay.chunk = source->info.max_alloc_bytes;
   TRY(borrow_queue(to->block->slab->device, &relay.writer));
   anydev_status status = anydev_alloc(source, ANYDEV_MEMORY_HOST, relay.chunk, &relay.buffers[0]);
   if (status == ANYDEV_OK && to->size > relay.chunk) {

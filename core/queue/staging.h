@@ -1,10 +1,16 @@
-// Copies of device memory that the queue's own plugin cannot reach.
+// Copies that the queue's plugin cannot make in one step.
 #ifndef ANYDEV_QUEUE_STAGING_H
 #define ANYDEV_QUEUE_STAGING_H
 
 #include "memory/region.h"
 
+// How much of `size` to move at a time: all of it, or a power of two.
+size_t staging_chunk(const anydev_device *device, size_t size);
+
 // Waits for the queue, then has each end's own device do its part, and waits for that too.
 anydev_status staging_copy(anydev_queue *queue, const struct region *to, const struct region *from);
+
+// Submits a copy between host addresses that goes through a temporary on the queue's device.
+anydev_status staging_bounce(anydev_queue *queue, char *to, const char *from, size_t size);
 
 #endif

@@ -30,9 +30,11 @@ void timing_start(anydev_queue *queue, struct command *command) {
   if (command->kernel) {
     snprintf(timing->label, sizeof timing->label, "%s \"%.100s\" of %zu work-items", command->verb,
              command->kernel, command->amount);
-  } else {
+  } else if (command->amount) {
     snprintf(timing->label, sizeof timing->label, "%s of %zu bytes", command->verb,
              command->amount);
+  } else {
+    snprintf(timing->label, sizeof timing->label, "%s", command->verb);
   }
   command->timing = timing;
 }

@@ -47,7 +47,7 @@ typedef enum {
   ANYDEV_ERROR_TOO_LARGE = 6,     /* it can never fit */
   ANYDEV_ERROR_BUILD = 7,         /* the message holds the compiler's log */
   ANYDEV_ERROR_TIMEOUT = 8,
-  ANYDEV_ERROR_DEVICE_LOST = 9, /* permanent; free and destroy still succeed */
+  ANYDEV_ERROR_DEVICE_LOST = 9, /* permanent; free and destroy still work */
   ANYDEV_ERROR_FORKED = 10,     /* the driver was open in the parent of this process */
   ANYDEV_ERROR_SHUTDOWN = 11,   /* the process is exiting */
   ANYDEV_ERROR_ALREADY_INITIALIZED = 12,
@@ -377,6 +377,7 @@ typedef struct {
   anydev_arg_kind kind;
   size_t size;           /* of a value; 0 if it is not known */
   const char *type_name; /* for messages; may be NULL */
+  unsigned flags;        /* 0 in this version */
 } anydev_param;
 
 /* One call's part of a launch: the work-items from `begin` up to `end` in each dimension, which
@@ -402,6 +403,59 @@ typedef struct {
   size_t param_count;
   void *user_data;
 } anydev_host_kernel;
+
+/* ---- Native handles: working beside the driver's other clients ------------------------------ */
+
+/* All of these give UNSUPPORTED on a backend that has no native handles. Handles that come out
+ * still belong to anydev. docs/interop.md lists their types for each backend. */
+
+typedef struct {
+  size_t struct_size; /* set by the caller */
+  const char *api;    /* "opencl", "level_zero" or "cuda", whatever the backend is named */
+  void *platform;
+  void *context;
+  void *device;
+  int64_t ordinal; /* the driver's own number for the device */
+} anydev_native_device;
+
+ANYDEV_API anydev_status anydev_device_get_native(anydev_device *device,
+                                                  anydev_native_device *native);
+
+/* The driver's object that holds the pointer, and the pointer's offset in it in bytes. The object
+ * may hold other allocations too, and is valid until this one is freed. */
+ANYDEV_API anydev_status anydev_pointer_get_native(const void *pointer, void **handle,
+                                                   size_t *offset);
+
+/* Submits work to `native_queue`. It must not call anydev. Any result but 0 is a failure. */
+typedef int (*anydev_native_function)(void *native_queue, void *user_data);
+
+/* Calls `function` before it returns, and orders what that submits like a launch. `pointers` names
+ * the allocations that the work uses, so that emulated memory is on the device for it. */
+ANYDEV_API anydev_status anydev_queue_run_native(anydev_queue *queue,
+                                                 anydev_native_function function, void *user_data,
+                                                 const void *const *pointers, size_t pointer_count);
+
+typedef struct {
+  size_t struct_size;
+  anydev_memory_kind kind;
+  void *address; /* the driver's pointer, or NULL if the memory is `buffer` */
+  void *buffer;  /* the driver's buffer object */
+  size_t size;
+  /* May be NULL. Runs inside a later call, on any thread, once the pointer has been freed and the
+   * work that names it has finished. It must not call anydev. A failed import does not call it. */
+  void (*release)(void *user_data);
+  void *user_data;
+} anydev_foreign_memory;
+
+/* Makes memory of the device's native context usable like an allocation, until anydev_free. Imports
+ * may overlap, but one must not be freed while another thread passes an address inside it. */
+ANYDEV_API anydev_status anydev_memory_import(anydev_device *device,
+                                              const anydev_foreign_memory *memory, void **pointer);
+
+/* Wraps a queue of the device's native context. It must outlive the wrapper and the wrapper's
+ * events, and anydev does not destroy it. */
+ANYDEV_API anydev_status anydev_queue_import(anydev_device *device, void *native_queue,
+                                             unsigned flags, anydev_queue **queue);
 
 #ifdef __cplusplus
 }

@@ -12,8 +12,8 @@
  * device, and only waits for it and destroys its objects.
  *
  * Threads. Any slot may run on any thread, beside any other, except that the slots that submit to
- * one queue (copy, fill, launch, event_record, queue_wait_event) never overlap each other, and
- * neither do two syncs of one queue.
+ * one queue (copy, fill, launch, native_run, event_record, queue_wait_event) never overlap each
+ * other, and neither do two syncs of one queue.
  *
  * Lifetimes. The core frees memory and destroys a program, event or queue only when no unfinished
  * work refers to it, and destroys a queue only after its events. Pointers passed to a slot are
@@ -27,9 +27,13 @@
 #define ANYDEV_PLUGIN_ABI_MINOR 0
 
 /* The first three fields of a backend's table. */
+#if defined(__cplusplus) && __cplusplus < 202002L
+#define ANYDEV_PLUGIN_HEADER sizeof(anydev_plugin), ANYDEV_PLUGIN_ABI_MAJOR, ANYDEV_PLUGIN_ABI_MINOR
+#else
 #define ANYDEV_PLUGIN_HEADER                                                  \
   .struct_size = sizeof(anydev_plugin), .abi_major = ANYDEV_PLUGIN_ABI_MAJOR, \
   .abi_minor = ANYDEV_PLUGIN_ABI_MINOR
+#endif
 
 #if defined(__GNUC__)
 #define ANYDEV_PRINTF(string, first) __attribute__((format(printf, string, first)))
@@ -63,6 +67,9 @@ struct anydev_plugin_host {
   /* The value of a lower-case key in this backend's section, or NULL. It is never freed. */
   const char *(*config)(const anydev_plugin_host *host, const char *key);
 
+  /* The same value as an absolute path, taken as relative to the config file that gave it. */
+  const char *(*config_path)(const anydev_plugin_host *host, const char *key);
+
   /* Like fail(ANYDEV_ERROR_CONFIG), with the file, line and value of a key that is set.
    * `expected` completes the words "expected ...". Returned from enumerate, it stops start-up. */
   anydev_status (*bad_config)(const anydev_plugin_host *host, const char *key,
@@ -75,13 +82,15 @@ struct anydev_plugin_host {
 typedef anydev_status (*anydev_plugin_report_device)(void *context, const char *key,
                                                      const anydev_device_info *info);
 
-/* One allocation from the driver. */
+/* One allocation from the driver. The core sets the first three fields, and they stay as they are.
+ */
 typedef struct {
+  size_t struct_size;
+  size_t size;
+  anydev_memory_kind kind;
+  unsigned flags; /* ANYDEV_POINTER_HOST_ACCESSIBLE, for device memory that the host can touch */
   void *address;  /* NULL for a buffer object, for which the core reserves a stand-in range */
   void *handle;   /* the backend's own */
-  size_t size;    /* set by the core */
-  unsigned flags; /* ANYDEV_POINTER_HOST_ACCESSIBLE, for device memory that the host can touch */
-  anydev_memory_kind kind; /* set by the core */
 } anydev_plugin_memory;
 
 /* A range of memory that a command reads or writes. It stays valid until the command finishes. */
@@ -91,10 +100,13 @@ typedef struct {
   void *handle;                /* of the allocation that holds it */
   size_t offset;               /* from that allocation's start */
   size_t size;
+  anydev_memory_kind kind; /* as the backend allocated it, or HOST if it has no owner */
+  unsigned flags;          /* 0 in this version; ignore bits that you do not know */
 } anydev_plugin_span;
 
 typedef struct {
   anydev_arg_kind kind;
+  unsigned flags;            /* 0 in this version; ignore bits that you do not know */
   size_t size;               /* of a value or of local memory */
   const void *value;         /* for ANYDEV_ARG_VALUE */
   anydev_plugin_span memory; /* for ANYDEV_ARG_POINTER: up to the end of what the application
@@ -224,6 +236,27 @@ typedef struct {
   anydev_status (*launch)(anydev_plugin_device *device, anydev_plugin_queue *queue,
                           anydev_plugin_kernel *kernel, const anydev_range *range,
                           const anydev_plugin_arg *args, size_t arg_count);
+
+  /* ---- Native handles: all or none ----
+   * Each does what its namesake in anydev.h says, and may fail with UNSUPPORTED. */
+
+  /* `native` has its struct_size set, and is otherwise zero. */
+  anydev_status (*native_device)(anydev_plugin_device *device, anydev_native_device *native);
+  anydev_status (*native_memory)(anydev_plugin_device *device, const anydev_plugin_span *span,
+                                 void **handle, size_t *offset);
+
+  /* Submits, like launch. Stores what `function` returns in `result`. */
+  anydev_status (*native_run)(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                              anydev_native_function function, void *user_data, int *result);
+
+  /* `memory` has the application's address, or its buffer as the handle. Check it, and complete it
+   * as alloc would. import_release later takes the place of free. */
+  anydev_status (*import_memory)(anydev_plugin_device *device, anydev_plugin_memory *memory);
+  void (*import_release)(anydev_plugin_device *device, const anydev_plugin_memory *memory);
+
+  /* queue_destroy must then leave `native_queue` alone. */
+  anydev_status (*import_queue)(anydev_plugin_device *device, void *native_queue, unsigned flags,
+                                anydev_plugin_queue **queue);
 } anydev_plugin;
 
 /* Returns the backend's table, which must never change. Do not touch the driver here. It is called

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 const anydev_plugin_host *core;
 
@@ -16,4 +17,47 @@ anydev_status fail_format(anydev_format format, uint32_t formats) {
   return fail(ANYDEV_ERROR_UNSUPPORTED, "this device does not take %s; it takes %s",
               (size_t)format < COUNT_OF(names) ? names[format] : "that format",
               taken[0] ? taken : "no programs");
+}
+
+const char *config_file_name(const anydev_plugin_host *host, const char *key,
+                             const char *fallback) {
+  const char *name = host->config(host, key);
+  if (!name) return fallback;
+  return strchr(name, '/') ? host->config_path(host, key) : name;
+}
+
+anydev_status config_read_bool(const anydev_plugin_host *host, const char *key, bool *value) {
+  static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+  const char *text = host->config(host, key);
+  if (!text) return ANYDEV_OK;
+  for (size_t i = 0; i < COUNT_OF(words); i++) {
+    if (strcasecmp(text, words[i]) != 0) continue;
+    *value = i % 2;
+    return ANYDEV_OK;
+  }
+  return host->bad_config(host, key, "yes or no");
+}
+
+bool is_listed_device(const anydev_device_info *found, const anydev_device_info *listed) {
+  return strcmp(found->name, listed->name) == 0 &&
+         (!listed->has_uuid || memcmp(found->uuid, listed->uuid, sizeof found->uuid) == 0);
+}
+
+anydev_status native_memory_by_address(anydev_plugin_device *device, const anydev_plugin_span *span,
+                                       void **handle, size_t *offset) {
+  (void)device;
+  *handle = (char *)span->address - span->offset;
+  *offset = span->offset;
+  return ANYDEV_OK;
+}
+
+void import_release_nothing(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+  (void)device;
+  (void)memory;
+}
+
+uint64_t now_ns(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }

@@ -2,6 +2,8 @@
 #ifndef ANYDEV_COMMON_HOST_H
 #define ANYDEV_COMMON_HOST_H
 
+#include <stdbool.h>
+
 #include "anydev/plugin.h"
 
 // Set by anydev_plugin_entry. Only for `fail` and `log`: config keys come from the host that
@@ -12,6 +14,8 @@ extern const anydev_plugin_host *core;
 
 #define fail(status, ...) (core->fail((status), __VA_ARGS__), (anydev_status)(status))
 #define fail_no_memory() fail(ANYDEV_ERROR_OUT_OF_MEMORY, "out of host memory")
+#define fail_images() \
+  fail(ANYDEV_ERROR_UNSUPPORTED, "the kernel takes an image or a sampler; anydev has none")
 
 // Returns a failed status to the caller. Only for functions that have nothing to clean up.
 #define TRY(expression)                       \
@@ -22,5 +26,24 @@ extern const anydev_plugin_host *core;
 
 // Fails with UNSUPPORTED, naming the formats that the device does take.
 anydev_status fail_format(anydev_format format, uint32_t formats);
+
+// A program or library to use: a bare name to search for, or a path from the config file's folder.
+const char *config_file_name(const anydev_plugin_host *host, const char *key, const char *fallback);
+
+// Leaves `value` alone if the key is unset.
+anydev_status config_read_bool(const anydev_plugin_host *host, const char *key, bool *value);
+
+// For `open`: whether a device that was found by its key is the one that was listed.
+bool is_listed_device(const anydev_device_info *found, const anydev_device_info *listed);
+#define fail_device_gone() \
+  fail(ANYDEV_ERROR_NO_DEVICE, "the driver no longer has the device that it listed")
+
+// Slots for a backend whose memory is known by its address alone.
+anydev_status native_memory_by_address(anydev_plugin_device *device, const anydev_plugin_span *span,
+                                       void **handle, size_t *offset);
+void import_release_nothing(anydev_plugin_device *device, const anydev_plugin_memory *memory);
+
+// A monotonic clock.
+uint64_t now_ns(void);
 
 #endif

@@ -49,7 +49,7 @@ struct build {
 };
 
 bool compiler_find(const anydev_plugin_host *host, char path[PATH_MAX]) {
-  const char *chosen = host->config(host, "compiler");
+  const char *chosen = config_file_name(host, "compiler", NULL);
   if (chosen) return find_program(chosen, path);
   return find_program("c++", path) || find_program("g++", path) || find_program("clang++", path);
 }
@@ -113,7 +113,7 @@ static anydev_status run_steps(struct build *build, const anydev_plugin_source *
 }
 
 static anydev_status fail_no_compiler(const anydev_plugin_host *host) {
-  const char *chosen = host->config(host, "compiler");
+  const char *chosen = config_file_name(host, "compiler", NULL);
   if (chosen) {
     return fail(ANYDEV_ERROR_UNSUPPORTED,
                 "cannot build OpenCL C: the compiler \"%s\" named in [plugin %s] was not found",

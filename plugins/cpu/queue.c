@@ -121,10 +121,11 @@ static bool has_finished(void *context) {
 static void wait_for(anydev_plugin_event *event) {
   anydev_plugin_queue *queue = event->queue;
   if (has_finished(event)) return;
-  if (try_run(queue, event->count) && has_finished(event)) return;
+  bool may_run = thread_can_run_kernels();
+  if (may_run && try_run(queue, event->count) && has_finished(event)) return;
   if (spin_briefly(has_finished, event)) return;
   // Every worker may be busy with other queues.
-  try_run(queue, event->count);
+  if (may_run) try_run(queue, event->count);
   pthread_mutex_lock(&queue->lock);
   while (!has_reached_or_arm(queue, event->count)) {
     pthread_cond_wait(&queue->progressed, &queue->lock);

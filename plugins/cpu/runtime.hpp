@@ -9,6 +9,7 @@ struct __param {
   int kind;
   size_t size;
   const char *type_name;
+  uint flags;
 };
 
 struct __share {

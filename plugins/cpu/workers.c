@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
   SPIN_NS = 50000,
@@ -42,18 +41,57 @@ struct workers {
   pthread_t *threads;
 };
 
-uint64_t now_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 static void relax(void) {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
   __asm__ volatile("isb");
 #endif
+}
+
+#if defined(__x86_64__)
+enum { DEFAULT_FLOAT_MODE = 0x1f80, FLOAT_EXCEPTION_FLAGS = 0x3f };
+
+static bool has_default_float_mode(void) {
+  return (__builtin_ia32_stmxcsr() & ~(unsigned)FLOAT_EXCEPTION_FLAGS) == DEFAULT_FLOAT_MODE;
+}
+
+static void set_default_float_mode(void) {
+  __builtin_ia32_ldmxcsr(DEFAULT_FLOAT_MODE);
+}
+#elif defined(__aarch64__)
+static bool has_default_float_mode(void) {
+  uint64_t mode;
+  __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+  return mode == 0;
+}
+
+static void set_default_float_mode(void) {
+  __asm__ volatile("msr fpcr, xzr");
+}
+#else
+static bool has_default_float_mode(void) {
+  return false;
+}
+
+static void set_default_float_mode(void) {}
+#endif
+
+bool thread_can_run_kernels(void) {
+  static _Thread_local struct {
+    bool is_known;
+    void *lowest;
+    size_t size;
+  } stack;
+  pthread_attr_t attributes;
+  if (!stack.is_known && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &stack.lowest, &stack.size);
+    pthread_attr_destroy(&attributes);
+  }
+  stack.is_known = true;
+  // A coroutine's stack lies outside the thread's, and is of unknown size.
+  size_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.lowest;
+  return room >= STACK_BYTES / 2 && room <= stack.size && has_default_float_mode();
 }
 
 bool spin_briefly(bool (*is_over)(void *), void *context) {
@@ -164,6 +202,7 @@ static void idle(struct workers *workers) {
 static void *work(void *context) {
   struct workers *workers = context;
   pthread_setname_np(pthread_self(), "anydev-cpu");
+  set_default_float_mode();
   pthread_mutex_lock(&workers->lock);
   while (!workers->is_stopping) {
     if (!help_with_a_job(workers) && !run_a_task(workers)) idle(workers);

@@ -1,8 +1,6 @@
 #include "opencl/api.h"
 
-#include <dlfcn.h>
-#include <stdbool.h>
-#include <string.h>
+#include "common/library.h"
 
 // What NVIDIA's driver returns after a kernel has faulted.
 #define NVIDIA_ILLEGAL_ACCESS (-9999)
@@ -53,30 +51,12 @@ anydev_status opencl_fail(const char *call, cl_int error) {
   return fail(ANYDEV_ERROR_BACKEND, "%s failed with OpenCL error %d", call, error);
 }
 
-static const struct {
-  const char *name;
-  size_t offset;
-  bool is_required;
-} functions[] = {
+anydev_status opencl_api_load(const anydev_plugin_host *host, struct opencl_api *api) {
 #define REQUIRED(name) {#name, offsetof(struct opencl_api, name), true},
 #define OPTIONAL(name) {#name, offsetof(struct opencl_api, name), false},
-    OPENCL_1_2_FUNCTIONS(REQUIRED) OPENCL_2_FUNCTIONS(OPTIONAL)};
-
-anydev_status opencl_api_load(const anydev_plugin_host *host, struct opencl_api *api) {
-  const char *name = host->config(host, "loader");
-  if (!name) name = "libOpenCL.so.1";
-  void *loader = dlopen(name, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (!loader) {
-    return fail(ANYDEV_ERROR_NO_DEVICE, "no OpenCL loader (Debian's is ocl-icd-libopencl1): %s",
-                dlerror());
-  }
-  for (size_t i = 0; i < COUNT_OF(functions); i++) {
-    void *function = dlsym(loader, functions[i].name);
-    if (!function && functions[i].is_required) {
-      return fail(ANYDEV_ERROR_BACKEND, "%s lacks %s; OpenCL 1.2 or later is needed", name,
-                  functions[i].name);
-    }
-    memcpy((char *)api + functions[i].offset, &function, sizeof function);
-  }
-  return ANYDEV_OK;
+  static const struct symbol symbols[] = {OPENCL_1_2_FUNCTIONS(REQUIRED)
+                                              OPENCL_2_FUNCTIONS(OPTIONAL)};
+  return library_load(config_file_name(host, "loader", "libOpenCL.so.1"),
+                      "OpenCL loader (Debian's is ocl-icd-libopencl1)", symbols, COUNT_OF(symbols),
+                      api);
 }

@@ -286,7 +286,7 @@ struct search {
 
 static anydev_status match_device(struct walk *walk, const struct candidate *device) {
   const struct search *search = (const struct search *)walk;
-  if (strcmp(device->key, search->key) != 0 || strcmp(device->name, search->listed->name) != 0) {
+  if (strcmp(device->key, search->key) != 0 || !is_listed_device(&device->info, search->listed)) {
     return ANYDEV_OK;
   }
   if (!device->supports_tier) {
@@ -304,6 +304,5 @@ anydev_status opencl_find_device(const anydev_plugin_host *host, const char *key
                                  const anydev_device_info *listed, anydev_plugin_device *device) {
   struct search search = {{.visit = match_device}, key, listed, device};
   TRY(walk_devices(host, &search.walk));
-  if (device->id) return ANYDEV_OK;
-  return fail(ANYDEV_ERROR_NO_DEVICE, "the driver no longer has the device that it listed");
+  return device->id ? ANYDEV_OK : fail_device_gone();
 }

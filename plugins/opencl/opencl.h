@@ -3,6 +3,7 @@
 #define ANYDEV_OPENCL_OPENCL_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "common/buffer.h"
@@ -42,6 +43,7 @@ static inline void driver_leave(pthread_mutex_t **lock) {
 struct anydev_plugin_queue {
   anydev_plugin_device *device;
   cl_command_queue handle;
+  _Atomic cl_int failure; // that an event has shown, and that clFinish need not repeat
 };
 
 struct anydev_plugin_kernel {

@@ -2,15 +2,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/spirv.h"
 #include "opencl/opencl.h"
 
-enum { TYPE_NAME_SIZE = 64, SPIRV_HEADER_BYTES = 20, MAX_LOG_BYTES = 64 << 10 };
+enum { TYPE_NAME_SIZE = 64, MAX_LOG_BYTES = 64 << 10 };
 
 struct anydev_plugin_program {
   anydev_plugin_device *device;
   cl_program handle;
   cl_uint kernel_count;
   anydev_plugin_kernel *kernels;
+  struct spirv_module spirv; // if it was built from that
 };
 
 // ---- Kernels
@@ -50,7 +52,7 @@ static bool describe_param(const struct opencl_api *api, anydev_plugin_kernel *k
                               type_name, NULL) != CL_SUCCESS) {
     type_name[0] = '\0';
   }
-  *param = (anydev_param){ANYDEV_ARG_POINTER, 0, type_name};
+  *param = (anydev_param){ANYDEV_ARG_POINTER, 0, type_name, 0};
   if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) param->kind = ANYDEV_ARG_LOCAL;
   if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
     param->kind = ANYDEV_ARG_VALUE;
@@ -78,8 +80,10 @@ static void describe_limits(const anydev_plugin_device *device, anydev_plugin_ke
   info->local_memory_bytes = local_bytes;
 }
 
-static anydev_status report_kernel(const anydev_plugin_device *device, anydev_plugin_kernel *kernel,
-                                   anydev_plugin_report_kernel report, void *context) {
+static anydev_status report_kernel(const anydev_plugin_program *program,
+                                   anydev_plugin_kernel *kernel, anydev_plugin_report_kernel report,
+                                   void *context) {
+  const anydev_plugin_device *device = program->device;
   const struct opencl_api *api = &device->api;
   char name[1024];
   cl_uint count;
@@ -96,6 +100,11 @@ static anydev_status report_kernel(const anydev_plugin_device *device, anydev_pl
                                     .kernel = kernel,
                                     .param_count = count,
                                     .params = knows_params ? params : NULL};
+  struct spirv_signature signature;
+  if (spirv_find_kernel(&program->spirv, name, &signature) && signature.count == count) {
+    info.params = signature.params;
+    kernel->takes_images = signature.takes_images;
+  }
   describe_limits(device, &info);
   return report(context, &info);
 }
@@ -137,10 +146,7 @@ static anydev_status create_handle(anydev_plugin_program *program,
                                                      &bytes, NULL, &error);
     return opencl_check("clCreateProgramWithBinary", error);
   }
-  if (source->size < SPIRV_HEADER_BYTES || source->size % 4 != 0 ||
-      memcmp(source->data, &(uint32_t){0x07230203}, 4) != 0) {
-    return fail(ANYDEV_ERROR_BUILD, "this is not a SPIR-V module");
-  }
+  TRY(spirv_read(source->data, source->size, &program->spirv));
   program->handle = api->clCreateProgramWithIL(device->context, source->data, source->size, &error);
   return opencl_check("clCreateProgramWithIL",
                       error == CL_INVALID_VALUE ? CL_INVALID_BINARY : error);
@@ -196,7 +202,7 @@ anydev_status opencl_program_create(anydev_plugin_device *device,
   created->device = device;
   anydev_status status = build(created, source);
   for (cl_uint i = 0; status == ANYDEV_OK && i < created->kernel_count; i++) {
-    status = report_kernel(device, &created->kernels[i], report, context);
+    status = report_kernel(created, &created->kernels[i], report, context);
   }
   if (status == ANYDEV_OK) {
     *program = created;
@@ -213,6 +219,7 @@ void opencl_program_destroy(anydev_plugin_program *program) {
     api->clReleaseKernel(program->kernels[i].handle);
   }
   if (program->handle) api->clReleaseProgram(program->handle);
+  spirv_free(&program->spirv);
   free(program->kernels);
   free(program);
 }

@@ -5,13 +5,14 @@
 
 struct anydev_plugin_event {
   const anydev_plugin_device *device;
+  anydev_plugin_queue *queue;
   cl_event handle;
 };
 
 anydev_status opencl_queue_create(anydev_plugin_device *device, unsigned flags,
                                   anydev_plugin_queue **queue) {
   ENTER_DRIVER(device);
-  *queue = malloc(sizeof **queue);
+  *queue = calloc(1, sizeof **queue);
   if (!*queue) return fail_no_memory();
   cl_command_queue_properties properties =
       flags & ANYDEV_QUEUE_PROFILING ? CL_QUEUE_PROFILING_ENABLE : 0;
@@ -29,14 +30,20 @@ void opencl_queue_destroy(anydev_plugin_queue *queue) {
   free(queue);
 }
 
-anydev_status opencl_sync(anydev_plugin_device *device, anydev_plugin_queue *queue) {
-  ENTER_DRIVER(device);
-  if (!device->syncs_by_event) return CALL(&device->api, clFinish, queue->handle);
+static anydev_status finish_by_event(anydev_plugin_queue *queue) {
   anydev_plugin_event *event;
   TRY(opencl_event_record(queue, &event));
   anydev_status status = opencl_event_wait(event, ANYDEV_FOREVER);
   opencl_event_destroy(event);
   return status;
+}
+
+anydev_status opencl_sync(anydev_plugin_device *device, anydev_plugin_queue *queue) {
+  ENTER_DRIVER(device);
+  anydev_status status =
+      device->syncs_by_event ? finish_by_event(queue) : CALL(&device->api, clFinish, queue->handle);
+  cl_int failure = atomic_exchange(&queue->failure, CL_SUCCESS);
+  return status == ANYDEV_OK ? opencl_check("queued work", failure) : status;
 }
 
 // OpenCL lets a driver sit on a command until the queue is flushed.
@@ -72,10 +79,7 @@ anydev_status opencl_launch(anydev_plugin_device *device, anydev_plugin_queue *q
                             anydev_plugin_kernel *kernel, const anydev_range *range,
                             const anydev_plugin_arg *args, size_t arg_count) {
   ENTER_DRIVER(device);
-  if (kernel->takes_images) {
-    return fail(ANYDEV_ERROR_UNSUPPORTED,
-                "the kernel takes an image or a sampler; anydev has none");
-  }
+  if (kernel->takes_images) return fail_images();
   cl_mem held[ANYDEV_MAX_ARGS];
   cl_uint count = 0;
   anydev_status status = ANYDEV_OK;
@@ -107,6 +111,7 @@ anydev_status opencl_event_record(anydev_plugin_queue *queue, anydev_plugin_even
   anydev_plugin_event *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
   created->device = queue->device;
+  created->queue = queue;
   anydev_status status = start(queue, CALL(&queue->device->api, clEnqueueMarkerWithWaitList,
                                            queue->handle, 0, NULL, &created->handle));
   if (status == ANYDEV_OK) {
@@ -130,7 +135,10 @@ anydev_status opencl_event_wait(anydev_plugin_event *event, uint64_t timeout_ns)
   cl_int state;
   TRY(CALL(&event->device->api, clGetEventInfo, event->handle, CL_EVENT_COMMAND_EXECUTION_STATUS,
            sizeof state, &state, NULL));
-  if (state < 0) return opencl_fail("queued work", state);
+  if (state < 0) {
+    atomic_compare_exchange_strong(&event->queue->failure, &(cl_int){CL_SUCCESS}, state);
+    return opencl_fail("queued work", state);
+  }
   TRY(opencl_check("clWaitForEvents", waited));
   return state == CL_COMPLETE ? ANYDEV_OK : ANYDEV_ERROR_TIMEOUT;
 }

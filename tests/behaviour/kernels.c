@@ -47,9 +47,9 @@ static int churn(const anydev_host_share *share) {
   return 0;
 }
 
-static const anydev_param params[] = {{ANYDEV_ARG_POINTER, 0, "uint*"},
-                                      {ANYDEV_ARG_POINTER, 0, "uint*"},
-                                      {ANYDEV_ARG_VALUE, 4, "uint"}};
+static const anydev_param params[] = {{ANYDEV_ARG_POINTER, 0, "uint*", 0},
+                                      {ANYDEV_ARG_POINTER, 0, "uint*", 0},
+                                      {ANYDEV_ARG_VALUE, 4, "uint", 0}};
 
 static const anydev_host_kernel host_kernels[] = {
     {sizeof(anydev_host_kernel), "iota", iota, params + 1, 2, NULL},

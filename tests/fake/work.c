@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "internal.h"
@@ -16,7 +15,7 @@ struct command {
   struct command *next;
   enum operation operation;
   anydev_status result;
-  int64_t due_ns;
+  uint64_t due_ns;
   anydev_plugin_event *event;
   anydev_plugin_kernel *kernel;
   anydev_host_share share;
@@ -28,14 +27,14 @@ struct command {
 struct anydev_plugin_queue {
   struct command *first, **end;
   anydev_status failure;
-  int64_t busy_until_ns;
+  uint64_t busy_until_ns;
   long delay_ms, event_count;
 };
 
 struct anydev_plugin_event {
   anydev_plugin_queue *queue;
   int pending_commands; // that refer to it
-  int64_t time_ns;      // 0 until it has finished
+  uint64_t time_ns;     // 0 until it has finished
   anydev_status failure;
 };
 
@@ -55,12 +54,6 @@ static void insist(bool condition, const char *promise) {
   if (condition) return;
   fprintf(stderr, "fake plugin: the core broke its promise that %s\n", promise);
   abort();
-}
-
-static int64_t now_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
 // ---- Running, under the lock
@@ -147,7 +140,7 @@ static anydev_status submit(anydev_plugin_queue *queue, struct command *command)
   } else {
     command->result = atomic_exchange(&fake_control.next_result, ANYDEV_OK);
     if (queue->busy_until_ns < now_ns()) queue->busy_until_ns = now_ns();
-    command->due_ns = queue->busy_until_ns += queue->delay_ms * 1000000;
+    command->due_ns = queue->busy_until_ns += (uint64_t)queue->delay_ms * 1000000;
   }
   if (command->kernel) command->kernel->pending_commands++;
   *queue->end = command;
@@ -261,7 +254,7 @@ static void fake_event_destroy(anydev_plugin_event *event) {
 static anydev_status fake_event_elapsed(anydev_plugin_event *start, anydev_plugin_event *end,
                                         int64_t *nanoseconds) {
   insist(start->time_ns && end->time_ns, "timed events have finished");
-  *nanoseconds = end->time_ns - start->time_ns;
+  *nanoseconds = (int64_t)(end->time_ns - start->time_ns);
   return ANYDEV_OK;
 }
 

@@ -53,7 +53,11 @@ class Install(ProgramTest):
 
     def test_the_headers_compile_as_c99_and_cxx11(self):
         for header in (SOURCE / "include" / "anydev").glob("*.h"):
-            (self.folder / "user.c").write_text(f"#include <anydev/{header.name}>\n")
+            (self.folder / "user.c").write_text(
+                f"#include <anydev/{header.name}>\n#ifdef ANYDEV_PLUGIN_H\n"
+                '#pragma GCC diagnostic ignored "-Wmissing-field-initializers"\n'
+                "anydev_plugin table = {ANYDEV_PLUGIN_HEADER};\n#endif\n"
+            )
             for language, standard in (("c", "c99"), ("c++", "c++11")):
                 strict = ["-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"]
                 options = ["-x", language, f"-std={standard}", f"-I{SOURCE}/include", *strict]

@@ -59,6 +59,39 @@ template <class T> INLINE T &operator>>=(T &value, __shift_count by) {
   return value;
 }
 
+// ---- Division, which the translator writes in the same way
+
+template <class A, class B> constexpr auto __safe_divisor(A a, B b) {
+  typedef decltype(a / b) T;
+  if constexpr ((T)0.5 != 0) {
+    return b;
+  } else {
+    bool overflows = (T)-1 < 0 && (T)b == (T)-1 && (T)a == (T)(1UL << (sizeof(T) * 8 - 1));
+    return b == 0 || overflows ? (T)1 : (T)b;
+  }
+}
+template <class B> struct __divisor {
+  B value;
+};
+struct __divide {
+  template <class B> constexpr __divisor<B> operator=(B b) const { return {b}; }
+};
+template <class A> struct __dividend {
+  A a;
+  template <class B> constexpr auto operator/(B b) const { return a / __safe_divisor(a, b); }
+  template <class B> constexpr auto operator%(B b) const { return a % __safe_divisor(a, b); }
+};
+template <class A> constexpr __dividend<A> operator/(A a, __divide) { return {a}; }
+template <class A> constexpr __dividend<A> operator%(A a, __divide) { return {a}; }
+template <class A, class B> INLINE A &operator/=(A &a, __divisor<B> b) {
+  a = a / __divide() / b.value;
+  return a;
+}
+template <class A, class B> INLINE A &operator%=(A &a, __divisor<B> b) {
+  a = a % __divide() % b.value;
+  return a;
+}
+
 // ---- Maths
 
 #define MATH_1(name)                                               \
@@ -156,6 +189,8 @@ INLINE uint mad24(uint x, uint y, uint z) { return x * y + z; }
   }
 CONVERSIONS(char) CONVERSIONS(uchar) CONVERSIONS(short) CONVERSIONS(ushort) CONVERSIONS(int)
 CONVERSIONS(uint) CONVERSIONS(long) CONVERSIONS(ulong) CONVERSIONS(float) CONVERSIONS(double)
+INLINE int as_int(bool x) { return x; }
+INLINE uint as_uint(bool x) { return x; }
 
 // ---- Atomics
 

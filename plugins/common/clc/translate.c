@@ -35,6 +35,11 @@ static const struct {
     {">>", ">> __shift() >>"},
     {"<<=", "<<= __shift() ="},
     {">>=", ">>= __shift() ="},
+    // Likewise, dividing an integer by zero gives some value, and must not trap.
+    {"/", "/ __divide() /"},
+    {"%", "% __divide() %"},
+    {"/=", "/= __divide() ="},
+    {"%=", "%= __divide() ="},
 };
 
 static const struct {

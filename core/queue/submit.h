@@ -1,0 +1,15 @@
+// Submitting a command that works on the device's own view of some memory, as a kernel does.
+#ifndef ANYDEV_QUEUE_SUBMIT_H
+#define ANYDEV_QUEUE_SUBMIT_H
+
+#include "memory/region.h"
+#include "queue/queue.h"
+
+// Checks out whichever of the regions are emulated, and runs `call` under the queue's lock. Each
+// region belongs to the queue's device, or has a NULL block.
+anydev_status submit_on_regions(anydev_queue *queue, struct command *command,
+                                const struct region *regions, size_t count,
+                                anydev_status (*call)(anydev_queue *queue, void *context),
+                                void *context);
+
+#endif

@@ -1,0 +1,212 @@
+#include "common/spirv.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// From the SPIR-V specification.
+enum { MAGIC = 0x07230203, HEADER_WORDS = 5, BOUND_WORD = 3, MAX_ID_BOUND = 0x3fffff };
+enum {
+  OP_STRING = 7,
+  OP_ENTRY_POINT = 15,
+  OP_TYPE_INT = 21,
+  OP_TYPE_FLOAT = 22,
+  OP_TYPE_VECTOR = 23,
+  OP_TYPE_IMAGE = 25,
+  OP_TYPE_SAMPLER = 26,
+  OP_TYPE_ARRAY = 28,
+  OP_TYPE_STRUCT = 30,
+  OP_TYPE_POINTER = 32,
+  OP_TYPE_FUNCTION = 33,
+  OP_CONSTANT = 43,
+  OP_FUNCTION = 54,
+  OP_FUNCTION_END = 56,
+  OP_DECORATE = 71,
+};
+enum { MODEL_KERNEL = 6, DECORATION_PACKED = 10, STORAGE_WORKGROUP = 4, STORAGE_FUNCTION = 7 };
+
+struct spirv_id {
+  const uint32_t *definition; // NULL unless it is a type, a constant or a function
+  uint32_t size;              // of a type; 0 if it is not known
+  uint16_t alignment;
+  bool is_packed;
+};
+
+static uint32_t opcode_of(const uint32_t *instruction) {
+  return instruction ? *instruction & 0xffff : 0;
+}
+
+static uint32_t length_of(const uint32_t *instruction) {
+  return *instruction >> 16;
+}
+
+// These two give 0 and an empty entry for what is out of range, so damage only loses information.
+static uint32_t operand(const uint32_t *instruction, uint32_t position) {
+  return instruction && position < length_of(instruction) ? instruction[position] : 0;
+}
+
+static const struct spirv_id *look_up(const struct spirv_module *module, uint32_t id) {
+  return &module->ids[id < module->id_bound ? id : 0];
+}
+
+static const char *string_at(const uint32_t *instruction, uint32_t position) {
+  if (position >= length_of(instruction)) return "";
+  const char *text = (const char *)(instruction + position);
+  return memchr(text, '\0', (length_of(instruction) - position) * sizeof *instruction) ? text : "";
+}
+
+// ---- Layout, as in OpenCL C. A type is defined after its parts.
+
+static uint64_t round_up(uint64_t value, uint64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+static uint64_t measure_struct(const struct spirv_module *module, struct spirv_id *type) {
+  uint64_t size = 0;
+  type->alignment = 1;
+  for (uint32_t i = 2; i < length_of(type->definition); i++) {
+    const struct spirv_id *member = look_up(module, type->definition[i]);
+    if (member->size == 0) return 0;
+    uint16_t alignment = type->is_packed ? 1 : member->alignment;
+    size = round_up(size, alignment) + member->size;
+    if (alignment > type->alignment) type->alignment = alignment;
+  }
+  return round_up(size, type->alignment);
+}
+
+static void measure(const struct spirv_module *module, struct spirv_id *type) {
+  const uint32_t *definition = type->definition;
+  const struct spirv_id *element = look_up(module, operand(definition, 2));
+  uint32_t opcode = opcode_of(definition);
+  uint64_t size = 0;
+  if (opcode == OP_TYPE_STRUCT) {
+    size = measure_struct(module, type);
+  } else if (opcode == OP_TYPE_ARRAY) {
+    size =
+        (uint64_t)element->size * operand(look_up(module, operand(definition, 3))->definition, 3);
+    type->alignment = element->alignment;
+  } else {
+    uint32_t lanes = operand(definition, 3);
+    if (opcode == OP_TYPE_INT || opcode == OP_TYPE_FLOAT) size = operand(definition, 2) / 8;
+    if (opcode == OP_TYPE_VECTOR) size = (uint64_t)element->size * (lanes == 3 ? 4 : lanes);
+    if (opcode == OP_TYPE_POINTER) size = sizeof(void *);
+    type->alignment = size <= 128 ? (uint16_t)size : 0;
+  }
+  type->size = size <= UINT32_MAX && type->alignment ? (uint32_t)size : 0;
+}
+
+// ---- Reading
+
+static void note(struct spirv_module *module, const uint32_t *instruction) {
+  uint32_t opcode = opcode_of(instruction);
+  bool is_type = opcode >= OP_TYPE_INT && opcode <= OP_TYPE_FUNCTION;
+  bool has_type = opcode == OP_CONSTANT || opcode == OP_FUNCTION;
+  uint32_t id = operand(instruction, has_type ? 2 : 1);
+  if (id == 0 || id >= module->id_bound) return;
+  struct spirv_id *entry = &module->ids[id];
+  if (opcode == OP_DECORATE) entry->is_packed |= operand(instruction, 2) == DECORATION_PACKED;
+  if ((!is_type && !has_type) || entry->definition) return;
+  entry->definition = instruction;
+  if (is_type) measure(module, entry);
+}
+
+static const uint32_t *end_of(const struct spirv_module *module) {
+  return module->words + module->word_count;
+}
+
+// Some drivers crash on a module that is cut short.
+static bool is_whole(struct spirv_module *module) {
+  const uint32_t *last = NULL;
+  for (const uint32_t *at = module->words + HEADER_WORDS; at < end_of(module);
+       at += length_of(at)) {
+    if (length_of(at) == 0 || length_of(at) > end_of(module) - at) return false;
+    note(module, at);
+    last = at;
+  }
+  bool has_kernels = false;
+  for (const uint32_t *at = module->words + HEADER_WORDS; at < end_of(module);
+       at += length_of(at)) {
+    if (opcode_of(at) != OP_ENTRY_POINT) continue;
+    if (opcode_of(look_up(module, operand(at, 2))->definition) != OP_FUNCTION) return false;
+    has_kernels = true;
+  }
+  return last && (!has_kernels || opcode_of(last) == OP_FUNCTION_END);
+}
+
+anydev_status spirv_read(const void *data, size_t size, struct spirv_module *module) {
+  uint32_t header[HEADER_WORDS] = {0};
+  if (size >= sizeof header) memcpy(header, data, sizeof header);
+  if (header[0] != MAGIC) return fail(ANYDEV_ERROR_BUILD, "this is not a SPIR-V module");
+  if (size % 4 == 0 && header[BOUND_WORD] <= MAX_ID_BOUND) {
+    module->words = malloc(size);
+    module->id_bound = header[BOUND_WORD];
+    module->ids = calloc(module->id_bound + 1, sizeof *module->ids);
+    if (!module->words || !module->ids) return fail_no_memory();
+    memcpy(module->words, data, size);
+    module->word_count = size / 4;
+    if (is_whole(module)) return ANYDEV_OK;
+  }
+  module->word_count = 0;
+  return fail(ANYDEV_ERROR_BUILD, "the SPIR-V module is truncated or damaged");
+}
+
+void spirv_free(struct spirv_module *module) {
+  free(module->words);
+  free(module->ids);
+  *module = (struct spirv_module){NULL, 0, NULL, 0};
+}
+
+// ---- Signatures
+
+static anydev_param describe(const struct spirv_module *module, const struct spirv_id *type) {
+  if (opcode_of(type->definition) != OP_TYPE_POINTER) {
+    return (anydev_param){ANYDEV_ARG_VALUE, type->size, NULL, 0};
+  }
+  uint32_t storage = operand(type->definition, 2);
+  // A struct is passed as a pointer to the kernel's own copy.
+  if (storage == STORAGE_FUNCTION) {
+    return (anydev_param){ANYDEV_ARG_VALUE, look_up(module, operand(type->definition, 3))->size,
+                          NULL, 0};
+  }
+  return (anydev_param){storage == STORAGE_WORKGROUP ? ANYDEV_ARG_LOCAL : ANYDEV_ARG_POINTER, 0,
+                        NULL, 0};
+}
+
+// Khronos's translator leaves them in a string, as in "kernel_arg_type.scale.float*,uint,".
+static void note_type_names(const char *text, const char *kernel,
+                            struct spirv_signature *signature) {
+  static const char prefix[] = "kernel_arg_type.";
+  if (strncmp(text, prefix, sizeof prefix - 1) != 0) return;
+  text += sizeof prefix - 1;
+  size_t length = strlen(kernel);
+  if (strncmp(text, kernel, length) != 0 || text[length] != '.') return;
+  snprintf(signature->type_names, sizeof signature->type_names, "%s", text + length + 1);
+}
+
+bool spirv_find_kernel(const struct spirv_module *module, const char *name,
+                       struct spirv_signature *signature) {
+  if (module->word_count == 0) return false;
+  const uint32_t *function = NULL;
+  signature->type_names[0] = '\0';
+  for (const uint32_t *at = module->words + HEADER_WORDS;
+       at < end_of(module) && opcode_of(at) != OP_FUNCTION; at += length_of(at)) {
+    if (opcode_of(at) == OP_STRING) note_type_names(string_at(at, 2), name, signature);
+    if (opcode_of(at) == OP_ENTRY_POINT && operand(at, 1) == MODEL_KERNEL &&
+        strcmp(string_at(at, 3), name) == 0) {
+      function = look_up(module, operand(at, 2))->definition;
+    }
+  }
+  const uint32_t *type = look_up(module, operand(function, 4))->definition;
+  if (opcode_of(type) != OP_TYPE_FUNCTION || length_of(type) - 3 > ANYDEV_MAX_ARGS) return false;
+  signature->count = length_of(type) - 3;
+  signature->takes_images = false;
+  char *names = signature->type_names;
+  for (size_t i = 0; i < signature->count; i++) {
+    const struct spirv_id *param = look_up(module, type[3 + i]);
+    uint32_t opcode = opcode_of(param->definition);
+    signature->takes_images |= opcode == OP_TYPE_IMAGE || opcode == OP_TYPE_SAMPLER;
+    signature->params[i] = describe(module, param);
+    signature->params[i].type_name = strsep(&names, ",");
+  }
+  return true;
+}

@@ -1,0 +1,33 @@
+// What the kernels of a SPIR-V module take. Drivers do not say, and Intel's takes a value of any
+// size without complaint.
+#ifndef ANYDEV_COMMON_SPIRV_H
+#define ANYDEV_COMMON_SPIRV_H
+
+#include <stdbool.h>
+
+#include "common/host.h"
+
+// A zeroed module has no kernels.
+struct spirv_module {
+  uint32_t *words; // an aligned copy
+  size_t word_count;
+  struct spirv_id *ids;
+  uint32_t id_bound;
+};
+
+// Checks the module's outline, but not its code. Free it even if this fails.
+anydev_status spirv_read(const void *data, size_t size, struct spirv_module *module);
+void spirv_free(struct spirv_module *module);
+
+struct spirv_signature {
+  size_t count;
+  bool takes_images;
+  anydev_param params[ANYDEV_MAX_ARGS];
+  char type_names[2048];
+};
+
+// False if there is no such kernel, or its parameters cannot be made out.
+bool spirv_find_kernel(const struct spirv_module *module, const char *name,
+                       struct spirv_signature *signature);
+
+#endif
