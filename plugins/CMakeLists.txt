@@ -42,3 +42,13 @@ else()
   message(STATUS "anydev: leaving out the OpenCL plugin: it needs the OpenCL headers of 2022 or "
                  "later (Debian's opencl-c-headers)")
 endif()
+
+find_path(LEVEL_ZERO_INCLUDE_DIR level_zero/ze_api.h)
+if(LEVEL_ZERO_INCLUDE_DIR AND EXISTS "${LEVEL_ZERO_INCLUDE_DIR}/level_zero/ze_api.h")
+  anydev_add_plugin(level_zero api.c discovery.c event.c launch.c memory.c ocloc.c plugin.c
+                    program.c queue.c)
+  target_include_directories(anydev_level_zero SYSTEM PRIVATE "${LEVEL_ZERO_INCLUDE_DIR}")
+else()
+  message(STATUS "anydev: leaving out the Level Zero plugin: it needs the Level Zero headers "
+                 "(Debian's libze-dev)")
+endif()

@@ -146,3 +146,5 @@ foreach(model usm svm buffer)
     anydev_add_skipped_test(behaviour.intel-${model} "ANYDEV_INTEL_OPENCL names no Intel runtime")
   endif()
 endforeach()
+
+add_subdirectory(level_zero)

@@ -65,9 +65,16 @@ class Install(ProgramTest):
 
     def test_a_plugin_without_its_headers_is_left_out_with_a_message(self):
         result = self.execute(
-            "cmake", "-S", SOURCE, "-B", "bare", f"-DOPENCL_INCLUDE_DIR={self.folder}"
+            "cmake",
+            "-S",
+            SOURCE,
+            "-B",
+            "bare",
+            f"-DOPENCL_INCLUDE_DIR={self.folder}",
+            f"-DLEVEL_ZERO_INCLUDE_DIR={self.folder}",
         )
         self.assertIn("leaving out the OpenCL plugin", result.stdout)
+        self.assertIn("leaving out the Level Zero plugin", result.stdout)
         targets = self.execute("cmake", "--build", "bare", "--target", "help").stdout
         self.assertIn("anydev_cpu", targets)
         self.assertNotIn("anydev_opencl", targets)

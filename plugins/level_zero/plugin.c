@@ -1,0 +1,77 @@
+// The Level Zero backend: every root device of every driver that the loader knows.
+//
+// It has no destructor. Intel's driver tears itself down in one, and must not be called after it.
+#include <stdlib.h>
+
+#include "level_zero/level_zero.h"
+
+static anydev_status level_zero_open(const anydev_plugin_host *host, const char *key,
+                                     const anydev_device_info *listed,
+                                     anydev_plugin_device **device) {
+  anydev_plugin_device *opened = calloc(1, sizeof *opened);
+  if (!opened) return fail_no_memory();
+  anydev_status status = level_zero_find_device(host, key, listed, opened);
+  if (status == ANYDEV_OK) {
+    ze_context_desc_t description = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+    status = CALL(opened, zeContextCreate, opened->driver, &description, &opened->context);
+  }
+  if (status != ANYDEV_OK) {
+    free(opened);
+    return status;
+  }
+  pthread_mutex_init(&opened->event_lock, NULL);
+  *device = opened;
+  return ANYDEV_OK;
+}
+
+static void level_zero_close(anydev_plugin_device *device) {
+  event_pools_destroy(device);
+  device->api.zeContextDestroy(device->context);
+  free(device);
+}
+
+static anydev_status level_zero_native_device(anydev_plugin_device *device,
+                                              anydev_native_device *native) {
+  native->api = "level_zero";
+  native->platform = device->driver;
+  native->context = device->context;
+  native->device = device->handle;
+  native->ordinal = device->ordinal;
+  return ANYDEV_OK;
+}
+
+const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
+  static const char *const config_keys[] = {"large_allocations", "loader", "compiler", NULL};
+  static const anydev_plugin table = {
+      ANYDEV_PLUGIN_HEADER,
+      .config_keys = config_keys,
+      .enumerate = level_zero_enumerate,
+      .open = level_zero_open,
+      .close = level_zero_close,
+      .alloc = level_zero_alloc,
+      .free = level_zero_free,
+      .copy = level_zero_copy,
+      .sync = level_zero_sync,
+      .fill = level_zero_fill,
+      .available_memory = level_zero_available_memory,
+      .queue_create = level_zero_queue_create,
+      .queue_destroy = level_zero_queue_destroy,
+      .queue_wait_event = level_zero_queue_wait_event,
+      .event_record = level_zero_event_record,
+      .event_destroy = level_zero_event_destroy,
+      .event_wait = level_zero_event_wait,
+      .event_elapsed = level_zero_event_elapsed,
+      .program_create = level_zero_program_create,
+      .program_destroy = level_zero_program_destroy,
+      .program_binary = level_zero_program_binary,
+      .launch = level_zero_launch,
+      .native_device = level_zero_native_device,
+      .native_memory = native_memory_by_address,
+      .native_run = level_zero_native_run,
+      .import_memory = level_zero_import_memory,
+      .import_release = import_release_nothing,
+      .import_queue = level_zero_import_queue,
+  };
+  if (!core) core = host;
+  return &table;
+}

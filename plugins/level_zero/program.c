@@ -1,0 +1,240 @@
+// Modules and their kernels.
+//
+// A native binary loads only on the model of GPU that it was built for. A program's binary is
+// therefore a bundle that also has the SPIR-V and the options, to build from anywhere else.
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/spirv.h"
+#include "level_zero/level_zero.h"
+
+// Without it, a kernel's offsets into an allocation have 32 bits.
+#define LARGE_ALLOCATIONS_OPTION "-ze-opt-greater-than-4GB-buffer-required"
+
+// Users save bundles, so this stays as it is. The three parts follow it; the options end with a
+// NUL.
+struct bundle_header {
+  char magic[7];
+  uint8_t has_large_allocations; // in the native part
+  uint64_t native_size, spirv_size, options_size;
+};
+#define BUNDLE_MAGIC "anyze01"
+
+struct anydev_plugin_program {
+  anydev_plugin_device *device;
+  ze_module_handle_t module;
+  struct spirv_module spirv; // empty for a driver's own binary
+  struct buffer options;
+  struct buffer log; // kept, since an undefined function fails only when a kernel is created
+  uint32_t kernel_count;
+  anydev_plugin_kernel *kernels;
+};
+
+// ---- Building
+
+// With several drivers, a loader wraps their handles. Debian 12's forgets to wrap the log of a
+// build that failed, and then crashes on it. Loaders that have zeInitDrivers do not.
+static bool loses_failed_logs(const anydev_plugin_device *device) {
+  const struct ze_api *api = &device->api;
+  void *raw = device->driver;
+  if (api->zeInitDrivers) return false;
+  return !api->zelLoaderTranslateHandle || api->zelLoaderTranslateHandle(0, device->driver, &raw) ||
+         raw != device->driver;
+}
+
+static void keep_log(anydev_plugin_program *program, ze_module_build_log_handle_t log) {
+  const struct ze_api *api = &program->device->api;
+  size_t size = 0;
+  api->zeModuleBuildLogGetString(log, &size, NULL);
+  char *text = buffer_extend(&program->log, size);
+  if (text && api->zeModuleBuildLogGetString(log, &size, text) != ZE_RESULT_SUCCESS) text[0] = '\0';
+  api->zeModuleBuildLogDestroy(log);
+}
+
+static anydev_status check_build(const anydev_plugin_program *program, const char *call,
+                                 ze_result_t result) {
+  anydev_status status = ze_check(call, result);
+  if (status != ANYDEV_ERROR_BUILD || !*buffer_text(&program->log)) return status;
+  return fail(status, "the driver's build failed:\n%s", program->log.data);
+}
+
+static anydev_status create_module(anydev_plugin_program *program, ze_module_format_t format,
+                                   const void *data, size_t size) {
+  const anydev_plugin_device *device = program->device;
+  struct buffer flags = {0};
+  buffer_print(&flags, "%s %s", device->has_large_allocations ? LARGE_ALLOCATIONS_OPTION : "",
+               buffer_text(&program->options));
+  TRY(buffer_status(&flags));
+  ze_module_desc_t description = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+                                  .format = format,
+                                  .inputSize = size,
+                                  .pInputModule = data,
+                                  .pBuildFlags = flags.data};
+  ze_module_handle_t module = NULL;
+  ze_module_build_log_handle_t log = NULL;
+  ze_result_t result =
+      device->api.zeModuleCreate(device->context, device->handle, &description, &module, &log);
+  if (result == ZE_RESULT_SUCCESS) program->module = module;
+  buffer_free(&program->log);
+  if (log && (result == ZE_RESULT_SUCCESS || !loses_failed_logs(device))) keep_log(program, log);
+  buffer_free(&flags);
+  return check_build(program, "zeModuleCreate", result);
+}
+
+static anydev_status build_spirv(anydev_plugin_program *program, const void *data, size_t size) {
+  TRY(spirv_read(data, size, &program->spirv));
+  return create_module(program, ZE_MODULE_FORMAT_IL_SPIRV, program->spirv.words, size);
+}
+
+static anydev_status build_source(anydev_plugin_program *program,
+                                  const anydev_plugin_source *source) {
+  struct buffer spirv = {0};
+  anydev_status status = ocloc_compile(program->device, source, &spirv);
+  if (status == ANYDEV_OK) status = build_spirv(program, spirv.data, spirv.size);
+  buffer_free(&spirv);
+  return status;
+}
+
+static anydev_status load_binary(anydev_plugin_program *program, const char *bytes, size_t size) {
+  struct bundle_header header = {{0}, 0, 0, 0, 0};
+  if (size >= sizeof header) memcpy(&header, bytes, sizeof header);
+  if (memcmp(header.magic, BUNDLE_MAGIC, sizeof header.magic) != 0) {
+    return create_module(program, ZE_MODULE_FORMAT_NATIVE, bytes, size);
+  }
+  if (header.native_size > size || header.spirv_size > size || header.options_size - 1 >= size ||
+      sizeof header + header.native_size + header.spirv_size + header.options_size != size ||
+      bytes[size - 1] != '\0') {
+    return fail(ANYDEV_ERROR_BUILD, "the binary is truncated or damaged");
+  }
+  const char *native = bytes + sizeof header;
+  const char *spirv = native + header.native_size;
+  buffer_free(&program->options);
+  buffer_print(&program->options, "%s", spirv + header.spirv_size);
+  TRY(buffer_status(&program->options));
+  if (header.spirv_size) TRY(spirv_read(spirv, header.spirv_size, &program->spirv));
+  bool is_outgrown = program->device->has_large_allocations && !header.has_large_allocations;
+  if (!header.spirv_size || !is_outgrown) {
+    anydev_status status =
+        create_module(program, ZE_MODULE_FORMAT_NATIVE, native, header.native_size);
+    if (status != ANYDEV_ERROR_BUILD || !header.spirv_size) return status;
+  }
+  core->log(ANYDEV_LOG_INFO, "the saved code does not suit this GPU; building from its SPIR-V");
+  return create_module(program, ZE_MODULE_FORMAT_IL_SPIRV, program->spirv.words, header.spirv_size);
+}
+
+static anydev_status build(anydev_plugin_program *program, const anydev_plugin_source *source) {
+  uint32_t formats = program->device->formats;
+  // Source goes on even without a compiler, whose absence makes the better message.
+  bool is_source = source->format == ANYDEV_FORMAT_OPENCL_C;
+  if (!(formats & ANYDEV_FORMAT_BIT(is_source ? ANYDEV_FORMAT_SPIRV : source->format))) {
+    return fail_format(source->format, formats);
+  }
+  buffer_print(&program->options, "%s", source->options);
+  TRY(buffer_status(&program->options));
+  if (is_source) return build_source(program, source);
+  if (source->format == ANYDEV_FORMAT_SPIRV)
+    return build_spirv(program, source->data, source->size);
+  return load_binary(program, source->data, source->size);
+}
+
+// ---- Kernels
+
+static anydev_status add_kernel(anydev_plugin_program *program, const char *name,
+                                anydev_plugin_report_kernel report, void *context) {
+  const anydev_plugin_device *device = program->device;
+  anydev_plugin_kernel *kernel = &program->kernels[program->kernel_count];
+  *kernel = (anydev_plugin_kernel){.lock = PTHREAD_MUTEX_INITIALIZER};
+  ze_kernel_desc_t description = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = name};
+  TRY(check_build(program, "zeKernelCreate",
+                  device->api.zeKernelCreate(program->module, &description, &kernel->handle)));
+  program->kernel_count++;
+  // Otherwise, memory that is reached only through a stored pointer may not be resident.
+  TRY(CALL(device, zeKernelSetIndirectAccess, kernel->handle,
+           ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST | ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE |
+               ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED));
+  ze_kernel_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
+  TRY(CALL(device, zeKernelGetProperties, kernel->handle, &properties));
+  anydev_plugin_kernel_info info = {
+      .struct_size = sizeof info,
+      .name = name,
+      .kernel = kernel,
+      .param_count = properties.numKernelArgs,
+      .required_group = {properties.requiredGroupSizeX, properties.requiredGroupSizeY,
+                         properties.requiredGroupSizeZ},
+      .local_memory_bytes = properties.localMemSize};
+  struct spirv_signature signature;
+  if (spirv_find_kernel(&program->spirv, name, &signature) && signature.count == info.param_count) {
+    info.params = signature.params;
+    kernel->takes_images = signature.takes_images;
+  }
+  return report(context, &info);
+}
+
+static anydev_status add_kernels(anydev_plugin_program *program, anydev_plugin_report_kernel report,
+                                 void *context) {
+  uint32_t count = 0;
+  TRY(CALL(program->device, zeModuleGetKernelNames, program->module, &count, NULL));
+  if (count == 0) return ANYDEV_OK;
+  program->kernels = calloc(count, sizeof *program->kernels);
+  const char **names = calloc(count, sizeof *names);
+  anydev_status status = program->kernels && names ? CALL(program->device, zeModuleGetKernelNames,
+                                                          program->module, &count, names)
+                                                   : fail_no_memory();
+  for (uint32_t i = 0; status == ANYDEV_OK && i < count; i++) {
+    status = add_kernel(program, names[i], report, context);
+  }
+  free(names);
+  return status;
+}
+
+// ---- Programs
+
+anydev_status level_zero_program_create(anydev_plugin_device *device,
+                                        const anydev_plugin_source *source,
+                                        anydev_plugin_report_kernel report, void *context,
+                                        anydev_plugin_program **program) {
+  *program = calloc(1, sizeof **program);
+  if (!*program) return fail_no_memory();
+  (*program)->device = device;
+  anydev_status status = build(*program, source);
+  if (status == ANYDEV_OK) status = add_kernels(*program, report, context);
+  if (status != ANYDEV_OK) level_zero_program_destroy(*program);
+  return status;
+}
+
+void level_zero_program_destroy(anydev_plugin_program *program) {
+  const struct ze_api *api = &program->device->api;
+  for (uint32_t i = 0; i < program->kernel_count; i++) {
+    api->zeKernelDestroy(program->kernels[i].handle);
+  }
+  if (program->module) api->zeModuleDestroy(program->module);
+  spirv_free(&program->spirv);
+  buffer_free(&program->options);
+  buffer_free(&program->log);
+  free(program->kernels);
+  free(program);
+}
+
+static anydev_status write_bundle(const anydev_plugin_program *program, struct buffer *bundle) {
+  const anydev_plugin_device *device = program->device;
+  size_t native_size = 0;
+  TRY(CALL(device, zeModuleGetNativeBinary, program->module, &native_size, NULL));
+  struct bundle_header header = {BUNDLE_MAGIC, device->has_large_allocations, native_size,
+                                 program->spirv.word_count * 4, program->options.size + 1};
+  buffer_append(bundle, &header, sizeof header);
+  uint8_t *native = buffer_extend(bundle, native_size);
+  TRY(buffer_status(bundle));
+  TRY(CALL(device, zeModuleGetNativeBinary, program->module, &native_size, native));
+  buffer_append(bundle, program->spirv.words, header.spirv_size);
+  buffer_append(bundle, buffer_text(&program->options), header.options_size);
+  return buffer_status(bundle);
+}
+
+anydev_status level_zero_program_binary(anydev_plugin_program *program,
+                                        anydev_plugin_report_binary report, void *context) {
+  struct buffer bundle = {0};
+  anydev_status status = write_bundle(program, &bundle);
+  if (status == ANYDEV_OK) status = report(context, bundle.data, bundle.size);
+  buffer_free(&bundle);
+  return status;
+}

@@ -1,0 +1,30 @@
+// A Level Zero driver for tests, loaded by the real loader through ZE_ENABLE_ALT_DRIVERS. It is not
+// hardware: it runs SPIR-V by handing it to PoCL. It takes every liberty that the specification
+// allows a GPU, and prints "violation" and fails a call that the specification does not allow.
+//
+//   TEST_ZE_API            the minor version of the API that it presents (default 3)
+//   TEST_ZE_DEVICES        how many it has (default 1); the second is another model, without fp64
+//   TEST_ZE_USABLE_MEMORY  if set, it has the usable-memory extension
+#ifndef ANYDEV_TEST_DRIVER_CONTROL_H
+#define ANYDEV_TEST_DRIVER_CONTROL_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum {
+  DRIVER_MEMORY_BYTES = 512 << 20,
+  DRIVER_MAX_ALLOC_BYTES = 64 << 20, // without the extension that relaxes it
+  DRIVER_TICKS_PER_SECOND = 12000048,
+};
+
+// Exported as `driver_control`.
+struct driver_control {
+  atomic_bool is_held;            // a wait with a timeout finds nothing done
+  atomic_bool is_lost;            // the first device
+  _Atomic uint64_t timestamps[2]; // the last two, before they are cut to 32 bits
+
+  atomic_long violations, live_objects, live_bytes;
+  atomic_long events_created, barriers, list_syncs, new_inits, spirv_builds;
+};
+
+#endif
