@@ -52,3 +52,5 @@ else()
   message(STATUS "anydev: leaving out the Level Zero plugin: it needs the Level Zero headers "
                  "(Debian's libze-dev)")
 endif()
+
+include(cuda/plugin.cmake)

@@ -148,3 +148,7 @@ foreach(model usm svm buffer)
 endforeach()
 
 add_subdirectory(level_zero)
+add_subdirectory(cache)
+add_subdirectory(corpus)
+add_subdirectory(cuda)
+add_subdirectory(interop)

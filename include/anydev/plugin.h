@@ -257,6 +257,15 @@ typedef struct {
   /* queue_destroy must then leave `native_queue` alone. */
   anydev_status (*import_queue)(anydev_plugin_device *device, void *native_queue, unsigned flags,
                                 anydev_plugin_queue **queue);
+
+  /* ---- Optional ---- */
+
+  /* For the kernel cache. Reports, in any number of calls, bytes that change whenever the same
+   * input would build differently: the compiler, its built-in headers, the processor's features.
+   * The core adds the device's info and the backend's own file. It must not start a compiler. If it
+   * fails, the program is built without the cache. */
+  anydev_status (*build_identity)(anydev_plugin_device *device, anydev_format format,
+                                  anydev_plugin_report_binary report, void *context);
 } anydev_plugin;
 
 /* Returns the backend's table, which must never change. Do not touch the driver here. It is called

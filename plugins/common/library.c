@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <sys/stat.h>
 
 anydev_status library_load(const char *name, const char *description, const struct symbol *symbols,
                            size_t count, void *functions) {
@@ -16,4 +17,22 @@ anydev_status library_load(const char *name, const char *description, const stru
     memcpy((char *)functions + symbols[i].offset, &function, sizeof function);
   }
   return ANYDEV_OK;
+}
+
+anydev_status report_file_identity(const char *path, anydev_plugin_report_binary report,
+                                   void *context) {
+  struct stat file;
+  if (stat(path, &file) != 0) return fail(ANYDEV_ERROR_BACKEND, "cannot examine %s", path);
+  int64_t marks[] = {file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
+  TRY(report(context, path, strlen(path)));
+  return report(context, marks, sizeof marks);
+}
+
+anydev_status report_library_identity(const void *function, anydev_plugin_report_binary report,
+                                      void *context) {
+  void *address;
+  memcpy(&address, function, sizeof address);
+  Dl_info library;
+  if (!dladdr(address, &library)) return fail(ANYDEV_ERROR_BACKEND, "cannot find a library's file");
+  return report_file_identity(library.dli_fname, report, context);
 }

@@ -16,4 +16,11 @@ struct symbol {
 anydev_status library_load(const char *name, const char *description, const struct symbol *symbols,
                            size_t count, void *functions);
 
+// For build_identity: report what changes when a file is replaced, or the library that holds a
+// function. `function` is the address of the function pointer.
+anydev_status report_file_identity(const char *path, anydev_plugin_report_binary report,
+                                   void *context);
+anydev_status report_library_identity(const void *function, anydev_plugin_report_binary report,
+                                      void *context);
+
 #endif

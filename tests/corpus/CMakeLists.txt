@@ -1,0 +1,1 @@
+# Whole kernels, checked against plain C.

@@ -1,0 +1,1 @@
+# Native handles, with real clients.
