@@ -6,7 +6,7 @@
 
 // Fakes under the names of the real backends. opencl:1 is the same card as cuda:0.
 static void use_a_workstation(void) {
-  use_config(FAKE("cuda") "priority = 90\ndevices = 2\nuuid0 = ab\npci0 = 0000:01:00.0\n" //
+  use_config(FAKE("cuda") "enabled = yes\ndevices = 2\nuuid0 = ab\npci0 = 0000:01:00.0\n" //
              FAKE("level_zero") "enabled = yes\n"                                         //
              FAKE("opencl") "enabled = yes\ndevices = cpu, gpu, acc\nuuid1 = ab\n");
 }

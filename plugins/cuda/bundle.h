@@ -1,0 +1,27 @@
+// The form in which every program is loaded and saved, so that reloading it needs no compiler.
+#ifndef ANYDEV_CUDA_BUNDLE_H
+#define ANYDEV_CUDA_BUNDLE_H
+
+#include "common/clc/cuda.h"
+#include "cuda/image.h"
+
+// Any part may be empty.
+struct bundle {
+  struct bytes cubin;
+  struct bytes ptx;     // for a device that the cubin does not fit
+  struct bytes kernels; // what OpenCL C knows about them and their code does not tell
+};
+
+bool is_bundle(struct bytes saved);
+anydev_status bundle_write(const struct bundle *bundle, struct buffer *saved);
+
+// The parts point into `saved`. Each is aligned to 8 bytes within it, and followed by a NUL.
+anydev_status bundle_read(struct bytes saved, struct bundle *bundle);
+
+void bundle_write_kernel(const struct clc_cuda_kernel *kernel, struct buffer *kernels);
+
+// Takes one kernel off the front of `kernels`.
+anydev_status bundle_read_kernel(struct bytes *kernels, struct clc_cuda_kernel *kernel,
+                                 anydev_param params[ANYDEV_MAX_ARGS]);
+
+#endif

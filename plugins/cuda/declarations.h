@@ -1,0 +1,168 @@
+// What the plugin uses of cuda.h and nvrtc.h, so that it builds without them.
+//
+// Nothing here clashes with those headers, and tests/cuda/test_declarations.c compares each entry
+// with them. Functions go by the names that the libraries export. All are in CUDA 11.4, but for the
+// optional one.
+#ifndef ANYDEV_CUDA_DECLARATIONS_H
+#define ANYDEV_CUDA_DECLARATIONS_H
+
+#include <stddef.h>
+
+typedef unsigned cu_result;
+typedef unsigned long long cu_address;
+typedef struct CUctx_st *cu_context;
+typedef struct CUevent_st *cu_event;
+typedef struct CUfunc_st *cu_function;
+typedef struct CUmod_st *cu_module;
+typedef struct CUstream_st *cu_stream;
+typedef struct CUuuid_st cu_uuid; // 16 bytes
+// NOLINTNEXTLINE(bugprone-reserved-identifier): NVIDIA's name
+typedef struct _nvrtcProgram *nvrtc_program;
+
+#define CUDA_FUNCTIONS(X)                                                                     \
+  X(cuCtxEnablePeerAccess, (cu_context, unsigned))                                            \
+  X(cuCtxPopCurrent_v2, (cu_context *))                                                       \
+  X(cuCtxPushCurrent_v2, (cu_context))                                                        \
+  X(cuDeviceCanAccessPeer, (int *, int, int))                                                 \
+  X(cuDeviceGet, (int *, int))                                                                \
+  X(cuDeviceGetAttribute, (int *, unsigned, int))                                             \
+  X(cuDeviceGetCount, (int *))                                                                \
+  X(cuDeviceGetName, (char *, int, int))                                                      \
+  X(cuDeviceGetUuid_v2, (cu_uuid *, int))                                                     \
+  X(cuDevicePrimaryCtxRelease_v2, (int))                                                      \
+  X(cuDevicePrimaryCtxRetain, (cu_context *, int))                                            \
+  X(cuDeviceTotalMem_v2, (size_t *, int))                                                     \
+  X(cuDriverGetVersion, (int *))                                                              \
+  X(cuEventCreate, (cu_event *, unsigned))                                                    \
+  X(cuEventDestroy_v2, (cu_event))                                                            \
+  X(cuEventElapsedTime, (float *, cu_event, cu_event))                                        \
+  X(cuEventQuery, (cu_event))                                                                 \
+  X(cuEventRecord, (cu_event, cu_stream))                                                     \
+  X(cuEventSynchronize, (cu_event))                                                           \
+  X(cuFuncGetAttribute, (int *, unsigned, cu_function))                                       \
+  X(cuFuncSetAttribute, (cu_function, unsigned, int))                                         \
+  X(cuGetErrorName, (cu_result, const char **))                                               \
+  X(cuInit, (unsigned))                                                                       \
+  X(cuLaunchHostFunc, (cu_stream, void (*)(void *), void *))                                  \
+  X(cuLaunchKernel, (cu_function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+                     unsigned, cu_stream, void **, void **))                                  \
+  X(cuMemAllocManaged, (cu_address *, size_t, unsigned))                                      \
+  X(cuMemAlloc_v2, (cu_address *, size_t))                                                    \
+  X(cuMemFreeHost, (void *))                                                                  \
+  X(cuMemFree_v2, (cu_address))                                                               \
+  X(cuMemGetInfo_v2, (size_t *, size_t *))                                                    \
+  X(cuMemHostAlloc, (void **, size_t, unsigned))                                              \
+  X(cuMemcpyAsync, (cu_address, cu_address, size_t, cu_stream))                               \
+  X(cuMemsetD16Async, (cu_address, unsigned short, size_t, cu_stream))                        \
+  X(cuMemsetD32Async, (cu_address, unsigned, size_t, cu_stream))                              \
+  X(cuMemsetD8Async, (cu_address, unsigned char, size_t, cu_stream))                          \
+  X(cuModuleGetFunction, (cu_function *, cu_module, const char *))                            \
+  X(cuModuleLoadDataEx, (cu_module *, const void *, unsigned, unsigned *, void **))           \
+  X(cuModuleUnload, (cu_module))                                                              \
+  X(cuPointerGetAttributes, (unsigned, unsigned *, void **, cu_address))                      \
+  X(cuStreamCreate, (cu_stream *, unsigned))                                                  \
+  X(cuStreamDestroy_v2, (cu_stream))                                                          \
+  X(cuStreamGetCtx, (cu_stream, cu_context *))                                                \
+  X(cuStreamSynchronize, (cu_stream))                                                         \
+  X(cuStreamWaitEvent, (cu_stream, cu_event, unsigned))
+
+// Since CUDA 12.4.
+#define CUDA_OPTIONAL_FUNCTIONS(X) X(cuFuncGetParamInfo, (cu_function, size_t, size_t *, size_t *))
+
+#define NVRTC_FUNCTIONS(X)                                                                        \
+  X(nvrtcCompileProgram, (nvrtc_program, int, const char *const *))                               \
+  X(nvrtcCreateProgram,                                                                           \
+    (nvrtc_program *, const char *, const char *, int, const char *const *, const char *const *)) \
+  X(nvrtcDestroyProgram, (nvrtc_program *))                                                       \
+  X(nvrtcGetCUBIN, (nvrtc_program, char *))                                                       \
+  X(nvrtcGetCUBINSize, (nvrtc_program, size_t *))                                                 \
+  X(nvrtcGetNumSupportedArchs, (int *))                                                           \
+  X(nvrtcGetPTX, (nvrtc_program, char *))                                                         \
+  X(nvrtcGetPTXSize, (nvrtc_program, size_t *))                                                   \
+  X(nvrtcGetProgramLog, (nvrtc_program, char *))                                                  \
+  X(nvrtcGetProgramLogSize, (nvrtc_program, size_t *))                                            \
+  X(nvrtcGetSupportedArchs, (int *))                                                              \
+  X(nvrtcVersion, (int *, int *))
+
+// Each with the status that it becomes. Those that lose the device are the ones that CUDA calls
+// sticky: every later call in the context returns them too.
+#define CUDA_ERRORS(X)                                  \
+  X(CUDA_ERROR_INVALID_VALUE, 1, INVALID_ARGUMENT)      \
+  X(CUDA_ERROR_OUT_OF_MEMORY, 2, OUT_OF_MEMORY)         \
+  X(CUDA_ERROR_NOT_INITIALIZED, 3, BACKEND)             \
+  X(CUDA_ERROR_DEINITIALIZED, 4, SHUTDOWN)              \
+  X(CUDA_ERROR_STUB_LIBRARY, 34, NO_DEVICE)             \
+  X(CUDA_ERROR_NO_DEVICE, 100, NO_DEVICE)               \
+  X(CUDA_ERROR_INVALID_IMAGE, 200, BUILD)               \
+  X(CUDA_ERROR_INVALID_CONTEXT, 201, BACKEND)           \
+  X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209, BUILD)           \
+  X(CUDA_ERROR_ECC_UNCORRECTABLE, 214, DEVICE_LOST)     \
+  X(CUDA_ERROR_INVALID_PTX, 218, BUILD)                 \
+  X(CUDA_ERROR_NVLINK_UNCORRECTABLE, 220, DEVICE_LOST)  \
+  X(CUDA_ERROR_JIT_COMPILER_NOT_FOUND, 221, BUILD)      \
+  X(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222, BUILD)     \
+  X(CUDA_ERROR_CONTAINED, 226, DEVICE_LOST)             \
+  X(CUDA_ERROR_INVALID_SOURCE, 300, BUILD)              \
+  X(CUDA_ERROR_INVALID_HANDLE, 400, INVALID_ARGUMENT)   \
+  X(CUDA_ERROR_NOT_FOUND, 500, BUILD)                   \
+  X(CUDA_ERROR_NOT_READY, 600, TIMEOUT)                 \
+  X(CUDA_ERROR_ILLEGAL_ADDRESS, 700, DEVICE_LOST)       \
+  X(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701, TOO_LARGE) \
+  X(CUDA_ERROR_LAUNCH_TIMEOUT, 702, DEVICE_LOST)        \
+  X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709, DEVICE_LOST)  \
+  X(CUDA_ERROR_ASSERT, 710, DEVICE_LOST)                \
+  X(CUDA_ERROR_HARDWARE_STACK_ERROR, 714, DEVICE_LOST)  \
+  X(CUDA_ERROR_ILLEGAL_INSTRUCTION, 715, DEVICE_LOST)   \
+  X(CUDA_ERROR_MISALIGNED_ADDRESS, 716, DEVICE_LOST)    \
+  X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717, DEVICE_LOST) \
+  X(CUDA_ERROR_INVALID_PC, 718, DEVICE_LOST)            \
+  X(CUDA_ERROR_LAUNCH_FAILED, 719, DEVICE_LOST)         \
+  X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721, DEVICE_LOST)    \
+  X(CUDA_ERROR_NOT_SUPPORTED, 801, UNSUPPORTED)         \
+  X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810, DEVICE_LOST) \
+  X(CUDA_ERROR_EXTERNAL_DEVICE, 911, DEVICE_LOST)
+
+#define CUDA_CONSTANTS(X)                                      \
+  X(CUDA_SUCCESS, 0)                                           \
+  X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)              \
+  X(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)                    \
+  X(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 3)                    \
+  X(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 4)                    \
+  X(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5)                     \
+  X(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 6)                     \
+  X(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 7)                     \
+  X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)        \
+  X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)              \
+  X(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, 33)                        \
+  X(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 34)                     \
+  X(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 41)                \
+  X(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 50)                     \
+  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)          \
+  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)          \
+  X(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 89)         \
+  X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
+  X(CU_EVENT_DEFAULT, 0)                                       \
+  X(CU_EVENT_DISABLE_TIMING, 2)                                \
+  X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                \
+  X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                    \
+  X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)        \
+  X(CU_JIT_ERROR_LOG_BUFFER, 5)                                \
+  X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                     \
+  X(CU_MEMHOSTALLOC_PORTABLE, 1)                               \
+  X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                              \
+  X(CU_MEMORYTYPE_HOST, 1)                                     \
+  X(CU_MEMORYTYPE_DEVICE, 2)                                   \
+  X(CU_MEM_ATTACH_GLOBAL, 1)                                   \
+  X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                       \
+  X(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                    \
+  X(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8)                        \
+  X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                    \
+  X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                 \
+  X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                       \
+  X(CU_STREAM_LEGACY, 1)                                       \
+  X(CU_STREAM_PER_THREAD, 2)                                   \
+  X(CU_STREAM_NON_BLOCKING, 1)                                 \
+  X(NVRTC_SUCCESS, 0)                                          \
+  X(NVRTC_ERROR_OUT_OF_MEMORY, 1)
+
+#endif

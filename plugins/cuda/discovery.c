@@ -1,0 +1,146 @@
+// Listing the driver's devices, which creates no context. A device's key is its ordinal.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cuda/backend.h"
+
+// A device's info, with room for its strings.
+struct description {
+  anydev_device_info info;
+  char name[256];
+  char driver_version[24];
+  char pci_address[32];
+};
+
+// 0 for an attribute that the driver is too old to know.
+static unsigned attribute(const anydev_plugin_device *device, unsigned which) {
+  int value = 0;
+  cu_result result = device->api.cuDeviceGetAttribute(&value, which, device->handle);
+  return result == CUDA_SUCCESS && value > 0 ? (unsigned)value : 0;
+}
+
+static anydev_status read_shared_key(const anydev_plugin_host *host, bool *wants_managed) {
+  const char *value = host->config(host, "shared");
+  *wants_managed = !value || strcasecmp(value, "managed") == 0;
+  if (*wants_managed || strcasecmp(value, "pinned") == 0) return ANYDEV_OK;
+  return host->bad_config(host, "shared", "managed or pinned");
+}
+
+static void read_limits(anydev_plugin_device *device) {
+  for (unsigned i = 0; i < 3; i++) {
+    device->max_block[i] = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + i);
+    device->max_grid[i] = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + i);
+  }
+  unsigned usual = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
+  unsigned on_request = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  device->max_shared_bytes = on_request > usual ? on_request : usual;
+}
+
+static void find_compiler(const anydev_plugin_host *host, int driver_version,
+                          anydev_plugin_device *device) {
+  unsigned capability = 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                        attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  device->formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE);
+  if (!nvrtc_find(host, driver_version / 1000, (int)capability, &device->nvrtc)) return;
+  device->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_CUDA_C);
+}
+
+static anydev_status describe(const anydev_plugin_device *device, int driver_version,
+                              struct description *description) {
+  anydev_device_info *info = &description->info;
+  *info = (anydev_device_info){
+      .struct_size = sizeof *info,
+      .name = description->name,
+      .vendor = "NVIDIA Corporation",
+      .driver = "CUDA",
+      .driver_version = description->driver_version,
+      .pci_address = description->pci_address,
+      .type = ANYDEV_DEVICE_GPU,
+      .memory_bytes = device->memory_bytes,
+      .max_alloc_bytes = device->memory_bytes,
+      .has_fp64 = true,
+      .has_native_host = true,
+      .has_native_shared = true,
+      .formats = device->formats,
+      .compute_units = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+      .local_memory_bytes = device->max_shared_bytes,
+      .max_group_size = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .max_group_dims = {device->max_block[0], device->max_block[1], device->max_block[2]},
+      .memory_model = device->shares_by_managing ? "managed" : "pinned"};
+  snprintf(description->driver_version, sizeof description->driver_version, "%d.%d",
+           driver_version / 1000, driver_version % 1000 / 10);
+  snprintf(description->pci_address, sizeof description->pci_address, "%04x:%02x:%02x.0",
+           attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+           attribute(device, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
+           attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID));
+  const struct cuda_api *api = &device->api;
+  info->has_uuid = api->cuDeviceGetUuid_v2((cu_uuid *)info->uuid, device->handle) == CUDA_SUCCESS;
+  return ASK(api, cuDeviceGetName, description->name, sizeof description->name, device->handle);
+}
+
+// `device` has its api and ordinal.
+static anydev_status examine(const anydev_plugin_host *host, anydev_plugin_device *device,
+                             struct description *description) {
+  const struct cuda_api *api = &device->api;
+  int driver_version;
+  size_t memory_bytes;
+  TRY(ASK(api, cuDriverGetVersion, &driver_version));
+  TRY(ASK(api, cuDeviceGet, &device->handle, device->ordinal));
+  TRY(ASK(api, cuDeviceTotalMem_v2, &memory_bytes, device->handle));
+  if (!attribute(device, CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING)) {
+    return fail(ANYDEV_ERROR_UNSUPPORTED, "device %d has no unified addressing", device->ordinal);
+  }
+  device->memory_bytes = memory_bytes;
+  TRY(read_shared_key(host, &device->shares_by_managing));
+  // Without it, the host faults on any managed memory while any kernel runs.
+  if (!attribute(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)) {
+    device->shares_by_managing = false;
+  }
+  read_limits(device);
+  find_compiler(host, driver_version, device);
+  return describe(device, driver_version, description);
+}
+
+// The driver does not survive a fork once it has been initialised, even if only to list devices.
+static anydev_status start_driver(const anydev_plugin_host *host, struct cuda_api *api) {
+  static _Atomic pid_t starter; // publishes nothing
+  if (starter && starter != getpid()) {
+    return fail(ANYDEV_ERROR_FORKED, "CUDA was initialised in the parent of this process");
+  }
+  TRY(cuda_api_load(host, api));
+  starter = getpid();
+  return ANYDEV_OK;
+}
+
+anydev_status cuda_enumerate(const anydev_plugin_host *host, anydev_plugin_report_device report,
+                             void *context) {
+  anydev_plugin_device device = {0};
+  int count;
+  // A bad value is an error on a machine with no driver too.
+  TRY(read_shared_key(host, &device.shares_by_managing));
+  TRY(start_driver(host, &device.api));
+  TRY(ASK(&device.api, cuDeviceGetCount, &count));
+  if (count == 0) return fail(ANYDEV_ERROR_NO_DEVICE, "the NVIDIA driver has no device");
+  for (; device.ordinal < count; device.ordinal++) {
+    struct description description;
+    char key[16];
+    snprintf(key, sizeof key, "%d", device.ordinal);
+    TRY(examine(host, &device, &description));
+    TRY(report(context, key, &description.info));
+  }
+  return ANYDEV_OK;
+}
+
+anydev_status cuda_find_device(const anydev_plugin_host *host, const char *key,
+                               const anydev_device_info *listed, anydev_plugin_device *device) {
+  int count;
+  TRY(start_driver(host, &device->api));
+  TRY(ASK(&device->api, cuDeviceGetCount, &count));
+  device->ordinal = (int)strtol(key, NULL, 10);
+  if (device->ordinal >= count) return fail_device_gone();
+  struct description description;
+  TRY(examine(host, device, &description));
+  return is_listed_device(&description.info, listed) ? ANYDEV_OK : fail_device_gone();
+}

@@ -1,0 +1,163 @@
+// Launching a kernel: a work-group is a block, and local memory is dynamic shared memory.
+#include "common/clc/cuda.h"
+#include "cuda/backend.h"
+
+enum { WARP_SIZE = 32, PREFERRED_BLOCK_SIZE = 256 };
+
+struct launch {
+  const anydev_plugin_queue *queue;
+  const anydev_plugin_kernel *kernel;
+  size_t block[3];
+  size_t blocks[3];
+  size_t shared_bytes;
+  struct clc_cuda_geometry geometry;
+  uint32_t local_offsets[ANYDEV_MAX_ARGS];
+  void *params[ANYDEV_MAX_ARGS + 1]; // the address of each value
+};
+
+static size_t smaller(size_t a, size_t b) {
+  return a < b ? a : b;
+}
+
+// ---- The shape
+
+// There are no partial groups, so the size must divide its dimension. Whole warps come first.
+static size_t choose_extent(size_t global, size_t limit) {
+  if (global <= limit) return global;
+  for (size_t size = limit - limit % WARP_SIZE; size > 0; size -= WARP_SIZE) {
+    if (global % size == 0) return size;
+  }
+  size_t size = limit;
+  while (size > 1 && global % size != 0) {
+    size--;
+  }
+  return size > 1 ? size : 1;
+}
+
+static void choose_shape(struct launch *launch, const anydev_range *range) {
+  size_t room = smaller(PREFERRED_BLOCK_SIZE, launch->kernel->max_block_size);
+  for (int i = 0; i < 3; i++) {
+    size_t extent = range->local[i];
+    if (!extent) {
+      extent = choose_extent(range->global[i], smaller(room, launch->queue->device->max_block[i]));
+      room /= extent;
+    }
+    launch->block[i] = extent;
+    launch->blocks[i] = range->global[i] / extent;
+  }
+}
+
+static anydev_status launch_grid(struct launch *launch, const size_t grid[3]) {
+  const anydev_plugin_kernel *kernel = launch->kernel;
+  if (launch->shared_bytes > kernel->max_dynamic_bytes) {
+    return fail(
+        ANYDEV_ERROR_TOO_LARGE,
+        "kernel \"%s\" is given %zu bytes of local memory, padding included; it can have %zu",
+        kernel->name, launch->shared_bytes, kernel->max_dynamic_bytes);
+  }
+  const size_t *block = launch->block;
+  return CALL(launch->queue->device, cuLaunchKernel, kernel->function, (unsigned)grid[0],
+              (unsigned)grid[1], (unsigned)grid[2], (unsigned)block[0], (unsigned)block[1],
+              (unsigned)block[2], (unsigned)launch->shared_bytes, launch->queue->stream,
+              launch->params, NULL);
+}
+
+static void *value_of(const anydev_plugin_arg *arg) {
+  return arg->kind == ANYDEV_ARG_POINTER ? (void *)&arg->memory.address : (void *)arg->value;
+}
+
+// ---- OpenCL C
+
+// Steps to the next grid, like an odometer. Returns false after the last.
+static bool advance(struct launch *launch) {
+  uint64_t *first = launch->geometry.first_group;
+  for (int i = 0; i < 3; i++) {
+    first[i] += launch->queue->device->max_grid[i];
+    if (first[i] < launch->blocks[i]) return true;
+    first[i] = 0;
+  }
+  return false;
+}
+
+static anydev_status launch_opencl(struct launch *launch, const anydev_range *range,
+                                   const anydev_plugin_arg *args, size_t arg_count) {
+  for (size_t i = 0; i < arg_count; i++) {
+    launch->params[i] = value_of(&args[i]);
+    if (args[i].kind != ANYDEV_ARG_LOCAL) continue;
+    size_t offset = (launch->shared_bytes + CLC_LOCAL_ALIGNMENT - 1) & -(size_t)CLC_LOCAL_ALIGNMENT;
+    launch->local_offsets[i] = (uint32_t)offset;
+    launch->params[i] = &launch->local_offsets[i];
+    launch->shared_bytes = offset + args[i].size;
+  }
+  launch->geometry = (struct clc_cuda_geometry){
+      .global = {range->global[0], range->global[1], range->global[2]}, .dims = range->dims};
+  launch->params[arg_count] = &launch->geometry;
+  do {
+    size_t grid[3];
+    for (int i = 0; i < 3; i++) {
+      grid[i] = smaller(launch->blocks[i] - launch->geometry.first_group[i],
+                        launch->queue->device->max_grid[i]);
+    }
+    TRY(launch_grid(launch, grid));
+  } while (advance(launch));
+  return ANYDEV_OK;
+}
+
+// ---- CUDA C, PTX and cubin
+
+// Their code tells a parameter's size, but not whether it is a pointer.
+static anydev_status check_args(const anydev_plugin_kernel *kernel, const anydev_plugin_arg *args,
+                                size_t count) {
+  bool is_known = kernel->param_count != ANYDEV_PLUGIN_UNKNOWN_COUNT;
+  if (is_known && count != kernel->param_count) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "kernel \"%s\" takes %zu arguments, not %zu",
+                kernel->name, kernel->param_count, count);
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (args[i].kind == ANYDEV_ARG_LOCAL) {
+      return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+                  "kernel \"%s\" argument %zu is local memory, which a CUDA kernel takes only "
+                  "once, after its parameters",
+                  kernel->name, i);
+    }
+    size_t size = args[i].kind == ANYDEV_ARG_POINTER ? sizeof(void *) : args[i].size;
+    if (!is_known || size == kernel->param_sizes[i]) continue;
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+                "kernel \"%s\" argument %zu is %zu bytes, the kernel takes %zu", kernel->name, i,
+                size, kernel->param_sizes[i]);
+  }
+  return ANYDEV_OK;
+}
+
+static anydev_status launch_cuda(struct launch *launch, const anydev_plugin_arg *args,
+                                 size_t arg_count) {
+  if (arg_count && args[arg_count - 1].kind == ANYDEV_ARG_LOCAL) {
+    launch->shared_bytes = args[--arg_count].size;
+  }
+  TRY(check_args(launch->kernel, args, arg_count));
+  for (size_t i = 0; i < arg_count; i++) {
+    launch->params[i] = value_of(&args[i]);
+  }
+  // The kernel reads blockIdx itself, so the range cannot be split.
+  const size_t *limits = launch->queue->device->max_grid;
+  for (int i = 0; i < 3; i++) {
+    if (launch->blocks[i] <= limits[i]) continue;
+    return fail(ANYDEV_ERROR_TOO_LARGE,
+                "kernel \"%s\" has %zu work-groups in dimension %d; a grid holds %zu",
+                launch->kernel->name, launch->blocks[i], i, limits[i]);
+  }
+  return launch_grid(launch, launch->blocks);
+}
+
+anydev_status cuda_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                          anydev_plugin_kernel *kernel, const anydev_range *range,
+                          const anydev_plugin_arg *args, size_t arg_count) {
+  (void)device;
+  struct launch launch; // too large to clear on every launch
+  launch.queue = queue;
+  launch.kernel = kernel;
+  launch.shared_bytes = 0;
+  choose_shape(&launch, range);
+  return kernel->is_opencl ? launch_opencl(&launch, range, args, arg_count)
+                           : launch_cuda(&launch, args, arg_count);
+}

@@ -1,0 +1,235 @@
+// Programs. Whatever its format, the input becomes a bundle, and the bundle a module.
+#include <stdlib.h>
+#include <string.h>
+
+#include "cuda/backend.h"
+#include "cuda/bundle.h"
+
+enum { JIT_LOG_SIZE = 8192 };
+
+struct anydev_plugin_program {
+  anydev_plugin_device *device;
+  struct buffer saved; // the bundle
+  cu_module module;
+  struct entries entries;
+  anydev_plugin_kernel *kernels; // one for each entry
+};
+
+static struct bytes bytes_of(const struct buffer *buffer) {
+  return (struct bytes){buffer_text(buffer), buffer->size};
+}
+
+// ---- From the input to a bundle
+
+static anydev_status compile(const anydev_plugin_device *device, const char *source,
+                             const char *options, struct bytes kernels, struct buffer *saved) {
+  struct buffer ptx = {0};
+  struct buffer cubin = {0};
+  anydev_status status = nvrtc_compile(&device->nvrtc, source, options, &ptx, &cubin);
+  if (status == ANYDEV_OK) {
+    status = bundle_write(&(struct bundle){bytes_of(&cubin), bytes_of(&ptx), kernels}, saved);
+  }
+  buffer_free(&ptx);
+  buffer_free(&cubin);
+  return status;
+}
+
+static anydev_status make_bundle(const anydev_plugin_device *device,
+                                 const anydev_plugin_source *source, struct buffer *saved) {
+  anydev_format format = source->format;
+  if (!(device->formats & ANYDEV_FORMAT_BIT(format))) {
+    if (format != ANYDEV_FORMAT_CUDA_C && format != ANYDEV_FORMAT_OPENCL_C) {
+      return fail_format(format, device->formats);
+    }
+    return fail(ANYDEV_ERROR_UNSUPPORTED,
+                "source needs NVRTC, and no libnvrtc.so that suits this driver and device was "
+                "found; install one, or name it with the key \"compiler\"");
+  }
+  if (format == ANYDEV_FORMAT_CUDA_C) {
+    return compile(device, source->data, source->options, (struct bytes){0}, saved);
+  }
+  struct bytes input = {source->data, source->size};
+  if (is_cubin(input)) return bundle_write(&(struct bundle){.cubin = input}, saved);
+  if (!is_bundle(input)) return bundle_write(&(struct bundle){.ptx = input}, saved);
+  buffer_append(saved, input.data, input.size);
+  return buffer_status(saved);
+}
+
+anydev_status cuda_build_identity(anydev_plugin_device *device, anydev_format format,
+                                  anydev_plugin_report_binary report, void *context) {
+  if (!(device->formats & ANYDEV_FORMAT_BIT(format))) return fail_format(format, device->formats);
+  if (format == ANYDEV_FORMAT_NATIVE) return ANYDEV_OK;
+  TRY(nvrtc_report_identity(&device->nvrtc, report, context));
+  if (format != ANYDEV_FORMAT_OPENCL_C) return ANYDEV_OK;
+  return report(context, clc_prelude, strlen(clc_prelude));
+}
+
+// ---- From a bundle to a module
+
+static cu_result load_image(anydev_plugin_program *program, const char *image,
+                            char log[JIT_LOG_SIZE]) {
+  unsigned options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  void *values[] = {log, pointer_to(JIT_LOG_SIZE - 1)};
+  cu_module module = NULL;
+  cu_result result = IN_CONTEXT(program->device, cuModuleLoadDataEx, &module, image,
+                                COUNT_OF(options), options, values);
+  if (result == CUDA_SUCCESS) program->module = module;
+  return result;
+}
+
+static anydev_status load_module(anydev_plugin_program *program, const struct bundle *bundle) {
+  if (bundle->cubin.size) TRY(cubin_check(bundle->cubin));
+  if (bundle->ptx.size ? !is_ptx(bundle->ptx.data) : !bundle->cubin.size) {
+    return fail(ANYDEV_ERROR_BUILD, "the binary is not PTX, a cubin or a saved program");
+  }
+  char log[JIT_LOG_SIZE] = "";
+  cu_result result = CUDA_ERROR_NO_BINARY_FOR_GPU;
+  if (bundle->cubin.size) result = load_image(program, bundle->cubin.data, log);
+  if (bundle->ptx.size && cuda_status_of(result) == ANYDEV_ERROR_BUILD) {
+    result = load_image(program, bundle->ptx.data, log);
+  }
+  if (result == CUDA_SUCCESS) return ANYDEV_OK;
+  return fail(cuda_status_of(result), "the driver did not load the program: %s (%u)%s%s",
+              cuda_name_of(&program->device->api, result), result, log[0] ? "\n" : "", log);
+}
+
+// ---- Kernels
+
+// The driver tells the count only by refusing the first index that is too high.
+static anydev_status ask_for_params(const anydev_plugin_device *device, cu_function function,
+                                    struct entry *entry) {
+  for (size_t i = 0; i < COUNT_OF(entry->param_sizes); i++) {
+    size_t offset;
+    cu_result result =
+        IN_CONTEXT(device, cuFuncGetParamInfo, function, i, &offset, &entry->param_sizes[i]);
+    if (result == CUDA_SUCCESS) continue;
+    entry->param_count = i;
+    if (result == CUDA_ERROR_INVALID_VALUE) return ANYDEV_OK;
+    return cuda_fail(&device->api, "cuFuncGetParamInfo", result);
+  }
+  return fail(ANYDEV_ERROR_BUILD, "kernel \"%s\" has more than %d parameters", entry->symbol,
+              ANYDEV_MAX_ARGS);
+}
+
+// Readies the entry's kernel, and starts its info.
+static anydev_status prepare_kernel(anydev_plugin_program *program, struct entry *entry,
+                                    const char *name, anydev_plugin_kernel_info *info) {
+  const anydev_plugin_device *device = program->device;
+  cu_function function = NULL;
+  int max_threads = 0;
+  int static_bytes = 0;
+  TRY(CALL(device, cuModuleGetFunction, &function, program->module, entry->symbol));
+  TRY(CALL(device, cuFuncGetAttribute, &max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+           function));
+  TRY(CALL(device, cuFuncGetAttribute, &static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+           function));
+  // Above 48 KiB a kernel has to opt in. Done now, it cannot race with another thread's launch.
+  int dynamic_bytes = (int)device->max_shared_bytes - static_bytes;
+  TRY(CALL(device, cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+           dynamic_bytes));
+  if (entry->param_count == ANYDEV_PLUGIN_UNKNOWN_COUNT && device->api.cuFuncGetParamInfo) {
+    TRY(ask_for_params(device, function, entry));
+  }
+  anydev_plugin_kernel *kernel = &program->kernels[entry - program->entries.items];
+  *kernel = (anydev_plugin_kernel){.function = function,
+                                   .name = name,
+                                   .param_count = entry->param_count,
+                                   .param_sizes = entry->param_sizes,
+                                   .max_block_size = (size_t)max_threads,
+                                   .max_dynamic_bytes = (size_t)dynamic_bytes};
+  *info = (anydev_plugin_kernel_info){.struct_size = sizeof *info,
+                                      .name = name,
+                                      .kernel = kernel,
+                                      .max_group_size = (size_t)max_threads,
+                                      .local_memory_bytes = (size_t)static_bytes};
+  return ANYDEV_OK;
+}
+
+static anydev_status report_cuda_kernel(anydev_plugin_program *program, struct entry *entry,
+                                        anydev_plugin_report_kernel report, void *context) {
+  anydev_plugin_kernel_info info;
+  TRY(prepare_kernel(program, entry, entry->plain_name ? entry->plain_name : entry->symbol, &info));
+  // The launch checks the count, since local memory may follow the parameters.
+  info.param_count = ANYDEV_PLUGIN_UNKNOWN_COUNT;
+  memcpy(info.required_group, entry->required_block, sizeof info.required_group);
+  TRY(report(context, &info));
+  if (!entry->plain_name) return ANYDEV_OK;
+  info.name = entry->symbol;
+  return report(context, &info);
+}
+
+static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct bytes *kernels,
+                                          anydev_plugin_report_kernel report, void *context) {
+  struct clc_cuda_kernel declared;
+  anydev_param params[ANYDEV_MAX_ARGS];
+  TRY(bundle_read_kernel(kernels, &declared, params));
+  struct entry *entry = entries_find(&program->entries, declared.symbol);
+  if (!entry || entry->param_count != declared.param_count + 1) {
+    return fail(ANYDEV_ERROR_BUILD, "the program's code does not match kernel \"%s\"",
+                declared.name);
+  }
+  anydev_plugin_kernel_info info;
+  TRY(prepare_kernel(program, entry, declared.name, &info));
+  for (size_t i = 0; i < declared.param_count; i++) {
+    if (params[i].kind == ANYDEV_ARG_VALUE) params[i].size = entry->param_sizes[i];
+  }
+  info.kernel->is_opencl = true;
+  info.param_count = declared.param_count;
+  info.params = params;
+  memcpy(info.required_group, declared.required_group, sizeof info.required_group);
+  return report(context, &info);
+}
+
+static anydev_status load(anydev_plugin_program *program, anydev_plugin_report_kernel report,
+                          void *context) {
+  struct bundle bundle;
+  struct entries *entries = &program->entries;
+  TRY(bundle_read(bytes_of(&program->saved), &bundle));
+  TRY(load_module(program, &bundle));
+  TRY(bundle.ptx.size ? ptx_read_entries(bundle.ptx.data, entries)
+                      : cubin_read_entries(bundle.cubin, entries));
+  program->kernels = calloc(entries->count + 1, sizeof *program->kernels);
+  if (!program->kernels) return fail_no_memory();
+  if (bundle.kernels.size) {
+    while (bundle.kernels.size) {
+      TRY(report_opencl_kernel(program, &bundle.kernels, report, context));
+    }
+    return ANYDEV_OK;
+  }
+  TRY(entries_add_plain_names(entries));
+  for (size_t i = 0; i < entries->count; i++) {
+    TRY(report_cuda_kernel(program, &entries->items[i], report, context));
+  }
+  return ANYDEV_OK;
+}
+
+// ---- Slots
+
+anydev_status cuda_program_create(anydev_plugin_device *device, const anydev_plugin_source *source,
+                                  anydev_plugin_report_kernel report, void *context,
+                                  anydev_plugin_program **program) {
+  anydev_plugin_program *created = calloc(1, sizeof *created);
+  if (!created) return fail_no_memory();
+  created->device = device;
+  anydev_status status = make_bundle(device, source, &created->saved);
+  if (status == ANYDEV_OK) status = load(created, report, context);
+  if (status == ANYDEV_OK) {
+    *program = created;
+  } else {
+    cuda_program_destroy(created);
+  }
+  return status;
+}
+
+void cuda_program_destroy(anydev_plugin_program *program) {
+  if (program->module) (void)IN_CONTEXT(program->device, cuModuleUnload, program->module);
+  entries_free(&program->entries);
+  buffer_free(&program->saved);
+  free(program->kernels);
+  free(program);
+}
+
+anydev_status cuda_program_binary(anydev_plugin_program *program,
+                                  anydev_plugin_report_binary report, void *context) {
+  return report(context, program->saved.data, program->saved.size);
+}
