@@ -4,6 +4,13 @@ if(NOT XXHASH_INCLUDE_DIR)
 endif()
 
 add_library(anydev SHARED
+  cache/cache.c
+  cache/directives.c
+  cache/entry.c
+  cache/includes.c
+  cache/key.c
+  cache/manage.c
+  cache/settings.c
   discovery/config.c
   discovery/config_layers.c
   discovery/config_parse.c
@@ -43,6 +50,7 @@ add_library(anydev SHARED
   support/os.c
   support/os_file.c
   support/os_library.c
+  support/os_store.c
   support/text.c
   support/thread.c
   support/wire.c)

@@ -8,7 +8,7 @@
 #include "support/log.h"
 #include "support/os.h"
 
-enum value_type { TEXT, BOOLEAN, INTEGER };
+enum value_type { TEXT, BOOLEAN, INTEGER, POSITIVE };
 
 struct known_key {
   const char *name;
@@ -16,10 +16,8 @@ struct known_key {
 };
 
 static const struct known_key general_keys[] = {
-    {"backend", TEXT},
-    {"device_selector", TEXT},
-    {"verbose", BOOLEAN},
-    {NULL, TEXT},
+    {"backend", TEXT},   {"device_selector", TEXT},    {"verbose", BOOLEAN}, {"cache", BOOLEAN},
+    {"cache_dir", TEXT}, {"cache_size_mib", POSITIVE}, {NULL, TEXT},
 };
 
 static const struct known_key plugin_keys[] = {
@@ -82,6 +80,9 @@ static anydev_status check_setting(const struct section *section, struct slice k
   int number;
   if (known->type == INTEGER && !slice_to_int(value, &number)) {
     return reject_value(origin, key, value, "a whole number that fits in 32 bits");
+  }
+  if (known->type == POSITIVE && (!slice_to_int(value, &number) || number < 1)) {
+    return reject_value(origin, key, value, "a whole number from 1 to 2147483647");
   }
   return ANYDEV_OK;
 }

@@ -127,6 +127,7 @@ static anydev_status load_environment(struct config *config) {
       {"ANYDEV_BACKEND", "backend"},
       {"ANYDEV_DEVICE_SELECTOR", "device_selector"},
       {"ANYDEV_VERBOSE", "verbose"},
+      {"ANYDEV_CACHE_DIR", "cache_dir"},
   };
   for (size_t i = 0; i < COUNT_OF(variables); i++) {
     TRY(override(config, variables[i].key, os_getenv(variables[i].variable),
@@ -139,6 +140,7 @@ static anydev_status load_options(struct config *config, const anydev_init_optio
   const char *verbose = options->verbose > 0 ? "yes" : "no";
   TRY(override(config, "verbose", options->verbose ? verbose : NULL, "anydev_init"));
   TRY(override(config, "backend", options->backend, "anydev_init"));
+  TRY(override(config, "cache_dir", options->cache_dir, "anydev_init"));
   return override(config, "device_selector", options->device_selector, "anydev_init");
 }
 

@@ -113,6 +113,8 @@ anydev_status plugin_load(struct plugin *plugin) {
     return fail(ANYDEV_ERROR_BACKEND, "%s: [plugin %s] has no path; is its name misspelt?",
                 plugin->section->origin, plugin->host.name);
   }
+  // If this fails then so does loading, with a better message.
+  os_examine_file(path->path, &plugin->file);
   os_function entry;
   TRY(os_library_load(path->path, "anydev_plugin_entry", &entry));
   typedef const anydev_plugin *(*entry_function)(const anydev_plugin_host *);

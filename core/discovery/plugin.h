@@ -4,11 +4,13 @@
 
 #include "anydev/plugin.h"
 #include "discovery/config.h"
+#include "support/os.h"
 
 struct plugin {
   anydev_plugin_host host; // first, so that the services can find the rest
   const struct section *section;
-  anydev_plugin table; // our copy, with NULL in the slots that the plugin does not know
+  anydev_plugin table;       // our copy, with NULL in the slots that the plugin does not know
+  struct os_file_state file; // of its library when that was loaded, which an upgrade may replace
 };
 
 void plugin_init(struct plugin *plugin, const struct section *section);

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "cache/settings.h"
 #include "discovery/config.h"
 #include "discovery/listing.h"
 #include "discovery/selector.h"
@@ -26,6 +27,7 @@ struct registry {
   anydev_skipped *skipped;
   struct choice choices[CHOICE_COUNT];
   struct config config;
+  struct cache_settings cache;
   struct plugin plugins[CONFIG_MAX_PLUGINS]; // in order of priority
   struct listing listings[CONFIG_MAX_PLUGINS];
 };
@@ -37,6 +39,9 @@ anydev_status registry_build(const anydev_init_options *options);
 
 // Starts the library, or repeats why it could not start (startup.c).
 anydev_status registry_start(void);
+
+// Those in force, or those that starting now would give. It loads no plugin (startup.c).
+anydev_status registry_get_cache_settings(struct cache_settings *settings);
 
 static inline anydev_status registry_require(void) {
   if (LIKELY(atomic_load_explicit(&registry.is_ready, memory_order_acquire))) return ANYDEV_OK;

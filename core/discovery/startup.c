@@ -5,6 +5,7 @@
 
 static os_mutex lock = OS_MUTEX_INIT;
 static struct failure startup_failure;
+static const anydev_init_options no_options = {.struct_size = sizeof no_options};
 
 const char *anydev_version(void) {
   return ANYDEV_VERSION_STRING;
@@ -26,9 +27,25 @@ static anydev_status start_locked(const anydev_init_options *options) {
 }
 
 anydev_status registry_start(void) {
-  static const anydev_init_options no_options = {.struct_size = sizeof no_options};
   os_lock(&lock);
   anydev_status status = has_started() ? ANYDEV_OK : start_locked(&no_options);
+  os_unlock(&lock);
+  return status;
+}
+
+static anydev_status preview_cache_settings(struct cache_settings *settings) {
+  TRY(failure_report(&startup_failure));
+  struct config config = {0};
+  anydev_status status = config_load(&config, &no_options);
+  if (status == ANYDEV_OK) cache_settings_read(&config, settings);
+  config_free(&config);
+  return status;
+}
+
+anydev_status registry_get_cache_settings(struct cache_settings *settings) {
+  os_lock(&lock);
+  *settings = registry.cache;
+  anydev_status status = has_started() ? ANYDEV_OK : preview_cache_settings(settings);
   os_unlock(&lock);
   return status;
 }

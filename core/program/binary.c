@@ -24,7 +24,7 @@ static void write_kernel(struct wire_writer *writer, const anydev_plugin_kernel_
   }
 }
 
-anydev_status binary_save(anydev_program *program) {
+anydev_status binary_save(const anydev_program *program, char **data, size_t *size) {
   anydev_device *device = program->device;
   TRY(device_require(device));
   struct wire_writer writer = {NULL, 0, 0, false};
@@ -43,8 +43,8 @@ anydev_status binary_save(anydev_program *program) {
     free(writer.data);
     return status;
   }
-  program->binary = writer.data;
-  program->binary_size = writer.size;
+  *data = writer.data;
+  *size = writer.size;
   return ANYDEV_OK;
 }
 

@@ -11,8 +11,8 @@ struct saved_program {
   struct slice kernels;
 };
 
-// Sets the program's `binary`.
-anydev_status binary_save(anydev_program *program);
+// The caller frees `data`. A failure leaves both results alone.
+anydev_status binary_save(const anydev_program *program, char **data, size_t *size);
 
 // Whether the bytes claim to be a saved program, as against a driver's own binary.
 bool binary_is_saved(const void *data, size_t size);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cache/cache.h"
 #include "program/binary.h"
 #include "support/log.h"
 #include "support/sized.h"
@@ -119,8 +120,8 @@ static anydev_status receive_kernel(void *context, const anydev_plugin_kernel_in
   return reception->status;
 }
 
-static anydev_status build(anydev_device *device, const anydev_plugin_source *source,
-                           anydev_program **program) {
+anydev_status program_build(anydev_device *device, const anydev_plugin_source *source,
+                            anydev_program **program) {
   anydev_program *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
   created->device = device;
@@ -157,18 +158,18 @@ static anydev_status build_text(anydev_device *device, anydev_plugin_source sour
   if (!copy) return fail_no_memory();
   source.data = copy;
   source.size = text.length;
-  anydev_status status = build(device, &source, program);
+  anydev_status status = cache_build(device, &source, program);
   free(copy);
   return status;
 }
 
-static anydev_status load_saved(anydev_device *device, anydev_plugin_source source,
-                                anydev_program **program) {
+anydev_status program_load_saved(anydev_device *device, anydev_plugin_source source,
+                                 anydev_program **program) {
   struct saved_program saved;
   TRY(binary_open(device, source.data, source.size, &saved));
   source.data = saved.payload.start;
   source.size = saved.payload.length;
-  TRY(build(device, &source, program));
+  TRY(program_build(device, &source, program));
   anydev_status status = binary_restore_params(&saved, *program);
   if (status == ANYDEV_OK) return status;
   destroy(&(*program)->deferred);
@@ -186,9 +187,10 @@ static anydev_status create(anydev_device *device, anydev_plugin_source source,
                 device->info.id);
   }
   if (source.format == ANYDEV_FORMAT_NATIVE && binary_is_saved(source.data, source.size)) {
-    return load_saved(device, source, program);
+    return program_load_saved(device, source, program);
   }
-  return build(device, &source, program);
+  if (source.format == ANYDEV_FORMAT_SPIRV) return cache_build(device, &source, program);
+  return program_build(device, &source, program);
 }
 
 anydev_status anydev_program_create(anydev_device *device, anydev_format format, const void *data,
@@ -217,7 +219,8 @@ anydev_status anydev_program_get_binary(anydev_program *program, const void **da
   if (!data) return fail_null("data");
   if (!size) return fail_null("size");
   os_lock(&program->binary_lock);
-  anydev_status status = program->binary ? ANYDEV_OK : binary_save(program);
+  anydev_status status =
+      program->binary ? ANYDEV_OK : binary_save(program, &program->binary, &program->binary_size);
   *data = program->binary;
   *size = program->binary_size;
   os_unlock(&program->binary_lock);

@@ -22,6 +22,14 @@ struct anydev_program {
   struct deferred deferred;
 };
 
+// Hands the source to the plugin, past the cache.
+anydev_status program_build(anydev_device *device, const anydev_plugin_source *source,
+                            anydev_program **program);
+
+// `source` holds the saved form of binary.h.
+anydev_status program_load_saved(anydev_device *device, anydev_plugin_source source,
+                                 anydev_program **program);
+
 // Replaces the kernel's parameters with copies of these.
 anydev_status kernel_set_params(anydev_kernel *kernel, const anydev_param *params, size_t count);
 

@@ -3,6 +3,7 @@
 #include <linux/membarrier.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -64,4 +65,8 @@ void os_unmap(void *address, size_t size) {
 const char *os_getenv(const char *name) {
   const char *value = secure_getenv(name);
   return value && *value ? value : NULL;
+}
+
+bool os_is_privileged(void) {
+  return getauxval(AT_SECURE) != 0;
 }

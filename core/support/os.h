@@ -59,13 +59,32 @@ void os_unmap(void *address, size_t size);
 // NULL if the variable is unset or empty, or if the process runs with raised privileges.
 const char *os_getenv(const char *name);
 
+// Whether the program is setuid or setgid, or has capabilities from its file.
+bool os_is_privileged(void);
+
 // ---- Files (os_file.c). Those that return int give 0 or an errno value.
 
 enum os_file_type { OS_FILE_ABSENT, OS_FILE_FOLDER, OS_FILE_OTHER };
 enum os_file_type os_file_type(const char *path);
 
+struct os_file_id {
+  uint64_t volume, number;
+};
+
+struct os_file_state {
+  struct os_file_id id;
+  bool is_regular, is_folder;
+  uint64_t size;
+  uint64_t modified_ns;
+  uint64_t changed_ns; // unlike the time of modification, it cannot be set back
+};
+
+// Follows symbolic links.
+int os_examine_file(const char *path, struct os_file_state *state);
+
 // The whole file with a NUL after it, for the caller to free. EFBIG if it is above `limit`.
 int os_read_file(const char *path, size_t limit, char **data, size_t *size);
+int os_read_open_file(int file, size_t limit, char **data, size_t *size);
 
 // The sorted paths in `folder` that end in `suffix` and are not hidden. The caller frees each of
 // them. E2BIG if there are more than `capacity`.
@@ -74,6 +93,9 @@ int os_list_folder(const char *folder, const char *suffix, char **paths, size_t 
 
 // The absolute path of the folder that `path` names a file in, for the caller to free, or NULL.
 char *os_folder_of(const char *path);
+
+// The path as from the working directory, for the caller to free, or NULL.
+char *os_absolute_path(const char *path);
 
 // ---- Shared libraries (os_library.c)
 

@@ -15,6 +15,22 @@ enum os_file_type os_file_type(const char *path) {
   return S_ISDIR(status.st_mode) ? OS_FILE_FOLDER : OS_FILE_OTHER;
 }
 
+static uint64_t nanoseconds_of(struct timespec time) {
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+int os_examine_file(const char *path, struct os_file_state *state) {
+  struct stat status;
+  if (stat(path, &status) != 0) return errno;
+  *state = (struct os_file_state){.id = {status.st_dev, status.st_ino},
+                                  .is_regular = S_ISREG(status.st_mode),
+                                  .is_folder = S_ISDIR(status.st_mode),
+                                  .size = (uint64_t)status.st_size,
+                                  .modified_ns = nanoseconds_of(status.st_mtim),
+                                  .changed_ns = nanoseconds_of(status.st_ctim)};
+  return 0;
+}
+
 // Goes by what it reads and not by the stated size, which pipes and devices do not have.
 static int read_to_end(int file, size_t limit, char **data, size_t *size) {
   size_t capacity = 0;
@@ -35,6 +51,17 @@ static int read_to_end(int file, size_t limit, char **data, size_t *size) {
   }
 }
 
+int os_read_open_file(int file, size_t limit, char **data, size_t *size) {
+  *data = NULL;
+  *size = 0;
+  int error = read_to_end(file, limit, data, size);
+  if (error) {
+    free(*data);
+    *data = NULL;
+  }
+  return error;
+}
+
 int os_read_file(const char *path, size_t limit, char **data, size_t *size) {
   *data = NULL;
   *size = 0;
@@ -42,12 +69,8 @@ int os_read_file(const char *path, size_t limit, char **data, size_t *size) {
   int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   if (file < 0) return errno;
   fcntl(file, F_SETFL, 0);
-  int error = read_to_end(file, limit, data, size);
+  int error = os_read_open_file(file, limit, data, size);
   close(file);
-  if (error) {
-    free(*data);
-    *data = NULL;
-  }
   return error;
 }
 
@@ -93,4 +116,12 @@ char *os_folder_of(const char *path) {
   char *folder = current ? text_format("%s%s%.*s", current, slash ? "/" : "", length, path) : NULL;
   free(current);
   return folder;
+}
+
+char *os_absolute_path(const char *path) {
+  if (path[0] == '/') return strdup(path);
+  char *current = getcwd(NULL, 0);
+  char *absolute = current ? text_format("%s/%s", current, path) : NULL;
+  free(current);
+  return absolute;
 }

@@ -74,6 +74,7 @@ typedef struct {
   const char *backend;         /* ANYDEV_BACKEND; "*" for all */
   const char *device_selector; /* ANYDEV_DEVICE_SELECTOR; "*" for all */
   const char *config;          /* ANYDEV_CONFIG */
+  const char *cache_dir;       /* ANYDEV_CACHE_DIR */
 } anydev_init_options;
 
 /* Starts the library. Optional, and meant for applications: a library should leave the choice to
@@ -369,6 +370,30 @@ ANYDEV_API anydev_status anydev_kernel_get(anydev_program *program, const char *
 ANYDEV_API anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kernel,
                                        const anydev_range *range, const anydev_arg *args,
                                        size_t arg_count);
+
+/* ---- The kernel cache ----------------------------------------------------------------------- */
+
+/* Programs built from source or SPIR-V are kept on disk, for any later process of the same user.
+ * Neither call starts the library: before it has started, they go by the config files and variables
+ * as they stand. */
+
+#define ANYDEV_MAX_PATH 4096
+
+typedef struct {
+  size_t struct_size;  /* set by the caller */
+  int is_enabled;      /* by the settings */
+  const char *problem; /* why programs cannot be kept in the folder, or NULL; never freed */
+  uint64_t entry_count;
+  uint64_t bytes;
+  uint64_t max_bytes;
+  char folder[ANYDEV_MAX_PATH]; /* absolute, and perhaps not made yet; "" if there is none */
+} anydev_cache_info;
+
+ANYDEV_API anydev_status anydev_cache_get_info(anydev_cache_info *info);
+
+/* Removes the cache's own files and no others. Live programs are not affected. CONFIG if the folder
+ * is not trusted or cannot be changed. */
+ANYDEV_API anydev_status anydev_cache_clear(void);
 
 /* ---- Kernels that are C functions (ANYDEV_FORMAT_HOST) -------------------------------------- */
 

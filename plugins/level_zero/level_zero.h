@@ -116,6 +116,8 @@ anydev_status level_zero_program_create(anydev_plugin_device *device,
 void level_zero_program_destroy(anydev_plugin_program *program);
 anydev_status level_zero_program_binary(anydev_plugin_program *program,
                                         anydev_plugin_report_binary report, void *context);
+anydev_status level_zero_build_identity(anydev_plugin_device *device, anydev_format format,
+                                        anydev_plugin_report_binary report, void *context);
 anydev_status level_zero_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
                                 anydev_plugin_kernel *kernel, const anydev_range *range,
                                 const anydev_plugin_arg *args, size_t arg_count);
@@ -123,6 +125,9 @@ anydev_status level_zero_launch(anydev_plugin_device *device, anydev_plugin_queu
 // ---- ocloc.c
 
 bool ocloc_is_present(const anydev_plugin_host *host);
+
+anydev_status ocloc_report_identity(const anydev_plugin_host *host,
+                                    anydev_plugin_report_binary report, void *context);
 
 // Appends the SPIR-V for OpenCL C source.
 anydev_status ocloc_compile(const anydev_plugin_device *device, const anydev_plugin_source *source,

@@ -40,6 +40,13 @@ bool ocloc_is_present(const anydev_plugin_host *host) {
   return load(host, &(struct ocloc){NULL, NULL}) == ANYDEV_OK;
 }
 
+anydev_status ocloc_report_identity(const anydev_plugin_host *host,
+                                    anydev_plugin_report_binary report, void *context) {
+  struct ocloc ocloc;
+  TRY(load(host, &ocloc));
+  return report_library_identity(&ocloc.invoke, report, context);
+}
+
 // By its ending, since the stem of a name varies with the device. `count` if there is none.
 static uint32_t find_output(const struct outputs *outputs, const char *ending) {
   uint32_t i = 0;

@@ -71,6 +71,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .import_memory = level_zero_import_memory,
       .import_release = import_release_nothing,
       .import_queue = level_zero_import_queue,
+      .build_identity = level_zero_build_identity,
   };
   if (!core) core = host;
   return &table;

@@ -238,3 +238,12 @@ anydev_status level_zero_program_binary(anydev_plugin_program *program,
   buffer_free(&bundle);
   return status;
 }
+
+anydev_status level_zero_build_identity(anydev_plugin_device *device, anydev_format format,
+                                        anydev_plugin_report_binary report, void *context) {
+  uint32_t target[] = {device->properties.vendorId, device->properties.deviceId,
+                       device->has_large_allocations};
+  TRY(report(context, target, sizeof target));
+  if (format != ANYDEV_FORMAT_OPENCL_C) return ANYDEV_OK;
+  return ocloc_report_identity(device->host, report, context);
+}

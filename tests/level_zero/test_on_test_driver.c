@@ -175,6 +175,24 @@ START_TEST(a_binary_reloads_natively_or_else_from_its_spirv) {
 }
 END_TEST
 
+static long spirv_builds_for_source(const char *selector) {
+  static const char source[] = "kernel void nothing(global int *out) {}";
+  long before = driver->spirv_builds;
+  ASSERT_OK(
+      anydev_program_destroy(load(device_named(selector), ANYDEV_FORMAT_OPENCL_C, source, 0)));
+  return driver->spirv_builds - before;
+}
+
+START_TEST(the_cache_tells_models_and_addressing_modes_apart) {
+  start(3, "[plugin narrow]\npath = " LEVEL_ZERO_PLUGIN "\nlarge_allocations = no");
+  static const char *const selectors[] = {"level_zero:0", "level_zero:1", "narrow:0"};
+  for (size_t i = 0; i < COUNT_OF(selectors); i++) {
+    ck_assert_int_eq(spirv_builds_for_source(selectors[i]), 1);
+    ck_assert_int_eq(spirv_builds_for_source(selectors[i]), 0);
+  }
+}
+END_TEST
+
 START_TEST(too_many_groups_are_refused) {
   start(3, "");
   anydev_program *program = load(device, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota);
@@ -391,6 +409,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, an_allocation_above_the_usual_limit_works_in_kernels);
   tcase_add_test(tests, large_allocations_can_be_switched_off);
   tcase_add_test(tests, a_binary_reloads_natively_or_else_from_its_spirv);
+  tcase_add_test(tests, the_cache_tells_models_and_addressing_modes_apart);
   tcase_add_test(tests, too_many_groups_are_refused);
   tcase_add_test(tests, without_ocloc_source_is_unsupported_and_spirv_works);
   ADD_TABLE_TEST(tests, free_memory_comes_from_whichever_query_there_is, memory_queries);

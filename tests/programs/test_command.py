@@ -110,3 +110,47 @@ class Demo(ProgramTest):
 
     def test_no_device_is_a_failure(self):
         self.assertIn('"gpu"', self.execute(COMMAND, "demo", "--device", "gpu", status=1).stderr)
+
+
+class Cache(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.cache = self.folder / "cache"
+        self.environment["ANYDEV_CACHE_DIR"] = str(self.cache)
+
+    def show(self, *options):
+        return json.loads(self.execute(COMMAND, "cache", "--json", *options).stdout)
+
+    def test_it_shows_and_clears_what_a_build_left(self):
+        empty = {
+            "folder": str(self.cache),
+            "enabled": True,
+            "problem": None,
+            "entries": 0,
+            "bytes": 0,
+            "max_bytes": 1 << 30,
+        }
+        self.assertEqual(self.show("--clear"), empty)
+        self.assertFalse(self.cache.exists())
+        self.execute(COMMAND, "demo")
+        (entry,) = (self.cache / "kernels").iterdir()
+        self.assertEqual(self.show(), empty | {"entries": 1, "bytes": entry.stat().st_size})
+        summary = self.execute(COMMAND, "cache").stdout
+        self.assertIn(str(self.cache), summary)
+        self.assertRegex(summary, r"Entries: +1\nSize: +[\d.]+ KiB of 1024 MiB")
+        self.assertEqual(self.show("--clear"), empty)
+        self.assertFalse(entry.exists())
+
+    def test_it_loads_no_plugin(self):
+        self.assertIn("libanydev_cpu", self.execute(COMMAND, "ls", LD_DEBUG="files").stderr)
+        self.assertNotIn("libanydev_cpu", self.execute(COMMAND, "cache", LD_DEBUG="files").stderr)
+
+    def test_an_untrusted_folder_is_shown_and_not_cleared(self):
+        self.cache.mkdir()
+        self.cache.chmod(0o777)
+        self.assertIn("others can write to it", self.execute(COMMAND, "cache").stdout)
+        self.assertIn("not trusted", self.execute(COMMAND, "cache", "--clear", status=1).stderr)
+
+    def test_an_option_of_another_command_is_a_wrong_call(self):
+        for arguments in (["ls", "--clear"], ["cache", "--all"], ["cache", "--device=gpu"]):
+            self.assertIn("does not take", self.execute(COMMAND, *arguments, status=2).stderr)

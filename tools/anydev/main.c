@@ -11,22 +11,27 @@ static const char usage[] =
     "Commands:\n"
     "  ls      list the compute devices\n"
     "  demo    run and verify a kernel on each listed device\n"
+    "  cache   show the kernel cache\n"
     "\n"
     "Options:\n"
     "  --device SELECTOR  only the devices that match, such as gpu or opencl:1\n"
     "  --all              ignore the choice of backend and selector in variables and config files\n"
+    "  --clear            with cache: empty it first\n"
     "  --json             print JSON\n"
     "  --help, --version\n"
     "\n"
-    "Variables: ANYDEV_BACKEND, ANYDEV_DEVICE_SELECTOR, ANYDEV_CONFIG, ANYDEV_VERBOSE\n"
+    "Variables: ANYDEV_BACKEND, ANYDEV_DEVICE_SELECTOR, ANYDEV_CONFIG, ANYDEV_CACHE_DIR,\n"
+    "           ANYDEV_VERBOSE\n"
     "Exit status: 0 for success, 1 for a failure, 2 for a wrong call\n";
 
 static const struct command {
   const char *name;
   enum exit_code (*run)(const struct request *request);
+  bool uses_devices;
 } commands[] = {
-    {"ls", run_ls},
-    {"demo", run_demo},
+    {"ls", run_ls, true},
+    {"demo", run_demo, true},
+    {"cache", run_cache, false},
 };
 
 struct invocation {
@@ -63,9 +68,10 @@ static bool read_flag(const char *argument, struct invocation *invocation) {
     const char *name;
     bool *flag;
   } flags[] = {
-      {"--json", &invocation->request.json}, {"--all", &invocation->request.all},
-      {"--help", &invocation->wants_help},   {"-h", &invocation->wants_help},
-      {"help", &invocation->wants_help},     {"--version", &invocation->wants_version},
+      {"--json", &invocation->request.json},   {"--all", &invocation->request.all},
+      {"--help", &invocation->wants_help},     {"-h", &invocation->wants_help},
+      {"help", &invocation->wants_help},       {"--version", &invocation->wants_version},
+      {"--clear", &invocation->request.clear},
   };
   for (size_t i = 0; i < COUNT_OF(flags); i++) {
     if (strcmp(argument, flags[i].name) != 0) continue;
@@ -90,7 +96,17 @@ static bool read_arguments(char **arguments, struct invocation *invocation) {
   return true;
 }
 
+static bool check_options(const struct command *command, const struct request *request) {
+  const char *problem = "this command does not take";
+  if (request->clear && command->run != run_cache) return reject(problem, "--clear");
+  if (request->selector && !command->uses_devices) return reject(problem, "--device");
+  if (request->all && !command->uses_devices) return reject(problem, "--all");
+  return true;
+}
+
 static enum exit_code run(const struct command *command, struct request request) {
+  if (!check_options(command, &request)) return EXIT_WRONG_CALL;
+  if (!command->uses_devices) return command->run(&request);
   anydev_init_options options = {.struct_size = sizeof options};
   if (request.all) options.backend = options.device_selector = "*";
   if (!request.selector) request.selector = "*";

@@ -1,0 +1,56 @@
+// A folder that only this user can write to, whose files appear whole or not at all.
+//
+// It is checked and then used through one open descriptor, so swapping a path for a link in between
+// achieves nothing. Any number of threads and processes may use it at once, and none waits for
+// another. Functions that return int give 0, an errno value or a STORE_* value.
+#ifndef ANYDEV_SUPPORT_STORE_H
+#define ANYDEV_SUPPORT_STORE_H
+
+#include "support/os.h"
+
+enum { STORE_FOREIGN = -1, STORE_EXPOSED = -2, STORE_LINKED = -3, STORE_IRREGULAR = -4 };
+
+// Valid for the life of the process.
+const char *store_error_text(int error);
+
+struct store {
+  int folder;
+};
+
+// Opens the subfolder `name` of `root`. Both must be private. With `create` false, ENOENT if either
+// is absent.
+int store_open(const char *root, const char *name, bool create, struct store *store);
+void store_close(const struct store *store);
+
+// For a store that is absent: 0 if it looks as if it could be created.
+int store_check_creatable(const char *root);
+
+// 0 if files can be added.
+int store_check_writable(const struct store *store);
+
+// Like os_read_file, for a private regular file. It counts as a use.
+int store_read(const struct store *store, const char *name, size_t limit, char **data,
+               size_t *size);
+
+// Adds or replaces a file. It is not flushed, so a power cut can damage it: give it a checksum.
+int store_write(const struct store *store, const char *name, const void *data, size_t size);
+
+// A file that is already gone is no failure.
+int store_remove(const struct store *store, const char *name);
+
+// Removes what writers that were killed have left behind.
+void store_sweep(const struct store *store);
+
+enum { STORE_NAME_SIZE = 64 };
+
+struct store_file {
+  char name[STORE_NAME_SIZE];
+  uint64_t size;
+  uint64_t used_ns; // when it was last read or written
+};
+
+// This user's regular files whose names are wanted, in an array for the caller to free.
+int store_list(const struct store *store, bool (*is_wanted)(const char *name),
+               struct store_file **files, size_t *count);
+
+#endif

@@ -1,0 +1,21 @@
+// A plugin that takes any source at once, and counts what it is asked to do. It runs nothing. Like
+// many drivers, it knows a kernel's parameters only when it builds from source.
+//
+// Keys: name, vendor, driver, driver_version and fp64 give its device's info. With `anonymous` set,
+// it has no build_identity.
+#ifndef ANYDEV_STUB_COMPILER_H
+#define ANYDEV_STUB_COMPILER_H
+
+#include <anydev/anydev.h>
+#include <stdatomic.h>
+
+// Exported as `stub_control`. It is in memory that forked children share.
+struct stub_control {
+  atomic_int builds, loads;
+  int identity;
+  size_t binary_size;
+  anydev_status identity_result, build_result, binary_result, load_result;
+  void (*during_build)(void);
+};
+
+#endif

@@ -1,0 +1,56 @@
+// The cache with the CPU plugin and a real compiler.
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cache/rig.h"
+
+static int build_answer(void) {
+  return build_and_run(
+      "#include \"answer.h\"\n"
+      "kernel void test(global int *out, int addend) { *out = ANSWER + addend; }",
+      "-Iinc");
+}
+
+static void use_logging_compiler(const char *options) {
+  ck_assert(chdir(scratch_path("")) == 0);
+  const char *script =
+      format("#!/bin/sh\necho run >> %s\nexec c++ %s \"$@\"\n", write_text("runs", ""), options);
+  ck_assert(chmod(write_text("bin/cc", script), 0700) == 0);
+  use_config("[plugin cpu]\ncompiler = bin/cc\n");
+}
+
+static bool compiler_ran(void) {
+  bool ran = *read_file("runs", NULL);
+  write_text("runs", "");
+  return ran;
+}
+
+START_TEST(a_warm_build_starts_no_compiler_until_a_header_changes) {
+  use_logging_compiler("");
+  write_text("inc/answer.h", "#define ANSWER 42");
+  ck_assert(in_new_process(build_answer) == 42 && compiler_ran());
+  ck_assert(in_new_process(build_answer) == 42 && !compiler_ran());
+  write_text("inc/answer.h", "#define ANSWER 43");
+  ck_assert(in_new_process(build_answer) == 43 && compiler_ran());
+}
+END_TEST
+
+START_TEST(sixteen_processes_building_one_program_leave_one_sound_entry) {
+  use_logging_compiler("");
+  write_text("inc/answer.h", "#define ANSWER 42");
+  pid_t racers[16];
+  for (size_t i = 0; i < COUNT_OF(racers); i++) {
+    racers[i] = start_process(build_answer);
+  }
+  for (size_t i = 0; i < COUNT_OF(racers); i++) {
+    ck_assert_int_eq(finish_process(racers[i]), 42);
+  }
+  ck_assert(count_files() == 1 && compiler_ran());
+  ck_assert(in_new_process(build_answer) == 42 && !compiler_ran());
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_test(tests, a_warm_build_starts_no_compiler_until_a_header_changes);
+  tcase_add_test(tests, sixteen_processes_building_one_program_leave_one_sound_entry);
+}
