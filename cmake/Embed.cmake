@@ -1,20 +1,23 @@
-# Compiles a text file into a target as `const char SYMBOL[]`, ending with a NUL.
+# Compiles text files, joined, into a target as `const char SYMBOL[]`, ending with a NUL.
 # Included, this file defines the function. Run as a script, it writes the C file.
 if(CMAKE_SCRIPT_MODE_FILE)
-  file(READ "${INPUT}" hex HEX)
+  foreach(input IN LISTS INPUTS)
+    file(READ "${input}" part HEX)
+    string(APPEND hex "${part}")
+  endforeach()
   string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${hex}")
   file(WRITE "${OUTPUT}" "extern const char ${SYMBOL}[];\nconst char ${SYMBOL}[] = {${bytes}0};\n")
   return()
 endif()
 
-function(anydev_embed target symbol input)
-  get_filename_component(input "${input}" ABSOLUTE)
+function(anydev_embed target symbol)
+  list(TRANSFORM ARGN PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/" OUTPUT_VARIABLE inputs)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded/${target}_${symbol}.c")
   add_custom_command(
     OUTPUT "${output}"
-    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${input}" "-DOUTPUT=${output}" "-DSYMBOL=${symbol}"
+    COMMAND "${CMAKE_COMMAND}" "-DINPUTS=${inputs}" "-DOUTPUT=${output}" "-DSYMBOL=${symbol}"
             -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
-    DEPENDS "${input}" "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
+    DEPENDS ${inputs} "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
     VERBATIM)
   target_sources(${target} PRIVATE "${output}")
 endfunction()

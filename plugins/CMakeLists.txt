@@ -1,15 +1,25 @@
 add_library(anydev_plugin_common STATIC
   common/buffer.c
+  common/clc/clc.c
+  common/clc/cuda.c
+  common/clc/expression.c
+  common/clc/lexer.c
+  common/clc/macro.c
   common/clc/options.c
   common/clc/outline.c
-  common/clc/token.c
-  common/clc/translate.c
+  common/clc/preprocess.c
+  common/clc/print.c
+  common/clc/rewrite_storage.c
+  common/clc/rewrite_vectors.c
+  common/clc/rewrite_words.c
   common/host.c
   common/library.c
   common/process.c
   common/spirv.c)
 anydev_embed(anydev_plugin_common clc_predefined common/clc/predefined.cl)
-anydev_embed(anydev_plugin_common clc_prelude common/clc/prelude.hpp)
+anydev_embed(anydev_plugin_common clc_prelude common/clc/prelude/types.hpp
+             common/clc/prelude/maths.hpp common/clc/prelude/integers.hpp
+             common/clc/prelude/conversions.hpp common/clc/prelude/work_items.hpp)
 target_compile_definitions(anydev_plugin_common PUBLIC _GNU_SOURCE)
 target_include_directories(anydev_plugin_common PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(anydev_plugin_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
@@ -24,7 +34,7 @@ function(anydev_add_plugin name)
   install(TARGETS anydev_${name} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/anydev")
 endfunction()
 
-anydev_add_plugin(cpu compiler.c launch.c machine.c module.c plugin.c program.c queue.c ring.c
+anydev_add_plugin(cpu compiler.c launch.c machine.c module.c plugin.c program.c queue.c ring.c stacks.c
                   transfer.c workers.c)
 anydev_embed(anydev_cpu cpu_runtime cpu/runtime.hpp)
 

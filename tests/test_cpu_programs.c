@@ -157,17 +157,50 @@ END_TEST
 static const struct {
   const char *source, *message;
 } refusals[] = {
-    {"\nkernel void test() { barrier(CLK_LOCAL_MEM_FENCE); }", "<source>:2: error: 'barrier'"},
-    {"kernel void test(global float4 *x) {}", "does not support vector types"},
-    {"kernel void test() {\n\n local int x[4]; }", "<source>:3: error: 'local'"},
-    {"kernel void test(image2d_t x) {}", "does not support images"},
-    {"kernel void test() {\n", "<source>:1: error: the source ends inside"},
+    {"\nkernel void test(image2d_t x) {}", "<source>:2: error: 'image2d_t': this backend does not support images"},
+    {"#define T half4\n\nT x;", "<source>:3: error: 'half4'"},
+    {"kernel void test(global half *x) {\n\n *x = *x + 1; }", "<source>:3"},
+    {"kernel void test(global int *x) {\n *x = sub_group_reduce_add(1); }", "<source>:2"},
+    {"kernel void test(global int4 *x) { *x = (int4)(1, 2, 3); }", "wrong number of components"},
+    {"kernel void test(global int2 *x) { *x = (*x).xz; }", "no such component"},
+    {"kernel void test() {\n", "<source>:1: error: this '{' is never closed"},
+    {"kernel void test() { (] }", "closes nothing"},
     {"int missing(int); kernel void test(global int *x) { *x = missing(1); }", "missing"},
-    {"\n\n#error stop here", "<source>:3"},
+    {"\n\\\n#error stop  here", "error: #error stop here"},
+    {"#line 70 \"mine.cl\"\n#error", "mine.cl:70"},
+    {"#if 1\n", "<source>:1: error: this #if has no #endif"},
+    {"#if 1\n#else\n#else\n#endif", "<source>:3: error: this #else has no #if"},
+    {"#if 1 / 0\n#endif", "division by zero"},
+    {"#if (1\n#endif", "integer constant expression"},
+    {"#include \"absent.h\"", "'absent.h' file not found"},
+    {"#include \"/dev/zero\"", "file not found"},
+    {"#define F(a, b) a\nF(1)", "<source>:2: error: the macro 'F' takes 2 arguments, not 1"},
+    {"#define F(a) a\nF(1", "lacks its ')'"},
+    {"#define F(a) a##+\nF(x)", "not one token"},
+    {"/* open", "not closed"},
 };
 
 START_TEST(what_cannot_be_built_is_named_with_its_line) {
   ASSERT_ERROR(build(refusals[_i].source, NULL), BUILD, refusals[_i].message);
+}
+END_TEST
+
+START_TEST(runaway_sources_are_stopped) {
+  const char *header = write_text("self.h", "#include \"self.h\"\n");
+  ASSERT_ERROR(build(format("#include \"%s\"", header), NULL), BUILD, "nested too deeply");
+  const char *calls = "1";
+  for (int i = 0; i < 300; i++) {
+    calls = format("F(%s)", calls);
+  }
+  ASSERT_ERROR(build(format("#define F(x) x\nint a = %s;", calls), NULL), BUILD, "nested too deeply");
+}
+END_TEST
+
+START_TEST(pragma_once_goes_by_the_file_and_not_by_its_path) {
+  write_text("once.h", "#pragma once\nconstant int answer = 9;\n");
+  ASSERT_OK(build("#include <once.h>\n#include \"./once.h\"\nkernel void test(global int *out) { *out = answer; }",
+                  format("-I%s", scratch_path(""))));
+  ck_assert_int_eq(run(), 9);
 }
 END_TEST
 
@@ -223,6 +256,8 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, indices_go_beyond_32_bits);
   ADD_TABLE_TEST(tests, source_keeps_its_meaning, meanings);
   ADD_TABLE_TEST(tests, what_cannot_be_built_is_named_with_its_line, refusals);
+  tcase_add_test(tests, runaway_sources_are_stopped);
+  tcase_add_test(tests, pragma_once_goes_by_the_file_and_not_by_its_path);
   tcase_add_test(tests, source_must_be_text);
   tcase_add_test(tests, a_host_function_gets_pointers_values_local_memory_and_its_data);
   tcase_add_test(tests, a_bad_host_table_is_refused);

@@ -1,15 +1,16 @@
-// Driving the system's C++ compiler: once to preprocess OpenCL C, and once to compile its
-// translation.
+// Driving the system's C++ compiler, on the translation of OpenCL C.
+#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/clc/clc.h"
+#include "common/library.h"
 #include "cpu/cpu.h"
 #include "cpu/machine.h"
 #include "cpu/module.h"
 
-static const char *const preprocess_options[] = {
-    "-E", "-x", "c", "-std=gnu99", "-undef", "-nostdinc", "-w", NULL,
-};
+// For a compiler that does not report its frames.
+enum { ASSUMED_STACK_BYTES = 1 << 20, MAX_ARGUMENTS = 64 };
 
 static const char *const compile_options[] = {
     "-x",
@@ -35,81 +36,14 @@ static const char *const compile_options[] = {
     "-fno-threadsafe-statics",
     "-Wl,--as-needed",
     "-Wl,-z,defs",
-    NULL,
-};
-
-struct build {
-  char compiler[PATH_MAX];
-  struct workspace workspace;
-  struct clc_options options;
-  struct buffer text; // what the compiler is given next
-  struct buffer preprocessed;
-  struct clc_unit unit;
-  struct buffer arguments; // pointers to the words of the next command
+    // Fibers jump between stacks, and need to know how large to make them.
+"-fcf-protection=none", "-fno-stack-protector", "-fstack-usage", NULL,
 };
 
 bool compiler_find(const anydev_plugin_host *host, char path[PATH_MAX]) {
   const char *chosen = config_file_name(host, "compiler", NULL);
   if (chosen) return find_program(chosen, path);
   return find_program("c++", path) || find_program("g++", path) || find_program("clang++", path);
-}
-
-static void add_argument(struct build *build, const char *word) {
-  buffer_append(&build->arguments, &word, sizeof word);
-}
-
-static void add_arguments(struct build *build, const char *const *words) {
-  while (*words) {
-    add_argument(build, *words++);
-  }
-}
-
-// Runs the compiler on `text`, with the arguments so far, and leaves both empty.
-static anydev_status run(struct build *build, const char *input, const char *output,
-                         struct buffer *product) {
-  char input_path[PATH_MAX];
-  char output_path[PATH_MAX];
-  add_argument(build, workspace_path(&build->workspace, input, input_path));
-  add_argument(build, "-o");
-  add_argument(build, workspace_path(&build->workspace, output, output_path));
-  add_argument(build, NULL);
-  TRY(buffer_status(&build->arguments));
-  TRY(buffer_status(&build->text));
-  TRY(workspace_write(&build->workspace, input, build->text.data, build->text.size));
-  TRY(workspace_run(&build->workspace, (void *)build->arguments.data, output, product));
-  buffer_free(&build->arguments);
-  buffer_free(&build->text);
-  return ANYDEV_OK;
-}
-
-static anydev_status preprocess(struct build *build, const char *source) {
-  buffer_print(&build->text, "%s#line 1 \"<source>\"\n%s\n", clc_predefined, source);
-  add_argument(build, build->compiler);
-  add_arguments(build, preprocess_options);
-  if (build->options.relaxed_math) add_argument(build, "-D__FAST_RELAXED_MATH__");
-  const char *word = build->options.preprocessor_words.data;
-  for (size_t i = 0; i < build->options.preprocessor_word_count; i++, word += strlen(word) + 1) {
-    add_argument(build, word);
-  }
-  return run(build, "source.cl", "source.i", &build->preprocessed);
-}
-
-static anydev_status compile(struct build *build, unsigned isa_level, struct buffer *library) {
-  module_print(&build->unit, &build->text);
-  add_argument(build, build->compiler);
-  add_arguments(build, compile_options);
-  add_arguments(build, machine_isa_options(isa_level));
-  add_argument(build,
-               build->unit.tokens.forbids_contraction ? "-ffp-contract=off" : "-ffp-contract=fast");
-  return run(build, "module.cpp", "module.so", library);
-}
-
-static anydev_status run_steps(struct build *build, const anydev_plugin_source *source,
-                               unsigned isa_level, struct buffer *library) {
-  TRY(clc_options_parse(source->options, &build->options));
-  TRY(preprocess(build, source->data));
-  TRY(clc_unit_parse(&build->unit, buffer_text(&build->preprocessed), &build->options));
-  return compile(build, isa_level, library);
 }
 
 static anydev_status fail_no_compiler(const anydev_plugin_host *host) {
@@ -125,17 +59,74 @@ static anydev_status fail_no_compiler(const anydev_plugin_host *host) {
       "use ANYDEV_FORMAT_HOST or a saved binary");
 }
 
+// OpenCL C has no recursion, so the sum of all frames is enough. Each line of the compiler's report
+// is a function, a tab and its size; the file's name varies with the compiler.
+static uint64_t read_stack_bytes(const struct workspace *workspace) {
+  struct buffer report = {0};
+  DIR *folder = opendir(workspace->folder);
+  for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    const char *dot = strrchr(entry->d_name, '.');
+    if (dot && strcmp(dot, ".su") == 0) workspace_read(workspace, entry->d_name, &report);
+  }
+  if (folder) closedir(folder);
+  uint64_t total = report.size && !report.failed ? 0 : ASSUMED_STACK_BYTES;
+  for (const char *tab = buffer_text(&report); (tab = strchr(tab, '\t')); tab++) {
+    total += strtoull(tab + 1, NULL, 10);
+  }
+  buffer_free(&report);
+  return total;
+}
+
+static anydev_status compile(const char *compiler, const struct workspace *workspace,
+                             const struct module_source *module, struct buffer *binary) {
+  struct module_header header = {MODULE_MAGIC, MODULE_VERSION, (uint8_t)machine_isa_level(), 0};
+  char input[PATH_MAX];
+  char output[PATH_MAX];
+  const char *const *parts[] = {
+      (const char *[]){compiler, module->forbids_contraction ? "-ffp-contract=off" : "-ffp-contract=fast", NULL},
+      compile_options,
+      machine_isa_options(header.isa_level),
+      (const char *[]){workspace_path(workspace, "module.cpp", input), "-o",
+                       workspace_path(workspace, "module.so", output), NULL},
+  };
+  const char *arguments[MAX_ARGUMENTS] = {NULL};
+  for (size_t i = 0, count = 0; i < COUNT_OF(parts); i++) {
+    for (const char *const *word = parts[i]; *word; word++) {
+      arguments[count++] = *word;
+    }
+  }
+  TRY(workspace_write(workspace, "module.cpp", module->text.data, module->text.size));
+  buffer_append(binary, &header, sizeof header);
+  TRY(workspace_run(workspace, arguments, "module.so", binary));
+  header.stack_bytes = read_stack_bytes(workspace);
+  memcpy(binary->data, &header, sizeof header);
+  return ANYDEV_OK;
+}
+
 anydev_status compiler_build(const anydev_plugin_host *host, const anydev_plugin_source *source,
-                             unsigned isa_level, struct buffer *library) {
-  struct build build = {0};
-  if (!compiler_find(host, build.compiler)) return fail_no_compiler(host);
-  TRY(workspace_create(&build.workspace));
-  anydev_status status = run_steps(&build, source, isa_level, library);
-  workspace_remove(&build.workspace);
-  clc_options_free(&build.options);
-  clc_unit_free(&build.unit);
-  buffer_free(&build.text);
-  buffer_free(&build.preprocessed);
-  buffer_free(&build.arguments);
+                             struct buffer *binary) {
+  char compiler[PATH_MAX];
+  if (!compiler_find(host, compiler)) return fail_no_compiler(host);
+  struct module_source module = {{0}, false};
+  struct workspace workspace;
+  anydev_status status = module_translate(source, &module);
+  if (status == ANYDEV_OK) status = workspace_create(&workspace);
+  if (status == ANYDEV_OK) {
+    status = compile(compiler, &workspace, &module, binary);
+    workspace_remove(&workspace);
+  }
+  buffer_free(&module.text);
   return status;
+}
+
+anydev_status cpu_build_identity(anydev_plugin_device *device, anydev_format format,
+                                 anydev_plugin_report_binary report, void *context) {
+  (void)format;
+  char compiler[PATH_MAX];
+  if (!compiler_find(device->host, compiler)) return fail_no_compiler(device->host);
+  unsigned isa_level = machine_isa_level();
+  TRY(report_file_identity(compiler, report, context));
+  TRY(report(context, &isa_level, sizeof isa_level));
+  TRY(report(context, clc_prelude, strlen(clc_prelude)));
+  return report(context, cpu_runtime, strlen(cpu_runtime));
 }

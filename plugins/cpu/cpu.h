@@ -14,6 +14,7 @@ struct anydev_plugin_device {
 struct anydev_plugin_kernel {
   anydev_host_function function;
   void *user_data;
+  bool is_compiled;
   bool sees_groups; // so it is given work-groups of a useful size, even if the launch sets none
   char name[64];    // for messages
 };
@@ -71,8 +72,10 @@ anydev_status cpu_program_binary(anydev_plugin_program *program, anydev_plugin_r
 
 bool compiler_find(const anydev_plugin_host *host, char path[PATH_MAX]);
 
-// Compiles OpenCL C into a shared library (see module.h), and appends that to `library`.
+// Compiles OpenCL C into a module_header and a shared library (see module.h), in an empty buffer.
 anydev_status compiler_build(const anydev_plugin_host *host, const anydev_plugin_source *source,
-                             unsigned isa_level, struct buffer *library);
+                             struct buffer *binary);
+anydev_status cpu_build_identity(anydev_plugin_device *device, anydev_format format,
+                                 anydev_plugin_report_binary report, void *context);
 
 #endif

@@ -43,6 +43,10 @@ static void call_kernel(const struct tiling *tiling, const anydev_host_share *sh
   const anydev_plugin_kernel *kernel = tiling->launch->kernel;
   int result = kernel->function(share);
   if (result == 0) return;
+  if (kernel->is_compiled) {
+    queue_fail(tiling->queue, ANYDEV_ERROR_OUT_OF_MEMORY, "no room for the stacks of \"%s\"", kernel->name);
+    return;
+  }
   queue_fail(tiling->queue, ANYDEV_ERROR_BACKEND, "kernel \"%s\" returned %d", kernel->name,
              result);
 }

@@ -3,13 +3,14 @@
 #ifndef ANYDEV_CPU_MODULE_H
 #define ANYDEV_CPU_MODULE_H
 
-#include "common/clc/translate.h"
+#include "common/buffer.h"
 
 // Stands before the library in a program's binary.
 struct module_header {
   char magic[6];
   uint8_t version;
   uint8_t isa_level;
+  uint64_t stack_bytes; // enough for any of its kernels
 };
 
 #define MODULE_MAGIC "anycpu"
@@ -26,7 +27,25 @@ struct module_kernel {
   size_t sees_groups;
 };
 
-// Appends the C++ source of a module.
-void module_print(const struct clc_unit *unit, struct buffer *output);
+// The user data of its kernels, which gives work-items that meet at barriers their stacks. A kernel
+// fails only if there are none to be had.
+struct module_stacks {
+  size_t stride;
+  char *(*obtain)(size_t size); // the calling thread's, until it asks again; NULL on failure
+};
+
+// Returns the stacks for a module whose header gives this size (stacks.c).
+struct module_stacks module_stacks_for(size_t stack_bytes);
+
+struct module_source {
+  struct buffer text;
+  bool forbids_contraction;
+};
+
+// Fills in a zeroed source with a module's C++. Free its text even if this fails.
+anydev_status module_translate(const anydev_plugin_source *source, struct module_source *module);
+
+// runtime.hpp, embedded by the build.
+extern const char cpu_runtime[];
 
 #endif

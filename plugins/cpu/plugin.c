@@ -127,6 +127,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .program_destroy = cpu_program_destroy,
       .program_binary = cpu_program_binary,
       .launch = cpu_launch,
+      .build_identity = cpu_build_identity,
   };
   if (!core) core = host;
   return &table;

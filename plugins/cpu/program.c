@@ -12,6 +12,7 @@ struct anydev_plugin_program {
   anydev_plugin_kernel *kernels;
   void *library;        // NULL for host functions
   struct buffer binary; // a module_header and the library
+  struct module_stacks stacks;
 };
 
 struct reporter {
@@ -70,8 +71,9 @@ static anydev_status load_host_table(anydev_plugin_program *program,
 
 // ---- Modules
 
-static anydev_status check_header(const struct buffer *binary) {
-  struct module_header header = {{0}, 0, 0};
+static anydev_status read_header(anydev_plugin_program *program) {
+  const struct buffer *binary = &program->binary;
+  struct module_header header = {{0}, 0, 0, 0};
   if (binary->size > sizeof header) memcpy(&header, binary->data, sizeof header);
   if (memcmp(header.magic, MODULE_MAGIC, sizeof header.magic) != 0) {
     return fail(ANYDEV_ERROR_BUILD, "this is not a binary that the CPU plugin made");
@@ -79,6 +81,7 @@ static anydev_status check_header(const struct buffer *binary) {
   if (header.version > MODULE_VERSION) {
     return fail(ANYDEV_ERROR_BUILD, "the binary was made by a newer CPU plugin");
   }
+  program->stacks = module_stacks_for(header.stack_bytes);
   if (header.isa_level <= machine_isa_level()) return ANYDEV_OK;
   return fail(ANYDEV_ERROR_BUILD, "the binary needs instructions that this processor lacks");
 }
@@ -104,7 +107,7 @@ static anydev_status open_library(anydev_plugin_program *program) {
 
 static anydev_status load_module(anydev_plugin_program *program, const struct reporter *reporter) {
   TRY(buffer_status(&program->binary));
-  TRY(check_header(&program->binary));
+  TRY(read_header(program));
   TRY(open_library(program));
   const struct module_kernel *table = dlsym(program->library, MODULE_SYMBOL);
   if (!table) return fail(ANYDEV_ERROR_BUILD, "the binary has no table of kernels");
@@ -121,6 +124,8 @@ static anydev_status load_module(anydev_plugin_program *program, const struct re
                                       .param_count = table[i].param_count};
     memcpy(info.required_group, table[i].required_group, sizeof info.required_group);
     info.kernel->function = table[i].function;
+    info.kernel->user_data = &program->stacks;
+    info.kernel->is_compiled = true;
     info.kernel->sees_groups = table[i].sees_groups;
     TRY(report_kernel(reporter, info));
   }
@@ -135,9 +140,7 @@ static anydev_status load(const anydev_plugin_device *device, anydev_plugin_prog
     return load_module(program, reporter);
   }
   if (source->format != ANYDEV_FORMAT_OPENCL_C) return fail_format(source->format, device->formats);
-  struct module_header header = {MODULE_MAGIC, MODULE_VERSION, (uint8_t)machine_isa_level()};
-  buffer_append(&program->binary, &header, sizeof header);
-  TRY(compiler_build(device->host, source, header.isa_level, &program->binary));
+  TRY(compiler_build(device->host, source, &program->binary));
   return load_module(program, reporter);
 }
 

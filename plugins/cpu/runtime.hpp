@@ -2,10 +2,9 @@
 // that run work-items.
 namespace clc {
 
-// ---- The layouts of anydev_param, anydev_host_share and struct module_kernel
+// ---- The layouts of anydev_param, anydev_host_share, module_stacks and module_kernel
 
 struct __param {
-  enum { POINTER, VALUE, LOCAL };
   int kind;
   size_t size;
   const char *type_name;
@@ -17,6 +16,13 @@ struct __share {
   uint dims;
   size_t global[3], local[3], begin[3], end[3];
   void *const *args;
+  size_t arg_count;
+  const struct __stacks *stacks;
+};
+
+struct __stacks {
+  size_t stride;
+  char *(*obtain)(size_t size);
 };
 
 struct __module_kernel {
@@ -30,25 +36,12 @@ struct __module_kernel {
 
 // ---- Arguments
 
-template <size_t n, class First, class... Rest> struct __nth : __nth<n - 1, Rest...> {};
-template <class First, class... Rest> struct __nth<0, First, Rest...> { typedef First type; };
-
-template <size_t n, class... Params>
-typename __nth<n, Params...>::type __nth_param(void (*)(const __work_item &, Params...));
-template <size_t n, auto function> using __param_type = decltype(__nth_param<n>(function));
-
 template <class T> struct __arg {
-  static constexpr int kind = __param::VALUE;
   static T load(void *arg) { return *(const T *)arg; }
 };
 template <class T> struct __arg<T *> {
-  static constexpr int kind = __param::POINTER;
   static T *load(void *arg) { return (T *)arg; }
 };
-
-template <class T> constexpr __param __describe(bool is_local, const char *type_name) {
-  return {is_local ? __param::LOCAL : __arg<T>::kind, sizeof(T), type_name};
-}
 
 // ---- Loops
 
@@ -71,32 +64,138 @@ __attribute__((flatten, noinline)) static void __run_narrow_row(const __work_ite
   __run_row(item, begin & __NARROW, end & __NARROW, kernel);
 }
 
-// A kernel that cannot tell its work-groups apart runs each row of the share as one loop.
-template <bool sees_groups, class Kernel>
-static void __for_each_item(const __share &share, const Kernel &kernel) {
+// Runs the work-items of a box, a row at a time.
+template <class Kernel>
+static inline void __run_box(__work_item &item, const size_t begin[3], const size_t end[3],
+                             const Kernel &kernel) {
+  for (item.global_id[2] = begin[2]; item.global_id[2] < end[2]; item.global_id[2]++) {
+    for (item.global_id[1] = begin[1]; item.global_id[1] < end[1]; item.global_id[1]++) {
+      for (int d = 1; d < 3; d++) item.local_id[d] = item.global_id[d] - begin[d];
+      if (__builtin_expect(end[0] <= __NARROW, 1)) {
+        __run_narrow_row(item, begin[0], end[0], kernel);
+      } else {
+        __run_row(item, begin[0], end[0], kernel);
+      }
+    }
+  }
+}
+
+// ---- Barriers
+//
+// Each work-item of a group is a fiber with its own stack, and the fibers form a ring. A barrier
+// passes the thread to the next one, so it comes back only once all the others have arrived.
+
+struct __fiber {
+  void *stack_pointer, *frame_pointer, *resume_at;
+  __fiber *next, *previous;
+  __fiber *scheduler;
+  const void *kernel;
+  __work_item item;
+};
+
+#ifdef __x86_64__
+// Inline, with every register given up, so that the compiler saves only what is live. A fiber that
+// has not started takes the two operands as its arguments.
+static inline __attribute__((always_inline)) void __switch(__fiber *from, __fiber *to) {
+  __asm__ volatile("leaq 1f(%%rip), %%rax\n"
+                   "movq %%rsp, (%0)\n movq %%rbp, 8(%0)\n movq %%rax, 16(%0)\n"
+                   "movq (%1), %%rsp\n movq 8(%1), %%rbp\n jmpq *16(%1)\n1:"
+                   : "+D"(from), "+S"(to)
+                   :
+                   : "memory", "cc", "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13",
+                     "r14", "r15", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
+                     "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15"
+#ifdef __AVX512F__
+                     , "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23", "xmm24",
+                     "xmm25", "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31", "k0", "k1", "k2", "k3",
+                     "k4", "k5", "k6", "k7"
+#endif
+  );
+}
+#else
+template <class Fiber> static void __switch(Fiber *, Fiber *) {
+  static_assert(sizeof(Fiber) == 0, "this backend supports barriers only on x86-64");
+}
+#endif
+
+template <class Item> static inline __attribute__((always_inline)) void barrier(const Item &item, uint) {
+  __switch(item.fiber, item.fiber->next);
+}
+
+// A work-item that returns leaves the ring, so the rest can still pass their barriers.
+template <class Kernel> __attribute__((flatten)) static void __start_fiber(__fiber *, __fiber *self) {
+  (*(const Kernel *)self->kernel)(self->item);
+  self->previous->next = self->next;
+  self->next->previous = self->previous;
+  __switch(self, self->next == self ? self->scheduler : self->next);
+}
+
+template <class Kernel>
+static void __run_fibers(const __work_item &group, const size_t begin[3], char *stacks, size_t stride,
+                         bool is_first, const Kernel &kernel) {
+  __fiber scheduler;
+  __fiber *first = (__fiber *)(stacks + stride) - 1, *last = first;
+  __fiber *fiber = first;
+  for (size_t z = 0; z < group.local_size[2]; z++) {
+    for (size_t y = 0; y < group.local_size[1]; y++) {
+      for (size_t x = 0; x < group.local_size[0]; x++, fiber = (__fiber *)((char *)fiber + stride)) {
+        __work_item &item = fiber->item;
+        if (is_first) {
+          item = group;
+          item.local_id[0] = x, item.local_id[1] = y, item.local_id[2] = z;
+          item.fiber = fiber;
+          fiber->kernel = &kernel;
+        }
+        for (int d = 0; d < 3; d++) {
+          item.group_id[d] = group.group_id[d];
+          item.global_id[d] = begin[d] + item.local_id[d];
+        }
+        // As after a call: a return address below a boundary of 16 bytes.
+        fiber->stack_pointer = (void *)(((size_t)fiber & ~15UL) - 8);
+        fiber->resume_at = (void *)&__start_fiber<Kernel>;
+        fiber->scheduler = &scheduler;
+        fiber->previous = last;
+        last = last->next = fiber;
+      }
+    }
+  }
+  last->next = first;
+  first->previous = last;
+  __switch((__if<sizeof(Kernel) != 0, __fiber *, void>)&scheduler, first);
+}
+
+// ---- A share of a launch
+
+// A kernel that cannot tell its work-groups apart runs the whole share as one box.
+template <bool sees_groups, bool has_barrier, class Kernel>
+static int __for_each_item(const __share &share, const Kernel &kernel) {
   __work_item item = {share.dims};
   for (int d = 0; d < 3; d++) {
     item.global_size[d] = share.global[d];
     item.local_size[d] = share.local[d];
   }
-  size_t step = sees_groups ? share.local[0] : share.end[0] - share.begin[0];
-  size_t *id = item.global_id;
-  for (id[2] = share.begin[2]; id[2] < share.end[2]; id[2]++) {
-    for (id[1] = share.begin[1]; id[1] < share.end[1]; id[1]++) {
-      for (int d = 1; sees_groups && d < 3; d++) {
-        item.group_id[d] = id[d] / share.local[d];
-        item.local_id[d] = id[d] % share.local[d];
-      }
-      if (sees_groups) item.group_id[0] = share.begin[0] / step;
-      for (size_t x = share.begin[0]; x < share.end[0]; x += step, item.group_id[0]++) {
-        if (__builtin_expect(x + step <= __NARROW, 1)) {
-          __run_narrow_row(item, x, x + step, kernel);
-        } else {
-          __run_row(item, x, x + step, kernel);
+  if constexpr (!sees_groups) {
+    __run_box(item, share.begin, share.end, kernel);
+  } else {
+    const size_t *local = share.local;
+    size_t stride = share.stacks->stride;
+    char *stacks = has_barrier ? share.stacks->obtain(local[0] * local[1] * local[2] * stride) : nullptr;
+    if (has_barrier && !stacks) return 1;
+    size_t *group = item.group_id, first[3], last[3];
+    for (int d = 0; d < 3; d++) first[d] = share.begin[d] / local[d], last[d] = share.end[d] / local[d];
+    bool is_first = true;
+    for (group[2] = first[2]; group[2] < last[2]; group[2]++) {
+      for (group[1] = first[1]; group[1] < last[1]; group[1]++) {
+        for (group[0] = first[0]; group[0] < last[0]; group[0]++, is_first = false) {
+          size_t begin[3], end[3];
+          for (int d = 0; d < 3; d++) begin[d] = group[d] * local[d], end[d] = begin[d] + local[d];
+          if constexpr (has_barrier) __run_fibers(item, begin, stacks, stride, is_first, kernel);
+          else __run_box(item, begin, end, kernel);
         }
       }
     }
   }
+  return 0;
 }
 
 } // namespace clc

@@ -1,6 +1,7 @@
-#include "common/clc/options.h"
-
+// The options of an OpenCL C build.
 #include <string.h>
+
+#include "common/clc/clc.h"
 
 // They permit shortcuts or concern warnings, so a build may disregard them.
 static const char *const harmless_options[] = {
@@ -10,7 +11,6 @@ static const char *const harmless_options[] = {
     "-cl-std=CL1.0",
     "-cl-std=CL1.1",
     "-cl-std=CL1.2",
-    "-cl-denorms-are-zero",
     "-cl-finite-math-only",
     "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-kernel-arg-info",
@@ -24,56 +24,72 @@ static const char *const harmless_options[] = {
 
 static const char blanks[] = " \t\r\n";
 
-// Double quotes keep blanks in a word. Returns false at the end of the text.
-static bool append_word(const char **text, struct buffer *word) {
+// Double quotes keep blanks in a word. NULL at the end of the text.
+static char *take_word(struct clc *clc, const char **text) {
   const char *at = *text + strspn(*text, blanks);
-  bool found = *at != '\0';
+  if (!*at) return NULL;
+  char *word = clc_alloc(clc, strlen(at) + 1);
+  size_t length = 0;
   for (bool quoted = false; *at && (quoted || !strchr(blanks, *at)); at++) {
-    if (*at == '"') {
-      quoted = !quoted;
-      continue;
-    }
+    quoted ^= *at == '"';
+    if (*at == '"') continue;
     if (at[0] == '\\' && at[1] == '"') at++;
-    buffer_append(word, at, 1);
+    word[length++] = *at;
   }
   *text = at;
-  return found;
+  return word;
 }
 
-static anydev_status apply(const char **rest, struct buffer *word, struct clc_options *options) {
-  TRY(buffer_status(word));
-  const char *text = buffer_text(word);
-  if (strncmp(text, "-D", 2) == 0 || strncmp(text, "-I", 2) == 0) {
-    if (word->size == 2) append_word(rest, word);
-    TRY(buffer_status(word));
-    if (word->size == 2) return fail(ANYDEV_ERROR_BUILD, "the option %s needs a value", word->data);
-    buffer_append(&options->preprocessor_words, word->data, word->size + 1);
-    options->preprocessor_word_count++;
-    return buffer_status(&options->preprocessor_words);
+static void define(struct clc *clc, char *definition) {
+  // A line break would end the directive.
+  for (char *at = definition; (at = strpbrk(at, "\r\n"));) {
+    *at = ' ';
   }
-  if (strcmp(text, "-cl-single-precision-constant") == 0) {
-    options->single_precision_constants = true;
-    return ANYDEV_OK;
+  const char *name = strsep(&definition, "=");
+  clc->definitions =
+      clc_format(clc, "%s#define %s %s \n", clc->definitions, name, definition ? definition : "1");
+}
+
+static void add_folder(struct clc *clc, const char *path) {
+  struct clc_folder **end = &clc->include_folders;
+  while (*end) {
+    end = &(*end)->next;
   }
-  if (strcmp(text, "-cl-fast-relaxed-math") == 0) {
-    options->relaxed_math = true;
-    return ANYDEV_OK;
+  *end = clc_alloc(clc, sizeof **end);
+  (*end)->path = path;
+}
+
+static void apply_flag(struct clc *clc, const char *word) {
+  const struct {
+    const char *name;
+    bool *flag;
+  } flags[] = {
+      {"-cl-single-precision-constant", &clc->single_precision_constants},
+      {"-cl-fast-relaxed-math", &clc->relaxed_math},
+      {"-cl-denorms-are-zero", &clc->flushes_denormals},
+  };
+  for (size_t i = 0; i < COUNT_OF(flags); i++) {
+    if (strcmp(word, flags[i].name) != 0) continue;
+    *flags[i].flag = true;
+    return;
   }
   for (size_t i = 0; i < COUNT_OF(harmless_options); i++) {
-    if (strcmp(text, harmless_options[i]) == 0) return ANYDEV_OK;
+    if (strcmp(word, harmless_options[i]) == 0) return;
   }
-  return fail(ANYDEV_ERROR_BUILD, "\"%s\" is not an OpenCL C 1.2 build option", text);
+  clc_fail(clc, NULL, "\"%s\" is not an OpenCL C 1.2 build option", word);
 }
 
-anydev_status clc_options_parse(const char *text, struct clc_options *options) {
-  anydev_status status = ANYDEV_OK;
-  for (struct buffer word = {0}; status == ANYDEV_OK && append_word(&text, &word);
-       buffer_free(&word)) {
-    status = apply(&text, &word, options);
+void clc_read_options(struct clc *clc, const char *text) {
+  clc->definitions = "";
+  for (char *word; (word = take_word(clc, &text));) {
+    if (word[0] != '-' || (word[1] != 'D' && word[1] != 'I')) {
+      apply_flag(clc, word);
+      continue;
+    }
+    char *value = word[2] ? word + 2 : take_word(clc, &text);
+    if (!value) clc_fail(clc, NULL, "the option %s needs a value", word);
+    if (word[1] == 'D') define(clc, value);
+    if (word[1] == 'I') add_folder(clc, value);
   }
-  return status;
-}
-
-void clc_options_free(struct clc_options *options) {
-  buffer_free(&options->preprocessor_words);
+  if (clc->relaxed_math) define(clc, (char[]){"__FAST_RELAXED_MATH__"});
 }

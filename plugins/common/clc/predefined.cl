@@ -8,6 +8,8 @@
 #define __kernel_exec(size, type) __kernel
 #define kernel_exec(size, type) __kernel
 #define NULL 0
+#define __LINE__ __LINE__
+#define __FILE__ __FILE__
 
 #define cl_khr_fp64 1
 #define cl_khr_byte_addressable_store 1
@@ -57,10 +59,12 @@
 #define DBL_MIN 0x1p-1022
 #define DBL_EPSILON 0x1p-52
 #define MAXFLOAT FLT_MAX
-#define INFINITY __builtin_huge_valf()
-#define HUGE_VALF __builtin_huge_valf()
-#define HUGE_VAL __builtin_huge_val()
-#define NAN __builtin_nanf("")
+#define FP_ILOGB0 INT_MIN
+#define FP_ILOGBNAN INT_MAX
+#define INFINITY __infinity()
+#define HUGE_VALF __infinity()
+#define HUGE_VAL ((double)__infinity())
+#define NAN __not_a_number()
 
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
