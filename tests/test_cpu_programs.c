@@ -157,7 +157,8 @@ END_TEST
 static const struct {
   const char *source, *message;
 } refusals[] = {
-    {"\nkernel void test(image2d_t x) {}", "<source>:2: error: 'image2d_t': this backend does not support images"},
+    {"\nkernel void test(image2d_t x) {}",
+     "<source>:2: error: 'image2d_t': this backend does not support images"},
     {"#define T half4\n\nT x;", "<source>:3: error: 'half4'"},
     {"kernel void test(global half *x) {\n\n *x = *x + 1; }", "<source>:3"},
     {"kernel void test(global int *x) {\n *x = sub_group_reduce_add(1); }", "<source>:2"},
@@ -192,14 +193,17 @@ START_TEST(runaway_sources_are_stopped) {
   for (int i = 0; i < 300; i++) {
     calls = format("F(%s)", calls);
   }
-  ASSERT_ERROR(build(format("#define F(x) x\nint a = %s;", calls), NULL), BUILD, "nested too deeply");
+  ASSERT_ERROR(build(format("#define F(x) x\nint a = %s;", calls), NULL), BUILD,
+               "nested too deeply");
 }
 END_TEST
 
 START_TEST(pragma_once_goes_by_the_file_and_not_by_its_path) {
   write_text("once.h", "#pragma once\nconstant int answer = 9;\n");
-  ASSERT_OK(build("#include <once.h>\n#include \"./once.h\"\nkernel void test(global int *out) { *out = answer; }",
-                  format("-I%s", scratch_path(""))));
+  ASSERT_OK(
+      build("#include <once.h>\n#include \"./once.h\"\nkernel void test(global int *out) { *out = "
+            "answer; }",
+            format("-I%s", scratch_path(""))));
   ck_assert_int_eq(run(), 9);
 }
 END_TEST

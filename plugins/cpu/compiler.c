@@ -37,7 +37,10 @@ static const char *const compile_options[] = {
     "-Wl,--as-needed",
     "-Wl,-z,defs",
     // Fibers jump between stacks, and need to know how large to make them.
-"-fcf-protection=none", "-fno-stack-protector", "-fstack-usage", NULL,
+    "-fcf-protection=none",
+    "-fno-stack-protector",
+    "-fstack-usage",
+    NULL,
 };
 
 bool compiler_find(const anydev_plugin_host *host, char path[PATH_MAX]) {
@@ -83,7 +86,8 @@ static anydev_status compile(const char *compiler, const struct workspace *works
   char input[PATH_MAX];
   char output[PATH_MAX];
   const char *const *parts[] = {
-      (const char *[]){compiler, module->forbids_contraction ? "-ffp-contract=off" : "-ffp-contract=fast", NULL},
+      (const char *[]){
+          compiler, module->forbids_contraction ? "-ffp-contract=off" : "-ffp-contract=fast", NULL},
       compile_options,
       machine_isa_options(header.isa_level),
       (const char *[]){workspace_path(workspace, "module.cpp", input), "-o",

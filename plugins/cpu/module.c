@@ -6,15 +6,16 @@
 static void print_params(const struct clc_function *kernel, struct buffer *output) {
   buffer_print(output, "const __param params[] = {");
   for (size_t i = 0; i < kernel->param_count; i++) {
-    buffer_print(output, "{%d, sizeof(__param_type<%zu, function>), \"%s\"}, ", kernel->params[i].kind, i,
-                 kernel->params[i].type_name);
+    buffer_print(output, "{%d, sizeof(__param_type<%zu, function>), \"%s\"}, ",
+                 kernel->params[i].kind, i, kernel->params[i].type_name);
   }
   buffer_print(output, "{}}; ");
 }
 
 static void print_entry(const struct clc_function *kernel, struct buffer *output) {
   buffer_print(output, "int entry(const __share *share) { return __for_each_item<%d, %d>(*share, [",
-               token_has(kernel->name, NAME_SEES_GROUPS), token_has(kernel->name, NAME_HAS_BARRIER));
+               token_has(kernel->name, NAME_SEES_GROUPS),
+               token_has(kernel->name, NAME_HAS_BARRIER));
   for (size_t i = 0; i < kernel->param_count; i++) {
     buffer_print(output, "%sa%zu = __arg<__param_type<%zu, function>>::load(share->args[%zu])",
                  i ? ", " : "", i, i, i);
@@ -34,8 +35,11 @@ static void print_kernel(const struct clc_function *kernel, struct buffer *outpu
                clc_function_name(kernel));
   print_params(kernel, output);
   print_entry(kernel, output);
-  buffer_print(output, "constexpr __module_kernel description = {\"%s\", entry, params, %zu, {%zu, %zu, %zu}, %d}; }",
-               name, kernel->param_count, group[0], group[1], group[2], token_has(kernel->name, NAME_SEES_GROUPS));
+  buffer_print(output,
+               "constexpr __module_kernel description = {\"%s\", entry, params, %zu, {%zu, %zu, "
+               "%zu}, %d}; }",
+               name, kernel->param_count, group[0], group[1], group[2],
+               token_has(kernel->name, NAME_SEES_GROUPS));
 }
 
 static void print_module(struct clc *clc, void *context) {
@@ -47,10 +51,12 @@ static void print_module(struct clc *clc, void *context) {
   for (const struct clc_function *function = clc->functions; function; function = function->next) {
     if (function->is_kernel) print_kernel(function, output);
   }
-  buffer_print(output, "\nextern \"C\" __attribute__((visibility(\"default\"))) "
-                       "const __module_kernel " MODULE_SYMBOL "[] = {");
+  buffer_print(output,
+               "\nextern \"C\" __attribute__((visibility(\"default\"))) "
+               "const __module_kernel " MODULE_SYMBOL "[] = {");
   for (const struct clc_function *function = clc->functions; function; function = function->next) {
-    if (function->is_kernel) buffer_print(output, "__kernel_%s::description, ", function->name->name->text);
+    if (function->is_kernel)
+      buffer_print(output, "__kernel_%s::description, ", function->name->name->text);
   }
   buffer_print(output, "{}}; }\n");
 }

@@ -32,7 +32,8 @@ static char *obtain(size_t size) {
   if (mapping && mapping->size >= size) return mapping->start;
   struct mapping *larger = has_key ? calloc(1, sizeof *larger) : NULL;
   if (!larger) return NULL;
-  larger->start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  larger->start =
+      mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (larger->start != MAP_FAILED) larger->size = size;
   if (!larger->size || pthread_setspecific(key, larger) != 0) {
     release(larger);

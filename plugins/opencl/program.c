@@ -228,6 +228,10 @@ anydev_status opencl_program_binary(anydev_plugin_program *program,
                                     anydev_plugin_report_binary report, void *context) {
   ENTER_DRIVER(program->device);
   const struct opencl_api *api = &program->device->api;
+  // Once reloaded, such a kernel could no longer be told from one that takes a pointer.
+  for (cl_uint i = 0; i < program->kernel_count; i++) {
+    if (program->kernels[i].takes_images) return fail_images();
+  }
   size_t size = 0;
   TRY(CALL(api, clGetProgramInfo, program->handle, CL_PROGRAM_BINARY_SIZES, sizeof size, &size,
            NULL));

@@ -20,6 +20,3 @@ anydev_add_cache_test(cpu)
 anydev_add_cache_test(opencl driver)
 target_sources(test_cache_folder PRIVATE "${PROJECT_SOURCE_DIR}/core/support/hash.c")
 target_include_directories(test_cache_folder SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
-
-# It fills in anydev_init_options by position, as far as the field before cache_dir.
-target_compile_options(test_config PRIVATE -Wno-missing-field-initializers)

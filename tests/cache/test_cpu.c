@@ -35,6 +35,15 @@ START_TEST(a_warm_build_starts_no_compiler_until_a_header_changes) {
 }
 END_TEST
 
+START_TEST(a_replaced_compiler_builds_afresh) {
+  write_text("inc/answer.h", "");
+  use_logging_compiler("-DANSWER=5");
+  ck_assert_int_eq(in_new_process(build_answer), 5);
+  use_logging_compiler("-DANSWER=66");
+  ck_assert_int_eq(in_new_process(build_answer), 66);
+}
+END_TEST
+
 START_TEST(sixteen_processes_building_one_program_leave_one_sound_entry) {
   use_logging_compiler("");
   write_text("inc/answer.h", "#define ANSWER 42");
@@ -52,5 +61,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_test(tests, a_warm_build_starts_no_compiler_until_a_header_changes);
+  tcase_add_test(tests, a_replaced_compiler_builds_afresh);
   tcase_add_test(tests, sixteen_processes_building_one_program_leave_one_sound_entry);
 }

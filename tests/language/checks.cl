@@ -52,7 +52,7 @@ TEST(literals_and_components) {
   CHECK(wide.s5 == 9 && wide.s0 == 8 && all16.se == 15 && all16.sf == 30);
   private quad *pointer = &q;
   (*pointer).zw = pair; SAME(pointer[0].hi, pair);
-  bounds b = {1, 2, pair, {3}};
+  bounds b = (bounds){1, 2, pair, {3}};
   b.lo += b.hi; b.xy.yx = pair; (&b)->inner.even++;
   CHECK(b.lo == 3 && b.xy.x == 2 && b.inner.even == 4 && sizeof(tight) == 5 && sizeof(roomy) == 16);
 }

@@ -3,7 +3,7 @@
 #include "support/harness.h"
 
 static const char *const kernels[] = {
-    "preprocessor", "literals_and_components", "operators", "conversions", "integer_functions",
+    "preprocessor",    "literals_and_components",  "operators", "conversions", "integer_functions",
     "maths_functions", "local_memory_and_barriers"};
 
 START_TEST(the_language_means_what_the_specification_says) {
@@ -11,7 +11,8 @@ START_TEST(the_language_means_what_the_specification_says) {
   anydev_device *device = device_named(getenv("LANGUAGE_DEVICE"));
   anydev_queue *queue = anydev_default_queue(device);
   anydev_program *program;
-  ASSERT_OK(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, read_file(getenv("LANGUAGE_CHECKS"), NULL), 0, NULL, &program));
+  ASSERT_OK(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C,
+                                  read_file(getenv("LANGUAGE_CHECKS"), NULL), 0, NULL, &program));
   const char *failures = "";
   for (size_t i = 0; i < COUNT_OF(kernels); i++) {
     uint32_t failed_line;

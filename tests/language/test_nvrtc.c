@@ -8,7 +8,8 @@
 #include "support/harness.h"
 
 static struct nvrtc {
-  int (*create)(void **program, const char *source, const char *name, int header_count, void *, void *);
+  int (*create)(void **program, const char *source, const char *name, int header_count, void *,
+                void *);
   int (*compile)(void *program, int option_count, const char *const *options);
   int (*log_size)(void *program, size_t *size);
   int (*log)(void *program, char *text);
@@ -34,7 +35,7 @@ START_TEST(nvrtc_compiles_the_translation) {
       {"nvrtcGetProgramLog", offsetof(struct nvrtc, log), true},
       {"nvrtcDestroyProgram", offsetof(struct nvrtc, destroy), true},
   };
-  static const char *const options[] = {"--std=c++17", "-default-device", "-arch=sm_80", "-w"};
+  static const char *const options[] = {"--std=c++20", "-default-device", "-arch=sm_80", "-w"};
   core = &host;
   ASSERT_OK(library_load(LANGUAGE_NVRTC, "NVRTC", symbols, COUNT_OF(symbols), &nvrtc));
   struct clc_cuda_program translation = {0};

@@ -32,7 +32,8 @@ static void print_entry(struct clc *clc, const struct clc_function *kernel, cons
 }
 
 // A kernel's description is one allocation, which starts with its parameters.
-static bool describe(const struct clc_function *kernel, const char *symbol, struct clc_cuda_kernel *out) {
+static bool describe(const struct clc_function *kernel, const char *symbol,
+                     struct clc_cuda_kernel *out) {
   size_t size = kernel->param_count * sizeof(anydev_param) + 2 * (strlen(symbol) + 1);
   for (size_t i = 0; i < kernel->param_count; i++) {
     size += strlen(kernel->params[i].type_name) + 1;
@@ -44,7 +45,8 @@ static bool describe(const struct clc_function *kernel, const char *symbol, stru
     params[i] = (anydev_param){kernel->params[i].kind, 0, text, 0};
     text = stpcpy(text, kernel->params[i].type_name) + 1;
   }
-  *out = (struct clc_cuda_kernel){.symbol = text, .param_count = kernel->param_count, .params = params};
+  *out = (struct clc_cuda_kernel){
+      .symbol = text, .param_count = kernel->param_count, .params = params};
   text = stpcpy(text, symbol) + 1;
   stpcpy(text, kernel->name->name->text);
   out->name = text;

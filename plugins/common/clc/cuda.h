@@ -28,7 +28,7 @@ struct clc_cuda_kernel {
 };
 
 struct clc_cuda_program {
-  struct buffer text; // needs --std=c++17 and -default-device, and no header
+  struct buffer text; // needs -default-device, and C++17 or, for designated initialisers, C++20
   size_t kernel_count;
   struct clc_cuda_kernel *kernels;
   bool forbids_contraction; // --fmad=false

@@ -20,7 +20,7 @@ struct reader {
 };
 
 // From the loosest to the tightest.
-static const char *const levels[] = {"||", "&&",        "|",     "^",   "&",
+static const char *const levels[] = {"||",    "&&",        "|",     "^",   "&",
                                      "== !=", "< > <= >=", "<< >>", "+ -", "* / %"};
 
 static bool take(struct reader *reader, const char *words) {
@@ -31,7 +31,8 @@ static bool take(struct reader *reader, const char *words) {
 
 static _Noreturn void reject(const struct reader *reader) {
   const struct token *token = reader->at < reader->end ? reader->at : reader->at - 1;
-  clc_fail(reader->clc, token, "expected an integer constant expression at '%s'", token->name->text);
+  clc_fail(reader->clc, token, "expected an integer constant expression at '%s'",
+           token->name->text);
 }
 
 static struct value truth(bool condition, bool is_undefined) {
@@ -62,19 +63,22 @@ static struct value apply(const struct token *operation, struct value left, stru
   left.is_undefined |= right.is_undefined;
   if (token_is_among(operation, "<< >>")) {
     uint64_t sign = !left.is_unsigned && left.bits >> 63 ? UINT64_MAX : 0;
-    left.bits = *text == '<' ? left.bits << right.bits % 64 : ((left.bits ^ sign) >> right.bits % 64) ^ sign;
+    left.bits = *text == '<' ? left.bits << right.bits % 64
+                             : ((left.bits ^ sign) >> right.bits % 64) ^ sign;
     return left;
   }
   left.is_unsigned |= right.is_unsigned;
   if (strchr("/%", *text)) return divide(left, right, *text == '%');
   if (strchr("=!<>", *text)) {
-    bool is_less = left.is_unsigned ? left.bits < right.bits : (int64_t)left.bits < (int64_t)right.bits;
+    bool is_less =
+        left.is_unsigned ? left.bits < right.bits : (int64_t)left.bits < (int64_t)right.bits;
     bool is_equal = left.bits == right.bits;
     if (strchr("=!", *text)) return truth(is_equal == (*text == '='), left.is_undefined);
     return truth(is_equal ? text[1] == '=' : is_less == (*text == '<'), left.is_undefined);
   }
-  const uint64_t results[] = {left.bits | right.bits, left.bits ^ right.bits, left.bits & right.bits,
-                              left.bits + right.bits, left.bits - right.bits, left.bits * right.bits};
+  const uint64_t results[] = {left.bits | right.bits, left.bits ^ right.bits,
+                              left.bits & right.bits, left.bits + right.bits,
+                              left.bits - right.bits, left.bits * right.bits};
   left.bits = results[strcspn("|^&+-", text)];
   return left;
 }

@@ -53,9 +53,9 @@ static const char *skip_quoted(const char *at) {
 }
 
 static const char *skip_punctuator(const char *at) {
-  static const char *const long_ones[] = {"<<=", ">>=", "...", "<<", ">>", "<=", ">=", "==",
-                                          "!=",  "&&",  "||",  "++", "--", "->", "+=", "-=",
-                                          "*=",  "/=",  "%=",  "&=", "|=", "^=", "##"};
+  static const char *const long_ones[] = {
+      "<<=", ">>=", "...", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++",
+      "--",  "->",  "+=",  "-=", "*=", "/=", "%=", "&=", "|=", "^=", "##"};
   for (size_t i = 0; i < COUNT_OF(long_ones); i++) {
     if (strncmp(at, long_ones[i], strlen(long_ones[i])) == 0) return at + strlen(long_ones[i]);
   }
@@ -107,7 +107,8 @@ struct tokens clc_lex(struct clc *clc, const char *text, const char *file) {
     tokens_add(clc, &tokens, token);
     token.starts_line = token.follows_space = false;
   }
-  struct token end = {.name = clc_name(clc, "", 0), .file = file, .line = token.line, .starts_line = true};
+  struct token end = {
+      .name = clc_name(clc, "", 0), .file = file, .line = token.line, .starts_line = true};
   tokens_add(clc, &tokens, end);
   tokens.count--;
   return tokens;

@@ -36,13 +36,16 @@ static size_t read_params(struct clc *clc, struct tokens line, struct macro *mac
     tokens_add(clc, &macro->params, param);
   }
   if (at < line.count && token_is(&line.items[at], ")")) return at + 1;
-  clc_fail(clc, line.items, "the parameters of the macro '%s' are malformed", line.items->name->text);
+  clc_fail(clc, line.items, "the parameters of the macro '%s' are malformed",
+           line.items->name->text);
 }
 
 void macro_define(struct clc *clc, const struct token *directive, struct tokens line) {
-  if (line.count == 0 || line.items->kind != TOKEN_WORD) clc_fail(clc, directive, "#define needs a name");
+  if (line.count == 0 || line.items->kind != TOKEN_WORD)
+    clc_fail(clc, directive, "#define needs a name");
   struct macro *macro = clc_alloc(clc, sizeof *macro);
-  macro->is_function = line.count > 1 && token_is(&line.items[1], "(") && !line.items[1].follows_space;
+  macro->is_function =
+      line.count > 1 && token_is(&line.items[1], "(") && !line.items[1].follows_space;
   size_t start = macro->is_function ? read_params(clc, line, macro) : 1;
   macro->body = (struct tokens){line.items + start, line.count - start, 0};
   if (start < line.count &&
@@ -62,7 +65,8 @@ static void push(struct stream *stream, struct tokens tokens, struct macro *macr
 }
 
 static struct token next_unexpanded(struct stream *stream) {
-  for (; stream->top && stream->top->position == stream->top->tokens.count; stream->top = stream->top->below) {
+  for (; stream->top && stream->top->position == stream->top->tokens.count;
+       stream->top = stream->top->below) {
     if (stream->top->macro) stream->top->macro->is_expanding = false;
   }
   struct token token = {.name = clc_name(stream->clc, "", 0), .file = ""};
@@ -102,12 +106,14 @@ static struct argument *read_arguments(struct stream *stream, const struct token
   }
   size_t given = wanted == 0 && last == 0 && arguments->written.count == 0 ? 0 : last + 1;
   if (given == wanted || (macro->is_variadic && given + 1 == wanted)) return arguments;
-  clc_fail(stream->clc, use, "the macro '%s' takes %zu arguments, not %zu", use->name->text, wanted, given);
+  clc_fail(stream->clc, use, "the macro '%s' takes %zu arguments, not %zu", use->name->text, wanted,
+           given);
 }
 
 // ---- Substituting
 
-static struct token respell(struct clc *clc, struct token token, enum token_kind kind, const char *text) {
+static struct token respell(struct clc *clc, struct token token, enum token_kind kind,
+                            const char *text) {
   token.name = clc_name(clc, text, strlen(text));
   token.kind = (uint8_t)kind;
   token.is_painted = false;
@@ -132,9 +138,11 @@ static struct token stringify(struct clc *clc, struct token place, struct tokens
   return respell(clc, place, TOKEN_QUOTED, text);
 }
 
-static void paste(struct clc *clc, const struct token *use, struct token *left, const struct token *right) {
+static void paste(struct clc *clc, const struct token *use, struct token *left,
+                  const struct token *right) {
   const char *text = clc_format(clc, "%s%s", left->name->text, right->name->text);
-  struct tokens pasted = text[0] == '/' && text[1] == '*' ? (struct tokens){0} : clc_lex(clc, text, use->file);
+  struct tokens pasted =
+      text[0] == '/' && text[1] == '*' ? (struct tokens){0} : clc_lex(clc, text, use->file);
   if (pasted.count != 1) clc_fail(clc, use, "'##' makes '%s', which is not one token", text);
   *left = respell(clc, *left, pasted.items->kind, text);
 }
@@ -154,7 +162,8 @@ static struct tokens read_piece(struct stream *stream, const struct macro *macro
                                 struct argument *arguments, size_t *position) {
   struct token *token = &macro->body.items[*position];
   bool has_next = *position + 1 < macro->body.count;
-  struct argument *quoted = has_next && token_is(token, "#") ? argument_for(macro, arguments, token + 1) : NULL;
+  struct argument *quoted =
+      has_next && token_is(token, "#") ? argument_for(macro, arguments, token + 1) : NULL;
   if (quoted) {
     struct tokens string = {NULL, 0, 0};
     tokens_add(stream->clc, &string, stringify(stream->clc, *token, quoted->written));
@@ -216,7 +225,8 @@ struct token macro_next(struct stream *stream) {
     struct token token = next_unexpanded(stream);
     if (token.kind != TOKEN_WORD || token.is_painted) return token;
     if (stream->is_condition && token_is(&token, "defined")) return read_defined(stream, token);
-    if (token_is(&token, "__LINE__")) return respell(clc, token, TOKEN_NUMBER, clc_format(clc, "%d", token.line));
+    if (token_is(&token, "__LINE__"))
+      return respell(clc, token, TOKEN_NUMBER, clc_format(clc, "%d", token.line));
     if (token_is(&token, "__FILE__")) {
       struct token file = respell(clc, token, TOKEN_WORD, token.file);
       return stringify(clc, token, (struct tokens){&file, 1, 0});
@@ -229,7 +239,8 @@ struct token macro_next(struct stream *stream) {
 }
 
 struct tokens macro_expand(struct stream stream, struct tokens tokens) {
-  if (++stream.depth > MAX_DEPTH) clc_fail(stream.clc, tokens.items, "macros are nested too deeply");
+  if (++stream.depth > MAX_DEPTH)
+    clc_fail(stream.clc, tokens.items, "macros are nested too deeply");
   stream.top = NULL;
   stream.read_source = NULL;
   push(&stream, tokens, NULL);

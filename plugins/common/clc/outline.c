@@ -20,7 +20,8 @@ static void pair_brackets(struct clc *clc) {
       token->partner = innermost;
       innermost = token;
     } else if (strchr(")]}", bracket)) {
-      if (!innermost || strcspn("([{", innermost->name->text) != strcspn(")]}", token->name->text)) {
+      if (!innermost ||
+          strcspn("([{", innermost->name->text) != strcspn(")]}", token->name->text)) {
         clc_fail(clc, token, "this '%c' closes nothing of its kind", bracket);
       }
       token->partner = innermost;
@@ -45,20 +46,24 @@ static void mark_built_ins(struct clc *clc) {
   }
   mark(clc, "local __local", NAME_LOCAL_TYPE | NAME_SEES_GROUPS);
   mark(clc, "get_global_id get_global_size get_global_offset get_work_dim", NAME_TAKES_ITEM);
-  mark(clc, "get_local_id get_local_size get_group_id get_num_groups async_work_group_copy", NAME_TAKES_ITEM | NAME_SEES_GROUPS);
+  mark(clc, "get_local_id get_local_size get_group_id get_num_groups async_work_group_copy",
+       NAME_TAKES_ITEM | NAME_SEES_GROUPS);
   mark(clc, "barrier wait_group_events", NAME_TAKES_ITEM | NAME_SEES_GROUPS | NAME_HAS_BARRIER);
 }
 
 // A typedef's name inherits what its specifiers say.
 static void note_typedef(struct token *token) {
-  const unsigned inherited = NAME_VECTOR_TYPE | NAME_POINTER_TYPE | NAME_LOCAL_TYPE | NAME_SEES_GROUPS;
+  const unsigned inherited =
+      NAME_VECTOR_TYPE | NAME_POINTER_TYPE | NAME_LOCAL_TYPE | NAME_SEES_GROUPS;
   unsigned flags = 0;
   bool is_pointer = false;
   for (; token->kind != TOKEN_END && !token_is(token, ";"); token = token_skip(token)) {
     is_pointer = token_is(token, "*") || (is_pointer && !token_is(token, ","));
     if (token->kind != TOKEN_WORD || token_is_among(token, attribute_words)) continue;
-    bool is_declared = token_is_among(token + 1, "; , [") || token_is_among(token + 1, attribute_words);
-    if (is_declared && !token_has(token, inherited) && !token_is_among(token, "struct union enum")) {
+    bool is_declared =
+        token_is_among(token + 1, "; , [") || token_is_among(token + 1, attribute_words);
+    if (is_declared && !token_has(token, inherited) &&
+        !token_is_among(token, "struct union enum")) {
       token->name->flags |= flags | (is_pointer ? NAME_POINTER_TYPE : 0);
     } else {
       flags |= token->name->flags & inherited;
@@ -68,7 +73,8 @@ static void note_typedef(struct token *token) {
 
 // ---- Functions
 
-static void read_required_group(struct clc *clc, struct token *opening, struct clc_function *function) {
+static void read_required_group(struct clc *clc, struct token *opening,
+                                struct clc_function *function) {
   struct token *start = opening + 1;
   for (int i = 0; i < 3; i++) {
     struct token *end = start;
@@ -84,7 +90,8 @@ static void read_required_group(struct clc *clc, struct token *opening, struct c
 
 // Reads one file-scope declaration, and returns the token after it. `name` stays NULL unless it
 // declares a function.
-static struct token *read_declaration(struct clc *clc, struct token *token, struct clc_function *function) {
+static struct token *read_declaration(struct clc *clc, struct token *token,
+                                      struct clc_function *function) {
   *function = (struct clc_function){.start = token};
   for (bool is_data = false; !token_is(token, ";"); token = token_skip(token)) {
     if (token->kind == TOKEN_END) clc_fail(clc, function->start, "this declaration lacks its ';'");
@@ -116,7 +123,8 @@ static anydev_param describe_param(struct clc *clc, struct token *start, const s
   const char *type = "";
   for (struct token *token = start; token < end; token = token_skip(token)) {
     if (token == name || token_is_among(token, attribute_words)) continue;
-    bool is_star = token_is_among(token, "* [") || (token_is(token, "(") && token_is(token + 1, "*"));
+    bool is_star =
+        token_is_among(token, "* [") || (token_is(token, "(") && token_is(token + 1, "*"));
     is_pointer |= is_star || token_has(token, NAME_POINTER_TYPE);
     is_local |= token_has(token, NAME_LOCAL_TYPE);
     if (is_star) type = clc_format(clc, "%s*", type);
@@ -158,9 +166,11 @@ static void find_functions(struct clc *clc) {
 static void spread_flags(struct clc *clc) {
   for (bool has_changed = true; has_changed;) {
     has_changed = false;
-    for (const struct clc_function *function = clc->functions; function; function = function->next) {
+    for (const struct clc_function *function = clc->functions; function;
+         function = function->next) {
       unsigned flags = function->name->name->flags;
-      for (const struct token *token = function->start; function->body && token < function->body->partner; token++) {
+      for (const struct token *token = function->start;
+           function->body && token < function->body->partner; token++) {
         flags |= token->name->flags & (NAME_SEES_GROUPS | NAME_HAS_BARRIER);
       }
       has_changed |= flags != function->name->name->flags;

@@ -32,7 +32,8 @@ struct preprocessor {
 static const char *spell(struct clc *clc, const struct token *tokens, size_t count) {
   const char *text = "";
   for (size_t i = 0; i < count && i < 100; i++) {
-    text = clc_format(clc, "%s%s%s", text, i && tokens[i].follows_space ? " " : "", tokens[i].name->text);
+    text = clc_format(clc, "%s%s%s", text, i && tokens[i].follows_space ? " " : "",
+                      tokens[i].name->text);
   }
   return text;
 }
@@ -43,7 +44,8 @@ static struct tokens expand(struct clc *clc, struct tokens line, bool is_conditi
 
 // ---- Files
 
-static void enter(struct preprocessor *state, const char *text, const char *name, const char *path) {
+static void enter(struct preprocessor *state, const char *text, const char *name,
+                  const char *path) {
   struct file *file = clc_alloc(state->clc, sizeof *file);
   *file = (struct file){state->file, clc_lex(state->clc, text, name).items, path, state->conditions,
                         state->file ? state->file->depth + 1 : 0};
@@ -52,11 +54,13 @@ static void enter(struct preprocessor *state, const char *text, const char *name
 
 // A name that stands for the file, however its path is spelt.
 static struct name *identify(struct clc *clc, const struct stat *status) {
-  const char *text = clc_format(clc, "file %ju %ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+  const char *text =
+      clc_format(clc, "file %ju %ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
   return clc_name(clc, text, strlen(text));
 }
 
-static bool try_include(struct preprocessor *state, const struct token *directive, const char *path) {
+static bool try_include(struct preprocessor *state, const struct token *directive,
+                        const char *path) {
   struct stat status;
   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
   if (identify(state->clc, &status)->flags) return true; // it said #pragma once
@@ -77,16 +81,20 @@ static void include(struct preprocessor *state, const struct token *directive, s
   struct clc *clc = state->clc;
   if (line.count && line.items->kind == TOKEN_WORD) line = expand(clc, line, false);
   const char *text = spell(clc, line.items, line.count);
-  const char *end = *text == '"' || *text == '<' ? strchr(text + 1, *text == '<' ? '>' : '"') : NULL;
+  const char *end =
+      *text == '"' || *text == '<' ? strchr(text + 1, *text == '<' ? '>' : '"') : NULL;
   if (!end) clc_fail(clc, directive, "#include needs \"file\" or <file>");
-  if (state->file->depth > MAX_INCLUDE_DEPTH) clc_fail(clc, directive, "#include is nested too deeply");
+  if (state->file->depth > MAX_INCLUDE_DEPTH)
+    clc_fail(clc, directive, "#include is nested too deeply");
   const char *name = clc_format(clc, "%.*s", (int)(end - text - 1), text + 1);
   const char *includer = state->file->path;
   const char *slash = includer && *text == '"' && *name != '/' ? strrchr(includer, '/') : NULL;
-  if (slash && try_include(state, directive, clc_format(clc, "%.*s/%s", (int)(slash - includer), includer, name))) {
+  if (slash && try_include(state, directive,
+                           clc_format(clc, "%.*s/%s", (int)(slash - includer), includer, name))) {
     return;
   }
-  for (const struct clc_folder *folder = clc->include_folders; folder && *name != '/'; folder = folder->next) {
+  for (const struct clc_folder *folder = clc->include_folders; folder && *name != '/';
+       folder = folder->next) {
     if (try_include(state, directive, clc_format(clc, "%s/%s", folder->path, name))) return;
   }
   if (!try_include(state, directive, name)) clc_fail(clc, directive, "'%s' file not found", name);
@@ -123,7 +131,8 @@ static void branch(struct preprocessor *state, const struct token *directive, st
     return;
   }
   condition->has_else = token_is(directive, "else");
-  condition->is_active = is_active(condition->outer) && !condition->was_active && holds(state->clc, directive, line);
+  condition->is_active =
+      is_active(condition->outer) && !condition->was_active && holds(state->clc, directive, line);
   condition->was_active |= condition->is_active;
 }
 
@@ -140,16 +149,20 @@ static void pragma(struct preprocessor *state, struct tokens line) {
     line = expand(clc, (struct tokens){line.items + 1, line.count - 1, 0}, false);
     bool has_count = line.count == 1 && line.items->kind == TOKEN_NUMBER;
     const char *count = has_count ? line.items->name->text : "";
-    if (has_count || line.count == 0) state->unroll = clc_format(clc, "_Pragma(\"unroll %s\")", count);
+    if (has_count || line.count == 0)
+      state->unroll = clc_format(clc, "_Pragma(\"unroll %s\")", count);
   }
 }
 
-static void renumber(struct preprocessor *state, const struct token *directive, struct tokens line) {
+static void renumber(struct preprocessor *state, const struct token *directive,
+                     struct tokens line) {
   line = expand(state->clc, line, false);
   if (line.count == 0) clc_fail(state->clc, directive, "#line needs a number");
-  int shift = (int)(clc_evaluate(state->clc, line.items, line.items + 1, false) & 0xfffffff) - directive->line - 1;
+  int shift = (int)(clc_evaluate(state->clc, line.items, line.items + 1, false) & 0xfffffff) -
+              directive->line - 1;
   const char *name = line.count > 1 ? line.items[1].name->text : "";
-  const char *file = *name == '"' ? clc_format(state->clc, "%.*s", (int)strlen(name) - 2, name + 1) : directive->file;
+  const char *file = *name == '"' ? clc_format(state->clc, "%.*s", (int)strlen(name) - 2, name + 1)
+                                  : directive->file;
   for (struct token *token = state->file->at; token->kind != TOKEN_END; token++) {
     token->line += shift;
     token->file = file;
@@ -177,7 +190,9 @@ static void run_directive(struct preprocessor *state) {
   } else if (token_is(directive, "pragma")) {
     pragma(state, line);
   } else if (token_is(directive, "line") || directive->kind == TOKEN_NUMBER) {
-    renumber(state, directive, directive->kind == TOKEN_NUMBER ? (struct tokens){directive, line.count + 1, 0} : line);
+    renumber(
+        state, directive,
+        directive->kind == TOKEN_NUMBER ? (struct tokens){directive, line.count + 1, 0} : line);
   } else {
     clc_fail(clc, directive, "#%s", spell(clc, directive, line.count + 1));
   }
@@ -204,7 +219,8 @@ static struct token read_source(void *context) {
 
 // ---- The program
 
-static void read_pragma_operator(struct preprocessor *state, struct stream *stream, const struct token *word) {
+static void read_pragma_operator(struct preprocessor *state, struct stream *stream,
+                                 const struct token *word) {
   struct token parts[3];
   for (size_t i = 0; i < COUNT_OF(parts); i++) {
     parts[i] = macro_next(stream);
@@ -213,7 +229,8 @@ static void read_pragma_operator(struct preprocessor *state, struct stream *stre
   if (!token_is(&parts[0], "(") || parts[1].kind != TOKEN_QUOTED || !token_is(&parts[2], ")")) {
     clc_fail(state->clc, word, "_Pragma needs a string");
   }
-  pragma(state, clc_lex(state->clc, clc_format(state->clc, "%.*s", (int)strlen(text) - 2, text + 1), word->file));
+  pragma(state, clc_lex(state->clc, clc_format(state->clc, "%.*s", (int)strlen(text) - 2, text + 1),
+                        word->file));
 }
 
 void clc_preprocess(struct clc *clc, const char *source) {

@@ -25,7 +25,8 @@ void clc_print_program(const struct clc *clc, const char *runtime, struct buffer
   buffer_print(output, "#line 1 \"<built-ins>\"\n%s%s", clc_prelude, runtime);
   buffer_print(output, "namespace clc { namespace program { namespace {");
   for (const struct token *token = clc->first; token->kind != TOKEN_END; token++) {
-    if (token->line != token[-1].line || token->file != token[-1].file) clc_print_place(token, output);
+    if (token->line != token[-1].line || token->file != token[-1].file)
+      clc_print_place(token, output);
     print_part(token->before, output);
     print_part(token->instead ? token->instead : token->name->text, output);
     print_part(token->after, output);

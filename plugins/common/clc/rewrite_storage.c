@@ -19,11 +19,13 @@ static const char *storage_for(const struct clc *clc, const struct token *space)
 static struct token *skip_specifiers(struct token *token) {
   struct token *last_word = token;
   while (token->kind == TOKEN_WORD || (token_is(token, "{") && token[-1].kind == TOKEN_WORD)) {
-    bool is_attribute = token_is_among(token, "__attribute__ __attribute") && token_is(token + 1, "(");
+    bool is_attribute =
+        token_is_among(token, "__attribute__ __attribute") && token_is(token + 1, "(");
     if (!is_attribute && token->kind == TOKEN_WORD) last_word = token;
     token = token_skip(token + is_attribute);
   }
-  return token_is(token, "*") || (token_is(token, "(") && token_is(token + 1, "*")) ? token : last_word;
+  return token_is(token, "*") || (token_is(token, "(") && token_is(token + 1, "*")) ? token
+                                                                                    : last_word;
 }
 
 // The word that names the space of the variable itself: in `local int *p`, only the int is local.
@@ -38,7 +40,8 @@ static const struct token *read_declarator(struct token **token, const struct to
   return space;
 }
 
-static const char *spell_specifiers(struct clc *clc, const struct token *start, const struct token *end) {
+static const char *spell_specifiers(struct clc *clc, const struct token *start,
+                                    const struct token *end) {
   const char *text = "";
   for (const struct token *token = start; token < end; token++) {
     text = clc_format(clc, "%s %s", text, token->instead ? token->instead : token->name->text);
@@ -63,7 +66,8 @@ static void rewrite_declaration(struct clc *clc, struct token *start) {
     }
     if (!current && *storage) edit_before(clc, start, storage);
     if (current && *current != *storage) {
-      comma->instead = clc_format(clc, "; %s%s", storage, spell_specifiers(clc, start, declarators));
+      comma->instead =
+          clc_format(clc, "; %s%s", storage, spell_specifiers(clc, start, declarators));
     }
     current = storage;
   }

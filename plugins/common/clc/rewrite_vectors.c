@@ -9,12 +9,19 @@ static const char assignments[] = "= += -= *= /= %= &= |= ^= <<= >>= ++ --";
 
 static void rewrite_literal(struct token *opening) {
   struct token *type = opening->partner - 1;
-  if (!token_has(type, NAME_VECTOR_TYPE) || token_has(type, NAME_POINTER_TYPE)) return;
-  if (type != opening + 1 && (type != opening + 2 || !token_is(opening + 1, "const"))) return;
+  if (type->kind != TOKEN_WORD || token_has(type, NAME_POINTER_TYPE)) return;
+  if (type != opening + 1 &&
+      (type != opening + 2 || !token_is_among(opening + 1, "const struct union")))
+    return;
   // After a name, such as sizeof or a function's, the parentheses are no cast.
   if (opening[-1].kind == TOKEN_WORD && !token_is_among(opening - 1, "return else")) return;
   struct token *values = type + 2;
-  if (!token_is_among(values, "( {")) return;
+  if (!token_has(type, NAME_VECTOR_TYPE) && token_is(values, "{")) {
+    // C's literal of a struct, which NVRTC lacks.
+    opening->instead = "__as_given<";
+    opening->partner->instead = ">::type";
+  }
+  if (!token_has(type, NAME_VECTOR_TYPE) || !token_is_among(values, "( {")) return;
   opening->instead = "__make<";
   opening->partner->instead = ">";
   values->instead = "(";
@@ -37,10 +44,12 @@ static const char *selection_tag(struct clc *clc, const struct token *token) {
   const char *letters = is_numeric ? "0123456789abcdef0123456789ABCDEF" : "xyzw";
   text += is_numeric;
   size_t count = strlen(text);
-  if (strspn(text, letters) != count || count == 0 || (count > 4 && count != 8 && count != 16)) return NULL;
+  if (strspn(text, letters) != count || count == 0 || (count > 4 && count != 8 && count != 16))
+    return NULL;
   const char *lanes = "";
   for (size_t i = 0; i < count; i++) {
-    lanes = clc_format(clc, "%s%s%d", lanes, i ? ", " : "", (int)(strchr(letters, text[i]) - letters) % 16);
+    lanes = clc_format(clc, "%s%s%d", lanes, i ? ", " : "",
+                       (int)(strchr(letters, text[i]) - letters) % 16);
   }
   return clc_format(clc, "__lanes<%s>", lanes);
 }
@@ -59,7 +68,8 @@ static void rewrite_selection(struct clc *clc, struct token *selection) {
   const char *tag = selection_tag(clc, selection);
   // After '{' or ',' it designates a field in an initialiser.
   if (!tag || token_is_among(selection - 2, "{ ,")) return;
-  selection->instead = clc_format(clc, "%s(%s())", is_written(selection) ? "__write" : "__read", tag);
+  selection->instead =
+      clc_format(clc, "%s(%s())", is_written(selection) ? "__write" : "__read", tag);
 }
 
 // The translator does not know whether `a.lo` selects from a vector, so a struct that has a field
@@ -67,26 +77,42 @@ static void rewrite_selection(struct clc *clc, struct token *selection) {
 static void add_field_methods(struct clc *clc, struct token *opening) {
   for (struct token *token = opening + 1; token < opening->partner;) {
     bool is_anonymous = token_is(token, "{") && token_is(token->partner + 1, ";");
-    const char *tag = token_is_among(token + 1, "; , [ __attribute__") ? selection_tag(clc, token) : NULL;
+    const char *tag =
+        token_is_among(token + 1, "; , [ __attribute__") ? selection_tag(clc, token) : NULL;
     const char *field = token->name->text;
     if (tag) {
-      edit_before(clc, opening->partner,
-                  clc_format(clc,
-                             "auto &__read(%s) { return %s; } auto &__write(%s) { return %s; } "
-                             "auto &__read(%s) const { return %s; } "
-                             "auto &__read(%s) volatile { return %s; } auto &__write(%s) volatile { return %s; }",
-                             tag, field, tag, field, tag, field, tag, field, tag, field));
+      edit_before(
+          clc, opening->partner,
+          clc_format(
+              clc,
+              "auto &__read(%s) { return %s; } auto &__write(%s) { return %s; } "
+              "auto &__read(%s) const { return %s; } "
+              "auto &__read(%s) volatile { return %s; } auto &__write(%s) volatile { return %s; }",
+              tag, field, tag, field, tag, field, tag, field, tag, field));
     }
     token = is_anonymous ? token + 1 : token_skip(token);
   }
 }
 
+// NVRTC ignores `packed` and `aligned` after a struct's closing brace, and would lay it out
+// wrongly.
+static void move_attributes(struct clc *clc, struct token *token, struct token *keyword) {
+  while (token_is_among(token, "__attribute__ __attribute") && token_is(token + 1, "(")) {
+    for (const struct token *last = token[1].partner; token <= last; token++) {
+      edit_after(clc, keyword, token->instead ? token->instead : token->name->text);
+      token->instead = "";
+    }
+  }
+}
+
 static void rewrite_struct(struct clc *clc, struct token *keyword) {
   struct token *opening = keyword + 1;
-  while (opening->kind == TOKEN_WORD || (token_is(opening, "(") && token_is(opening - 1, "__attribute__"))) {
+  while (opening->kind == TOKEN_WORD ||
+         (token_is(opening, "(") && token_is(opening - 1, "__attribute__"))) {
     opening = token_skip(opening);
   }
   if (!token_is(opening, "{")) return;
+  move_attributes(clc, opening->partner + 1, keyword);
   bool is_anonymous_member = opening == keyword + 1 && token_is(opening->partner + 1, ";");
   if (!is_anonymous_member) add_field_methods(clc, opening);
 }
@@ -95,14 +121,17 @@ static void rewrite_struct(struct clc *clc, struct token *keyword) {
 
 // Marks the names that a declaration with a vector type declares.
 static void note_vector_values(struct token *type) {
-  for (struct token *token = type + 1; token->kind != TOKEN_END && !token_is_among(token, "; ) { }");
-       token = token_skip(token)) {
-    if (token->kind == TOKEN_WORD && token[-1].kind != TOKEN_NUMBER && token_is_among(token + 1, "; , = [ ( )") &&
+  for (struct token *token = type + 1;
+       token->kind != TOKEN_END && !token_is_among(token, "; ) { }"); token = token_skip(token)) {
+    if (token->kind == TOKEN_WORD && token[-1].kind != TOKEN_NUMBER &&
+        token_is_among(token + 1, "; , = [ ( )") &&
         (token[-1].kind == TOKEN_WORD || token_is_among(token - 1, "* ,"))) {
       token->name->flags |= NAME_VECTOR_VALUE;
     }
     // Another type begins, as in a list of parameters.
-    if (token_is(token, ",") && token[1].kind == TOKEN_WORD && (token[2].kind == TOKEN_WORD || token_is(token + 2, "*"))) return;
+    if (token_is(token, ",") && token[1].kind == TOKEN_WORD &&
+        (token[2].kind == TOKEN_WORD || token_is(token + 2, "*")))
+      return;
   }
 }
 
@@ -128,7 +157,9 @@ static bool may_be_vector(struct token *start, const struct token *end) {
 static struct token *condition_start(struct token *question) {
   struct token *token = question - 1;
   for (; token->kind != TOKEN_END; token--) {
-    if (token_is_among(token, "( [ { } ; , ? : return else do case = += -= *= /= %= &= |= ^= <<= >>=")) break;
+    if (token_is_among(token,
+                       "( [ { } ; , ? : return else do case = += -= *= /= %= &= |= ^= <<= >>="))
+      break;
     if (token_is(token, ")") && token_is_among(token->partner - 1, "if while for")) break;
     if (token->partner) token = token->partner;
   }
@@ -137,7 +168,8 @@ static struct token *condition_start(struct token *question) {
 
 // The ':' of a conditional, or with `is_last` the token after its last operand.
 static struct token *operand_end(struct token *token, bool is_last) {
-  for (int open = 0; token->kind != TOKEN_END && !token_is_among(token, ") ] } ;"); token = token_skip(token)) {
+  for (int open = 0; token->kind != TOKEN_END && !token_is_among(token, ") ] } ;");
+       token = token_skip(token)) {
     if (is_last && open == 0 && token_is(token, ",")) break;
     open += token_is(token, "?") - token_is(token, ":");
     if (open < 0) break;

@@ -16,7 +16,7 @@ static const struct {
     {"__attribute", "__attribute__"},
     {"_Bool", "bool"},
     {"_Static_assert", "static_assert"},
-    {"typeof", "__typeof__"},
+    {"typeof __typeof", "__typeof__"},
     // OpenCL takes a shift's count modulo the width, and dividing by zero must not trap. An operand
     // of our own in the middle brings the prelude's overloads into play, with the same precedence.
     {"<<", "<< __shift() <<"},
@@ -34,13 +34,15 @@ static const char cxx_keywords[] =
     "alignas alignof and and_eq bitand bitor catch char8_t char16_t char32_t class compl concept "
     "const_cast consteval constexpr constinit decltype delete dynamic_cast explicit export friend "
     "mutable namespace new noexcept not not_eq nullptr operator or or_eq protected public "
-    "reinterpret_cast requires static_assert static_cast template this thread_local throw try typeid "
+    "reinterpret_cast requires static_assert static_cast template this thread_local throw try "
+    "typeid "
     "typename using virtual wchar_t xor xor_eq";
 
 static const struct {
   const char *words, *feature;
 } refusals[] = {
-    {"image1d_t image1d_array_t image1d_buffer_t image2d_t image2d_array_t image3d_t sampler_t", "images"},
+    {"image1d_t image1d_array_t image1d_buffer_t image2d_t image2d_array_t image3d_t sampler_t",
+     "images"},
     {"half2 half3 half4 half8 half16", "arithmetic in half precision"},
     {"async_work_group_strided_copy", "strided copies"},
     {"asm __asm __asm__", "inline assembly"},
@@ -102,7 +104,9 @@ static const char *respell_conversion(struct clc *clc, const char *text, bool is
   if (is_reinterpretation) return *text ? NULL : clc_format(clc, "__as<%s>", type.name->text);
   bool saturates = skip(&text, "_sat");
   int rounding = rounding_of(text);
-  return rounding < 0 ? NULL : clc_format(clc, "__convert<%s, %d, %d>", type.name->text, saturates, rounding);
+  return rounding < 0
+             ? NULL
+             : clc_format(clc, "__convert<%s, %d, %d>", type.name->text, saturates, rounding);
 }
 
 static const char *respell_transfer(struct clc *clc, const char *text, const char *verb) {
@@ -112,9 +116,11 @@ static const char *respell_transfer(struct clc *clc, const char *text, const cha
   long lanes = strtol(text, &end, 10);
   int rounding = rounding_of(end);
   if (rounding < 0 || lanes < 0 || lanes > 16) return NULL;
-  if (!is_half) return lanes > 1 && !is_aligned && !*end ? clc_format(clc, "__%s<%ld>", verb, lanes) : NULL;
+  if (!is_half)
+    return lanes > 1 && !is_aligned && !*end ? clc_format(clc, "__%s<%ld>", verb, lanes) : NULL;
   if (lanes == 0) lanes = 1;
-  return clc_format(clc, "__%s_half<%ld, %ld, %d>", verb, lanes, is_aligned && lanes == 3 ? 4 : lanes, rounding);
+  return clc_format(clc, "__%s_half<%ld, %ld, %d>", verb, lanes,
+                    is_aligned && lanes == 3 ? 4 : lanes, rounding);
 }
 
 static const char *respell_family(struct clc *clc, const char *text) {
@@ -180,8 +186,12 @@ static void rewrite_call(struct clc *clc, struct token *name) {
       part->instead = spread_format(clc, part->name->text);
     }
   } else if (token_is(name, "vec_step")) {
-    name->instead = "__vec_step<__typeof__";
-    opening->partner->instead = ")>";
+    bool is_type =
+        token_has(opening + 1, NAME_VECTOR_TYPE) ||
+        token_is_among(opening + 1, "char uchar short ushort int uint long ulong float double");
+    name->instead = is_type ? "__vec_step<" : "__vec_step<decltype(+";
+    opening->instead = is_type ? "" : "(";
+    opening->partner->instead = is_type ? ">" : "))>";
   } else if (!name->instead) {
     name->instead = respell_family(clc, name->name->text);
   }
@@ -199,7 +209,8 @@ static void rewrite_enum(struct clc *clc, struct token *keyword) {
   if (token_is(opening->partner + 1, ";")) return;
   const char *specifiers = "int";
   for (struct token *word = keyword - 1; word->kind == TOKEN_WORD; word--) {
-    specifiers = clc_format(clc, "%s %s", word->instead ? word->instead : word->name->text, specifiers);
+    specifiers =
+        clc_format(clc, "%s %s", word->instead ? word->instead : word->name->text, specifiers);
     word->instead = "";
   }
   opening->partner->instead = clc_format(clc, "}; %s", specifiers);
@@ -215,9 +226,11 @@ static void rewrite(struct clc *clc, struct token *token) {
     token->instead = clc_format(clc, "%sf", text);
   }
   // In C it is an int.
-  if (token->kind == TOKEN_QUOTED && *text == '\'') token->instead = clc_format(clc, "int(%s)", text);
+  if (token->kind == TOKEN_QUOTED && *text == '\'')
+    token->instead = clc_format(clc, "int(%s)", text);
   if (token->kind != TOKEN_WORD) return;
-  if (token_is_among(token, "constant __constant")) token->instead = has_const_beside(token) ? "" : "const";
+  if (token_is_among(token, "constant __constant"))
+    token->instead = has_const_beside(token) ? "" : "const";
   if (token_is(token, "enum")) rewrite_enum(clc, token);
   if (token_is(token + 1, "(")) rewrite_call(clc, token);
 }
