@@ -27,6 +27,7 @@
   X(clEnqueueWriteBuffer)                     \
   X(clFinish)                                 \
   X(clFlush)                                  \
+  X(clGetCommandQueueInfo)                    \
   X(clGetDeviceIDs)                           \
   X(clGetDeviceInfo)                          \
   X(clGetEventInfo)                           \
@@ -35,6 +36,7 @@
   X(clGetKernelArgInfo)                       \
   X(clGetKernelInfo)                          \
   X(clGetKernelWorkGroupInfo)                 \
+  X(clGetMemObjectInfo)                       \
   X(clGetPlatformIDs)                         \
   X(clGetPlatformInfo)                        \
   X(clGetProgramBuildInfo)                    \
@@ -45,6 +47,7 @@
   X(clReleaseKernel)                          \
   X(clReleaseMemObject)                       \
   X(clReleaseProgram)                         \
+  X(clRetainCommandQueue)                     \
   X(clRetainMemObject)                        \
   X(clSetKernelArg)                           \
   X(clWaitForEvents)

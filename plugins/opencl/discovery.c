@@ -20,6 +20,7 @@ struct candidate {
   const struct opencl_api *api;
   const struct platform *platform;
   cl_device_id id;
+  cl_uint ordinal;
   char key[TEXT_SIZE + 32];
   const struct tier *tier;
   bool supports_tier;
@@ -210,8 +211,11 @@ static anydev_status walk_platform(struct walk *walk, const struct platform *pla
     return ANYDEV_OK;
   }
   for (cl_uint i = 0; i < count && i < COUNT_OF(ids); i++) {
-    struct candidate device = {
-        .api = &walk->api, .platform = platform, .id = ids[i], .tier = walk->forced_tier};
+    struct candidate device = {.api = &walk->api,
+                               .platform = platform,
+                               .id = ids[i],
+                               .ordinal = i,
+                               .tier = walk->forced_tier};
     snprintf(device.key, sizeof device.key, "%u/%zu/%s", i, namesake, platform->name);
     TRY(describe(&device));
     TRY(walk->visit(walk, &device));
@@ -296,6 +300,7 @@ static anydev_status match_device(struct walk *walk, const struct candidate *dev
   search->found->api = walk->api;
   search->found->platform = device->platform->id;
   search->found->id = device->id;
+  search->found->ordinal = device->ordinal;
   search->found->tier = device->tier;
   return ANYDEV_OK;
 }

@@ -14,8 +14,10 @@ struct anydev_plugin_device {
   struct opencl_api api;
   cl_platform_id platform;
   cl_device_id id;
+  cl_uint ordinal; // among its platform's devices
   cl_context context;
   uint32_t formats;
+  bool is_cpu;
   bool syncs_by_event;          // its clFinish cannot be trusted
   bool keeps_time;              // its profiling times mean something
   pthread_mutex_t *driver_lock; // NULL unless its driver is not thread-safe
@@ -63,6 +65,8 @@ struct tier {
   anydev_status (*alloc)(anydev_plugin_device *device, size_t alignment,
                          anydev_plugin_memory *memory);
   void (*free)(anydev_plugin_device *device, const anydev_plugin_memory *memory);
+  anydev_status (*import)(anydev_plugin_device *device, anydev_plugin_memory *memory);
+  void (*end_import)(anydev_plugin_device *device, const anydev_plugin_memory *memory);
   anydev_status (*copy)(anydev_plugin_queue *queue, const anydev_plugin_span *to,
                         const anydev_plugin_span *from);
   anydev_status (*fill)(anydev_plugin_queue *queue, const anydev_plugin_span *to,
@@ -79,25 +83,41 @@ struct tier {
 extern const struct tier usm_tier, svm_tier, buffer_tier;
 
 // SVM and USM promise an alignment of 128 bytes at most. Those tiers allocate a little more, up to
-// this, and keep the driver's own pointer as the handle.
+// this.
 enum { ALIGNMENT_SLACK = 4096 };
 
 static inline void *align_address(void *address, size_t alignment) {
   return (char *)address + (-(uintptr_t)address & (alignment - 1));
 }
 
+// ---- plugin.c
+
+// The handle of memory in a tier that has addresses.
+struct allocation {
+  void *base; // the driver's own pointer, at or before the memory's address
+  size_t size;
+  pthread_mutex_t lock;
+  cl_mem buffer; // over the same bytes, made when the application first asks for a handle
+};
+
+// Gives `memory`, which has its address, such a handle. Detach destroys it, and returns `base`.
+anydev_status allocation_attach(anydev_plugin_memory *memory, void *base);
+void *allocation_detach(const anydev_plugin_device *device, const anydev_plugin_memory *memory);
+
 // ---- discovery.c
 
 anydev_status opencl_enumerate(const anydev_plugin_host *host, anydev_plugin_report_device report,
                                void *context);
 
-// Fills in the device's api, platform, id and tier.
+// Fills in the device's api, platform, id, ordinal and tier.
 anydev_status opencl_find_device(const anydev_plugin_host *host, const char *key,
                                  const anydev_device_info *listed, anydev_plugin_device *device);
 
 // ---- queue.c
 
 anydev_status opencl_queue_create(anydev_plugin_device *device, unsigned flags,
+                                  anydev_plugin_queue **queue);
+anydev_status opencl_import_queue(anydev_plugin_device *device, void *handle, unsigned flags,
                                   anydev_plugin_queue **queue);
 void opencl_queue_destroy(anydev_plugin_queue *queue);
 anydev_status opencl_sync(anydev_plugin_device *device, anydev_plugin_queue *queue);
@@ -108,6 +128,8 @@ anydev_status opencl_fill(anydev_plugin_device *device, anydev_plugin_queue *que
 anydev_status opencl_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
                             anydev_plugin_kernel *kernel, const anydev_range *range,
                             const anydev_plugin_arg *args, size_t arg_count);
+anydev_status opencl_native_run(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                                anydev_native_function function, void *user_data, int *result);
 anydev_status opencl_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event);
 anydev_status opencl_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event);
 void opencl_event_destroy(anydev_plugin_event *event);

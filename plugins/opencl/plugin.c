@@ -34,6 +34,7 @@ static anydev_status opencl_open(const anydev_plugin_host *host, const char *key
   *device = calloc(1, sizeof **device);
   if (!*device) return fail_no_memory();
   (*device)->formats = listed->formats;
+  (*device)->is_cpu = listed->type == ANYDEV_DEVICE_CPU;
   anydev_status status = opencl_find_device(host, key, listed, *device);
   if (status == ANYDEV_OK) {
     note_quirks(*device, listed->driver);
@@ -61,6 +62,108 @@ static void opencl_free(anydev_plugin_device *device, const anydev_plugin_memory
   device->tier->free(device, memory);
 }
 
+// ---- Native handles. A pointer's is a cl_mem in every tier, since most clients take nothing else.
+
+anydev_status allocation_attach(anydev_plugin_memory *memory, void *base) {
+  struct allocation *allocation = calloc(1, sizeof *allocation);
+  if (!allocation) return fail_no_memory();
+  allocation->base = base;
+  allocation->size = (size_t)((char *)memory->address - (char *)base) + memory->size;
+  pthread_mutex_init(&allocation->lock, NULL);
+  memory->handle = allocation;
+  return ANYDEV_OK;
+}
+
+void *allocation_detach(const anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+  struct allocation *allocation = memory->handle;
+  void *base = allocation->base;
+  if (allocation->buffer) device->api.clReleaseMemObject(allocation->buffer);
+  pthread_mutex_destroy(&allocation->lock);
+  free(allocation);
+  return base;
+}
+
+// A driver may keep a copy of a buffer's host memory, which commands on the address would not see.
+// OpenCL rules that out for a pointer from clSVMAlloc, and has a query to confirm it. Intel's CPU
+// runtime does not confirm it for USM, but uses any aligned host memory in place.
+static bool is_in_place(const anydev_plugin_device *device, cl_mem buffer, const void *base) {
+  cl_bool is_confirmed = CL_FALSE;
+  device->api.clGetMemObjectInfo(buffer, CL_MEM_USES_SVM_POINTER, sizeof is_confirmed,
+                                 &is_confirmed, NULL);
+  if (is_confirmed) return true;
+  return device->is_cpu && device->tier == &usm_tier && (uintptr_t)base % sizeof(cl_long16) == 0;
+}
+
+static anydev_status create_buffer_over(const anydev_plugin_device *device,
+                                        struct allocation *allocation) {
+  cl_int error;
+  cl_mem buffer =
+      device->api.clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                                 allocation->size, allocation->base, &error);
+  if (error == CL_OUT_OF_HOST_MEMORY) return opencl_fail("clCreateBuffer", error);
+  if (error == CL_SUCCESS && is_in_place(device, buffer, allocation->base)) {
+    allocation->buffer = buffer;
+    return ANYDEV_OK;
+  }
+  if (error == CL_SUCCESS) device->api.clReleaseMemObject(buffer);
+  return fail(
+      ANYDEV_ERROR_UNSUPPORTED,
+      "the driver makes no cl_mem over this %s memory; set memory = buffer in the plugin's config",
+      device->tier->name);
+}
+
+static anydev_status opencl_native_memory(anydev_plugin_device *device,
+                                          const anydev_plugin_span *span, void **handle,
+                                          size_t *offset) {
+  if (!device->tier->has_addresses) {
+    *handle = span->handle;
+    *offset = span->offset;
+    return ANYDEV_OK;
+  }
+  ENTER_DRIVER(device);
+  struct allocation *allocation = span->handle;
+  pthread_mutex_lock(&allocation->lock);
+  anydev_status status = allocation->buffer ? ANYDEV_OK : create_buffer_over(device, allocation);
+  pthread_mutex_unlock(&allocation->lock);
+  TRY(status);
+  *handle = allocation->buffer;
+  *offset = (size_t)((char *)span->address - (char *)allocation->base);
+  return ANYDEV_OK;
+}
+
+static anydev_status opencl_native_device(anydev_plugin_device *device,
+                                          anydev_native_device *native) {
+  native->api = "opencl";
+  native->platform = device->platform;
+  native->context = device->context;
+  native->device = device->id;
+  native->ordinal = device->ordinal;
+  return ANYDEV_OK;
+}
+
+static anydev_status opencl_import_memory(anydev_plugin_device *device,
+                                          anydev_plugin_memory *memory) {
+  const struct tier *tier = device->tier;
+  if (tier->has_addresses && !memory->address) {
+    return fail(ANYDEV_ERROR_UNSUPPORTED,
+                "%s memory is imported by address; for a cl_mem, set memory = buffer in the "
+                "plugin's config",
+                tier->name);
+  }
+  if (!tier->has_addresses && memory->address) {
+    return fail(ANYDEV_ERROR_UNSUPPORTED,
+                "the device uses buffers, so it imports a cl_mem and no address");
+  }
+  ENTER_DRIVER(device);
+  return tier->import(device, memory);
+}
+
+static void opencl_import_release(anydev_plugin_device *device,
+                                  const anydev_plugin_memory *memory) {
+  ENTER_DRIVER(device);
+  device->tier->end_import(device, memory);
+}
+
 const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const config_keys[] = {"memory", "loader", NULL};
   static const anydev_plugin table = {
@@ -85,6 +188,12 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .program_destroy = opencl_program_destroy,
       .program_binary = opencl_program_binary,
       .launch = opencl_launch,
+      .native_device = opencl_native_device,
+      .native_memory = opencl_native_memory,
+      .native_run = opencl_native_run,
+      .import_memory = opencl_import_memory,
+      .import_release = opencl_import_release,
+      .import_queue = opencl_import_queue,
   };
   if (!core) core = host;
   return &table;

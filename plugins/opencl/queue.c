@@ -24,6 +24,41 @@ anydev_status opencl_queue_create(anydev_plugin_device *device, unsigned flags,
   return opencl_check("clCreateCommandQueue", error);
 }
 
+static anydev_status check_foreign_queue(const anydev_plugin_device *device,
+                                         cl_command_queue handle) {
+  cl_context context;
+  cl_command_queue_properties properties;
+  // Not through CALL, which takes an invalid queue for a lost device.
+  if (!handle ||
+      device->api.clGetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof(cl_context), &context,
+                                        NULL) ||
+      device->api.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
+                                        NULL)) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%p is not a cl_command_queue", (void *)handle);
+  }
+  if (context != device->context) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+                "the queue is of another context; use the one from anydev_device_get_native");
+  }
+  if (!(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+              "the queue is out-of-order; anydev needs an in-order one");
+}
+
+anydev_status opencl_import_queue(anydev_plugin_device *device, void *handle, unsigned flags,
+                                  anydev_plugin_queue **queue) {
+  // Verbose mode asks every queue for profiling, so a queue without it fails only in event_elapsed.
+  (void)flags;
+  ENTER_DRIVER(device);
+  TRY(check_foreign_queue(device, handle));
+  *queue = calloc(1, sizeof **queue);
+  if (!*queue) return fail_no_memory();
+  (*queue)->device = device;
+  (*queue)->handle = handle;
+  device->api.clRetainCommandQueue(handle);
+  return ANYDEV_OK;
+}
+
 void opencl_queue_destroy(anydev_plugin_queue *queue) {
   ENTER_DRIVER(queue->device);
   queue->device->api.clReleaseCommandQueue(queue->handle);
@@ -98,6 +133,13 @@ anydev_status opencl_launch(anydev_plugin_device *device, anydev_plugin_queue *q
     if (held[count]) device->api.clReleaseMemObject(held[count]);
   }
   return start(queue, status);
+}
+
+anydev_status opencl_native_run(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                                anydev_native_function function, void *user_data, int *result) {
+  ENTER_DRIVER(device);
+  *result = function(queue->handle, user_data);
+  return start(queue, ANYDEV_OK);
 }
 
 anydev_status opencl_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event) {

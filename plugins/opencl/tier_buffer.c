@@ -36,6 +36,28 @@ static anydev_status buffer_alloc(anydev_plugin_device *device, size_t alignment
   return opencl_check("clCreateBuffer", error);
 }
 
+static anydev_status buffer_import(anydev_plugin_device *device, anydev_plugin_memory *memory) {
+  const struct opencl_api *api = &device->api;
+  cl_mem buffer = memory->handle;
+  cl_mem_object_type type;
+  cl_context context;
+  size_t size;
+  TRY(CALL(api, clGetMemObjectInfo, buffer, CL_MEM_TYPE, sizeof type, &type, NULL));
+  TRY(CALL(api, clGetMemObjectInfo, buffer, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL));
+  TRY(CALL(api, clGetMemObjectInfo, buffer, CL_MEM_SIZE, sizeof size, &size, NULL));
+  if (type != CL_MEM_OBJECT_BUFFER) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "the cl_mem is an image or a pipe, not a buffer");
+  }
+  if (context != device->context) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+                "the buffer is of another context; use the one from anydev_device_get_native");
+  }
+  if (memory->size > size) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "the buffer has only %zu bytes", size);
+  }
+  return CALL(api, clRetainMemObject, buffer);
+}
+
 static void drop_view(const anydev_plugin_device *device, struct view *view) {
   if (view->handle) device->api.clReleaseMemObject(view->handle);
   *view = (struct view){NULL, NULL, 0, 0};
@@ -72,6 +94,19 @@ static anydev_status buffer_fill(anydev_plugin_queue *queue, const anydev_plugin
               pattern_size, to->offset, to->size, 0, NULL, NULL);
 }
 
+// An imported buffer may be a sub-buffer, which can have none of its own, or may be read-only.
+static cl_mem create_view(const struct opencl_api *api, const anydev_plugin_span *span,
+                          cl_int *error) {
+  cl_mem whole = NULL;
+  size_t origin = 0;
+  api->clGetMemObjectInfo(span->handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &whole, NULL);
+  if (whole) api->clGetMemObjectInfo(span->handle, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
+  cl_buffer_region region = {origin + span->offset, span->size};
+  const cl_mem_flags inherited = 0;
+  return api->clCreateSubBuffer(whole ? whole : span->handle, inherited,
+                                CL_BUFFER_CREATE_TYPE_REGION, &region, error);
+}
+
 // Returns a reference of the caller's own, since another launch may take over the slot.
 static anydev_status find_view(anydev_plugin_device *device, const anydev_plugin_span *span,
                                cl_mem *handle) {
@@ -82,9 +117,7 @@ static anydev_status find_view(anydev_plugin_device *device, const anydev_plugin
   pthread_mutex_lock(&views->lock);
   if (view->parent != span->handle || view->offset != span->offset || view->size != span->size) {
     drop_view(device, view);
-    cl_buffer_region region = {span->offset, span->size};
-    cl_mem created = device->api.clCreateSubBuffer(span->handle, CL_MEM_READ_WRITE,
-                                                   CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
+    cl_mem created = create_view(&device->api, span, &error);
     if (error == CL_SUCCESS) *view = (struct view){span->handle, created, span->offset, span->size};
   }
   if (view->handle) device->api.clRetainMemObject(view->handle);
@@ -106,6 +139,8 @@ const struct tier buffer_tier = {
     .open = buffer_open,
     .alloc = buffer_alloc,
     .free = buffer_release,
+    .import = buffer_import,
+    .end_import = buffer_release,
     .copy = buffer_copy,
     .fill = buffer_fill,
     .set_pointer = buffer_set_pointer,

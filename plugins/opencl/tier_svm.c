@@ -43,23 +43,44 @@ static void forget(struct svm *svm, const void *pointer) {
   pthread_mutex_unlock(&svm->lock);
 }
 
+static anydev_status adopt(anydev_plugin_device *device, anydev_plugin_memory *memory, void *base) {
+  TRY(allocation_attach(memory, base));
+  if (remember(device->tier_state, base)) return ANYDEV_OK;
+  allocation_detach(device, memory);
+  return fail_no_memory();
+}
+
+static void *disown(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+  void *base = allocation_detach(device, memory);
+  forget(device->tier_state, base);
+  return base;
+}
+
 static anydev_status svm_alloc(anydev_plugin_device *device, size_t alignment,
                                anydev_plugin_memory *memory) {
   cl_svm_mem_flags flags = CL_MEM_READ_WRITE;
   if (memory->kind != ANYDEV_MEMORY_DEVICE) flags |= CL_MEM_SVM_FINE_GRAIN_BUFFER;
-  memory->handle = device->api.clSVMAlloc(device->context, flags, memory->size + alignment, 0);
-  if (!memory->handle) {
+  void *base = device->api.clSVMAlloc(device->context, flags, memory->size + alignment, 0);
+  if (!base) {
     return fail(ANYDEV_ERROR_OUT_OF_MEMORY, "clSVMAlloc has no room for %zu bytes", memory->size);
   }
-  memory->address = align_address(memory->handle, alignment);
-  if (remember(device->tier_state, memory->handle)) return ANYDEV_OK;
-  device->api.clSVMFree(device->context, memory->handle);
-  return fail_no_memory();
+  memory->address = align_address(base, alignment);
+  anydev_status status = adopt(device, memory, base);
+  if (status != ANYDEV_OK) device->api.clSVMFree(device->context, base);
+  return status;
 }
 
 static void svm_free(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
-  forget(device->tier_state, memory->handle);
-  device->api.clSVMFree(device->context, memory->handle);
+  device->api.clSVMFree(device->context, disown(device, memory));
+}
+
+// OpenCL has no way to ask about an SVM pointer, so the application is taken at its word.
+static anydev_status svm_import(anydev_plugin_device *device, anydev_plugin_memory *memory) {
+  return adopt(device, memory, memory->address);
+}
+
+static void svm_end_import(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+  disown(device, memory);
 }
 
 static anydev_status svm_copy(anydev_plugin_queue *queue, const anydev_plugin_span *to,
@@ -98,6 +119,8 @@ const struct tier svm_tier = {
     .open = svm_open,
     .alloc = svm_alloc,
     .free = svm_free,
+    .import = svm_import,
+    .end_import = svm_end_import,
     .copy = svm_copy,
     .fill = svm_fill,
     .set_pointer = svm_set_pointer,

@@ -4,13 +4,14 @@
 
 #include "opencl/opencl.h"
 
-#define USM_FUNCTIONS(X)   \
-  X(clHostMemAllocINTEL)   \
-  X(clDeviceMemAllocINTEL) \
-  X(clSharedMemAllocINTEL) \
-  X(clMemFreeINTEL)        \
-  X(clEnqueueMemcpyINTEL)  \
-  X(clEnqueueMemFillINTEL) \
+#define USM_FUNCTIONS(X)    \
+  X(clHostMemAllocINTEL)    \
+  X(clDeviceMemAllocINTEL)  \
+  X(clSharedMemAllocINTEL)  \
+  X(clGetMemAllocInfoINTEL) \
+  X(clMemFreeINTEL)         \
+  X(clEnqueueMemcpyINTEL)   \
+  X(clEnqueueMemFillINTEL)  \
   X(clSetKernelArgMemPointerINTEL)
 
 struct usm {
@@ -47,21 +48,53 @@ static anydev_status usm_alloc(anydev_plugin_device *device, size_t alignment,
   const struct usm *usm = usm_of(device);
   size_t size = memory->size + alignment;
   cl_int error = CL_SUCCESS;
+  void *base;
   if (memory->kind == ANYDEV_MEMORY_HOST) {
-    memory->handle = usm->clHostMemAllocINTEL(device->context, NULL, size, 0, &error);
+    base = usm->clHostMemAllocINTEL(device->context, NULL, size, 0, &error);
   } else if (memory->kind == ANYDEV_MEMORY_SHARED) {
-    memory->handle = usm->clSharedMemAllocINTEL(device->context, device->id, NULL, size, 0, &error);
+    base = usm->clSharedMemAllocINTEL(device->context, device->id, NULL, size, 0, &error);
   } else {
-    memory->handle = usm->clDeviceMemAllocINTEL(device->context, device->id, NULL, size, 0, &error);
+    base = usm->clDeviceMemAllocINTEL(device->context, device->id, NULL, size, 0, &error);
   }
   if (error == CL_OUT_OF_RESOURCES) error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
   TRY(opencl_check("a USM allocation", error));
-  memory->address = align_address(memory->handle, alignment);
-  return ANYDEV_OK;
+  memory->address = align_address(base, alignment);
+  anydev_status status = allocation_attach(memory, base);
+  if (status != ANYDEV_OK) usm->clMemFreeINTEL(device->context, base);
+  return status;
 }
 
 static void usm_free(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
-  usm_of(device)->clMemFreeINTEL(device->context, memory->handle);
+  usm_of(device)->clMemFreeINTEL(device->context, allocation_detach(device, memory));
+}
+
+static anydev_status query(const anydev_plugin_device *device, const void *address,
+                           cl_mem_info_intel key, void *value, size_t size) {
+  return CALL(usm_of(device), clGetMemAllocInfoINTEL, device->context, address, key, size, value,
+              NULL);
+}
+
+static anydev_status usm_import(anydev_plugin_device *device, anydev_plugin_memory *memory) {
+  void *address = memory->address;
+  cl_unified_shared_memory_type_intel type;
+  TRY(query(device, address, CL_MEM_ALLOC_TYPE_INTEL, &type, sizeof type));
+  if (type == CL_MEM_TYPE_UNKNOWN_INTEL) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%p is not USM of this device's context", address);
+  }
+  if (type == CL_MEM_TYPE_DEVICE_INTEL && memory->kind != ANYDEV_MEMORY_DEVICE) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%p is device memory", address);
+  }
+  void *base;
+  size_t size;
+  TRY(query(device, address, CL_MEM_ALLOC_BASE_PTR_INTEL, &base, sizeof base));
+  TRY(query(device, address, CL_MEM_ALLOC_SIZE_INTEL, &size, sizeof size));
+  size_t room = size - (size_t)((uintptr_t)address - (uintptr_t)base);
+  if (memory->size <= room) return allocation_attach(memory, base);
+  return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "the driver has only %zu bytes at %p", room, address);
+}
+
+static void usm_end_import(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+  allocation_detach(device, memory);
 }
 
 static anydev_status usm_copy(anydev_plugin_queue *queue, const anydev_plugin_span *to,
@@ -101,6 +134,8 @@ const struct tier usm_tier = {
     .open = usm_open,
     .alloc = usm_alloc,
     .free = usm_free,
+    .import = usm_import,
+    .end_import = usm_end_import,
     .copy = usm_copy,
     .fill = usm_fill,
     .set_pointer = usm_set_pointer,
