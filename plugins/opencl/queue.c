@@ -143,6 +143,9 @@ anydev_status opencl_native_run(anydev_plugin_device *device, anydev_plugin_queu
 }
 
 anydev_status opencl_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event) {
+  if (queue->device->waits_on_host) {
+    return fail(ANYDEV_ERROR_UNSUPPORTED, "the driver does not order transfers across queues");
+  }
   ENTER_DRIVER(queue->device);
   return start(queue, CALL(&event->device->api, clEnqueueBarrierWithWaitList, queue->handle, 1,
                            &event->handle, NULL));
