@@ -285,7 +285,7 @@ ANYDEV_API anydev_status anydev_event_destroy(anydev_event *event);
  * that work without clearing it. */
 ANYDEV_API anydev_status anydev_event_wait(anydev_event *event, uint64_t timeout_ns);
 
-/* Orders the queue's later work after an event of any device. May block if that is another one. */
+/* Orders the queue's later work after an event of any device. It blocks if the driver cannot. */
 ANYDEV_API anydev_status anydev_queue_wait_event(anydev_queue *queue, anydev_event *event);
 
 /* Waits for two events from profiling queues of one device, and gives the device time between. */

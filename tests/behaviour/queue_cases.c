@@ -87,6 +87,28 @@ static void two_queues_can_take_turns(struct fixture *f) {
   EXPECT_EQUAL(*word, 4950);
 }
 
+static void a_copy_from_host_memory_reads_what_the_copy_before_it_wrote(struct fixture *f) {
+  void *first = new_memory(f->device, ANYDEV_MEMORY_DEVICE, 4);
+  void *second = new_memory(f->device, ANYDEV_MEMORY_DEVICE, 4);
+  uint32_t *middle = new_memory(f->device, ANYDEV_MEMORY_HOST, 4);
+  *middle = 0;
+  EXPECT_OK(anydev_fill(f->queue, first, &(uint32_t){6}, 4, 4));
+  churn_slowly(f, f->queue, first);
+  EXPECT_OK(anydev_copy(f->queue, middle, first, 4));
+  EXPECT_OK(anydev_copy(f->queue, second, middle, 4));
+  expect_sequence(f->queue, second, 1, churned(6, slow_rounds(f)));
+}
+
+static void an_event_between_launches_loses_nothing_of_shared_memory(struct fixture *f) {
+  uint32_t *word = new_shared_word(f, 4);
+  for (int i = 0; i < 3; i++) {
+    churn_slowly(f, f->queue, word);
+    new_event(f->queue);
+  }
+  EXPECT_OK(anydev_queue_sync(f->queue));
+  EXPECT_EQUAL(*word, churned(4, 3 * slow_rounds(f)));
+}
+
 static void device_sync_waits_for_every_queue(struct fixture *f) {
   uint32_t *words[] = {new_shared_word(f, 1), new_shared_word(f, 2), new_shared_word(f, 3)};
   churn_slowly(f, f->queue, words[0]);
@@ -180,6 +202,8 @@ const struct behaviour queue_behaviours[] = {
     BEHAVIOUR(a_wait_that_succeeds_has_seen_the_work_end),
     BEHAVIOUR(an_event_orders_another_queue),
     BEHAVIOUR(two_queues_can_take_turns),
+    BEHAVIOUR(a_copy_from_host_memory_reads_what_the_copy_before_it_wrote),
+    BEHAVIOUR(an_event_between_launches_loses_nothing_of_shared_memory),
     BEHAVIOUR(device_sync_waits_for_every_queue),
     BEHAVIOUR(destroying_a_queue_waits_and_its_events_live_on),
     BEHAVIOUR(the_default_queue_is_one_and_cannot_be_destroyed),

@@ -68,6 +68,8 @@ TEST(operators) {
   int calls = 0, chosen = a.lo.x < 0 ? ++calls : (calls += 10);
   CHECK(chosen == 1 && calls == 1 && signbit((-f).y) && sizeof((long2)(1) < (long2)(2)) == 16);
   int4 before = a++; a *= 2; a -= before; a %= 5; --a; SAME(a, (int4)(-1, 1, 1, 0));
+  volatile int4 shaky = a;
+  shaky += a; shaky = shaky * 2; SAME(shaky.zw, (int2)(4, 0)); SAME(max(shaky, 0), (int4)(0, 4, 4, 0));
   volatile int2 unspecified = (int2)(1, INT_MIN) / (int2)(one - 1, -one);
 }
 

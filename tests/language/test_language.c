@@ -7,7 +7,9 @@ static const char *const kernels[] = {
     "maths_functions", "local_memory_and_barriers"};
 
 START_TEST(the_language_means_what_the_specification_says) {
-  setenv("ANYDEV_CONFIG", getenv("LANGUAGE_CONFIG"), 1);
+  const char *config = getenv("LANGUAGE_CONFIG");
+  if (!config) abort();
+  setenv("ANYDEV_CONFIG", config, 1);
   anydev_device *device = device_named(getenv("LANGUAGE_DEVICE"));
   anydev_queue *queue = anydev_default_queue(device);
   anydev_program *program;

@@ -12,10 +12,7 @@
 #include <setjmp.h>
 
 #include "common/buffer.h"
-
-// Embedded by the build: the macros that a program starts with, and its built-ins.
-extern const char clc_predefined[];
-extern const char clc_prelude[];
+#include "common/clc/embedded.h"
 
 enum clc_target { CLC_FOR_CPU, CLC_FOR_CUDA };
 

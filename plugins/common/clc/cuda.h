@@ -7,6 +7,7 @@
 #define ANYDEV_CLC_CUDA_H
 
 #include "common/buffer.h"
+#include "common/clc/embedded.h"
 
 enum { CLC_LOCAL_ALIGNMENT = 128 };
 
@@ -40,8 +41,5 @@ struct clc_cuda_program {
 anydev_status clc_translate_for_cuda(const char *source, const char *options,
                                      struct clc_cuda_program *program);
 void clc_cuda_program_free(struct clc_cuda_program *program);
-
-// The built-ins that the text starts with, for the cache's key.
-extern const char clc_prelude[];
 
 #endif

@@ -139,6 +139,17 @@ template <class T, int n> struct __vector : __storage<T, n> {
     static_assert(__width<A> + __width<B> + (__width<Rest> + ... + 0) == n,
                   "a vector literal has the wrong number of components");
   }
+  // Templates, so that the vector stays trivial to copy.
+  template <class = void> INLINE __vector(const volatile __vector &other) {
+    EACH_LANE(i, n) __v[i] = other.__v[i];
+  }
+  template <class = void> INLINE __vector operator=(__vector other) volatile {
+    EACH_LANE(i, n) __v[i] = other.__v[i];
+    return other;
+  }
+  __vector(const __vector &) = default;
+  __vector &operator=(const __vector &) = default;
+  template <class Tag> INLINE auto __read(Tag tag) const volatile { return __vector(*this).__read(tag); }
   template <class I> INLINE T &operator[](I i) { return __v[i]; }
   template <class I> INLINE T operator[](I i) const { return __v[i]; }
 
@@ -165,13 +176,15 @@ template <class T, int n> struct __vector : __storage<T, n> {
 
   // As friends, these widen a scalar on either side.
 #define BINARY(Result, op, sign)                                               \
-  friend INLINE Result operator op(const __vector &a, const __vector &b) {     \
+  friend INLINE Result operator op(__vector a, __vector b) {                   \
     Result result = 0;                                                         \
     EACH_LANE(i, n) result.__v[i] = sign(a.__v[i] op b.__v[i]);                \
     return result;                                                             \
   }
 #define ARITHMETIC(op) \
-  BINARY(__vector, op, ) friend INLINE __vector &operator op##=(__vector &a, const __vector &b) { return a = a op b; }
+  BINARY(__vector, op, )                                                                   \
+  friend INLINE __vector &operator op##=(__vector &a, __vector b) { return a = a op b; }   \
+  friend INLINE __vector operator op##=(volatile __vector &a, __vector b) { return a = a op b; }
   ARITHMETIC(+) ARITHMETIC(-) ARITHMETIC(*) ARITHMETIC(&) ARITHMETIC(|) ARITHMETIC(^)
   BINARY(Mask, ==, -) BINARY(Mask, !=, -) BINARY(Mask, <, -) BINARY(Mask, >, -) BINARY(Mask, <=, -)
   BINARY(Mask, >=, -) BINARY(Mask, &&, -) BINARY(Mask, ||, -)

@@ -1,0 +1,11 @@
+// Texts that the build embeds.
+#ifndef ANYDEV_CLC_EMBEDDED_H
+#define ANYDEV_CLC_EMBEDDED_H
+
+// The macros that every program starts with.
+extern const char clc_predefined[];
+
+// The built-ins that every translation starts with.
+extern const char clc_prelude[];
+
+#endif
