@@ -90,6 +90,9 @@ TEST(conversions) {
   SAME(as_uchar4(0x04030201 * one), (uchar4)(1, 2, 3, 4)); CHECK(as_ulong((uint2)(one, 2)) == 0x200000001UL);
   int row[9] = {0, one, 2, 3, 4, 5, 6, 7, 8};
   SAME(vload3(1, row + 1), (int3)(4, 5, 6));
+  void *untyped = row + 1;
+  uint *const as_words = untyped, *none = 0;
+  CHECK(as_words[1] == 2 && !none);
   vstore3((int3)(9), 1, row); CHECK(row[2] == 2 && row[3] == 9 && row[5] == 9 && row[6] == 6);
   ushort4 halves;
   vstore_half4((float4)(one, -0x1p-24f, 65520, 1.0004883f), 0, (private half *)&halves);

@@ -1,4 +1,4 @@
-// Variables of a function that live in local or constant memory.
+// Declarations inside functions: variables in local or constant memory, and pointers.
 //
 // A work-group runs on one thread of the CPU from start to end, so its local variables are that
 // thread's. `used` stops the compiler from concluding that nothing else can touch them.
@@ -40,6 +40,18 @@ static const struct token *read_declarator(struct token **token, const struct to
   return space;
 }
 
+// C only warns about `float4 *lanes = floats`, and kernels rely on that.
+static void cast_pointer_initialiser(struct clc *clc, struct token *token, struct token *end) {
+  if (!token_is(token, "*")) return;
+  while (token_is(token, "*") || token->kind == TOKEN_WORD) {
+    token++;
+  }
+  if (!token_is(token, "=") || token_is(token + 1, "{")) return;
+  const char *name = token[-1].instead ? token[-1].instead : token[-1].name->text;
+  token->instead = clc_format(clc, "= (decltype(%s))(", name);
+  edit_after(clc, end - 1, ")");
+}
+
 static const char *spell_specifiers(struct clc *clc, const struct token *start,
                                     const struct token *end) {
   const char *text = "";
@@ -61,6 +73,7 @@ static void rewrite_declaration(struct clc *clc, struct token *start) {
   for (struct token *token = declarators; !current || token_is(token++, ",");) {
     struct token *comma = token - 1;
     const char *storage = storage_for(clc, read_declarator(&token, common_space));
+    cast_pointer_initialiser(clc, comma + 1, token);
     for (struct token *word = start; *storage && word < declarators; word++) {
       if (token_is(word, "static")) word->instead = "";
     }
