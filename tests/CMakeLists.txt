@@ -90,10 +90,12 @@ endif()
 
 # ---- The behaviour suite, on every backend and tier
 
-add_executable(test_behaviour test_behaviour.c behaviour/kernels.c behaviour/launch_cases.c
-               behaviour/memory_cases.c behaviour/program_cases.c behaviour/queue_cases.c
-               behaviour/suite.c behaviour/transfer_cases.c)
-target_link_libraries(test_behaviour PRIVATE anydev::anydev PkgConfig::CHECK Threads::Threads)
+add_library(suite_fixture STATIC behaviour/kernels.c behaviour/launch_cases.c
+            behaviour/memory_cases.c behaviour/program_cases.c behaviour/queue_cases.c
+            behaviour/suite.c behaviour/transfer_cases.c)
+target_link_libraries(suite_fixture PUBLIC anydev::anydev PkgConfig::CHECK Threads::Threads m)
+add_executable(test_behaviour test_behaviour.c)
+target_link_libraries(test_behaviour PRIVATE suite_fixture)
 add_dependencies(test_behaviour fake_plugin)
 
 # The CPU plugin and a fake with only buffers are listed too, for the cases that need two devices.

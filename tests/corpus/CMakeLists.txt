@@ -1,8 +1,4 @@
 # Whole kernels, checked against plain C.
-file(GLOB suite_sources CONFIGURE_DEPENDS ../behaviour/*.c)
-add_library(suite_fixture STATIC ${suite_sources})
-target_link_libraries(suite_fixture PUBLIC anydev::anydev PkgConfig::CHECK Threads::Threads m)
-
 add_executable(test_corpus test_corpus.c bit_cases.c corpus.c image_cases.c matrix_cases.c
                primitive_cases.c science_cases.c)
 target_link_libraries(test_corpus PRIVATE suite_fixture)
