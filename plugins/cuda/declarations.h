@@ -21,6 +21,7 @@ typedef struct _nvrtcProgram *nvrtc_program;
 
 #define CUDA_FUNCTIONS(X)                                                                     \
   X(cuCtxEnablePeerAccess, (cu_context, unsigned))                                            \
+  X(cuCtxGetCurrent, (cu_context *))                                                          \
   X(cuCtxPopCurrent_v2, (cu_context *))                                                       \
   X(cuCtxPushCurrent_v2, (cu_context))                                                        \
   X(cuDeviceCanAccessPeer, (int *, int, int))                                                 \

@@ -45,6 +45,7 @@ static void find_compiler(const anydev_plugin_host *host, int driver_version,
   device->formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE);
   if (!nvrtc_find(host, driver_version / 1000, (int)capability, &device->nvrtc)) return;
   device->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_CUDA_C);
+  device->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
 }
 
 static anydev_status describe(const anydev_plugin_device *device, int driver_version,

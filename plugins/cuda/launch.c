@@ -47,6 +47,29 @@ static void choose_shape(struct launch *launch, const anydev_range *range) {
   }
 }
 
+static cu_result call_driver(struct launch *launch, const size_t grid[3]) {
+  const size_t *block = launch->block;
+  return launch->queue->device->api.cuLaunchKernel(
+      launch->kernel->function, (unsigned)grid[0], (unsigned)grid[1], (unsigned)grid[2],
+      (unsigned)block[0], (unsigned)block[1], (unsigned)block[2], (unsigned)launch->shared_bytes,
+      launch->queue->stream, launch->params, NULL);
+}
+
+// Pushing and popping the context would add 2% to a launch. When none is current, recent drivers
+// take the stream's. Nothing promises that, so a refusal is followed by the long way.
+static cu_result submit(struct launch *launch, const size_t grid[3]) {
+  const anydev_plugin_device *device = launch->queue->device;
+  cu_context current = NULL;
+  device->api.cuCtxGetCurrent(&current);
+  if (current == device->context) return call_driver(launch, grid);
+  if (!current) {
+    cu_result result = call_driver(launch, grid);
+    if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_INVALID_HANDLE) return result;
+  }
+  if (!context_push(device)) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  return context_pop(device, call_driver(launch, grid));
+}
+
 static anydev_status launch_grid(struct launch *launch, const size_t grid[3]) {
   const anydev_plugin_kernel *kernel = launch->kernel;
   if (launch->shared_bytes > kernel->max_dynamic_bytes) {
@@ -55,11 +78,7 @@ static anydev_status launch_grid(struct launch *launch, const size_t grid[3]) {
         "kernel \"%s\" is given %zu bytes of local memory, padding included; it can have %zu",
         kernel->name, launch->shared_bytes, kernel->max_dynamic_bytes);
   }
-  const size_t *block = launch->block;
-  return CALL(launch->queue->device, cuLaunchKernel, kernel->function, (unsigned)grid[0],
-              (unsigned)grid[1], (unsigned)grid[2], (unsigned)block[0], (unsigned)block[1],
-              (unsigned)block[2], (unsigned)launch->shared_bytes, launch->queue->stream,
-              launch->params, NULL);
+  return cuda_check(&launch->queue->device->api, "cuLaunchKernel", submit(launch, grid));
 }
 
 static void *value_of(const anydev_plugin_arg *arg) {

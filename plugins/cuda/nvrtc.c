@@ -34,6 +34,7 @@ static bool try_library(const char *name, struct nvrtc *nvrtc) {
     return false;
   }
   if (library_load(name, "NVRTC", symbols, COUNT_OF(symbols), nvrtc) != ANYDEV_OK) return false;
+  nvrtc->nvrtcVersion(&nvrtc->major, &nvrtc->minor);
   nvrtc->target = newest_target(nvrtc);
   return nvrtc->target != 0;
 }
@@ -59,8 +60,7 @@ bool nvrtc_find(const anydev_plugin_host *host, int driver_major, int capability
 
 anydev_status nvrtc_report_identity(const struct nvrtc *nvrtc, anydev_plugin_report_binary report,
                                     void *context) {
-  int numbers[] = {0, 0, nvrtc->capability, nvrtc->target};
-  nvrtc->nvrtcVersion(&numbers[0], &numbers[1]);
+  int numbers[] = {nvrtc->major, nvrtc->minor, nvrtc->capability, nvrtc->target};
   TRY(report(context, numbers, sizeof numbers));
   return report_library_identity(&nvrtc->nvrtcVersion, report, context);
 }

@@ -7,6 +7,7 @@
 
 struct nvrtc {
   NVRTC_FUNCTIONS(DECLARE_POINTER)
+  int major, minor;
   int capability; // the device's, as 90 for 9.0
   int target;     // the newest that the compiler knows, up to the device's
 };

@@ -34,6 +34,37 @@ static anydev_status compile(const anydev_plugin_device *device, const char *sou
   return status;
 }
 
+static anydev_status compile_translation(const anydev_plugin_device *device,
+                                         const struct clc_cuda_program *translated,
+                                         struct buffer *saved) {
+  struct buffer options = {0};
+  // Designated initialisers need C++20, which came with NVRTC 12.
+  buffer_print(&options, "--std=c++%d -default-device", device->nvrtc.major >= 12 ? 20 : 17);
+  if (translated->allows_fast_math) buffer_print(&options, " --use_fast_math");
+  if (translated->forbids_contraction) buffer_print(&options, " --fmad=false");
+  if (translated->flushes_denormals) buffer_print(&options, " --ftz=true");
+  struct buffer kernels = {0};
+  for (size_t i = 0; i < translated->kernel_count; i++) {
+    bundle_write_kernel(&translated->kernels[i], &kernels);
+  }
+  anydev_status status = options.failed || kernels.failed
+                             ? fail_no_memory()
+                             : compile(device, buffer_text(&translated->text), options.data,
+                                       bytes_of(&kernels), saved);
+  buffer_free(&options);
+  buffer_free(&kernels);
+  return status;
+}
+
+static anydev_status compile_opencl(const anydev_plugin_device *device,
+                                    const anydev_plugin_source *source, struct buffer *saved) {
+  struct clc_cuda_program translated = {0};
+  anydev_status status = clc_translate_for_cuda(source->data, source->options, &translated);
+  if (status == ANYDEV_OK) status = compile_translation(device, &translated, saved);
+  clc_cuda_program_free(&translated);
+  return status;
+}
+
 static anydev_status make_bundle(const anydev_plugin_device *device,
                                  const anydev_plugin_source *source, struct buffer *saved) {
   anydev_format format = source->format;
@@ -45,6 +76,7 @@ static anydev_status make_bundle(const anydev_plugin_device *device,
                 "source needs NVRTC, and no libnvrtc.so that suits this driver and device was "
                 "found; install one, or name it with the key \"compiler\"");
   }
+  if (format == ANYDEV_FORMAT_OPENCL_C) return compile_opencl(device, source, saved);
   if (format == ANYDEV_FORMAT_CUDA_C) {
     return compile(device, source->data, source->options, (struct bytes){0}, saved);
   }
