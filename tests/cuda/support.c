@@ -15,7 +15,6 @@ void load_raw_driver(const char *library) {
   ck_assert_msg(driver, "%s", dlerror());
 #define LOAD_RAW(name, parameters) load_function(driver, #name, &raw.name);
   CUDA_FUNCTIONS(LOAD_RAW)
-  LOAD_RAW(cuCtxGetCurrent, )
 }
 
 void *open_toolkit_library(const char *name) {

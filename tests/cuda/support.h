@@ -14,7 +14,6 @@
 
 struct raw_driver {
   CUDA_FUNCTIONS(DECLARE_POINTER)
-  cu_result (*cuCtxGetCurrent)(cu_context *);
 };
 
 extern struct raw_driver raw;

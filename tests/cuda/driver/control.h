@@ -1,0 +1,43 @@
+// How a test steers and watches the fake libcuda, which exports one of these as fake_cuda_control.
+//
+// The fake has two devices and no GPU behind them: it copies and fills, and runs no kernel. It ends
+// the process with a "violation" for a call that the real driver forbids or punishes.
+#ifndef ANYDEV_TESTS_CUDA_CONTROL_H
+#define ANYDEV_TESTS_CUDA_CONTROL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { FAKE_DEVICE_COUNT = 2, FAKE_MEMORY_BYTES = 1 << 30, FAKE_SHARED_BYTES = 99 << 10 };
+
+struct fake_launch {
+  const char *symbol;
+  bool is_from_cubin;
+  unsigned grid[3], block[3];
+  unsigned shared_bytes;
+  void **params;
+};
+
+struct fake_cuda_control {
+  // Set by the test.
+  const char *failing_call; // the next call of this name returns `failure`
+  unsigned failure;
+  unsigned next_fault; // the next kernel fails with it when it runs, and its context is lost
+  int driver_version;
+  int capability; // as 86 for 8.6
+  bool lacks_concurrent_managed_access;
+  bool refuses_cubins;
+  bool launches_need_a_context; // as the manual has it; driver 580 takes the stream's
+  size_t bytes_used_by_others;
+  void (*on_launch)(const struct fake_launch *launch);
+
+  // Kept by the driver.
+  int retains;
+  int live_allocations, live_streams, live_modules;
+  int managed_requests;
+  int events_created;
+  int peers_enabled;
+  int pending_commands;
+};
+
+#endif

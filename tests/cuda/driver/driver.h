@@ -1,0 +1,67 @@
+// What the parts of the fake libcuda share. One lock covers all of it.
+#ifndef ANYDEV_TESTS_CUDA_DRIVER_H
+#define ANYDEV_TESTS_CUDA_DRIVER_H
+
+#include "control.h"
+#include "cuda/api.h"
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
+#define DECLARE_EXPORT(name, parameters) ANYDEV_API cu_result name parameters;
+CUDA_FUNCTIONS(DECLARE_EXPORT)
+
+extern ANYDEV_API struct fake_cuda_control fake_cuda_control;
+#define control fake_cuda_control
+
+struct CUctx_st {
+  int ordinal;
+  int retains;
+  cu_result fault; // sticky
+  size_t used_bytes;
+};
+
+// The start of every stream, event, module and allocation. None is ever freed, so that a stale
+// handle is recognised.
+enum object_kind { STREAM, EVENT, MODULE, FUNCTION, ALLOCATION };
+struct object {
+  struct object *next;
+  enum object_kind kind;
+  bool is_live;
+  cu_context context;
+};
+
+extern struct object *objects; // the newest first
+
+// ---- core.c
+
+_Noreturn void violation(const char *problem);
+#define REQUIRE(condition) ((condition) ? (void)0 : violation("it requires " #condition))
+
+// Starts each call. It holds the lock to the end of the function, and returns an injected failure
+// or the current context's fault.
+enum needs { NEEDS_NOTHING, NEEDS_INIT, NEEDS_CONTEXT };
+cu_result enter(const char *call, enum needs needs);
+void leave(const cu_result *entered);
+#define ENTER(needs)                                                          \
+  __attribute__((cleanup(leave))) cu_result entered = enter(__func__, needs); \
+  if (entered != CUDA_SUCCESS) return entered
+
+cu_context current(void); // or NULL
+void *object_create(enum object_kind kind, size_t size);
+void require_live(const void *handle, enum object_kind kind);
+void require_current(const void *handle, enum object_kind kind); // live, and of this context
+
+// ---- memory.c
+
+enum place { PAGEABLE, PINNED, MANAGED, ON_CARD };
+
+// Where the bytes of a range really are.
+char *resolve(cu_address address, size_t size, enum place *place);
+
+// ---- streams.c
+
+// Queues a kernel that does nothing but perhaps fault, and keeps its module in use until then.
+void submit_kernel(cu_stream stream, cu_module module);
+cu_context context_of(cu_stream stream);
+void require_unused(const void *module, cu_address start, size_t size);
+
+#endif

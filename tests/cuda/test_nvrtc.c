@@ -1,0 +1,187 @@
+// Builds with the real NVRTC, loaded into the fake driver. No kernel runs.
+#include <glob.h>
+
+#include "common/clc/cuda.h"
+#undef fail // libcheck has its own
+#include "on_fake.h"
+
+#define CORPUS SOURCE_FOLDER "/tests/corpus/kernels"
+
+static const char source[] =
+    "struct pair { double x; char tag; };\n"
+    "extern \"C\" __global__ void plain(int *out) { *out = VALUE; }\n"
+    "__global__ void scale(float *out, pair by) { *out *= by.x; }\n"
+    "namespace a::b { __global__ void nested() {} }\n"
+    "template <int N> __global__ void only(int *out) { *out = N; }\n"
+    "template __global__ void only<3>(int *);\n";
+
+static anydev_device *card(void) {
+  return device_named("cuda:0");
+}
+
+static anydev_status launch(anydev_kernel *kernel, const anydev_arg *args, size_t count) {
+  return anydev_launch(anydev_default_queue(card()), kernel, RANGE(1, 0), args, count);
+}
+
+static void start(void) {
+  use_fake_driver("");
+}
+
+static anydev_program *build_source(const char *options) {
+  return build(card(), ANYDEV_FORMAT_CUDA_C, source, 0, options);
+}
+
+static void expect_checked_kernels(anydev_program *program, bool is_from_cubin) {
+  char pair[16] = "";
+  ASSERT_OK(launch(kernel_of(program, "plain"), ARGS(ANYDEV_PTR(NULL))));
+  ASSERT_OK(launch(kernel_of(program, "only"), ARGS(ANYDEV_PTR(NULL))));
+  ASSERT_OK(launch(kernel_of(program, "a::b::nested"), NULL, 0));
+  ASSERT_OK(launch(kernel_of(program, "scale"), ARGS(ANYDEV_PTR(NULL), ANYDEV_VALUE(pair))));
+  ck_assert_str_eq(last_launch.symbol, "_Z5scalePf4pair");
+  ck_assert(last_launch.is_from_cubin == is_from_cubin);
+  ASSERT_ERROR(launch(kernel_of(program, "scale"), ARGS(ANYDEV_PTR(NULL), UINT(0))),
+               INVALID_ARGUMENT, "argument 1 is 4 bytes, the kernel takes 16");
+}
+
+// ---- CUDA C
+
+START_TEST(kernels_are_found_by_their_names_in_the_source) {
+  expect_checked_kernels(build_source("-D VALUE=\"1 + 2\"  --use_fast_math"), true);
+}
+END_TEST
+
+START_TEST(errors_come_with_the_log) {
+  anydev_program *program;
+  ASSERT_ERROR(anydev_program_create(card(), ANYDEV_FORMAT_CUDA_C, source, 0, NULL, &program),
+               BUILD, "(2): error: identifier \"VALUE\"");
+  ASSERT_ERROR(anydev_program_create(card(), ANYDEV_FORMAT_CUDA_C, source, 0, "--bogus", &program),
+               BUILD, "--bogus");
+}
+END_TEST
+
+START_TEST(a_card_newer_than_the_compiler_gets_ptx) {
+  driver->capability = 990;
+  expect_checked_kernels(build_source("-DVALUE=1"), false);
+}
+END_TEST
+
+START_TEST(a_compiler_that_does_not_suit_is_passed_over) {
+  if (_i) driver->driver_version = 10020;
+  if (!_i) driver->capability = 20;
+  ck_assert_uint_eq(anydev_device_get_info(card())->formats,
+                    ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE));
+}
+END_TEST
+
+START_TEST(a_saved_program_needs_no_compiler_and_falls_back_to_ptx) {
+  use_fake_driver(
+      format("[plugin bare]\npath = %s\nloader = %s\ncompiler = none", CUDA_PLUGIN, FAKE_DRIVER));
+  const void *binary;
+  size_t size;
+  ASSERT_OK(anydev_program_get_binary(build_source("-DVALUE=1"), &binary, &size));
+  anydev_device *bare = device_named("bare:0");
+  ck_assert_uint_eq(anydev_device_get_info(bare)->formats, ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE));
+  kernel_of(build(bare, ANYDEV_FORMAT_NATIVE, binary, size, NULL), "scale");
+  expect_checked_kernels(build(card(), ANYDEV_FORMAT_NATIVE, binary, size, NULL), true);
+  driver->refuses_cubins = true;
+  expect_checked_kernels(build(card(), ANYDEV_FORMAT_NATIVE, binary, size, NULL), false);
+}
+END_TEST
+
+START_TEST(a_cubin_gives_its_kernels_unless_it_is_truncated) {
+  struct compiled code = compile_with_nvrtc(format("#define VALUE 1\n%s", source), 86);
+  anydev_program *program = build(card(), ANYDEV_FORMAT_NATIVE, code.cubin, code.cubin_size, NULL);
+  ASSERT_OK(launch(kernel_of(program, "a::b::nested"), NULL, 0));
+  ck_assert(last_launch.is_from_cubin);
+  for (size_t size = 4; size < code.cubin_size; size += 61) {
+    ASSERT_ERROR(
+        anydev_program_create(card(), ANYDEV_FORMAT_NATIVE, code.cubin, size, NULL, &program),
+        BUILD, "truncated");
+  }
+  driver->refuses_cubins = true;
+  ASSERT_ERROR(anydev_program_create(card(), ANYDEV_FORMAT_NATIVE, code.cubin, code.cubin_size,
+                                     NULL, &program),
+               BUILD, "CUDA_ERROR_NO_BINARY_FOR_GPU");
+}
+END_TEST
+
+// ---- OpenCL C
+
+static struct {
+  uint32_t offsets[2];
+  size_t grid_count;
+  uint64_t group_count;
+  struct clc_cuda_geometry geometry;
+} seen;
+
+static void receive_opencl(const struct fake_launch *launched) {
+  last_launch = *launched;
+  memcpy(&seen.offsets[0], launched->params[0], sizeof(uint32_t));
+  memcpy(&seen.offsets[1], launched->params[2], sizeof(uint32_t));
+  memcpy(&seen.geometry, launched->params[3], sizeof seen.geometry);
+  seen.grid_count++;
+  seen.group_count += (uint64_t)launched->grid[0] * launched->grid[1] * launched->grid[2];
+}
+
+START_TEST(opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes) {
+  static const char text[] = "kernel void test(local char *a, uint n, local int *b) { *b = *a; }";
+  anydev_program *program = build(card(), ANYDEV_FORMAT_OPENCL_C, text, 0, NULL);
+  const void *binary;
+  size_t size;
+  ASSERT_OK(anydev_program_get_binary(program, &binary, &size));
+  if (_i) program = build(card(), ANYDEV_FORMAT_NATIVE, binary, size, NULL);
+  anydev_kernel *kernel = kernel_of(program, "test");
+  driver->on_launch = receive_opencl;
+  ASSERT_OK(anydev_launch(anydev_default_queue(card()), kernel,
+                          &(anydev_range){3, {6, 140000, 65536}, {2, 2, 1}},
+                          ARGS(ANYDEV_LOCAL(129), UINT(0), ANYDEV_LOCAL(60000))));
+  ck_assert(seen.offsets[0] == 0 && seen.offsets[1] == 256 && last_launch.shared_bytes == 60256);
+  ck_assert(seen.grid_count == 4 && seen.group_count == (uint64_t)3 * 70000 * 65536);
+  ck_assert(seen.geometry.dims == 3 && seen.geometry.global[1] == 140000);
+  ck_assert(seen.geometry.first_group[1] == 65535 && seen.geometry.first_group[2] == 65535);
+
+  ASSERT_ERROR(launch(kernel, ARGS(ANYDEV_LOCAL(1), ANYDEV_VALUE(size), ANYDEV_LOCAL(1))),
+               INVALID_ARGUMENT, "8 bytes, the kernel takes 4 (uint)");
+  ASSERT_ERROR(
+      launch(kernel, ARGS(ANYDEV_LOCAL(1), UINT(0), ANYDEV_LOCAL(FAKE_SHARED_BYTES - 100))),
+      TOO_LARGE, "padding included");
+}
+END_TEST
+
+// The options define what some of the kernels leave open.
+START_TEST(the_kernel_corpus_compiles) {
+  static const struct {
+    const char *file, *options;
+  } defines[] = {{"/axpy.cl", "-DWIDTH=8"},           {"/crc.cl", "-DPOLYNOMIAL=0x82f63b78"},
+                 {"/gemm.cl", "-DTILE=16 -DWORK=4"},  {"/mandelbrot.cl", "-DLIMIT=40"},
+                 {"/radix_sort.cl", "-DKEY_BITS=10"}, {"/reduce.cl", "-DT=uint"}};
+  glob_t found;
+  ck_assert(glob(CORPUS "/*.cl", 0, NULL, &found) == 0 && found.gl_pathc >= 30);
+  for (size_t i = 0; i < found.gl_pathc; i++) {
+    const char *path = found.gl_pathv[i];
+    const char *options = "";
+    for (size_t j = 0; j < COUNT_OF(defines); j++) {
+      if (strcmp(strrchr(path, '/'), defines[j].file) == 0) options = defines[j].options;
+    }
+    anydev_program *program;
+    anydev_status status =
+        anydev_program_create(card(), ANYDEV_FORMAT_OPENCL_C, read_file(path, NULL), 0,
+                              format("-I \"%s\" %s", CORPUS, options), &program);
+    ck_assert_msg(status == ANYDEV_OK, "%s: %.1500s", path, anydev_last_error());
+    ASSERT_OK(anydev_program_destroy(program));
+  }
+  globfree(&found);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_checked_fixture(tests, start, NULL);
+  tcase_add_test(tests, kernels_are_found_by_their_names_in_the_source);
+  tcase_add_test(tests, errors_come_with_the_log);
+  tcase_add_test(tests, a_card_newer_than_the_compiler_gets_ptx);
+  tcase_add_loop_test(tests, a_compiler_that_does_not_suit_is_passed_over, 0, 2);
+  tcase_add_test(tests, a_saved_program_needs_no_compiler_and_falls_back_to_ptx);
+  tcase_add_test(tests, a_cubin_gives_its_kernels_unless_it_is_truncated);
+  tcase_add_loop_test(tests, opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes, 0, 2);
+  tcase_add_test(tests, the_kernel_corpus_compiles);
+}
