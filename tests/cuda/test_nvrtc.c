@@ -1,5 +1,7 @@
 // Builds with the real NVRTC, loaded into the fake driver. No kernel runs.
 #include <glob.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "common/clc/cuda.h"
 #undef fail // libcheck has its own
@@ -105,6 +107,29 @@ START_TEST(a_cubin_gives_its_kernels_unless_it_is_truncated) {
 }
 END_TEST
 
+static void note_hit(anydev_log_level level, const char *message, void *was_hit) {
+  (void)level;
+  if (strstr(message, "found the program in the cache")) *(bool *)was_hit = true;
+}
+
+// The two cards differ in nothing that the core sees, so only the plugin can tell them apart.
+START_TEST(the_cache_serves_only_a_card_of_the_same_capability) {
+  setenv("ANYDEV_CACHE_DIR", scratch_path("cache"), 1);
+  pid_t child = fork();
+  if (child == 0) {
+    build_source("-DVALUE=1");
+    _exit(EXIT_SUCCESS);
+  }
+  int status;
+  ck_assert(waitpid(child, &status, 0) == child && status == 0);
+  static bool was_hit;
+  if (_i) driver->capability = 80;
+  ASSERT_OK(anydev_log_add(ANYDEV_LOG_INFO, note_hit, &was_hit));
+  expect_checked_kernels(build_source("-DVALUE=1"), true);
+  ck_assert(was_hit == !_i);
+}
+END_TEST
+
 // ---- OpenCL C
 
 static struct {
@@ -182,6 +207,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_compiler_that_does_not_suit_is_passed_over, 0, 2);
   tcase_add_test(tests, a_saved_program_needs_no_compiler_and_falls_back_to_ptx);
   tcase_add_test(tests, a_cubin_gives_its_kernels_unless_it_is_truncated);
+  tcase_add_loop_test(tests, the_cache_serves_only_a_card_of_the_same_capability, 0, 2);
   tcase_add_loop_test(tests, opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes, 0, 2);
   tcase_add_test(tests, the_kernel_corpus_compiles);
 }

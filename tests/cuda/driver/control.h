@@ -37,7 +37,6 @@ struct fake_cuda_control {
   int managed_requests;
   int events_created;
   int peers_enabled;
-  int pending_commands;
 };
 
 #endif

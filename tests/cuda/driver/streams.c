@@ -64,7 +64,6 @@ static void run_until(struct position position) { // NOLINT(misc-no-recursion): 
     if (!stream->object.context->fault) execute(stream, command);
     stream->first = command->next;
     stream->finished++;
-    control.pending_commands--;
     free(command->staged);
     free(command);
   }
@@ -81,7 +80,6 @@ static cu_result submit(cu_stream stream, struct command command) {
   *(stream->first ? &stream->last->next : &stream->first) = kept;
   stream->last = kept;
   stream->submitted++;
-  control.pending_commands++;
   return CUDA_SUCCESS;
 }
 
