@@ -19,7 +19,7 @@ struct anydev_plugin_device {
   uint32_t formats;
   bool is_cpu;
   bool syncs_by_event;          // its clFinish cannot be trusted
-  bool waits_on_host;           // for another queue's event
+  bool reads_host_early;        // when a write is enqueued, not when its turn comes
   bool keeps_time;              // its profiling times mean something
   pthread_mutex_t *driver_lock; // NULL unless its driver is not thread-safe
   const struct tier *tier;

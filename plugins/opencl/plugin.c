@@ -11,9 +11,9 @@ static void note_quirks(anydev_plugin_device *device, const char *driver) {
   // In Mesa 22, clFinish does not wait for commands that have already been flushed, and the
   // profiling times are constants.
   device->syncs_by_event = strcmp(driver, "rusticl") == 0;
-  // NVIDIA's driver loses results when one queue reads a buffer into pageable memory and another,
-  // behind a barrier on the first, writes from that memory, as emulated memory does.
-  device->waits_on_host = strcmp(driver, "NVIDIA CUDA") == 0;
+  // NVIDIA's driver takes the source of a write from pageable memory at once, although a read that
+  // is ahead of it in the queue may not have filled that memory yet.
+  device->reads_host_early = strcmp(driver, "NVIDIA CUDA") == 0;
   size_t resolution = 0;
   device->api.clGetDeviceInfo(device->id, CL_DEVICE_PROFILING_TIMER_RESOLUTION, sizeof resolution,
                               &resolution, NULL);

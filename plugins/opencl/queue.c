@@ -90,6 +90,7 @@ static anydev_status start(anydev_plugin_queue *queue, anydev_status enqueued) {
 anydev_status opencl_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
                           const anydev_plugin_span *to, const anydev_plugin_span *from) {
   ENTER_DRIVER(device);
+  if (device->reads_host_early && !from->owner) TRY(CALL(&device->api, clFinish, queue->handle));
   return start(queue, device->tier->copy(queue, to, from));
 }
 
@@ -143,9 +144,6 @@ anydev_status opencl_native_run(anydev_plugin_device *device, anydev_plugin_queu
 }
 
 anydev_status opencl_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event) {
-  if (queue->device->waits_on_host) {
-    return fail(ANYDEV_ERROR_UNSUPPORTED, "the driver does not order transfers across queues");
-  }
   ENTER_DRIVER(queue->device);
   return start(queue, CALL(&event->device->api, clEnqueueBarrierWithWaitList, queue->handle, 1,
                            &event->handle, NULL));
