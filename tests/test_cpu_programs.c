@@ -146,6 +146,9 @@ static const struct {
      "kernel void test(global int *out) { float x = *out + 1 + 0x1p-12f;\n"
      "  *out = 1 + (x * x - (1 + 0x1p-11f) == 0); }",
      NULL, 2},
+    {"kernel void test(global int *out) { float x = 1 + 0x1p-12f + *out, square = x * x;"
+     "  *out = 1 + (square - (1 + 0x1p-11f) == 0); }",
+     NULL, 2},
 };
 
 START_TEST(source_keeps_its_meaning) {
@@ -179,6 +182,13 @@ static const struct {
     {"#define F(a) a\nF(1", "lacks its ')'"},
     {"#define F(a) a##+\nF(x)", "not one token"},
     {"/* open", "not closed"},
+    {"\n#pragma pack(1)", "<source>:2: error: this backend does not support #pragma pack"},
+    {"typedef struct __attribute__((packed)) { float m; float4 v; } S;", "vector in a packed"},
+    {"struct I { int2 v; }; typedef struct I J; struct S { char c; J j; } __attribute__((packed));",
+     "vector in a packed"},
+    {"typedef float f4 __attribute__((ext_vector_type(4)));", "vector types other than"},
+    {"typedef enum { A } __attribute__((packed)) E;", "attributes on an enum"},
+    {"kernel void test() { int *p = (int[]){1, 2}; }", "array literals"},
 };
 
 START_TEST(what_cannot_be_built_is_named_with_its_line) {

@@ -86,8 +86,7 @@ static anydev_status compile(const char *compiler, const struct workspace *works
   char input[PATH_MAX];
   char output[PATH_MAX];
   const char *const *parts[] = {
-      (const char *[]){
-          compiler, module->forbids_contraction ? "-ffp-contract=off" : "-ffp-contract=fast", NULL},
+      (const char *[]){compiler, module->contraction, NULL},
       compile_options,
       machine_isa_options(header.isa_level),
       (const char *[]){workspace_path(workspace, "module.cpp", input), "-o",

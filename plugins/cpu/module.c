@@ -45,7 +45,10 @@ static void print_kernel(const struct clc_function *kernel, struct buffer *outpu
 static void print_module(struct clc *clc, void *context) {
   struct module_source *module = context;
   struct buffer *output = &module->text;
-  module->forbids_contraction = clc->forbids_contraction;
+  // Unless the build allows more, OpenCL fuses a multiply and an add only within one expression.
+  module->contraction =
+      clc->enables_mad || clc->relaxed_math ? "-ffp-contract=fast" : "-ffp-contract=on";
+  if (clc->forbids_contraction) module->contraction = "-ffp-contract=off";
   clc_print_program(clc, cpu_runtime, output);
   buffer_print(output, "namespace clc {");
   for (const struct clc_function *function = clc->functions; function; function = function->next) {

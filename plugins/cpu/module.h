@@ -39,7 +39,7 @@ struct module_stacks module_stacks_for(size_t stack_bytes);
 
 struct module_source {
   struct buffer text;
-  bool forbids_contraction;
+  const char *contraction; // the compiler's option
 };
 
 // Fills in a zeroed source with a module's C++. Free its text even if this fails.

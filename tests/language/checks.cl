@@ -178,3 +178,29 @@ TEST(local_memory_and_barriers) {
   wait_group_events(1, &copied);
   CHECK(cells[7 - me] == 0);
 }
+
+typedef float real;
+typedef local uint __attribute__((aligned(4))) local_word;
+typedef struct { global uint *seed; } generator;
+int next(int *state) { return ++*state; }
+__attribute__((const, noinline)) int position(void) { return get_local_id(0); }
+
+TEST(spellings_that_cxx_would_misread) {
+  int state = 0, v = one, slot = 0, *place = &slot;
+  SAME((int4)(next(&state), next(&state), next(&state), next(&state)), (int4)(1, 2, 3, 4));
+  CHECK(((__private int4)(1, 2, 3, 4)).x == 1 && ((int2 const)(one, 2)).x == 1);
+  SAME((float2)(real)(one), (float2)(float)-one + 2); CHECK(dot(2.0f, (float4)(1, 2, 3, 4)) == 20);
+  CHECK((v > 0 ? failed_line : 0) == failed_line && !(v > 0 ? 0 : failed_line));
+  float4 early = {1, 2, 3, 4}, late = {4, 3, 2, 1};
+  SAME(late > 2.0f ? late : early, (float4)(4, 3, 3, 4));
+  volatile uint bits = 0x3f800000;
+  float cosine, whole;
+  CHECK(as_float(bits) == 1 && sincos(0.0 * one, &cosine) == 0 && cosine == 1 && modf(1.5, &whole) == 0.5f);
+  if (*failed_line == 0) state = 1, *place = 2.0f;
+  const generator g = {failed_line + 1};
+  g.seed[0] = 0;
+  uint mine;
+  mine = position();
+  barrier(CLK_LOCAL_MEM_FENCE);
+  CHECK(mine == get_local_id(0) && slot == 2);
+}

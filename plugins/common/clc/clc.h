@@ -28,6 +28,7 @@ enum name_flag {
   NAME_SEES_GROUPS = 1 << 5, // its results could depend on how work-items are grouped
   NAME_HAS_BARRIER = 1 << 6,
   NAME_TAKES_ITEM = 1 << 7,
+  NAME_HOLDS_VECTOR = 1 << 8, // a struct with one in it, however deep
 };
 
 struct name {
@@ -98,7 +99,8 @@ struct clc {
 
   const char *definitions; // the -D options, as directives
   struct clc_folder *include_folders;
-  bool single_precision_constants, relaxed_math, flushes_denormals, forbids_contraction;
+  bool single_precision_constants, relaxed_math, flushes_denormals;
+  bool forbids_contraction, enables_mad;
 
   struct token *first; // the preprocessed program, with a TOKEN_END before and after it
   struct clc_function *functions;

@@ -14,12 +14,10 @@ static const char *const harmless_options[] = {
     "-cl-finite-math-only",
     "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-kernel-arg-info",
-    "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-opt-disable",
     "-cl-strict-aliasing",
     "-cl-uniform-work-group-size",
-    "-cl-unsafe-math-optimizations",
 };
 
 static const char blanks[] = " \t\r\n";
@@ -66,6 +64,8 @@ static void apply_flag(struct clc *clc, const char *word) {
   } flags[] = {
       {"-cl-single-precision-constant", &clc->single_precision_constants},
       {"-cl-fast-relaxed-math", &clc->relaxed_math},
+      {"-cl-mad-enable", &clc->enables_mad},
+      {"-cl-unsafe-math-optimizations", &clc->enables_mad},
       {"-cl-denorms-are-zero", &clc->flushes_denormals},
   };
   for (size_t i = 0; i < COUNT_OF(flags); i++) {

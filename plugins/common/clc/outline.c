@@ -60,8 +60,11 @@ static void note_typedef(struct token *token) {
   for (; token->kind != TOKEN_END && !token_is(token, ";"); token = token_skip(token)) {
     is_pointer = token_is(token, "*") || (is_pointer && !token_is(token, ","));
     if (token->kind != TOKEN_WORD || token_is_among(token, attribute_words)) continue;
-    bool is_declared =
-        token_is_among(token + 1, "; , [") || token_is_among(token + 1, attribute_words);
+    struct token *next = token + 1;
+    while (token_is_among(next, attribute_words) && token_is(next + 1, "(")) {
+      next = token_skip(next + 1);
+    }
+    bool is_declared = token_is_among(next, "; , [");
     if (is_declared && !token_has(token, inherited) &&
         !token_is_among(token, "struct union enum")) {
       token->name->flags |= flags | (is_pointer ? NAME_POINTER_TYPE : 0);

@@ -141,6 +141,10 @@ static void pragma(struct preprocessor *state, struct tokens line) {
   const char *text = spell(clc, line.items, line.count);
   struct stat status;
   if (strcmp(text, "OPENCL FP_CONTRACT OFF") == 0) clc->forbids_contraction = true;
+  if (line.count && token_is(line.items, "pack")) {
+    clc_fail(clc, line.items,
+             "this backend does not support #pragma pack; use the packed attribute");
+  }
   if (strcmp(text, "once") == 0 && state->file->path && stat(state->file->path, &status) == 0) {
     identify(clc, &status)->flags = 1;
   }

@@ -64,7 +64,9 @@ static const char *spell_specifiers(struct clc *clc, const struct token *start,
 // In `local int *p, a[4];` the two differ, so the declaration is cut in two.
 static void rewrite_declaration(struct clc *clc, struct token *start) {
   struct token *declarators = skip_specifiers(start);
-  if (declarators == start || token_is_among(start, "typedef return else do case goto")) return;
+  if (declarators == start ||
+      token_is_among(start, "typedef return if else for while do switch case goto"))
+    return;
   const struct token *common_space = NULL;
   for (struct token *token = start; token < declarators; token = token_skip(token)) {
     if (names_space(token)) common_space = token;

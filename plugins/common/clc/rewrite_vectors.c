@@ -5,28 +5,50 @@
 
 static const char assignments[] = "= += -= *= /= %= &= |= ^= <<= >>= ++ --";
 
-// ---- Literals: (float4)(a, b) becomes __make<float4>(a, b)
+// ---- Literals: (float4)(a, b) becomes __make<float4>{a, b}.value, as braces fix the order
 
-static void rewrite_literal(struct token *opening) {
-  struct token *type = opening->partner - 1;
-  if (type->kind != TOKEN_WORD || token_has(type, NAME_POINTER_TYPE)) return;
-  if (type != opening + 1 &&
-      (type != opening + 2 || !token_is_among(opening + 1, "const struct union")))
-    return;
+static const char qualifiers[] =
+    "const volatile private __private constant __constant struct union";
+
+// The one word between the parentheses that is no qualifier, or NULL.
+static struct token *lone_word(struct token *opening) {
+  struct token *word = NULL;
+  for (struct token *token = opening + 1; token < opening->partner; token++) {
+    if (token_is_among(token, qualifiers)) continue;
+    if (word || token->kind != TOKEN_WORD) return NULL;
+    word = token;
+  }
+  return word;
+}
+
+// Whether the parentheses are a cast, which in `(float4)(real)x` the operand after them shows.
+static bool is_cast(struct token *opening) {
+  const struct token *next = opening->partner + 1;
+  return next->kind == TOKEN_WORD || next->kind == TOKEN_NUMBER || token_is(next, "(") ||
+         token_is_among(opening->partner - 1,
+                        "char uchar short ushort int uint long ulong float double");
+}
+
+static void rewrite_literal(struct clc *clc, struct token *opening) {
   // After a name, such as sizeof or a function's, the parentheses are no cast.
   if (opening[-1].kind == TOKEN_WORD && !token_is_among(opening - 1, "return else")) return;
-  struct token *values = type + 2;
+  struct token *values = opening->partner + 1;
+  if (token_is(opening->partner - 1, "]") && token_is(values, "{")) {
+    clc_fail(clc, opening, "this backend does not support array literals; name the array");
+  }
+  const struct token *type = lone_word(opening);
+  if (!type || token_has(type, NAME_POINTER_TYPE)) return;
   if (!token_has(type, NAME_VECTOR_TYPE) && token_is(values, "{")) {
     // C's literal of a struct, which NVRTC lacks.
     opening->instead = "__as_given<";
     opening->partner->instead = ">::type";
   }
   if (!token_has(type, NAME_VECTOR_TYPE) || !token_is_among(values, "( {")) return;
+  if (token_is(values, "(") && is_cast(values)) return;
   opening->instead = "__make<";
   opening->partner->instead = ">";
-  values->instead = "(";
-  values->partner->instead = ")";
-  if (token_is(values->partner - 1, ",")) values->partner[-1].instead = "";
+  values->instead = "{";
+  values->partner->instead = "}.value";
 }
 
 // ---- Components. The prelude's vectors have x to w and s0 to s9 as members.
@@ -86,9 +108,9 @@ static void add_field_methods(struct clc *clc, struct token *opening) {
           clc_format(
               clc,
               "auto &__read(%s) { return %s; } auto &__write(%s) { return %s; } "
-              "auto &__read(%s) const { return %s; } "
+              "auto &__read(%s) const { return %s; } auto &__write(%s) const { return %s; } "
               "auto &__read(%s) volatile { return %s; } auto &__write(%s) volatile { return %s; }",
-              tag, field, tag, field, tag, field, tag, field, tag, field));
+              tag, field, tag, field, tag, field, tag, field, tag, field, tag, field));
     }
     token = is_anonymous ? token + 1 : token_skip(token);
   }
@@ -101,6 +123,35 @@ static void move_attributes(struct clc *clc, struct token *token, struct token *
     for (const struct token *last = token[1].partner; token <= last; token++) {
       edit_after(clc, keyword, token->instead ? token->instead : token->name->text);
       token->instead = "";
+    }
+  }
+}
+
+// A vector's operators assume that it is aligned, and g++ will not pack one. This takes a whole
+// declaration, so that it sees `packed` wherever that stands.
+static void refuse_packed_vectors(struct clc *clc, struct token *start) {
+  struct token *end = start;
+  bool has_body = false;
+  for (; end->kind != TOKEN_END && !token_is_among(end, "; = ) }"); end = token_skip(end)) {
+    if (token_is(end, "(") && !token_is_among(end - 1, "__attribute__ __attribute")) return;
+    has_body |= token_is(end, "{");
+  }
+  bool holds_vector = false;
+  const struct token *packed = NULL;
+  for (const struct token *token = start; token < end; token++) {
+    holds_vector |= token_has(token, NAME_VECTOR_TYPE | NAME_HOLDS_VECTOR);
+    if (token_is_among(token, "packed __packed__") && token_is_among(token + 1, ", )"))
+      packed = token;
+  }
+  if (!holds_vector) return;
+  if (packed && has_body) {
+    clc_fail(clc, packed, "this backend does not support a vector in a packed struct");
+  }
+  for (struct token *token = start; token < end; token = token_skip(token)) {
+    bool is_alias = token_is(start, "typedef") && token_is_among(token + 1, "; , [ __attribute__");
+    if (token->kind == TOKEN_WORD && !token_is_among(token, qualifiers) &&
+        (is_alias || token_is(token + 1, "{"))) {
+      token->name->flags |= NAME_HOLDS_VECTOR;
     }
   }
 }
@@ -121,8 +172,9 @@ static void rewrite_struct(struct clc *clc, struct token *keyword) {
 
 // Marks the names that a declaration with a vector type declares.
 static void note_vector_values(struct token *type) {
-  for (struct token *token = type + 1;
-       token->kind != TOKEN_END && !token_is_among(token, "; ) { }"); token = token_skip(token)) {
+  for (struct token *token = type + 1; token->kind != TOKEN_END && !token_is_among(token, "; ) }");
+       token = token_skip(token)) {
+    if (token_is(token, "{") && !token_is(token - 1, "=")) return;
     if (token->kind == TOKEN_WORD && token[-1].kind != TOKEN_NUMBER &&
         token_is_among(token + 1, "; , = [ ( )") &&
         (token[-1].kind == TOKEN_WORD || token_is_among(token - 1, "* ,"))) {
@@ -190,8 +242,9 @@ static void rewrite_conditional(struct clc *clc, struct token *question) {
 
 void clc_rewrite_vectors(struct clc *clc) {
   for (struct token *token = clc->first; token->kind != TOKEN_END; token++) {
-    if (token_is(token, "(")) rewrite_literal(token);
+    if (token_is(token, "(")) rewrite_literal(clc, token);
     if (token_is_among(token, ". ->")) rewrite_selection(clc, token + 1);
+    if (token_is_among(token, "typedef struct union")) refuse_packed_vectors(clc, token);
     if (token_is_among(token, "struct union")) rewrite_struct(clc, token);
     if (token_has(token, NAME_VECTOR_TYPE)) note_vector_values(token);
   }

@@ -45,13 +45,15 @@ static const struct {
      "images"},
     {"half2 half3 half4 half8 half16", "arithmetic in half precision"},
     {"async_work_group_strided_copy", "strided copies"},
+    {"ext_vector_type __ext_vector_type__", "vector types other than OpenCL's"},
     {"asm __asm __asm__", "inline assembly"},
 };
 
-// A C++ compiler may refuse these. The outline has what we need from them.
+// A C++ compiler may refuse OpenCL's own, and the outline has what we need from them. `const` would
+// deny that a function reads its `__item`.
 static const char opencl_attributes[] =
     "reqd_work_group_size work_group_size_hint vec_type_hint opencl_unroll_hint overloadable "
-    "intel_reqd_sub_group_size";
+    "intel_reqd_sub_group_size const __const__";
 
 static void prepare_names(struct clc *clc) {
   for (size_t i = 0; i < COUNT_OF(respellings); i++) {
@@ -202,6 +204,10 @@ static void rewrite_call(struct clc *clc, struct token *name) {
 static void rewrite_enum(struct clc *clc, struct token *keyword) {
   struct token *opening = keyword + 1;
   if (opening->kind == TOKEN_WORD) (opening++)->instead = "";
+  const struct token *attribute = token_is(opening, "{") ? opening->partner + 1 : keyword + 1;
+  if (token_is_among(attribute, "__attribute__ __attribute")) {
+    clc_fail(clc, attribute, "this backend does not support attributes on an enum");
+  }
   if (!token_is(opening, "{")) {
     keyword->instead = "int";
     return;

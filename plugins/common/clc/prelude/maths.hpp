@@ -8,7 +8,7 @@
 #define QUICK(name) __builtin_##name##f
 #endif
 
-template <class To, class From> INLINE To __as(const From &from) {
+template <class To, class From> INLINE To __as(From from) {
   __if<__same<From, bool>, int, From> value = from;
   static_assert(sizeof value == sizeof(To), "as_type needs an operand of the same size");
   To result;
@@ -76,14 +76,14 @@ REAL(rootn, (T x, int n), if (n == 0 || (x < 0 && n % 2 == 0)) return __not_a_nu
 LIFT(ilogb, __floating, (T x)->int, if (x != x) return __greatest<int>; BY_SIZE(ilogb, x))
 LIFT(nan, __common, (T), return (__if<sizeof(T) == 8, double, float>)__not_a_number();)
 
-// Those with a second result, which they store through a pointer.
-template <class X> INLINE X sincos(X x, X *cosine) { *cosine = cos(x); return sin(x); }
-template <class X> INLINE X modf(X x, X *whole) {
+// Those with a second result, which they store through a pointer. Its type decides.
+template <class X> INLINE X sincos(__if<true, X, X> x, X *cosine) { *cosine = cos(x); return sin(x); }
+template <class X> INLINE X modf(__if<true, X, X> x, X *whole) {
   typedef __element<X> T;
   *whole = trunc(x);
   return __map([](T x) { return copysign(fabs(x) == __infinity() ? 0 : x - trunc(x), x); }, x);
 }
-template <class X> INLINE X fract(X x, X *whole) {
+template <class X> INLINE X fract(__if<true, X, X> x, X *whole) {
   typedef __element<X> T;
   *whole = floor(x);
   return __map([](T x) { return x != x ? x : fabs(x) == __infinity() ? 0 : fmin(x - floor(x), nextafter((T)1, (T)0)); }, x);
@@ -133,7 +133,7 @@ REAL(smoothstep, (T low, T high, T x), T t = clamp((x - low) / (high - low), (T)
 
 template <class A, class B> INLINE __floating<A, B> dot(A a, B b) {
   __floating<A, B> sum = __lane(a, 0) * __lane(b, 0);
-  EACH_LANE(i, __width<A> - 1) sum += __lane(a, i + 1) * __lane(b, i + 1);
+  EACH_LANE(i, (__width<A> > 1 ? __width<A> : __width<B>) - 1) sum += __lane(a, i + 1) * __lane(b, i + 1);
   return sum;
 }
 template <class T, int n> INLINE __vector<T, n> cross(__vector<T, n> a, __vector<T, n> b) {
@@ -192,6 +192,9 @@ template <class A, class B, class C> INLINE auto select(A a, B b, C c) {
 // The translator's form of `condition ? yes : no`, where the condition may be a vector.
 template <class C, class Yes, class No> INLINE auto __choose(C condition, Yes yes, No no) {
   if constexpr (__width<C> > 1) return select(no(), yes(), condition);
+  // Beside a pointer, an integer can only be the null pointer.
+  else if constexpr (__points<decltype(yes())> && !__points<decltype(no())>) return condition ? yes() : nullptr;
+  else if constexpr (__points<decltype(no())> && !__points<decltype(yes())>) return condition ? nullptr : no();
   else return condition ? yes() : no();
 }
 

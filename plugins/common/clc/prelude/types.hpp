@@ -36,6 +36,8 @@ template <class A, class B> struct __if_type<false, A, B> { typedef B type; };
 template <bool condition, class A, class B> using __if = typename __if_type<condition, A, B>::type;
 template <class A, class B> constexpr bool __same = false;
 template <class A> constexpr bool __same<A, A> = true;
+template <class T> constexpr bool __points = false;
+template <class T> constexpr bool __points<T *> = true;
 template <class T> constexpr bool __is_real = __same<T, float> || __same<T, double>;
 template <class T> constexpr bool __has_sign = (T)-1 < (T)0;
 template <class T> constexpr int __bit_count = sizeof(T) * 8;
@@ -207,7 +209,10 @@ VECTORS(char) VECTORS(uchar) VECTORS(short) VECTORS(ushort) VECTORS(int) VECTORS
 VECTORS(long) VECTORS(ulong) VECTORS(float) VECTORS(double)
 #undef VECTORS
 
-template <class V, class... Parts> constexpr V __make(const Parts &...parts) { return V(parts...); }
+template <class V> struct __make {
+  V value;
+  template <class... Parts> constexpr __make(const Parts &...parts) : value(parts...) {}
+};
 
 // ---- Working lane by lane
 
