@@ -22,6 +22,13 @@ foreach(name on_test_driver on_intel_driver teardown)
 endforeach()
 target_link_libraries(test_on_test_driver PRIVATE "${LEVEL_ZERO_LOADER}")
 
+# Built always, so that it is checked with the rest.
+add_library(shallow_binding OBJECT shallow_binding.c)
+if(ANYDEV_SANITIZE MATCHES address)
+  target_sources(test_on_test_driver PRIVATE $<TARGET_OBJECTS:shallow_binding>)
+  target_sources(test_behaviour PRIVATE $<TARGET_OBJECTS:shallow_binding>)
+endif()
+
 set(checks ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 ZE_ENABLE_HANDLE_LIFETIME=1
     "OCL_ICD_VENDORS=${icd_folder}/pocl")
 set(on_test_driver "ZE_ENABLE_ALT_DRIVERS=${test_driver}")
