@@ -92,7 +92,7 @@ endif()
 
 add_library(suite_fixture STATIC behaviour/kernels.c behaviour/launch_cases.c
             behaviour/memory_cases.c behaviour/program_cases.c behaviour/queue_cases.c
-            behaviour/suite.c behaviour/transfer_cases.c)
+            behaviour/suite.c behaviour/transfer_cases.c support/runner.c)
 target_link_libraries(suite_fixture PUBLIC anydev::anydev PkgConfig::CHECK Threads::Threads m)
 add_executable(test_behaviour test_behaviour.c)
 target_link_libraries(test_behaviour PRIVATE suite_fixture)

@@ -1,20 +1,15 @@
 // Runs the behaviour suite on one device: test_behaviour SELECTOR [MEMORY_MODEL]
-// The cases share a process, since starting a real driver is slow.
 #include <check.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "behaviour/suite.h"
+#include "support/runner.h"
 
 static anydev_device *device;
 
 START_TEST(behaves) {
-  const struct behaviour *behaviour = behaviour_get((size_t)_i);
-  const char *reason;
-  enum verdict verdict = behaviour_run(behaviour, device, &reason);
-  if (verdict == SKIPPED) printf("skipped %s: %s\n", behaviour->name, reason);
-  ck_assert_msg(verdict != FAILED, "%s", reason);
+  runner_check(behaviour_get((size_t)_i), device);
 }
 END_TEST
 
@@ -32,14 +27,7 @@ int main(int argc, char **argv) {
   }
   Suite *suite = suite_create("behaviour");
   for (int i = 0; i < (int)behaviour_count(); i++) {
-    TCase *test = tcase_create(behaviour_get((size_t)i)->name);
-    tcase_add_loop_test(test, behaves, i, i + 1);
-    suite_add_tcase(suite, test);
+    runner_add(suite, behaviour_get((size_t)i)->name, behaves, i);
   }
-  SRunner *runner = srunner_create(suite);
-  srunner_set_fork_status(runner, CK_NOFORK);
-  srunner_run_all(runner, CK_ENV);
-  bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
-  srunner_free(runner);
-  return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+  return runner_run(suite);
 }

@@ -1,11 +1,11 @@
 // Runs the kernel corpus on one device: test_corpus SELECTOR [KERNEL_FOLDER]
-// The cases share a process, since starting a real driver is slow.
 #include <check.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "corpus.h"
+#include "support/runner.h"
 
 static const struct behaviour *const groups[] = {primitive_cases, matrix_cases, science_cases,
                                                  image_cases, bit_cases};
@@ -65,14 +65,7 @@ int main(int argc, char **argv) {
   }
   Suite *suite = suite_create("corpus");
   for (int i = 0; case_at(i); i++) {
-    TCase *test = tcase_create(case_at(i)->name);
-    tcase_add_loop_test(test, agrees_with_plain_c, i, i + 1);
-    suite_add_tcase(suite, test);
+    runner_add(suite, case_at(i)->name, agrees_with_plain_c, i);
   }
-  SRunner *runner = srunner_create(suite);
-  srunner_set_fork_status(runner, CK_NOFORK);
-  srunner_run_all(runner, CK_ENV);
-  bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
-  srunner_free(runner);
-  return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+  return runner_run(suite);
 }

@@ -5,31 +5,23 @@
 #include <stdlib.h>
 
 #include "client.h"
+#include "support/runner.h"
 
 static anydev_device *device;
 
-static void run_case(const struct behaviour *behaviour) {
-  const char *reason;
-  enum verdict verdict = behaviour_run(behaviour, device, &reason);
-  if (verdict == SKIPPED) printf("skipped %s: %s\n", behaviour->name, reason);
-  ck_assert_msg(verdict != FAILED, "%s", reason);
-}
-
 START_TEST(exports) {
-  run_case(&export_cases[_i]);
+  runner_check(&export_cases[_i], device);
 }
 END_TEST
 
 START_TEST(imports) {
-  run_case(&import_cases[_i]);
+  runner_check(&import_cases[_i], device);
 }
 END_TEST
 
 static void add_cases(Suite *suite, const TTest *runner, const struct behaviour *cases) {
   for (int i = 0; cases[i].name; i++) {
-    TCase *test = tcase_create(cases[i].name);
-    tcase_add_loop_test(test, runner, i, i + 1);
-    suite_add_tcase(suite, test);
+    runner_add(suite, cases[i].name, runner, i);
   }
 }
 
@@ -43,11 +35,7 @@ int main(int argc, char **argv) {
   Suite *suite = suite_create("interop");
   add_cases(suite, exports, export_cases);
   add_cases(suite, imports, import_cases);
-  SRunner *runner = srunner_create(suite);
-  srunner_set_fork_status(runner, CK_NOFORK);
-  srunner_run_all(runner, CK_ENV);
-  bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
-  srunner_free(runner);
+  int status = runner_run(suite);
   CLBlastClearCache();
-  return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+  return status;
 }

@@ -1,0 +1,18 @@
+// Running behaviours under libcheck. They share a process, since starting a real driver is slow.
+#ifndef ANYDEV_TESTS_RUNNER_H
+#define ANYDEV_TESTS_RUNNER_H
+
+#include <check.h>
+
+#include "behaviour/suite.h"
+
+// Makes `test`, with `_i` set to `index`, a case that CK_RUN_CASE can name.
+void runner_add(Suite *suite, const char *name, const TTest *test, int index);
+
+// Fails the current test if the behaviour fails, and prints the reason if it skips.
+void runner_check(const struct behaviour *behaviour, anydev_device *device);
+
+// Runs and frees the suite, and returns an exit status. Running no case is a failure.
+int runner_run(Suite *suite);
+
+#endif
