@@ -15,7 +15,8 @@ add_library(anydev_plugin_common STATIC
   common/host.c
   common/library.c
   common/process.c
-  common/spirv.c)
+  common/spirv.c
+  common/words.c)
 anydev_embed(anydev_plugin_common clc_predefined common/clc/predefined.cl)
 anydev_embed(anydev_plugin_common clc_prelude common/clc/prelude/types.hpp
              common/clc/prelude/maths.hpp common/clc/prelude/integers.hpp

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/library.h"
+#include "common/words.h"
 
 enum { MAX_TARGETS = 128 };
 
@@ -67,19 +68,11 @@ anydev_status nvrtc_report_identity(const struct nvrtc *nvrtc, anydev_plugin_rep
 
 // ---- Options, as NUL-terminated words in one buffer
 
-static const char blanks[] = " \t\r\n";
-
-// Double quotes keep blanks in a word. Returns the rest of the text.
+// Returns the rest of the text.
 static const char *append_word(const char *text, struct buffer *words) {
-  for (bool quoted = false; *text && (quoted || !strchr(blanks, *text)); text++) {
-    if (*text == '"') {
-      quoted = !quoted;
-      continue;
-    }
-    if (text[0] == '\\' && text[1] == '"') text++;
-    buffer_append(words, text, 1);
-  }
-  return text + strspn(text, blanks);
+  const char *measured = text;
+  read_word(&text, buffer_extend(words, read_word(&measured, NULL)));
+  return text + strspn(text, WORD_BLANKS);
 }
 
 static bool starts_with(const char *text, const char *prefix) {
@@ -89,9 +82,10 @@ static bool starts_with(const char *text, const char *prefix) {
 static size_t split_options(const struct nvrtc *nvrtc, const char *text, struct buffer *words) {
   size_t count = 0;
   bool names_target = false;
-  for (text += strspn(text, blanks); *text; count++) {
+  for (text += strspn(text, WORD_BLANKS); *text; count++) {
     names_target |= starts_with(text, "-arch") || starts_with(text, "--gpu-architecture");
-    bool value_follows = strcspn(text, blanks) == 2 && text[0] == '-' && strchr("DIU", text[1]);
+    bool value_follows =
+        strcspn(text, WORD_BLANKS) == 2 && text[0] == '-' && strchr("DIU", text[1]);
     text = append_word(text, words);
     if (value_follows) text = append_word(text, words);
     buffer_append(words, "", 1);

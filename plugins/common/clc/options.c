@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/clc/clc.h"
+#include "common/words.h"
 
 // They permit shortcuts or concern warnings, so a build may disregard them.
 static const char *const harmless_options[] = {
@@ -20,21 +21,12 @@ static const char *const harmless_options[] = {
     "-cl-uniform-work-group-size",
 };
 
-static const char blanks[] = " \t\r\n";
-
-// Double quotes keep blanks in a word. NULL at the end of the text.
+// NULL at the end of the text.
 static char *take_word(struct clc *clc, const char **text) {
-  const char *at = *text + strspn(*text, blanks);
-  if (!*at) return NULL;
-  char *word = clc_alloc(clc, strlen(at) + 1);
-  size_t length = 0;
-  for (bool quoted = false; *at && (quoted || !strchr(blanks, *at)); at++) {
-    quoted ^= *at == '"';
-    if (*at == '"') continue;
-    if (at[0] == '\\' && at[1] == '"') at++;
-    word[length++] = *at;
-  }
-  *text = at;
+  *text += strspn(*text, WORD_BLANKS);
+  if (!**text) return NULL;
+  char *word = clc_alloc(clc, strlen(*text) + 1);
+  read_word(text, word);
   return word;
 }
 
