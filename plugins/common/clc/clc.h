@@ -60,6 +60,9 @@ struct tokens {
   size_t count, capacity;
 };
 
+#define ATTRIBUTE_WORDS "__attribute__ __attribute"
+#define SCALAR_TYPES "char uchar short ushort int uint long ulong float double" // that have vectors
+
 bool token_is(const struct token *token, const char *text);
 bool token_is_among(const struct token *token, const char *words); // as in "int long"
 

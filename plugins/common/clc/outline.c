@@ -4,7 +4,6 @@
 
 #include "common/clc/clc.h"
 
-static const char attribute_words[] = "__attribute__ __attribute";
 static const char qualifiers[] =
     "const volatile restrict __restrict __restrict__ global __global local __local constant "
     "__constant private __private";
@@ -39,7 +38,7 @@ static void mark(struct clc *clc, const char *words, unsigned flags) {
 }
 
 static void mark_built_ins(struct clc *clc) {
-  const char *elements = "char uchar short ushort int uint long ulong float double";
+  const char *elements = SCALAR_TYPES;
   for (const struct name *element; (element = clc_next_name(clc, &elements));) {
     const char *e = element->text;
     mark(clc, clc_format(clc, "%s2 %s3 %s4 %s8 %s16", e, e, e, e, e), NAME_VECTOR_TYPE);
@@ -59,9 +58,9 @@ static void note_typedef(struct token *token) {
   bool is_pointer = false;
   for (; token->kind != TOKEN_END && !token_is(token, ";"); token = token_skip(token)) {
     is_pointer = token_is(token, "*") || (is_pointer && !token_is(token, ","));
-    if (token->kind != TOKEN_WORD || token_is_among(token, attribute_words)) continue;
+    if (token->kind != TOKEN_WORD || token_is_among(token, ATTRIBUTE_WORDS)) continue;
     struct token *next = token + 1;
-    while (token_is_among(next, attribute_words) && token_is(next + 1, "(")) {
+    while (token_is_among(next, ATTRIBUTE_WORDS) && token_is(next + 1, "(")) {
       next = token_skip(next + 1);
     }
     bool is_declared = token_is_among(next, "; , [");
@@ -100,7 +99,7 @@ static struct token *read_declaration(struct clc *clc, struct token *token,
     if (token->kind == TOKEN_END) clc_fail(clc, function->start, "this declaration lacks its ';'");
     is_data |= token_is_among(token, "typedef =");
     function->is_kernel |= token_is_among(token, "kernel __kernel");
-    if (token_is_among(token, attribute_words) && token_is(token + 1, "(")) {
+    if (token_is_among(token, ATTRIBUTE_WORDS) && token_is(token + 1, "(")) {
       for (struct token *word = token; word < token[1].partner; word++) {
         if (token_is(word, "reqd_work_group_size") && token_is(word + 1, "(")) {
           read_required_group(clc, word + 1, function);
@@ -119,13 +118,13 @@ static struct token *read_declaration(struct clc *clc, struct token *token,
 static anydev_param describe_param(struct clc *clc, struct token *start, const struct token *end) {
   const struct token *name = start;
   for (struct token *token = start; token < end; token = token_skip(token)) {
-    if (token->kind == TOKEN_WORD && !token_is_among(token, attribute_words)) name = token;
+    if (token->kind == TOKEN_WORD && !token_is_among(token, ATTRIBUTE_WORDS)) name = token;
   }
   bool is_pointer = false;
   bool is_local = false;
   const char *type = "";
   for (struct token *token = start; token < end; token = token_skip(token)) {
-    if (token == name || token_is_among(token, attribute_words)) continue;
+    if (token == name || token_is_among(token, ATTRIBUTE_WORDS)) continue;
     bool is_star =
         token_is_among(token, "* [") || (token_is(token, "(") && token_is(token + 1, "*"));
     is_pointer |= is_star || token_has(token, NAME_POINTER_TYPE);

@@ -19,8 +19,7 @@ static const char *storage_for(const struct clc *clc, const struct token *space)
 static struct token *skip_specifiers(struct token *token) {
   struct token *last_word = token;
   while (token->kind == TOKEN_WORD || (token_is(token, "{") && token[-1].kind == TOKEN_WORD)) {
-    bool is_attribute =
-        token_is_among(token, "__attribute__ __attribute") && token_is(token + 1, "(");
+    bool is_attribute = token_is_among(token, ATTRIBUTE_WORDS) && token_is(token + 1, "(");
     if (!is_attribute && token->kind == TOKEN_WORD) last_word = token;
     token = token_skip(token + is_attribute);
   }

@@ -25,8 +25,7 @@ static struct token *lone_word(struct token *opening) {
 static bool is_cast(struct token *opening) {
   const struct token *next = opening->partner + 1;
   return next->kind == TOKEN_WORD || next->kind == TOKEN_NUMBER || token_is(next, "(") ||
-         token_is_among(opening->partner - 1,
-                        "char uchar short ushort int uint long ulong float double");
+         token_is_among(opening->partner - 1, SCALAR_TYPES);
 }
 
 static void rewrite_literal(struct clc *clc, struct token *opening) {
@@ -119,7 +118,7 @@ static void add_field_methods(struct clc *clc, struct token *opening) {
 // NVRTC ignores `packed` and `aligned` after a struct's closing brace, and would lay it out
 // wrongly.
 static void move_attributes(struct clc *clc, struct token *token, struct token *keyword) {
-  while (token_is_among(token, "__attribute__ __attribute") && token_is(token + 1, "(")) {
+  while (token_is_among(token, ATTRIBUTE_WORDS) && token_is(token + 1, "(")) {
     for (const struct token *last = token[1].partner; token <= last; token++) {
       edit_after(clc, keyword, token->instead ? token->instead : token->name->text);
       token->instead = "";
@@ -133,7 +132,7 @@ static void refuse_packed_vectors(struct clc *clc, struct token *start) {
   struct token *end = start;
   bool has_body = false;
   for (; end->kind != TOKEN_END && !token_is_among(end, "; = ) }"); end = token_skip(end)) {
-    if (token_is(end, "(") && !token_is_among(end - 1, "__attribute__ __attribute")) return;
+    if (token_is(end, "(") && !token_is_among(end - 1, ATTRIBUTE_WORDS)) return;
     has_body |= token_is(end, "{");
   }
   bool holds_vector = false;

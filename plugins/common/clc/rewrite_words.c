@@ -98,8 +98,7 @@ static int rounding_of(const char *text) {
 
 static const char *respell_conversion(struct clc *clc, const char *text, bool is_reinterpretation) {
   struct token type = {.name = clc_name(clc, text, strcspn(text, "_"))};
-  if (!token_has(&type, NAME_VECTOR_TYPE) &&
-      !token_is_among(&type, "char uchar short ushort int uint long ulong float double")) {
+  if (!token_has(&type, NAME_VECTOR_TYPE) && !token_is_among(&type, SCALAR_TYPES)) {
     return NULL;
   }
   text += strlen(type.name->text);
@@ -189,8 +188,7 @@ static void rewrite_call(struct clc *clc, struct token *name) {
     }
   } else if (token_is(name, "vec_step")) {
     bool is_type =
-        token_has(opening + 1, NAME_VECTOR_TYPE) ||
-        token_is_among(opening + 1, "char uchar short ushort int uint long ulong float double");
+        token_has(opening + 1, NAME_VECTOR_TYPE) || token_is_among(opening + 1, SCALAR_TYPES);
     name->instead = is_type ? "__vec_step<" : "__vec_step<decltype(+";
     opening->instead = is_type ? "" : "(";
     opening->partner->instead = is_type ? ">" : "))>";
@@ -205,7 +203,7 @@ static void rewrite_enum(struct clc *clc, struct token *keyword) {
   struct token *opening = keyword + 1;
   if (opening->kind == TOKEN_WORD) (opening++)->instead = "";
   const struct token *attribute = token_is(opening, "{") ? opening->partner + 1 : keyword + 1;
-  if (token_is_among(attribute, "__attribute__ __attribute")) {
+  if (token_is_among(attribute, ATTRIBUTE_WORDS)) {
     clc_fail(clc, attribute, "this backend does not support attributes on an enum");
   }
   if (!token_is(opening, "{")) {
@@ -270,7 +268,7 @@ void clc_rewrite_words(struct clc *clc) {
     rewrite(clc, token);
   }
   for (struct token *token = clc->first; token->kind != TOKEN_END; token++) {
-    if (token_is_among(token, "__attribute__ __attribute") && token_is(token + 1, "(")) {
+    if (token_is_among(token, ATTRIBUTE_WORDS) && token_is(token + 1, "(")) {
       drop_opencl_attributes(token + 1);
     }
   }
