@@ -55,6 +55,7 @@ add_library(anydev SHARED
   support/thread.c
   support/wire.c)
 add_library(anydev::anydev ALIAS anydev)
+add_subdirectory(probe)
 anydev_embed(anydev builtin_config ../conf/anydev.conf)
 
 file(RELATIVE_PATH libdir_to_datadir "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_DATADIR}")

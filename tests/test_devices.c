@@ -26,7 +26,7 @@ static const struct {
     {"[plugin bad]\npath = " CORE_LIBRARY, "does not export anydev_plugin_entry"},
     {FAKE("bad") "abi_major = 2", "plugin ABI version 2.0; this library takes major version 1"},
     {FAKE("bad") "table_size = 0", "impossible size"},
-    {FAKE("bad") "table_size = 48", "lacks the required slot \"alloc\""},
+    {FAKE("bad") "table_size = 64", "lacks the required slot \"alloc\""},
     {FAKE("bad") "omit = copy", "lacks the required slot \"copy\""},
     {FAKE("bad") "omit = event_wait", "lacks \"event_wait\" of the same group"},
     {FAKE("bad") "omit = launch", "lacks \"launch\" of the same group"},

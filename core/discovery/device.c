@@ -7,8 +7,8 @@
 
 enum { MIN_ALIGNMENT = 256 };
 
-anydev_status device_create(const struct plugin *plugin, const struct listed_device *listed,
-                            int index, anydev_device **device) {
+anydev_status device_create(struct plugin *plugin, const struct listed_device *listed, int index,
+                            anydev_device **device) {
   anydev_device *created = aligned_alloc(_Alignof(anydev_device), sizeof *created);
   if (!created) return fail_no_memory();
   memset(created, 0, sizeof *created);
@@ -34,6 +34,7 @@ static anydev_status open_locked(anydev_device *device) {
     return fail(ANYDEV_ERROR_DEVICE_LOST, "%s: the device was lost", device->info.id);
   }
   const struct listed_device *listed = device->listed;
+  TRY(plugin_require(device->plugin));
   TRY(device_result(device, device->table->open(&device->plugin->host, listed->key, &listed->info,
                                                 &device->native)));
   anydev_status status = pool_create(device, &device->pool);
@@ -54,7 +55,8 @@ anydev_status device_open(anydev_device *device) {
 }
 
 anydev_status device_require_native(anydev_device *device) {
-  if (device->table->native_device) return device_require(device);
+  TRY(device_require(device));
+  if (device->table->native_device) return ANYDEV_OK;
   return fail(ANYDEV_ERROR_UNSUPPORTED, "%s: this backend has no native handles", device->info.id);
 }
 
@@ -95,7 +97,7 @@ anydev_status anydev_device_available_memory(anydev_device *device, uint64_t *by
   REQUIRE_HANDLE(device);
   if (!bytes) return fail_null("bytes");
   *bytes = ANYDEV_UNKNOWN_BYTES;
-  if (!device->table->available_memory) return ANYDEV_OK;
   TRY(device_require(device));
+  if (!device->table->available_memory) return ANYDEV_OK;
   return device_result(device, device->table->available_memory(device->native, bytes));
 }

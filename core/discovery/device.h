@@ -17,8 +17,8 @@ struct anydev_device {
   _Atomic(enum device_state) state;
   int index;
   size_t alignment; // of every allocation
-  const struct plugin *plugin;
-  const anydev_plugin *table;
+  struct plugin *plugin;
+  const anydev_plugin *table; // empty until the device has been opened
   anydev_plugin_device *native;
   struct pool *pool;
   const struct listed_device *listed;
@@ -39,8 +39,8 @@ struct anydev_device {
 // INVALID_ARGUMENT, or the reason why there is no device at all.
 __attribute__((cold)) anydev_status fail_null_handle(const char *function, const char *what);
 
-anydev_status device_create(const struct plugin *plugin, const struct listed_device *listed,
-                            int index, anydev_device **device);
+anydev_status device_create(struct plugin *plugin, const struct listed_device *listed, int index,
+                            anydev_device **device);
 
 anydev_status device_open(anydev_device *device);
 

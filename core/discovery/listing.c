@@ -64,7 +64,7 @@ static anydev_status add_device(struct listing *listing, const char *key,
   if (key && strnlen(key, MAX_STRING + 1) > MAX_STRING) {
     return fail(ANYDEV_ERROR_BACKEND, "it reports a key longer than %d bytes", MAX_STRING);
   }
-  struct listed_device device = {.key = key, .number = listing->count};
+  struct listed_device device = {.listing = listing, .key = key, .number = listing->count};
   anydev_device_info *info = &device.info;
   sized_read(info, sizeof *info, reported);
   fill_in_defaults(info, &listing->plugin->table);
@@ -103,10 +103,10 @@ static anydev_status receive_device(void *context, const char *key,
 }
 
 anydev_status listing_probe(struct listing *listing, struct plugin *plugin) {
-  *listing = (struct listing){.plugin = plugin};
-  TRY(plugin_load(plugin));
+  *listing = (struct listing){.plugin = plugin, .was_inline = true};
+  TRY(plugin_require(plugin));
   struct reception reception = {listing, ANYDEV_OK};
-  anydev_status status = plugin->table.enumerate(&plugin->host, receive_device, &reception);
+  anydev_status status = plugin->table.enumerate(&plugin->host, NULL, receive_device, &reception);
   if (reception.status != ANYDEV_OK) {
     status = reception.status;
   } else if (status != ANYDEV_OK) {

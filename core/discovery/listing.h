@@ -8,7 +8,8 @@ enum { MAX_DEVICES = 256 };
 
 struct listed_device {
   struct listed_device *next;
-  anydev_device_info info; // with every default filled in
+  const struct listing *listing; // shared by the devices of one driver
+  anydev_device_info info;       // with every default filled in
   const char *key;
   int number;     // the one in its id
   char strings[]; // all that `info` and `key` point to
@@ -18,6 +19,7 @@ struct listing {
   const struct plugin *plugin;
   struct listed_device *first, *last;
   int count;
+  bool was_inline; // its driver was loaded into this process to list them
 };
 
 // Loads the plugin and lists its devices. On failure the listing is empty.

@@ -7,6 +7,8 @@
 #include "support/os.h"
 #include "support/sized.h"
 
+os_mutex plugin_lock = OS_MUTEX_INIT;
+
 enum group { REQUIRED, QUEUES, KERNELS, NATIVE, GROUP_COUNT };
 
 #define SLOT(group, name) \
@@ -92,7 +94,7 @@ static anydev_status check_slots(const anydev_plugin *table, const char *path) {
 static anydev_status adopt_table(struct plugin *plugin, const anydev_plugin *table,
                                  const char *path) {
   if (!table) return fail(ANYDEV_ERROR_BACKEND, "%s returned no table", path);
-  if (table->struct_size < offsetof(anydev_plugin, config_keys) ||
+  if (table->struct_size < offsetof(anydev_plugin, flags) ||
       table->struct_size % sizeof(void *) != 0) {
     return fail(ANYDEV_ERROR_BACKEND, "%s returned a table with the impossible size %zu", path,
                 table->struct_size);
@@ -106,7 +108,7 @@ static anydev_status adopt_table(struct plugin *plugin, const anydev_plugin *tab
   return check_slots(&plugin->table, path);
 }
 
-anydev_status plugin_load(struct plugin *plugin) {
+static anydev_status load(struct plugin *plugin) {
   const struct setting *path = section_find(plugin->section, "path");
   if (!path) {
     TRY(section_check_spelling(plugin->section, NULL));
@@ -123,4 +125,12 @@ anydev_status plugin_load(struct plugin *plugin) {
   log_message(ANYDEV_LOG_INFO, "loaded plugin %s (ABI %u.%u) from %s", plugin->host.name,
               plugin->table.abi_major, plugin->table.abi_minor, path->path);
   return ANYDEV_OK;
+}
+
+anydev_status plugin_require(struct plugin *plugin) {
+  os_lock(&plugin_lock);
+  anydev_status status = plugin->is_loaded ? ANYDEV_OK : load(plugin);
+  plugin->is_loaded = status == ANYDEV_OK;
+  os_unlock(&plugin_lock);
+  return status;
 }

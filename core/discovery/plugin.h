@@ -9,13 +9,17 @@
 struct plugin {
   anydev_plugin_host host; // first, so that the services can find the rest
   const struct section *section;
+  bool is_loaded;
   anydev_plugin table;       // our copy, with NULL in the slots that the plugin does not know
   struct os_file_state file; // of its library when that was loaded, which an upgrade may replace
 };
 
 void plugin_init(struct plugin *plugin, const struct section *section);
 
-// Fails with CONFIG for a mistake in its section, and with BACKEND if it cannot be used.
-anydev_status plugin_load(struct plugin *plugin);
+// Loads it if need be; only then may `table` and `file` be read. Fails with CONFIG for a mistake in
+// its section, and with BACKEND if it cannot be used.
+anydev_status plugin_require(struct plugin *plugin);
+
+extern os_mutex plugin_lock; // held while any plugin is being loaded
 
 #endif

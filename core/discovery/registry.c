@@ -31,7 +31,7 @@ static anydev_status hide(const char *name, const struct choice *choice) {
       text_format("hidden by %s \"%s\" from %s", setting->key, setting->value, setting->origin));
 }
 
-static anydev_status add_device(const struct plugin *plugin, const struct listed_device *listed) {
+static anydev_status add_device(struct plugin *plugin, const struct listed_device *listed) {
   const struct choice *choice = &registry.choices[CHOICE_SELECTOR];
   if (!selector_matches(&choice->selector, &listed->info, listed->number)) {
     return hide(listed->info.id, choice);

@@ -202,10 +202,10 @@ anydev_status anydev_program_create(anydev_device *device, anydev_format format,
   if ((unsigned)format > ANYDEV_FORMAT_HOST) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%d is not a program format", (int)format);
   }
+  TRY(device_require(device));
   if (!device->table->program_create) {
     return fail(ANYDEV_ERROR_UNSUPPORTED, "%s: this backend runs no kernels", device->info.id);
   }
-  TRY(device_require(device));
   uint64_t started = os_now_ns();
   anydev_plugin_source source = {sizeof source, format, data, size, options ? options : ""};
   TRY(create(device, source, program));

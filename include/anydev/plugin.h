@@ -15,6 +15,10 @@
  * one queue (copy, fill, launch, native_run, event_record, queue_wait_event) never overlap each
  * other, and neither do two syncs of one queue.
  *
+ * Processes. list_drivers and enumerate usually run in a helper process, and their answers are
+ * cached. The application loads the backend when it first uses one of its devices, so `open` must
+ * not count on anything that they left in memory.
+ *
  * Lifetimes. The core frees memory and destroys a program, event or queue only when no unfinished
  * work refers to it, and destroys a queue only after its events. Pointers passed to a slot are
  * valid until it returns, unless it says otherwise. A backend is never unloaded. */
@@ -74,7 +78,21 @@ struct anydev_plugin_host {
    * `expected` completes the words "expected ...". Returned from enumerate, it stops start-up. */
   anydev_status (*bad_config)(const anydev_plugin_host *host, const char *key,
                               const char *expected);
+
+  /* The next two serve list_drivers and enumerate, and do nothing elsewhere. */
+
+  /* Says that the answer depends on a file, folder or device node, or on its absence. Call it
+   * before looking. A final '*' stands for the rest of a name, as in "/dev/acme*". The core itself
+   * watches the libraries that get loaded, and the folders that they are sought in. */
+  void (*watch)(const char *path);
+
+  /* Gives `anydev doctor` a fact, such as ("compiler", "acmecc 2.1", NULL). With `advice`, which
+   * says what to do about it, it is a problem. */
+  void (*remark)(const char *subject, const char *text, const char *advice);
 };
+
+/* Receives one driver from list_drivers, and copies its name. */
+typedef anydev_status (*anydev_plugin_report_driver)(void *context, const char *driver);
 
 /* Receives one device from enumerate, and copies it. `key` is any text by which `open` can find
  * the device again, perhaps in another process. In `info`, set struct_size, name and type, and
@@ -139,20 +157,31 @@ typedef anydev_status (*anydev_plugin_report_kernel)(void *context,
                                                      const anydev_plugin_kernel_info *info);
 typedef anydev_status (*anydev_plugin_report_binary)(void *context, const void *data, size_t size);
 
+enum {
+  /* A device that was open at a fork can be opened anew in the child. Otherwise it gives FORKED
+   * there, and so do the other devices of its driver. */
+  ANYDEV_PLUGIN_SURVIVES_FORK = 1
+};
+
 typedef struct {
   size_t struct_size;
   uint32_t abi_major, abi_minor;
+  uint64_t flags;
 
   /* The config keys that the backend reads, ending with NULL, so that the core can catch
    * misspellings. May be NULL. */
   const char *const *config_keys;
 
+  /* The environment variables that can change what it lists, ending with NULL. A final '*' stands
+   * for the rest of a name. If this itself is NULL, its devices are never cached. */
+  const char *const *variables;
+
   /* ---- Required ---- */
 
   /* Reports each device, in the same order every time, and stops if `report` fails. With no
-   * device to report, fail with NO_DEVICE and say why. */
-  anydev_status (*enumerate)(const anydev_plugin_host *host, anydev_plugin_report_device report,
-                             void *context);
+   * device to report, fail with NO_DEVICE and say why. `driver` is NULL without list_drivers. */
+  anydev_status (*enumerate)(const anydev_plugin_host *host, const char *driver,
+                             anydev_plugin_report_device report, void *context);
 
   /* Runs when the application first uses a device. `listed` is what enumerate reported: fail if
    * `key` now leads to a different device. */
@@ -179,6 +208,12 @@ typedef struct {
   anydev_status (*sync)(anydev_plugin_device *device, anydev_plugin_queue *queue);
 
   /* ---- Optional, each on its own ---- */
+
+  /* Names the backend's drivers without loading any. Each is then enumerated in a process of its
+   * own, so that one that crashes costs only its own devices. Devices are numbered in this order.
+   */
+  anydev_status (*list_drivers)(const anydev_plugin_host *host, anydev_plugin_report_driver report,
+                                void *context);
 
   /* Submits a fill. May return UNSUPPORTED for any pattern; the core then fills with copies. */
   anydev_status (*fill)(anydev_plugin_device *device, anydev_plugin_queue *queue,

@@ -29,8 +29,9 @@ static anydev_status count_threads(const anydev_plugin_host *host, uint32_t *cou
   return ANYDEV_OK;
 }
 
-static anydev_status cpu_enumerate(const anydev_plugin_host *host,
+static anydev_status cpu_enumerate(const anydev_plugin_host *host, const char *driver,
                                    anydev_plugin_report_device report, void *context) {
+  (void)driver;
   char name[128] = "Host processor";
   char vendor[64] = "";
   machine_read_field("/proc/cpuinfo", "model name", name, sizeof name);

@@ -83,8 +83,8 @@ static inline cu_result context_pop(const anydev_plugin_device *device, cu_resul
 
 // ---- discovery.c
 
-anydev_status cuda_enumerate(const anydev_plugin_host *host, anydev_plugin_report_device report,
-                             void *context);
+anydev_status cuda_enumerate(const anydev_plugin_host *host, const char *driver,
+                             anydev_plugin_report_device report, void *context);
 anydev_status cuda_find_device(const anydev_plugin_host *host, const char *key,
                                const anydev_device_info *listed, anydev_plugin_device *device);
 

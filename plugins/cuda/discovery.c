@@ -115,8 +115,9 @@ static anydev_status start_driver(const anydev_plugin_host *host, struct cuda_ap
   return ANYDEV_OK;
 }
 
-anydev_status cuda_enumerate(const anydev_plugin_host *host, anydev_plugin_report_device report,
-                             void *context) {
+anydev_status cuda_enumerate(const anydev_plugin_host *host, const char *driver,
+                             anydev_plugin_report_device report, void *context) {
+  (void)driver;
   anydev_plugin_device device = {0};
   int count;
   // A bad value is an error on a machine with no driver too.

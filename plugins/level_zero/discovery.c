@@ -269,8 +269,9 @@ static anydev_status list_device(struct walk *walk, const struct candidate *cand
   return listing->report(listing->context, candidate->key, &candidate->info);
 }
 
-anydev_status level_zero_enumerate(const anydev_plugin_host *host,
+anydev_status level_zero_enumerate(const anydev_plugin_host *host, const char *driver,
                                    anydev_plugin_report_device report, void *context) {
+  (void)driver;
   struct listing listing = {{.host = host, .visit = list_device}, report, context};
   return walk_devices(&listing.walk);
 }

@@ -59,7 +59,7 @@ struct anydev_plugin_kernel {
 
 // ---- discovery.c
 
-anydev_status level_zero_enumerate(const anydev_plugin_host *host,
+anydev_status level_zero_enumerate(const anydev_plugin_host *host, const char *driver,
                                    anydev_plugin_report_device report, void *context);
 anydev_status level_zero_find_device(const anydev_plugin_host *host, const char *key,
                                      const anydev_device_info *listed,

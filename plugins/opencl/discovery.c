@@ -275,8 +275,9 @@ static anydev_status list_device(struct walk *walk, const struct candidate *devi
   return listing->report(listing->context, device->key, &device->info);
 }
 
-anydev_status opencl_enumerate(const anydev_plugin_host *host, anydev_plugin_report_device report,
-                               void *context) {
+anydev_status opencl_enumerate(const anydev_plugin_host *host, const char *driver,
+                               anydev_plugin_report_device report, void *context) {
+  (void)driver;
   struct listing listing = {{.visit = list_device}, report, context};
   return walk_devices(host, &listing.walk);
 }

@@ -107,8 +107,8 @@ void *allocation_detach(const anydev_plugin_device *device, const anydev_plugin_
 
 // ---- discovery.c
 
-anydev_status opencl_enumerate(const anydev_plugin_host *host, anydev_plugin_report_device report,
-                               void *context);
+anydev_status opencl_enumerate(const anydev_plugin_host *host, const char *driver,
+                               anydev_plugin_report_device report, void *context);
 
 // Fills in the device's api, platform, id, ordinal and tier.
 anydev_status opencl_find_device(const anydev_plugin_host *host, const char *key,

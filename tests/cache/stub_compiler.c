@@ -7,8 +7,9 @@
 
 ANYDEV_API struct stub_control *stub_control;
 
-static anydev_status stub_enumerate(const anydev_plugin_host *host,
+static anydev_status stub_enumerate(const anydev_plugin_host *host, const char *driver,
                                     anydev_plugin_report_device report, void *context) {
+  (void)driver;
   anydev_device_info info = {.struct_size = sizeof info,
                              .name = host->config(host, "name"),
                              .vendor = host->config(host, "vendor"),

@@ -49,8 +49,9 @@ static anydev_status report_one(const anydev_plugin_host *host, int device, cons
   return report(context, "fake", &info);
 }
 
-static anydev_status fake_enumerate(const anydev_plugin_host *host,
+static anydev_status fake_enumerate(const anydev_plugin_host *host, const char *driver,
                                     anydev_plugin_report_device report, void *context) {
+  (void)driver;
   if (says(host, "fail", "enumerate")) return fail(ANYDEV_ERROR_BACKEND, "the driver is on strike");
   if (says(host, "fail", "silently")) return ANYDEV_ERROR_BACKEND;
   const char *types = host->config(host, "devices");

@@ -62,7 +62,7 @@ START_TEST(closing_a_device_leaves_nothing_in_its_driver) {
   const anydev_plugin *(*entry)(const anydev_plugin_host *);
   *(void **)&entry = dlsym(dlopen(LEVEL_ZERO_PLUGIN, RTLD_NOW), "anydev_plugin_entry");
   plugin = entry(&host);
-  ASSERT_OK(plugin->enumerate(&host, open_first, NULL));
+  ASSERT_OK(plugin->enumerate(&host, NULL, open_first, NULL));
   for (anydev_memory_kind kind = ANYDEV_MEMORY_DEVICE; kind <= ANYDEV_MEMORY_SHARED; kind++) {
     use_everything(kind);
   }

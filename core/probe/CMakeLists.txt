@@ -1,0 +1,1 @@
+# Asking plugins for their devices.

@@ -1,0 +1,1 @@
+# Failing every allocation and plugin call, stress tests, and fuzzers.

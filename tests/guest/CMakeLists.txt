@@ -1,0 +1,1 @@
+# Living in another program: fork, exit, dlclose, setuid and signals.

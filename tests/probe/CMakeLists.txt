@@ -1,0 +1,1 @@
+# Discovery in the helper process, its cache, and the diagnosis.
