@@ -50,6 +50,7 @@ add_library(anydev SHARED
   support/os.c
   support/os_file.c
   support/os_library.c
+  support/os_signals.c
   support/os_store.c
   support/text.c
   support/thread.c

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "support/log.h"
+#include "support/signals.h"
 
 enum { MIN_ALIGNMENT = 256 };
 
@@ -35,9 +36,13 @@ static anydev_status open_locked(anydev_device *device) {
   }
   const struct listed_device *listed = device->listed;
   TRY(plugin_require(device->plugin));
-  TRY(device_result(device, device->table->open(&device->plugin->host, listed->key, &listed->info,
-                                                &device->native)));
-  anydev_status status = pool_create(device, &device->pool);
+  struct saved_signals signals;
+  signals_save(&signals);
+  anydev_status status =
+      device->table->open(&device->plugin->host, listed->key, &listed->info, &device->native);
+  signals_restore(&signals);
+  TRY(device_result(device, status));
+  status = pool_create(device, &device->pool);
   if (status != ANYDEV_OK) {
     device->table->close(device->native);
     return status;
