@@ -6,7 +6,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 set(only_cpu_config "${CMAKE_CURRENT_SOURCE_DIR}/support/only-cpu.conf")
 add_compile_definitions(_GNU_SOURCE)
-include_directories(.)
+include_directories(. ../tools/anydev)
 
 # ---- Drivers. Each gets an ICD file, so that a test sees the one that it names and no other.
 
@@ -90,10 +90,8 @@ endif()
 
 # ---- The behaviour suite, on every backend and tier
 
-add_library(suite_fixture STATIC behaviour/kernels.c behaviour/launch_cases.c
-            behaviour/memory_cases.c behaviour/program_cases.c behaviour/queue_cases.c
-            behaviour/suite.c behaviour/transfer_cases.c support/runner.c)
-target_link_libraries(suite_fixture PUBLIC anydev::anydev PkgConfig::CHECK Threads::Threads m)
+add_library(suite_fixture STATIC support/runner.c)
+target_link_libraries(suite_fixture PUBLIC anydev_behaviour PkgConfig::CHECK m)
 add_executable(test_behaviour test_behaviour.c)
 target_link_libraries(test_behaviour PRIVATE suite_fixture)
 add_dependencies(test_behaviour fake_plugin)
@@ -152,6 +150,7 @@ endforeach()
 
 add_subdirectory(level_zero)
 add_subdirectory(cache)
+add_subdirectory(conform)
 add_subdirectory(corpus)
 add_subdirectory(cuda)
 add_subdirectory(faults)

@@ -26,7 +26,7 @@ int main(int argc, char **argv) {
     return EXIT_FAILURE;
   }
   Suite *suite = suite_create("behaviour");
-  for (int i = 0; i < (int)behaviour_count(); i++) {
+  for (int i = 0; behaviour_get((size_t)i); i++) {
     runner_add(suite, behaviour_get((size_t)i)->name, behaves, i);
   }
   return runner_run(suite);

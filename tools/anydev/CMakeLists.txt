@@ -1,6 +1,30 @@
-add_executable(anydev_command cache.c demo.c json.c ls.c main.c text.c)
-target_compile_definitions(anydev_command PRIVATE _GNU_SOURCE)
-target_link_libraries(anydev_command PRIVATE anydev::anydev)
+# The cases of `anydev conform`. The tests link them too.
+add_library(anydev_behaviour STATIC
+  behaviour/device_cases.c
+  behaviour/host_function_cases.c
+  behaviour/kernels.c
+  behaviour/launch_cases.c
+  behaviour/memory_cases.c
+  behaviour/program_cases.c
+  behaviour/queue_cases.c
+  behaviour/suite.c
+  behaviour/transfer_cases.c)
+target_compile_definitions(anydev_behaviour PUBLIC _GNU_SOURCE)
+target_include_directories(anydev_behaviour PUBLIC .)
+target_link_libraries(anydev_behaviour PUBLIC anydev::anydev Threads::Threads)
+
+add_executable(anydev_command
+  cache.c
+  conform/candidate.c
+  conform/conform.c
+  conform/report.c
+  conform/worker.c
+  demo.c
+  json.c
+  ls.c
+  main.c
+  text.c)
+target_link_libraries(anydev_command PRIVATE anydev_behaviour)
 file(RELATIVE_PATH bindir_to_libdir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(anydev_command PROPERTIES
                       OUTPUT_NAME anydev INSTALL_RPATH "$ORIGIN/${bindir_to_libdir}")

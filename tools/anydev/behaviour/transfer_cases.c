@@ -1,9 +1,7 @@
-// Copies and fills, on one device and with every other listed device.
+// Copies and fills, on one device and with its partners.
 #include <string.h>
 
 #include "suite.h"
-
-enum { MAX_OTHERS = 4 };
 
 static unsigned char *new_noise(size_t size, uint32_t seed) {
   unsigned char *bytes = new_plain_memory(size);
@@ -30,6 +28,28 @@ static void copies_work_between_all_kinds_at_any_offset(struct fixture *f) {
   for (size_t i = 0; i < 9; i++) {
     relay_noise(f->queue, new_memory(f->device, all_kinds[i / 3], 10007),
                 new_memory(f->device, all_kinds[i % 3], 10007), 10007);
+  }
+}
+
+static void short_copies_move_exactly_their_bytes(struct fixture *f) {
+  enum { SIZE = 48 };
+  unsigned char *noise = new_noise(2 * SIZE, 3);
+  char *memory = new_memory(f->device, ANYDEV_MEMORY_DEVICE, 2 * SIZE);
+  for (size_t length = 1; length <= 17; length++) {
+    unsigned char expected[2 * SIZE];
+    unsigned char seen[2 * SIZE];
+    memcpy(expected, noise, sizeof expected);
+    memcpy(seen, noise, sizeof seen);
+    EXPECT_OK(anydev_copy(f->queue, memory, noise, sizeof expected));
+    // In from the host, across the device, and out again.
+    EXPECT_OK(anydev_copy(f->queue, memory + length, noise + SIZE, length));
+    EXPECT_OK(anydev_copy(f->queue, memory + SIZE + 1, memory + length, length));
+    EXPECT_OK(anydev_copy(f->queue, seen + length, memory + SIZE + 1, length));
+    memcpy(expected + length, noise + SIZE, length);
+    EXPECT(memcmp(seen, expected, sizeof seen) == 0);
+    EXPECT_OK(anydev_copy(f->queue, seen, memory, sizeof seen));
+    memcpy(expected + SIZE + 1, noise + SIZE, length);
+    EXPECT(memcmp(seen, expected, sizeof seen) == 0);
   }
 }
 
@@ -129,19 +149,9 @@ static void bad_fills_are_refused(struct fixture *f) {
   EXPECT_ERROR(anydev_fill(f->queue, memory, NULL, 4, 8), INVALID_ARGUMENT, "NULL");
 }
 
-static int find_others(const struct fixture *f, anydev_device *others[MAX_OTHERS]) {
-  int count = 0;
-  anydev_device *device;
-  for (int i = 0; count < MAX_OTHERS && anydev_device_from_index(i, &device) == ANYDEV_OK; i++) {
-    if (device != f->device) others[count++] = device;
-  }
-  if (count == 0) end_case(SKIPPED, "no other device is listed");
-  return count;
-}
-
 static void copies_cross_to_every_other_device(struct fixture *f) {
-  anydev_device *others[MAX_OTHERS];
-  for (int other = find_others(f, others); other-- > 0;) {
+  anydev_device *others[MAX_PARTNERS];
+  for (int other = find_partners(f, others); other-- > 0;) {
     anydev_queue *their_queue = new_queue(others[other], 0);
     for (size_t i = 0; i < 9; i++) {
       char *ours = new_memory(f->device, all_kinds[i / 3], 5003);
@@ -153,10 +163,10 @@ static void copies_cross_to_every_other_device(struct fixture *f) {
 }
 
 static void a_large_copy_crosses_to_every_other_device(struct fixture *f) {
-  anydev_device *others[MAX_OTHERS];
+  anydev_device *others[MAX_PARTNERS];
   size_t size = (13 << 20) + 1;
   char *ours = new_memory(f->device, ANYDEV_MEMORY_DEVICE, size);
-  for (int other = find_others(f, others); other-- > 0;) {
+  for (int other = find_partners(f, others); other-- > 0;) {
     char *theirs = new_memory(others[other], ANYDEV_MEMORY_DEVICE, size);
     relay_noise(f->queue, ours, theirs, size);
     relay_noise(f->queue, theirs, ours, size);
@@ -164,9 +174,9 @@ static void a_large_copy_crosses_to_every_other_device(struct fixture *f) {
 }
 
 static void every_other_device_can_wait_for_an_event(struct fixture *f) {
-  anydev_device *others[MAX_OTHERS];
+  anydev_device *others[MAX_PARTNERS];
   uint32_t rounds = slow_rounds(f);
-  for (int other = find_others(f, others); other-- > 0;) {
+  for (int other = find_partners(f, others); other-- > 0;) {
     anydev_queue *their_queue = new_queue(others[other], 0);
     void *ours = new_memory(f->device, ANYDEV_MEMORY_DEVICE, 4);
     void *theirs = new_memory(others[other], ANYDEV_MEMORY_DEVICE, 4);
@@ -180,18 +190,40 @@ static void every_other_device_can_wait_for_an_event(struct fixture *f) {
   }
 }
 
-const struct behaviour transfer_behaviours[] = {
+static void another_devices_memory_and_kernels_are_refused(struct fixture *f) {
+  anydev_kernel *iota = basic_kernel(f, "iota");
+  anydev_device *others[MAX_PARTNERS];
+  find_partners(f, others);
+  anydev_device *other = others[0];
+  anydev_arg theirs = ANYDEV_PTR(new_memory(other, ANYDEV_MEMORY_HOST, 64));
+  EXPECT_ERROR(LAUNCH(f->queue, iota, 1, theirs, UINT(0)), INVALID_ARGUMENT,
+               anydev_device_get_info(other)->id);
+  EXPECT_ERROR(LAUNCH(new_queue(other, 0), iota, 1, theirs, UINT(0)), INVALID_ARGUMENT,
+               "built for");
+}
+
+const struct behaviour copy_behaviours[] = {
     BEHAVIOUR(copies_work_between_all_kinds_at_any_offset),
+    BEHAVIOUR(short_copies_move_exactly_their_bytes),
     BEHAVIOUR(a_large_copy_arrives_whole),
     BEHAVIOUR(a_copy_within_one_allocation_works),
     BEHAVIOUR(a_copy_is_done_with_plain_memory_when_it_returns),
     BEHAVIOUR(plain_memory_can_be_at_both_ends),
     BEHAVIOUR(bad_copies_are_refused_and_change_nothing),
+    {NULL, NULL},
+};
+
+const struct behaviour fill_behaviours[] = {
     BEHAVIOUR(fills_take_every_pattern_size),
     BEHAVIOUR(a_large_fill_covers_everything),
     BEHAVIOUR(bad_fills_are_refused),
+    {NULL, NULL},
+};
+
+const struct behaviour partner_behaviours[] = {
     BEHAVIOUR(copies_cross_to_every_other_device),
     BEHAVIOUR(a_large_copy_crosses_to_every_other_device),
     BEHAVIOUR(every_other_device_can_wait_for_an_event),
+    BEHAVIOUR(another_devices_memory_and_kernels_are_refused),
     {NULL, NULL},
 };

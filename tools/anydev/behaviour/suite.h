@@ -1,5 +1,6 @@
-// The behaviour that every backend shares, written once. The cases use the public API alone and no
-// test framework. A failed expectation ends its case, and the fixture releases what it handed out.
+// The behaviour that every backend shares, written once for `anydev conform` and for the tests. The
+// cases use the public API alone and no test framework. A failed expectation ends its case, and the
+// fixture releases what it handed out.
 #ifndef ANYDEV_BEHAVIOUR_SUITE_H
 #define ANYDEV_BEHAVIOUR_SUITE_H
 
@@ -10,7 +11,8 @@
 
 // ---- Running cases
 
-enum verdict { PASSED, FAILED, SKIPPED };
+enum verdict { PASSED, FAILED, SKIPPED, VERDICT_COUNT };
+enum { MAX_REASON = 2048, MAX_PARTNERS = 4 };
 
 struct fixture {
   anydev_device *device;
@@ -23,21 +25,41 @@ struct behaviour {
   void (*run)(struct fixture *fixture);
 };
 
-size_t behaviour_count(void);
+struct capability {
+  const char *name;
+  const struct behaviour *behaviours; // ends with a NULL name
+};
+
+extern const struct capability capabilities[];
+extern const size_t capability_count;
+
+// The first case. If it fails then so would all the others.
+extern const struct behaviour *const opening_behaviour;
+
+// The cases of all capabilities in turn, and then NULL.
 const struct behaviour *behaviour_get(size_t index);
+
+// Limits the devices that cases may use beside their own. The selector is not copied.
+void behaviour_set_partners(const char *selector);
 
 // `reason` says why it failed or was skipped, until the next run.
 enum verdict behaviour_run(const struct behaviour *behaviour, anydev_device *device,
                            const char **reason);
+
+// The two halves of behaviour_run. Cleaning up may turn the verdict to FAILED, and the reason too.
+enum verdict behaviour_attempt(const struct behaviour *behaviour, anydev_device *device,
+                               const char **reason);
+enum verdict behaviour_clean_up(void);
 
 // ---- Writing cases
 
 #define BEHAVIOUR(function) \
   { #function, function }
 
-// Each ends with a NULL name.
-extern const struct behaviour memory_behaviours[], transfer_behaviours[], queue_behaviours[],
-    launch_behaviours[], program_behaviours[];
+extern const struct behaviour device_behaviours[], memory_behaviours[], copy_behaviours[],
+    fill_behaviours[], queue_behaviours[], event_behaviours[], profiling_behaviours[],
+    kernel_behaviours[], host_function_behaviours[], opencl_c_behaviours[], binary_behaviours[],
+    spirv_behaviours[], native_behaviours[], partner_behaviours[];
 
 _Noreturn void end_case(enum verdict verdict, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -68,6 +90,14 @@ anydev_program *new_program(anydev_device *device, anydev_format format, const v
 
 // Skips the case unless the device takes the format.
 void require_format(const struct fixture *fixture, anydev_format format);
+
+// Returns any other status.
+anydev_status skip_if_unsupported(anydev_status status);
+
+// Returns how many other devices it found. Skips the case if there is none.
+int find_partners(const struct fixture *fixture, anydev_device *partners[MAX_PARTNERS]);
+
+double seconds_now(void);
 
 // Builds OpenCL C that has a kernel named "test".
 anydev_kernel *build_kernel(const struct fixture *fixture, const char *source, const char *options);

@@ -1,4 +1,4 @@
-// A SPIR-V 1.0 module, assembled by hand, for:
+// A SPIR-V 1.0 module, spelt out word by word, for:
 //   kernel void iota(global uint *out, uint first) {
 //     out[get_global_id(0)] = first + get_global_id(0);
 //   }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { MAX_RESOURCES = 256, MAX_THREADS = 16 };
 enum resource_kind { MEMORY, PLAIN_MEMORY, QUEUE, EVENT, PROGRAM };
@@ -18,13 +19,15 @@ const anydev_memory_kind all_kinds[3] = {ANYDEV_MEMORY_DEVICE, ANYDEV_MEMORY_HOS
 static struct {
   jmp_buf exit;
   enum verdict verdict;
-  char reason[2048];
+  char reason[MAX_REASON];
   size_t resource_count;
   struct resource {
     enum resource_kind kind;
     void *handle;
   } resources[MAX_RESOURCES];
 } current;
+
+static const char *partner_selector = "*";
 
 // ---- Expectations
 
@@ -155,6 +158,29 @@ void require_format(const struct fixture *fixture, anydev_format format) {
   end_case(SKIPPED, "the device does not take %s", names[format]);
 }
 
+anydev_status skip_if_unsupported(anydev_status status) {
+  if (status == ANYDEV_ERROR_UNSUPPORTED) end_case(SKIPPED, "%s", anydev_last_error());
+  return status;
+}
+
+int find_partners(const struct fixture *fixture, anydev_device *partners[MAX_PARTNERS]) {
+  anydev_device *matches[MAX_PARTNERS + 1];
+  int match_count;
+  EXPECT_OK(anydev_device_select(partner_selector, 0, matches, COUNT_OF(matches), &match_count));
+  int count = 0;
+  for (int i = 0; i < match_count && count < MAX_PARTNERS; i++) {
+    if (matches[i] != fixture->device) partners[count++] = matches[i];
+  }
+  if (count == 0) end_case(SKIPPED, "there is no other device to pair it with");
+  return count;
+}
+
+double seconds_now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
 anydev_kernel *build_kernel(const struct fixture *fixture, const char *source,
                             const char *options) {
   require_format(fixture, ANYDEV_FORMAT_OPENCL_C);
@@ -167,34 +193,51 @@ anydev_kernel *build_kernel(const struct fixture *fixture, const char *source,
 
 // ---- Running
 
+const struct capability capabilities[] = {
+    {"device", device_behaviours},
+    {"memory", memory_behaviours},
+    {"copies", copy_behaviours},
+    {"fills", fill_behaviours},
+    {"queues", queue_behaviours},
+    {"events", event_behaviours},
+    {"profiling", profiling_behaviours},
+    {"kernels", kernel_behaviours},
+    {"host_functions", host_function_behaviours},
+    {"opencl_c", opencl_c_behaviours},
+    {"binaries", binary_behaviours},
+    {"spirv", spirv_behaviours},
+    {"native_handles", native_behaviours},
+    {"other_devices", partner_behaviours},
+};
+
+const size_t capability_count = COUNT_OF(capabilities);
+
 const struct behaviour *behaviour_get(size_t index) {
-  static const struct behaviour *const groups[] = {memory_behaviours, transfer_behaviours,
-                                                   queue_behaviours, launch_behaviours,
-                                                   program_behaviours};
-  for (size_t i = 0; i < COUNT_OF(groups); i++) {
-    for (const struct behaviour *behaviour = groups[i]; behaviour->name; behaviour++) {
-      if (index-- == 0) return behaviour;
+  for (size_t i = 0; i < capability_count; i++) {
+    for (const struct behaviour *each = capabilities[i].behaviours; each->name; each++) {
+      if (index-- == 0) return each;
     }
   }
   return NULL;
 }
 
-size_t behaviour_count(void) {
-  size_t count = 0;
-  while (behaviour_get(count)) {
-    count++;
-  }
-  return count;
+void behaviour_set_partners(const char *selector) {
+  partner_selector = selector;
 }
 
-enum verdict behaviour_run(const struct behaviour *behaviour, anydev_device *device,
-                           const char **reason) {
+enum verdict behaviour_attempt(const struct behaviour *behaviour, anydev_device *device,
+                               const char **reason) {
   current.verdict = PASSED;
   current.reason[0] = '\0';
+  *reason = current.reason;
   if (setjmp(current.exit) == 0) {
     struct fixture fixture = {device, anydev_device_get_info(device), new_queue(device, 0)};
     behaviour->run(&fixture);
   }
+  return current.verdict;
+}
+
+enum verdict behaviour_clean_up(void) {
   while (current.resource_count) {
     if (release(current.resources[--current.resource_count]) != ANYDEV_OK &&
         current.verdict != FAILED) {
@@ -202,6 +245,11 @@ enum verdict behaviour_run(const struct behaviour *behaviour, anydev_device *dev
       snprintf(current.reason, sizeof current.reason, "in cleaning up: %s", anydev_last_error());
     }
   }
-  *reason = current.reason;
   return current.verdict;
+}
+
+enum verdict behaviour_run(const struct behaviour *behaviour, anydev_device *device,
+                           const char **reason) {
+  behaviour_attempt(behaviour, device, reason);
+  return behaviour_clean_up();
 }

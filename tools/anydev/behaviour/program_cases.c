@@ -1,4 +1,4 @@
-// Building, saving and loading programs, and the scalar core of OpenCL C.
+// Building, saving and loading programs, and what kernels in OpenCL C can count on.
 #include <string.h>
 
 #include "spirv_iota.h"
@@ -42,15 +42,6 @@ static void an_unknown_kernel_name_suggests_the_nearest(struct fixture *f) {
   anydev_kernel *kernel;
   EXPECT_ERROR(anydev_kernel_get(build_scale(f, 0, "-DEXTRA=7"), "tset", &kernel), INVALID_ARGUMENT,
                "\"test\"");
-}
-
-static void formats_that_are_not_listed_are_unsupported(struct fixture *f) {
-  for (anydev_format format = 0; format <= ANYDEV_FORMAT_HOST; format++) {
-    if (f->info->formats & ANYDEV_FORMAT_BIT(format)) continue;
-    anydev_program *program;
-    EXPECT_ERROR(anydev_program_create(f->device, format, "text", 4, NULL, &program), UNSUPPORTED,
-                 f->info->id);
-  }
 }
 
 static void a_program_can_be_destroyed_with_work_pending(struct fixture *f) {
@@ -117,6 +108,114 @@ static void spirv_runs(struct fixture *f) {
       BUILD, "SPIR-V");
 }
 
+static void work_items_know_their_place_in_three_dimensions(struct fixture *f) {
+  anydev_kernel *kernel = build_kernel(
+      f,
+      "uint place(uint d) {\n"
+      "  if (get_group_id(d) * get_local_size(d) + get_local_id(d) != get_global_id(d)) return "
+      "9999;\n"
+      "  if (get_num_groups(d) * get_local_size(d) != get_global_size(d)) return 9999;\n"
+      "  return get_global_id(d);\n"
+      "}\n"
+      "kernel void test(global uint *out, global uint *shape) {\n"
+      "  uint at = (place(2) * get_global_size(1) + place(1)) * get_global_size(0) + place(0);\n"
+      "  if (at < 720) out[at] = at + get_work_dim();\n"
+      "  if (at == 0) *shape = get_local_size(0) * 100 + get_local_size(1) * 10 + "
+      "get_local_size(2);\n"
+      "}\n",
+      NULL);
+  static const anydev_range ranges[] = {{3, {12, 10, 6}, {3, 5, 2}},
+                                        {3, {12, 10, 6}, {0}},
+                                        {2, {24, 30, 0}, {3, 2, 7}},
+                                        {1, {720}, {0}}};
+  static const uint32_t shapes[] = {352, 0, 321, 0};
+  for (size_t i = 0; i < COUNT_OF(ranges); i++) {
+    void *out = new_memory(f->device, ANYDEV_MEMORY_DEVICE, sizeof(uint32_t[720]));
+    void *shape = new_memory(f->device, ANYDEV_MEMORY_DEVICE, 4);
+    EXPECT_OK(
+        anydev_launch(f->queue, kernel, &ranges[i], ARGS(ANYDEV_PTR(out), ANYDEV_PTR(shape))));
+    expect_sequence(f->queue, out, 720, ranges[i].dims);
+    if (shapes[i]) expect_sequence(f->queue, shape, 1, shapes[i]);
+  }
+}
+
+static void values_of_every_width_and_null_pointers_arrive(struct fixture *f) {
+  anydev_kernel *kernel = build_kernel(
+      f,
+      "typedef struct { char tag; long big; float scale[4]; } record;\n"
+      "kernel void test(global long *out, char a, short b, long c, float d, record e,\n"
+      "                 global int *absent) {\n"
+      "  out[0] = a; out[1] = b; out[2] = c; out[3] = d * 4;\n"
+      "  out[4] = e.tag + e.big + (long)e.scale[2]; out[5] = absent == 0;\n"
+      "}\n",
+      NULL);
+  int64_t *out = new_memory(f->device, ANYDEV_MEMORY_SHARED, sizeof(int64_t[6]));
+  int8_t a = -3;
+  int16_t b = -300;
+  int64_t c = -5000000000;
+  float d = 2.25F;
+  struct {
+    int8_t tag;
+    int64_t big;
+    float scale[4];
+  } e = {1, 20, {0, 0, 300}};
+  EXPECT_OK(LAUNCH(f->queue, kernel, 1, ANYDEV_PTR(out), ANYDEV_VALUE(a), ANYDEV_VALUE(b),
+                   ANYDEV_VALUE(c), ANYDEV_VALUE(d), ANYDEV_VALUE(e), ANYDEV_PTR(NULL)));
+  memset(&e, 0, sizeof e);
+  EXPECT_OK(anydev_queue_sync(f->queue));
+  static const int64_t expected[] = {-3, -300, -5000000000, 9, 321, 1};
+  for (size_t i = 0; i < COUNT_OF(expected); i++) {
+    EXPECT_EQUAL(out[i], expected[i]);
+  }
+}
+
+static void local_memory_comes_as_an_argument(struct fixture *f) {
+  anydev_kernel *kernel = build_kernel(
+      f,
+      "kernel void test(global uint *out, local uint *first, local volatile uint *second) {\n"
+      "  first[get_local_id(0)] = get_global_id(0);\n"
+      "  second[get_local_id(0)] = 10;\n"
+      "  out[get_global_id(0)] = first[get_local_id(0)] + second[get_local_id(0)];\n"
+      "}\n",
+      NULL);
+  anydev_arg out = ANYDEV_PTR(new_memory(f->device, ANYDEV_MEMORY_DEVICE, 2048));
+  anydev_range range = {1, {512}, {16}};
+  EXPECT_OK(anydev_launch(f->queue, kernel, &range, ARGS(out, ANYDEV_LOCAL(64), ANYDEV_LOCAL(64))));
+  expect_sequence(f->queue, out.data, 512, 10);
+  EXPECT_ERROR(
+      anydev_launch(f->queue, kernel, &range,
+                    ARGS(out, ANYDEV_LOCAL(64), ANYDEV_LOCAL(f->info->local_memory_bytes))),
+      TOO_LARGE, "local memory");
+}
+
+static void a_required_group_size_is_used_and_enforced(struct fixture *f) {
+  anydev_kernel *kernel =
+      build_kernel(f,
+                   "kernel __attribute__((reqd_work_group_size(8, 1, 1)))\n"
+                   "void test(global uint *out) {\n"
+                   "  out[get_global_id(0)] = get_global_id(0) + get_local_size(0);\n"
+                   "}\n",
+                   NULL);
+  anydev_arg out = ANYDEV_PTR(new_memory(f->device, ANYDEV_MEMORY_DEVICE, 256));
+  EXPECT_OK(LAUNCH(f->queue, kernel, 64, out));
+  expect_sequence(f->queue, out.data, 64, 8);
+  EXPECT_ERROR(anydev_launch(f->queue, kernel, &(anydev_range){1, {64}, {16}}, &out, 1),
+               INVALID_ARGUMENT, "requires");
+}
+
+static void a_kernel_can_follow_a_native_pointer_stored_in_memory(struct fixture *f) {
+  void *target = new_memory(f->device, ANYDEV_MEMORY_DEVICE, 4);
+  anydev_pointer_info info;
+  EXPECT_OK(anydev_pointer_query(target, &info));
+  if (!(info.flags & ANYDEV_POINTER_NATIVE)) end_case(SKIPPED, "its pointers are stand-ins");
+  anydev_kernel *kernel =
+      build_kernel(f, "kernel void test(global ulong *link) { *(global uint *)*link = 42; }", NULL);
+  uint64_t *link = new_memory(f->device, ANYDEV_MEMORY_SHARED, 8);
+  *link = (uintptr_t)target;
+  EXPECT_OK(LAUNCH(f->queue, kernel, 1, ANYDEV_PTR(link)));
+  expect_sequence(f->queue, target, 1, 42);
+}
+
 // Each expression is true in OpenCL C. `one` is 1, but the compiler cannot know that.
 static void scalar_opencl_c_means_what_the_specification_says(struct fixture *f) {
   static const char source[] =
@@ -179,17 +278,29 @@ static void doubles_keep_their_precision(struct fixture *f) {
   EXPECT(*out == 1 + 0x1p-50);
 }
 
-const struct behaviour program_behaviours[] = {
+const struct behaviour opencl_c_behaviours[] = {
     BEHAVIOUR(options_reach_the_compiler),
     BEHAVIOUR(a_build_error_comes_with_the_log),
     BEHAVIOUR(an_unknown_kernel_name_suggests_the_nearest),
-    BEHAVIOUR(formats_that_are_not_listed_are_unsupported),
     BEHAVIOUR(a_program_can_be_destroyed_with_work_pending),
-    BEHAVIOUR(a_saved_binary_runs_and_still_checks_arguments),
-    BEHAVIOUR(a_damaged_binary_is_refused),
-    BEHAVIOUR(spirv_runs),
+    BEHAVIOUR(work_items_know_their_place_in_three_dimensions),
+    BEHAVIOUR(values_of_every_width_and_null_pointers_arrive),
+    BEHAVIOUR(local_memory_comes_as_an_argument),
+    BEHAVIOUR(a_required_group_size_is_used_and_enforced),
+    BEHAVIOUR(a_kernel_can_follow_a_native_pointer_stored_in_memory),
     BEHAVIOUR(scalar_opencl_c_means_what_the_specification_says),
     BEHAVIOUR(atomics_lose_no_update),
     BEHAVIOUR(doubles_keep_their_precision),
+    {NULL, NULL},
+};
+
+const struct behaviour binary_behaviours[] = {
+    BEHAVIOUR(a_saved_binary_runs_and_still_checks_arguments),
+    BEHAVIOUR(a_damaged_binary_is_refused),
+    {NULL, NULL},
+};
+
+const struct behaviour spirv_behaviours[] = {
+    BEHAVIOUR(spirv_runs),
     {NULL, NULL},
 };

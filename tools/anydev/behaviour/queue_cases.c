@@ -15,6 +15,47 @@ static void churn_slowly(struct fixture *f, anydev_queue *queue, void *word) {
   EXPECT_OK(LAUNCH(queue, basic_kernel(f, "churn"), 1, ANYDEV_PTR(word), UINT(rounds)));
 }
 
+// Keeps the queue busy with copies, for a device that runs no kernel, and returns the device word
+// in which they leave `value`. Until then it is 0.
+static uint32_t *copy_slowly(struct fixture *f, uint32_t value) {
+  enum { WORDS = 1 << 20, HOPS = 8 };
+  uint32_t *ends[] = {new_memory(f->device, ANYDEV_MEMORY_DEVICE, sizeof(uint32_t[WORDS])),
+                      new_memory(f->device, ANYDEV_MEMORY_DEVICE, sizeof(uint32_t[WORDS]))};
+  uint32_t *word = new_memory(f->device, ANYDEV_MEMORY_DEVICE, sizeof *word);
+  EXPECT_OK(anydev_copy(f->queue, word, &(uint32_t){0}, sizeof *word));
+  EXPECT_OK(anydev_copy(f->queue, ends[0] + WORDS - 1, &value, sizeof value));
+  for (int hop = 0; hop < HOPS; hop++) {
+    EXPECT_OK(anydev_copy(f->queue, ends[1 - hop % 2], ends[hop % 2], sizeof(uint32_t[WORDS])));
+  }
+  EXPECT_OK(anydev_copy(f->queue, word, ends[HOPS % 2] + WORDS - 1, sizeof *word));
+  return word;
+}
+
+// Reading through another queue shows whether the first had finished.
+static void a_sync_waits_for_copies(struct fixture *f) {
+  anydev_queue *other = new_queue(f->device, 0);
+  uint32_t *word = copy_slowly(f, 21);
+  EXPECT_OK(anydev_queue_sync(f->queue));
+  expect_sequence(other, word, 1, 21);
+}
+
+static void timed_and_endless_waits_see_copies_end(struct fixture *f) {
+  anydev_queue *other = new_queue(f->device, 0);
+  const uint64_t timeouts[] = {A_MINUTE, ANYDEV_FOREVER};
+  for (uint32_t i = 0; i < COUNT_OF(timeouts); i++) {
+    uint32_t *word = copy_slowly(f, 22 + i);
+    EXPECT_OK(anydev_event_wait(new_event(f->queue), timeouts[i]));
+    expect_sequence(other, word, 1, 22 + i);
+  }
+}
+
+static void an_event_orders_another_queue_after_copies(struct fixture *f) {
+  anydev_queue *other = new_queue(f->device, 0);
+  uint32_t *word = copy_slowly(f, 24);
+  EXPECT_OK(anydev_queue_wait_event(other, new_event(f->queue)));
+  expect_sequence(other, word, 1, 24);
+}
+
 static void copies_and_fills_run_in_order(struct fixture *f) {
   enum { STEPS = 100 };
   uint32_t *cell = new_memory(f->device, ANYDEV_MEMORY_DEVICE, 4);
@@ -145,16 +186,17 @@ static void profiling_measures_the_work_between_events(struct fixture *f) {
   anydev_queue *queue = new_queue(f->device, ANYDEV_QUEUE_PROFILING);
   uint32_t *word = new_shared_word(f, 1);
   slow_rounds(f);
+  double started = seconds_now();
   anydev_event *start = new_event(queue);
   churn_slowly(f, queue, word);
   anydev_event *end = new_event(queue);
   uint64_t elapsed;
   EXPECT_ERROR(anydev_event_elapsed(start, new_event(f->queue), &elapsed), INVALID_ARGUMENT,
                "ANYDEV_QUEUE_PROFILING");
-  anydev_status status = anydev_event_elapsed(start, end, &elapsed);
-  if (status == ANYDEV_ERROR_UNSUPPORTED) end_case(SKIPPED, "%s", anydev_last_error());
-  EXPECT_OK(status);
-  EXPECT(elapsed > 0 && elapsed < A_MINUTE);
+  EXPECT_OK(skip_if_unsupported(anydev_event_elapsed(start, end, &elapsed)));
+  // The work lies within what the host saw, however slow either is. The rest allows for a coarse
+  // clock.
+  EXPECT(elapsed > 0 && (double)elapsed / 1e9 < 2 * (seconds_now() - started) + 0.02);
   EXPECT_ERROR(anydev_event_elapsed(end, start, &elapsed), INVALID_ARGUMENT, "before");
 }
 
@@ -196,18 +238,29 @@ static void threads_can_share_a_queue_and_kernels(struct fixture *f) {
 }
 
 const struct behaviour queue_behaviours[] = {
+    BEHAVIOUR(a_sync_waits_for_copies),
     BEHAVIOUR(copies_and_fills_run_in_order),
     BEHAVIOUR(kernels_run_in_order),
-    BEHAVIOUR(work_finishes_with_only_polling),
-    BEHAVIOUR(a_wait_that_succeeds_has_seen_the_work_end),
-    BEHAVIOUR(an_event_orders_another_queue),
-    BEHAVIOUR(two_queues_can_take_turns),
     BEHAVIOUR(a_copy_from_host_memory_reads_what_the_copy_before_it_wrote),
-    BEHAVIOUR(an_event_between_launches_loses_nothing_of_shared_memory),
     BEHAVIOUR(device_sync_waits_for_every_queue),
     BEHAVIOUR(destroying_a_queue_waits_and_its_events_live_on),
     BEHAVIOUR(the_default_queue_is_one_and_cannot_be_destroyed),
-    BEHAVIOUR(profiling_measures_the_work_between_events),
     BEHAVIOUR(threads_can_share_a_queue_and_kernels),
+    {NULL, NULL},
+};
+
+const struct behaviour event_behaviours[] = {
+    BEHAVIOUR(work_finishes_with_only_polling),
+    BEHAVIOUR(timed_and_endless_waits_see_copies_end),
+    BEHAVIOUR(a_wait_that_succeeds_has_seen_the_work_end),
+    BEHAVIOUR(an_event_orders_another_queue_after_copies),
+    BEHAVIOUR(an_event_orders_another_queue),
+    BEHAVIOUR(two_queues_can_take_turns),
+    BEHAVIOUR(an_event_between_launches_loses_nothing_of_shared_memory),
+    {NULL, NULL},
+};
+
+const struct behaviour profiling_behaviours[] = {
+    BEHAVIOUR(profiling_measures_the_work_between_events),
     {NULL, NULL},
 };

@@ -1,6 +1,5 @@
 // The kernels that most cases use, as OpenCL C and as host functions.
 #include <string.h>
-#include <time.h>
 
 #include "suite.h"
 
@@ -74,7 +73,9 @@ anydev_kernel *basic_kernel(const struct fixture *fixture, const char *name) {
       EXPECT_OK(anydev_program_create(fixture->device, ANYDEV_FORMAT_OPENCL_C, source, 0, NULL,
                                       &cached.program));
     } else {
-      require_format(fixture, ANYDEV_FORMAT_HOST);
+      if (!(fixture->info->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST))) {
+        end_case(SKIPPED, "the device takes neither OpenCL C nor host functions");
+      }
       EXPECT_OK(anydev_program_create(fixture->device, ANYDEV_FORMAT_HOST, host_kernels,
                                       sizeof host_kernels, NULL, &cached.program));
     }
@@ -86,14 +87,11 @@ anydev_kernel *basic_kernel(const struct fixture *fixture, const char *name) {
 }
 
 static double seconds_for(struct fixture *fixture, void *word, uint32_t rounds) {
-  struct timespec start;
-  struct timespec end;
-  clock_gettime(CLOCK_MONOTONIC, &start);
+  double start = seconds_now();
   EXPECT_OK(
       LAUNCH(fixture->queue, basic_kernel(fixture, "churn"), 1, ANYDEV_PTR(word), UINT(rounds)));
   EXPECT_OK(anydev_queue_sync(fixture->queue));
-  clock_gettime(CLOCK_MONOTONIC, &end);
-  return (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9;
+  return seconds_now() - start;
 }
 
 // A slow kernel only makes a missing dependency likely to show. No case passes or fails by time.

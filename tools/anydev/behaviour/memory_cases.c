@@ -74,6 +74,21 @@ static void live_allocations_do_not_overlap(struct fixture *f) {
   }
 }
 
+// Each of these is a driver's allocation of its own, and is filled to its last byte.
+static void large_allocations_do_not_overlap(struct fixture *f) {
+  enum { COUNT = 6, SIZE = 1 << 20 };
+  unsigned char *pointers[COUNT];
+  unsigned char *bytes = new_plain_memory(SIZE);
+  for (int i = 0; i < COUNT; i++) {
+    pointers[i] = new_memory(f->device, all_kinds[i % 2 ? 0 : i / 2], SIZE);
+    EXPECT_OK(anydev_copy(f->queue, pointers[i], memset(bytes, i + 1, SIZE), SIZE));
+  }
+  for (int i = 0; i < COUNT; i++) {
+    EXPECT_OK(anydev_copy(f->queue, bytes, pointers[i], SIZE));
+    EXPECT(bytes[0] == i + 1 && memcmp(bytes, bytes + 1, SIZE - 1) == 0);
+  }
+}
+
 static void freed_memory_is_not_reused_under_running_work(struct fixture *f) {
   uint32_t rounds = slow_rounds(f);
   anydev_queue *other = new_queue(f->device, 0);
@@ -147,6 +162,7 @@ const struct behaviour memory_behaviours[] = {
     BEHAVIOUR(an_impossible_size_is_too_large),
     BEHAVIOUR(double_interior_and_foreign_frees_are_errors),
     BEHAVIOUR(live_allocations_do_not_overlap),
+    BEHAVIOUR(large_allocations_do_not_overlap),
     BEHAVIOUR(freed_memory_is_not_reused_under_running_work),
     BEHAVIOUR(queue_ordered_temporaries_keep_their_values),
     BEHAVIOUR(statistics_follow_allocations_and_trim_returns_them),
