@@ -83,6 +83,7 @@ function(anydev_add_program_test name)
 endfunction()
 
 anydev_add_program_test(command)
+anydev_add_program_test(conform)
 anydev_add_program_test(examples driver)
 if(NOT ANYDEV_SANITIZE)
   anydev_add_program_test(install)

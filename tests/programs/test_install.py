@@ -2,8 +2,9 @@
 
 import json
 import re
+import shutil
 
-from support import BUILD, FAKE_PLUGIN, SOURCE, ProgramTest
+from support import BUILD, COMMAND, FAKE_PLUGIN, SOURCE, ProgramTest
 
 CONSUMER = """
 cmake_minimum_required(VERSION 3.20)
@@ -40,12 +41,46 @@ class Install(ProgramTest):
         self.execute("cmake", "--build", "consumer")
         self.assertIn("144", self.execute("consumer/first").stdout)
 
+    def test_the_example_backend_builds_outside_the_tree_and_conforms(self):
+        prefix = self.install_and_move()
+        anydev = prefix / "bin" / "anydev"
+        vendor = shutil.copytree(SOURCE / "examples" / "plugin", self.folder / "vendor")
+        self.assertLessEqual(len((vendor / "acme.c").read_text().splitlines()), 150)
+        self.execute("cmake", "-S", vendor, "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.execute("cmake", "--build", "out")
+        self.assertEqual(self.libraries_needed_by("out/libacme.so"), ["libc.so.6"])
+        self.execute(anydev, "conform", "--plugin", "out/libacme.so")
+        self.assertIn(
+            "acme:0",
+            self.execute(
+                anydev, "demo", ANYDEV_CONFIG="out/acme.conf", ANYDEV_BACKEND="acme"
+            ).stdout,
+        )
+
+        self.assertNotIn("acme", self.execute(anydev, "ls").stdout)
+        self.execute("cmake", "--install", "out", "--prefix", prefix)
+        shutil.rmtree(self.folder / "out")
+        self.assertIn("acme:0", self.execute(anydev, "ls").stdout)
+        self.assertNotIn("acme:0", self.execute(anydev, "ls", ACME_UNPLUGGED="1").stdout)
+        drop_in = prefix / "share" / "anydev" / "conf.d" / "acme.conf"
+        drop_in.write_text(drop_in.read_text().replace("plugin acme", "plugin zed") + "model = Z2")
+        for command, key in (("demo", "ran_kernel"), ("conform", "passed")):
+            report = json.loads(self.execute(anydev, command, "--device=zed", "--json").stdout)
+            (device,) = report["devices"]
+            self.assertEqual((device["id"], device["name"], device[key]), ("zed:0", "Z2", True))
+
+    def libraries_needed_by(self, file):
+        needed = re.findall(r"NEEDED +(\S+)", self.execute("objdump", "-p", file).stdout)
+        return [name for name in needed if "ld-linux" not in name]
+
+    def test_the_command_needs_only_anydev_and_libc(self):
+        self.assertEqual(self.libraries_needed_by(COMMAND), ["libanydev.so.0", "libc.so.6"])
+
     def test_the_libraries_need_only_libc_and_export_only_their_api(self):
         plugins = sorted((BUILD / "lib" / "anydev").glob("*.so"))
         self.assertGreaterEqual(len(plugins), 2)
         for library in [BUILD / "lib" / "libanydev.so", *plugins]:
-            needed = re.findall(r"NEEDED +(\S+)", self.execute("objdump", "-p", library).stdout)
-            self.assertEqual([name for name in needed if "ld-linux" not in name], ["libc.so.6"])
+            self.assertEqual(self.libraries_needed_by(library), ["libc.so.6"])
             symbols = self.execute("nm", "-D", "--defined-only", "-j", library).stdout.split()
             self.assertEqual([name for name in symbols if not name.startswith("anydev_")], [])
             if library in plugins:
