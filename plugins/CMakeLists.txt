@@ -46,8 +46,8 @@ if(OPENCL_INCLUDE_DIR AND EXISTS "${OPENCL_INCLUDE_DIR}/CL/cl_ext.h")
        REGEX "clEnqueueMemFillINTEL_fn")
 endif()
 if(has_opencl_headers)
-  anydev_add_plugin(opencl api.c discovery.c plugin.c program.c queue.c tier_buffer.c tier_svm.c
-                    tier_usm.c)
+  anydev_add_plugin(opencl api.c discovery.c drivers.c plugin.c program.c queue.c tier_buffer.c
+                    tier_svm.c tier_usm.c)
   target_include_directories(anydev_opencl SYSTEM PRIVATE "${OPENCL_INCLUDE_DIR}")
 else()
   message(STATUS "anydev: leaving out the OpenCL plugin: it needs the OpenCL headers of 2022 or "

@@ -18,8 +18,8 @@ file(MAKE_DIRECTORY "${icd_folder}/none")
 file(WRITE "${icd_folder}/pocl/driver.icd" "libpocl.so.2\n")
 file(WRITE "${icd_folder}/oclgrind/driver.icd" "${OCLGRIND_ICD}\n")
 file(WRITE "${icd_folder}/rusticl/driver.icd" "${RUSTICL_ICD}\n")
-file(WRITE "${icd_folder}/pocl+oclgrind/a.icd" "libpocl.so.2\n")
-file(WRITE "${icd_folder}/pocl+oclgrind/b.icd" "${OCLGRIND_ICD}\n")
+file(WRITE "${icd_folder}/pocl+oclgrind/pocl.icd" "libpocl.so.2\n")
+file(WRITE "${icd_folder}/pocl+oclgrind/oclgrind.icd" "${OCLGRIND_ICD}\n")
 
 # ---- Helpers
 

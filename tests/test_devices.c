@@ -60,7 +60,7 @@ START_TEST(a_fifo_as_a_plugin_does_not_hang) {
 END_TEST
 
 START_TEST(a_disabled_plugin_is_not_loaded) {
-  use_config(FAKE("acme") "enabled = off\n");
+  use_config(FAKE("acme") "enabled = off\nprobe = inline\n");
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ck_assert_int_eq(fake()->entries, 0);
   ck_assert_int_eq(skipped_named("acme")->cause, ANYDEV_SKIP_DISABLED);

@@ -1,4 +1,4 @@
-// What is particular to the OpenCL plugin, with the real loader, PoCL and Oclgrind.
+// What is particular to the OpenCL plugin, with PoCL and Oclgrind.
 #include "support/harness.h"
 
 static void use_drivers(const char *folder, const char *keys) {
@@ -16,7 +16,7 @@ static anydev_status build(const char *selector, const char *source, const char 
                                program);
 }
 
-START_TEST(platforms_are_listed_by_name_each_with_its_best_tier) {
+START_TEST(drivers_are_listed_by_icd_file_each_with_its_best_tier) {
   setenv("POCL_DEVICES", "basic pthread", 1);
   use_drivers("pocl+oclgrind", "");
   ck_assert_str_eq(listed_ids(), "opencl:0 opencl:1 opencl:2 cpu:0");
@@ -42,7 +42,7 @@ END_TEST
 static const struct {
   const char *folder, *keys, *reason;
 } absences[] = {
-    {"none", "", "the OpenCL loader found no driver"},
+    {"none", "", "libOpenCL.so.1: it found no driver"},
     {"pocl", "loader = libOpenCL.so.999", "no OpenCL loader"},
     {"pocl", "loader = libm.so.6", "libm.so.6 lacks cl"},
 };
@@ -98,7 +98,7 @@ START_TEST(bad_options_and_images_are_refused) {
 END_TEST
 
 void add_tests(TCase *tests) {
-  tcase_add_test(tests, platforms_are_listed_by_name_each_with_its_best_tier);
+  tcase_add_test(tests, drivers_are_listed_by_icd_file_each_with_its_best_tier);
   tcase_add_test(tests, a_forced_tier_that_a_device_lacks_is_an_error_on_that_device);
   ADD_TABLE_TEST(tests, with_no_loader_or_driver_the_plugin_is_skipped, absences);
   tcase_add_loop_test(tests, the_largest_allocation_that_is_listed_can_be_made, 0, 2);

@@ -139,6 +139,7 @@ static const struct {
 
 START_TEST(choices_intersect_and_an_excluded_plugin_is_never_loaded) {
   use_a_workstation();
+  setenv("ANYDEV_PROBE", "inline", 1); // so that the loads can be counted
   setenv("ANYDEV_BACKEND", choices[_i].backend, 1);
   setenv("ANYDEV_DEVICE_SELECTOR", choices[_i].selector, 1);
   setenv("ONEAPI_DEVICE_SELECTOR", choices[_i].oneapi, 1);

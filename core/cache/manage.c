@@ -72,7 +72,8 @@ anydev_status anydev_cache_clear(void) {
     error = remove_entries(&store);
     store_close(&store);
   }
+  if (!error || error == ENOENT) error = probe_cache_clear(&settings);
   if (!error || error == ENOENT) return ANYDEV_OK;
-  return fail(ANYDEV_ERROR_CONFIG, "cannot clear the kernel cache in %s: %s", settings.folder,
+  return fail(ANYDEV_ERROR_CONFIG, "cannot clear the cache in %s: %s", settings.folder,
               store_error_text(error));
 }

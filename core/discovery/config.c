@@ -8,7 +8,7 @@
 #include "support/log.h"
 #include "support/os.h"
 
-enum value_type { TEXT, BOOLEAN, INTEGER, POSITIVE };
+enum value_type { TEXT, BOOLEAN, INTEGER, POSITIVE, MODE };
 
 struct known_key {
   const char *name;
@@ -16,15 +16,15 @@ struct known_key {
 };
 
 static const struct known_key general_keys[] = {
-    {"backend", TEXT},   {"device_selector", TEXT},    {"verbose", BOOLEAN}, {"cache", BOOLEAN},
-    {"cache_dir", TEXT}, {"cache_size_mib", POSITIVE}, {NULL, TEXT},
+    {"backend", TEXT},    {"device_selector", TEXT},
+    {"verbose", BOOLEAN}, {"cache", BOOLEAN},
+    {"cache_dir", TEXT},  {"cache_size_mib", POSITIVE},
+    {"probe", MODE},      {"probe_timeout_ms", POSITIVE},
+    {NULL, TEXT},
 };
 
 static const struct known_key plugin_keys[] = {
-    {"path", TEXT},
-    {"priority", INTEGER},
-    {"enabled", BOOLEAN},
-    {NULL, TEXT},
+    {"path", TEXT}, {"priority", INTEGER}, {"enabled", BOOLEAN}, {"probe", MODE}, {NULL, TEXT},
 };
 
 // Returns the entry for a key, or NULL with the nearest name in `suggestion`.
@@ -35,6 +35,15 @@ static const struct known_key *look_up(const struct known_key *keys,
     suggestion_offer(suggestion, keys->name);
   }
   return NULL;
+}
+
+static bool read_probe_mode(struct slice value, enum probe_mode *mode) {
+  static const char *const words[] = {
+      [PROBE_CACHED] = "cached", [PROBE_FRESH] = "fresh", [PROBE_INLINE] = "inline"};
+  for (*mode = PROBE_CACHED; *mode < COUNT_OF(words); ++*mode) {
+    if (slice_is(value, words[*mode])) return true;
+  }
+  return false;
 }
 
 static bool is_name(struct slice name) {
@@ -83,6 +92,10 @@ static anydev_status check_setting(const struct section *section, struct slice k
   }
   if (known->type == POSITIVE && (!slice_to_int(value, &number) || number < 1)) {
     return reject_value(origin, key, value, "a whole number from 1 to 2147483647");
+  }
+  enum probe_mode mode;
+  if (known->type == MODE && !read_probe_mode(value, &mode)) {
+    return reject_value(origin, key, value, "cached, fresh or inline");
   }
   return ANYDEV_OK;
 }
@@ -142,6 +155,12 @@ int section_int(const struct section *section, const char *key, int fallback) {
   return fallback;
 }
 
+enum probe_mode section_probe_mode(const struct section *section) {
+  const struct setting *setting = section_find(section, "probe");
+  enum probe_mode mode;
+  return setting && read_probe_mode(slice_of(setting->value), &mode) ? mode : PROBE_CACHED;
+}
+
 anydev_status section_check_spelling(const struct section *section, const char *const *declared) {
   for (size_t i = 0; i < section->count; i++) {
     const struct setting *setting = &section->settings[i];
@@ -198,6 +217,11 @@ void config_free(struct config *config) {
   for (size_t i = 0; i < config->plugin_count; i++) {
     section_free(config->plugins[i]);
     free(config->plugins[i]);
+  }
+  while (config->places) {
+    struct config_place *place = config->places;
+    config->places = place->next;
+    free(place);
   }
   memset(config, 0, sizeof *config);
 }

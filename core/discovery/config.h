@@ -28,7 +28,18 @@ struct section {
   struct setting settings[CONFIG_MAX_KEYS];
 };
 
+// A file or folder in which settings were sought.
+struct config_place {
+  struct config_place *next;
+  bool exists;
+  char path[];
+};
+
+// From the most trusting to the least.
+enum probe_mode { PROBE_CACHED, PROBE_FRESH, PROBE_INLINE };
+
 struct config {
+  struct config_place *places; // in order
   struct section general;
   size_t plugin_count;
   struct section *plugins[CONFIG_MAX_PLUGINS];
@@ -57,6 +68,7 @@ const struct setting *section_find(const struct section *section, const char *ke
 // For the core's own keys, whose values section_set has checked.
 bool section_bool(const struct section *section, const char *key, bool fallback);
 int section_int(const struct section *section, const char *key, int fallback);
+enum probe_mode section_probe_mode(const struct section *section);
 
 // Fails for a key of a plugin's section that looks like a slip for one of the core's or one of
 // `declared`, which ends with NULL or is NULL.

@@ -25,25 +25,38 @@ static anydev_status fail_to_read(const char *path, int error) {
   return fail(ANYDEV_ERROR_CONFIG, "%s: cannot read the config: %s", path, strerror(error));
 }
 
+static anydev_status note_place(struct config *config, const char *path, bool exists) {
+  struct config_place **link = &config->places;
+  while (*link) {
+    link = &(*link)->next;
+  }
+  *link = calloc(1, sizeof **link + strlen(path) + 1);
+  if (!*link) return fail_no_memory();
+  (*link)->exists = exists;
+  stpcpy((*link)->path, path);
+  return ANYDEV_OK;
+}
+
 static anydev_status load_file(struct config *config, const char *path) {
   char *text;
   size_t size;
   int error = os_read_file(path, CONFIG_MAX_FILE_BYTES, &text, &size);
   if (error) return fail_to_read(path, error);
   char *folder = os_folder_of(path);
-  anydev_status status =
-      folder ? config_parse(config, (struct slice){text, size}, path, folder) : fail_no_memory();
+  anydev_status status = folder ? note_place(config, path, true) : fail_no_memory();
+  if (status == ANYDEV_OK) status = config_parse(config, (struct slice){text, size}, path, folder);
   free(folder);
   free(text);
   return status;
 }
 
 static anydev_status load_file_if_present(struct config *config, const char *path) {
-  return os_file_type(path) == OS_FILE_OTHER ? load_file(config, path) : ANYDEV_OK;
+  return os_file_type(path) == OS_FILE_OTHER ? load_file(config, path)
+                                             : note_place(config, path, false);
 }
 
 static anydev_status load_drop_ins(struct config *config, const char *folder) {
-  if (os_file_type(folder) != OS_FILE_FOLDER) return ANYDEV_OK;
+  if (os_file_type(folder) != OS_FILE_FOLDER) return note_place(config, folder, false);
   char *paths[CONFIG_MAX_FILES_IN_FOLDER];
   size_t count;
   int error = os_list_folder(folder, ".conf", paths, COUNT_OF(paths), &count);
@@ -124,10 +137,9 @@ static anydev_status load_environment(struct config *config) {
   static const struct {
     const char *variable, *key;
   } variables[] = {
-      {"ANYDEV_BACKEND", "backend"},
-      {"ANYDEV_DEVICE_SELECTOR", "device_selector"},
-      {"ANYDEV_VERBOSE", "verbose"},
-      {"ANYDEV_CACHE_DIR", "cache_dir"},
+      {"ANYDEV_BACKEND", "backend"}, {"ANYDEV_DEVICE_SELECTOR", "device_selector"},
+      {"ANYDEV_VERBOSE", "verbose"}, {"ANYDEV_CACHE_DIR", "cache_dir"},
+      {"ANYDEV_PROBE", "probe"},     {"ANYDEV_PROBE_TIMEOUT_MS", "probe_timeout_ms"},
   };
   for (size_t i = 0; i < COUNT_OF(variables); i++) {
     TRY(override(config, variables[i].key, os_getenv(variables[i].variable),
@@ -141,6 +153,10 @@ static anydev_status load_options(struct config *config, const anydev_init_optio
   TRY(override(config, "verbose", options->verbose ? verbose : NULL, "anydev_init"));
   TRY(override(config, "backend", options->backend, "anydev_init"));
   TRY(override(config, "cache_dir", options->cache_dir, "anydev_init"));
+  TRY(override(config, "probe", options->probe, "anydev_init"));
+  char timeout[16] = "";
+  if (options->probe_timeout_ms) snprintf(timeout, sizeof timeout, "%d", options->probe_timeout_ms);
+  TRY(override(config, "probe_timeout_ms", timeout, "anydev_init"));
   return override(config, "device_selector", options->device_selector, "anydev_init");
 }
 

@@ -1,29 +1,24 @@
-// What one plugin reports about its devices, as plain data that the core owns.
+// A device that a probe reported, whether or not the settings hide it.
 #ifndef ANYDEV_DISCOVERY_LISTING_H
 #define ANYDEV_DISCOVERY_LISTING_H
 
-#include "discovery/plugin.h"
+#include "discovery/selector.h"
+#include "probe/probe.h"
 
 enum { MAX_DEVICES = 256 };
 
 struct listed_device {
   struct listed_device *next;
-  const struct listing *listing; // shared by the devices of one driver
-  anydev_device_info info;       // with every default filled in
+  const struct probe *probe; // shared by the devices of one driver; it holds their strings
+  anydev_device_info info;   // with every default filled in
   const char *key;
-  int number;     // the one in its id
-  char strings[]; // all that `info` and `key` point to
+  int number; // the one in its id
+  char id[CONFIG_MAX_NAME + 16];
+  char pci_address[PCI_ADDRESS_SIZE];
 };
 
-struct listing {
-  const struct plugin *plugin;
-  struct listed_device *first, *last;
-  int count;
-  bool was_inline; // its driver was loaded into this process to list them
-};
-
-// Loads the plugin and lists its devices. On failure the listing is empty.
-anydev_status listing_probe(struct listing *listing, struct plugin *plugin);
-void listing_free(struct listing *listing);
+// For the caller to free, or NULL.
+struct listed_device *listed_device_create(const struct probe *probe, const struct record *record,
+                                           int number);
 
 #endif

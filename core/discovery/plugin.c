@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "probe/inquiry.h"
 #include "support/error.h"
 #include "support/log.h"
 #include "support/os.h"
@@ -69,6 +70,8 @@ void plugin_init(struct plugin *plugin, const struct section *section) {
       .config = serve_config,
       .config_path = serve_config_path,
       .bad_config = serve_bad_config,
+      .watch = inquiry_watch,
+      .remark = inquiry_remark,
   };
 }
 

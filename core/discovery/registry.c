@@ -31,7 +31,7 @@ static anydev_status hide(const char *name, const struct choice *choice) {
       text_format("hidden by %s \"%s\" from %s", setting->key, setting->value, setting->origin));
 }
 
-static anydev_status add_device(struct plugin *plugin, const struct listed_device *listed) {
+static anydev_status add_device(const struct listed_device *listed) {
   const struct choice *choice = &registry.choices[CHOICE_SELECTOR];
   if (!selector_matches(&choice->selector, &listed->info, listed->number)) {
     return hide(listed->info.id, choice);
@@ -40,7 +40,7 @@ static anydev_status add_device(struct plugin *plugin, const struct listed_devic
     return skip(ANYDEV_SKIP_FAILED, listed->info.id,
                 text_format("the list is at its limit of %d devices", MAX_DEVICES));
   }
-  TRY(device_create(plugin, listed, registry.device_count,
+  TRY(device_create(listed->probe->plugin, listed, registry.device_count,
                     &registry.devices[registry.device_count]));
   log_message(ANYDEV_LOG_INFO, "device %d is %s, %s", registry.device_count, listed->info.id,
               listed->info.name);
@@ -48,7 +48,10 @@ static anydev_status add_device(struct plugin *plugin, const struct listed_devic
   return ANYDEV_OK;
 }
 
-static anydev_status add_plugin(struct plugin *plugin, struct listing *listing) {
+// ---- From probes to devices
+
+// Records why, if the settings leave the plugin out.
+static anydev_status add_probe(struct plugin *plugin) {
   const char *name = plugin->host.name;
   // A section with no path is more likely a misspelt name than a plugin that is switched off.
   if (!section_bool(plugin->section, "enabled", true) && section_find(plugin->section, "path")) {
@@ -59,14 +62,60 @@ static anydev_status add_plugin(struct plugin *plugin, struct listing *listing) 
     const struct choice *choice = &registry.choices[i];
     if (selector_excludes_backend(&choice->selector, name)) return hide(name, choice);
   }
-  anydev_status status = listing_probe(listing, plugin);
-  if (status == ANYDEV_ERROR_CONFIG) return status;
-  if (status != ANYDEV_OK) return skip(ANYDEV_SKIP_FAILED, name, strdup(anydev_last_error()));
-  for (const struct listed_device *listed = listing->first; listed; listed = listed->next) {
-    TRY(add_device(plugin, listed));
+  return probes_add(&registry.probes, plugin);
+}
+
+static anydev_status skip_probe(const struct probe *probe) {
+  const char *message = probe->outcome.message;
+  if (probe->outcome.status == ANYDEV_ERROR_CONFIG) return fail(ANYDEV_ERROR_CONFIG, "%s", message);
+  return skip(ANYDEV_SKIP_FAILED, probe->plugin->host.name,
+              probe->driver ? text_format("%s: %s", probe->driver, message) : strdup(message));
+}
+
+static anydev_status add_devices(void) {
+  struct listed_device **link = &registry.listed;
+  int number = 0;
+  for (const struct probe *probe = registry.probes.first; probe; probe = probe->next) {
+    if (!probe->driver) number = 0;
+    if (probe->outcome.status != ANYDEV_OK) {
+      TRY(skip_probe(probe));
+      continue;
+    }
+    struct record record;
+    for (struct slice rest = probe->answer; answer_next(&rest, RECORD_DEVICE, &record);) {
+      *link = listed_device_create(probe, &record, number++);
+      if (!*link) return fail_no_memory();
+      TRY(add_device(*link));
+      link = &(*link)->next;
+    }
   }
   return ANYDEV_OK;
 }
+
+// The first driver that failed ahead of the device's own, or NULL.
+static const struct probe *failure_before(const struct listed_device *listed) {
+  for (const struct probe *probe = registry.probes.first; probe != listed->probe;
+       probe = probe->next) {
+    if (probe->plugin == listed->probe->plugin && probe_has_failed(probe)) return probe;
+  }
+  return NULL;
+}
+
+anydev_status registry_check_numbers(const struct selector *selector, const char *text) {
+  for (const struct listed_device *listed = registry.listed; listed; listed = listed->next) {
+    if (!selector_counts_to(selector, listed->info.backend, listed->number)) continue;
+    const struct probe *failure = failure_before(listed);
+    if (!failure) continue;
+    return fail(ANYDEV_ERROR_NO_DEVICE,
+                "\"%s\" may mean another device than usual: the numbers from %s on have shifted if "
+                "the driver %s has a device, and it failed (%s); select by type, uuid= or pci=, or "
+                "see anydev doctor",
+                text, listed->id, failure->driver, failure->outcome.message);
+  }
+  return ANYDEV_OK;
+}
+
+// ---- The whole
 
 static int compare_sections(const void *left_entry, const void *right_entry) {
   const struct section *left = *(struct section *const *)left_entry;
@@ -103,8 +152,12 @@ static anydev_status build(const anydev_init_options *options) {
   qsort(config->plugins, config->plugin_count, sizeof(struct section *), compare_sections);
   for (size_t i = 0; i < config->plugin_count; i++) {
     plugin_init(&registry.plugins[i], config->plugins[i]);
-    TRY(add_plugin(&registry.plugins[i], &registry.listings[i]));
+    TRY(add_probe(&registry.plugins[i]));
   }
+  TRY(probes_run(&registry.probes, &config->general, &registry.cache));
+  TRY(add_devices());
+  const struct choice *choice = &registry.choices[CHOICE_SELECTOR];
+  if (choice->setting) TRY(registry_check_numbers(&choice->selector, choice->setting->value));
   mark_duplicates(registry.devices, registry.device_count);
   registry.default_device = registry_best_match(&(struct selector){0, NULL});
   log_message(ANYDEV_LOG_INFO, "the default device is %s",
@@ -121,8 +174,13 @@ static void discard(void) {
   }
   free(registry.skipped);
   registry.skipped = NULL;
+  while (registry.listed) {
+    struct listed_device *listed = registry.listed;
+    registry.listed = listed->next;
+    free(listed);
+  }
+  probes_free(&registry.probes);
   for (size_t i = 0; i < registry.config.plugin_count; i++) {
-    listing_free(&registry.listings[i]);
     // A plugin may have kept its host, which must not lead to a freed section.
     static const struct section empty = {.name = "", .origin = ""};
     plugin_init(&registry.plugins[i], &empty);
@@ -135,6 +193,6 @@ static void discard(void) {
 
 anydev_status registry_build(const anydev_init_options *options) {
   anydev_status status = build(options);
-  if (status != ANYDEV_OK) discard();
+  if (status == ANYDEV_ERROR_OUT_OF_MEMORY) discard();
   return status;
 }

@@ -29,12 +29,14 @@ struct registry {
   struct config config;
   struct cache_settings cache;
   struct plugin plugins[CONFIG_MAX_PLUGINS]; // in order of priority
-  struct listing listings[CONFIG_MAX_PLUGINS];
+  struct probes probes;
+  struct listed_device *listed; // in order, the hidden ones too
 };
 
 extern struct registry registry;
 
-// Fills in the registry, or leaves it empty on failure (registry.c).
+// Fills in the registry (registry.c). Only a shortage of memory leaves it empty, to be tried again.
+// After any other failure it holds what was seen, for anydev_diagnose.
 anydev_status registry_build(const anydev_init_options *options);
 
 // Starts the library, or repeats why it could not start (startup.c).
@@ -47,6 +49,9 @@ static inline anydev_status registry_require(void) {
   if (LIKELY(atomic_load_explicit(&registry.is_ready, memory_order_acquire))) return ANYDEV_OK;
   return registry_start();
 }
+
+// Fails if a driver's failure may have changed what a number in the selector means (registry.c).
+anydev_status registry_check_numbers(const struct selector *selector, const char *text);
 
 // The most preferred listed device that matches, or NULL (select.c).
 anydev_device *registry_best_match(const struct selector *selector);

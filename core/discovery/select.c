@@ -74,13 +74,19 @@ anydev_device *registry_best_match(const struct selector *selector) {
   return best;
 }
 
+// Free the result even if it fails.
+static anydev_status parse(const char *text, struct selector *selector) {
+  TRY(selector_parse(text, &registry.config, "selector", selector));
+  return registry_check_numbers(selector, text);
+}
+
 anydev_status anydev_device_find(const char *selector, anydev_device **device) {
   if (!device) return fail_null("device");
   *device = NULL;
   TRY(registry_require());
   if (!selector) return fail_null("selector");
   struct selector parsed;
-  anydev_status status = selector_parse(selector, &registry.config, "selector", &parsed);
+  anydev_status status = parse(selector, &parsed);
   if (status == ANYDEV_OK) *device = registry_best_match(&parsed);
   selector_free(&parsed);
   if (status != ANYDEV_OK || *device) return status;
@@ -115,7 +121,7 @@ anydev_status anydev_device_select(const char *selector, unsigned flags, anydev_
                 capacity < 0 ? "capacity is negative" : "unknown flags");
   }
   struct selector parsed;
-  anydev_status status = selector_parse(selector, &registry.config, "selector", &parsed);
+  anydev_status status = parse(selector, &parsed);
   if (status == ANYDEV_OK) {
     *count = collect_matches(&parsed, flags & ANYDEV_SELECT_DISTINCT, devices, capacity);
   }

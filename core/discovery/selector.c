@@ -52,3 +52,11 @@ bool selector_excludes_backend(const struct selector *selector, const char *back
   }
   return has_accepting_term && !might_accept;
 }
+
+bool selector_counts_to(const struct selector *selector, const char *backend, int number) {
+  for (size_t i = 0; i < selector->count; i++) {
+    const struct selector_term *term = &selector->terms[i];
+    if (term->number >= number && covers_backend(term, backend)) return true;
+  }
+  return false;
+}

@@ -39,6 +39,9 @@ bool selector_matches(const struct selector *selector, const anydev_device_info 
 // Whether no device of this backend could match, whatever it turned out to be.
 bool selector_excludes_backend(const struct selector *selector, const char *backend);
 
+// Whether a term has this number, or a higher one, for this backend.
+bool selector_counts_to(const struct selector *selector, const char *backend, int number);
+
 // Turns another spelling of a backend, such as "ext_oneapi_cuda", into its name.
 struct slice selector_canonical_backend(struct slice name);
 

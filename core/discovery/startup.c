@@ -22,7 +22,7 @@ static anydev_status start_locked(const anydev_init_options *options) {
   if (status == ANYDEV_OK) atomic_store_explicit(&registry.is_ready, true, memory_order_release);
   // A mistake in the settings is final, so that no later call runs with other ones. A shortage of
   // memory may pass.
-  if (status == ANYDEV_ERROR_CONFIG) failure_keep(&startup_failure, status);
+  if (status != ANYDEV_ERROR_OUT_OF_MEMORY) failure_keep(&startup_failure, status);
   return status;
 }
 

@@ -75,6 +75,8 @@ typedef struct {
   const char *device_selector; /* ANYDEV_DEVICE_SELECTOR; "*" for all */
   const char *config;          /* ANYDEV_CONFIG */
   const char *cache_dir;       /* ANYDEV_CACHE_DIR */
+  const char *probe;           /* ANYDEV_PROBE */
+  int probe_timeout_ms;        /* ANYDEV_PROBE_TIMEOUT_MS */
 } anydev_init_options;
 
 /* Starts the library. Optional, and meant for applications: a library should leave the choice to
@@ -114,7 +116,7 @@ ANYDEV_API const char *anydev_device_type_name(anydev_device_type type);
 /* Owned by the library and valid for the life of the process. No string is NULL. */
 typedef struct {
   size_t struct_size;
-  const char *id; /* "opencl:1": a selector for this device, whatever else is hidden */
+  const char *id; /* "opencl:1": a selector for this device, whatever the settings hide */
   const char *backend;
   const char *name;
   const char *vendor;
@@ -147,7 +149,8 @@ ANYDEV_API int anydev_device_to_index(const anydev_device *device); /* -1 on fai
 ANYDEV_API const anydev_device_info *anydev_device_get_info(const anydev_device *device);
 
 /* The best listed device that matches a selector such as "gpu" or "opencl:1;cpu:*": a GPU, then a
- * CPU, then the rest, with ties going to the lower index. NO_DEVICE if none matches. */
+ * CPU, then the rest, with ties going to the lower index. NO_DEVICE if none matches, and here and
+ * below if the selector has a number that the failure of a driver may have shifted. */
 ANYDEV_API anydev_status anydev_device_find(const char *selector, anydev_device **device);
 
 enum { ANYDEV_SELECT_DISTINCT = 1 /* one route to each piece of hardware */ };
@@ -189,6 +192,26 @@ typedef struct {
 
 ANYDEV_API anydev_status anydev_skipped_count(int *count);
 ANYDEV_API const anydev_skipped *anydev_skipped_get(int index);
+
+/* One thing that start-up saw. No string is NULL, and docs/discovery.md lists the words. */
+typedef struct {
+  size_t struct_size;
+  const char *topic;   /* such as "setting" or "probe"; later versions may add more */
+  const char *backend; /* or "" */
+  const char *subject;
+  const char *state;
+  const char *detail;
+  const char *origin;   /* where it was set, or how it was learnt */
+  const char *advice;   /* what the user can do about it, or "" */
+  uint64_t nanoseconds; /* that a probe took */
+} anydev_finding;
+
+typedef void (*anydev_finding_callback)(const anydev_finding *finding, void *user_data);
+
+/* Tells how the device list came to be, as `anydev doctor` does. If the library could not start, it
+ * reports what was seen until then, and returns that failure. A finding is valid during its call.
+ */
+ANYDEV_API anydev_status anydev_diagnose(anydev_finding_callback callback, void *user_data);
 
 /* ---- Memory --------------------------------------------------------------------------------- */
 
@@ -391,8 +414,8 @@ typedef struct {
 
 ANYDEV_API anydev_status anydev_cache_get_info(anydev_cache_info *info);
 
-/* Removes the cache's own files and no others. Live programs are not affected. CONFIG if the folder
- * is not trusted or cannot be changed. */
+/* Removes the cached programs and device lists, and no other file. Live programs are not affected.
+ * CONFIG if the folder is not trusted or cannot be changed. */
 ANYDEV_API anydev_status anydev_cache_clear(void);
 
 /* ---- Kernels that are C functions (ANYDEV_FORMAT_HOST) -------------------------------------- */

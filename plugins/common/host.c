@@ -1,6 +1,7 @@
 #include "common/host.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -38,8 +39,18 @@ anydev_status config_read_bool(const anydev_plugin_host *host, const char *key, 
   return host->bad_config(host, key, "yes or no");
 }
 
+const char *const *variables_with_intel_keys(const char *const *usual) {
+  static const char *const all[] = {"*", NULL};
+  return getenv("NEOReadDebugKeys") ? all : usual;
+}
+
+// The core drops what it does not take for an address or a UUID.
 bool is_listed_device(const anydev_device_info *found, const anydev_device_info *listed) {
+  const char *address = found->pci_address ? found->pci_address : "";
   return strcmp(found->name, listed->name) == 0 &&
+         strcmp(found->driver_version, listed->driver_version) == 0 &&
+         (!listed->pci_address || !listed->pci_address[0] ||
+          strcmp(address, listed->pci_address) == 0) &&
          (!listed->has_uuid || memcmp(found->uuid, listed->uuid, sizeof found->uuid) == 0);
 }
 

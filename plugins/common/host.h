@@ -6,7 +6,7 @@
 
 #include "anydev/plugin.h"
 
-// Set by anydev_plugin_entry. Only for `fail` and `log`: config keys come from the host that
+// Set by anydev_plugin_entry. Not for config keys, which come from the host that
 // enumerate and open are given.
 extern const anydev_plugin_host *core;
 
@@ -33,10 +33,16 @@ const char *config_file_name(const anydev_plugin_host *host, const char *key, co
 // Leaves `value` alone if the key is unset.
 anydev_status config_read_bool(const anydev_plugin_host *host, const char *key, bool *value);
 
+// For the table: `usual`, or every variable when Intel's GPU driver is set to read its debug keys,
+// whose names have nothing in common.
+const char *const *variables_with_intel_keys(const char *const *usual);
+
 // For `open`: whether a device that was found by its key is the one that was listed.
 bool is_listed_device(const anydev_device_info *found, const anydev_device_info *listed);
-#define fail_device_gone() \
-  fail(ANYDEV_ERROR_NO_DEVICE, "the driver no longer has the device that it listed")
+#define fail_device_gone()                                                                      \
+  fail(ANYDEV_ERROR_NO_DEVICE,                                                                  \
+       "the device is not the one that was listed: the driver, the hardware or a variable has " \
+       "changed since; run the program again")
 
 // Slots for a backend whose memory is known by its address alone.
 anydev_status native_memory_by_address(anydev_plugin_device *device, const anydev_plugin_span *span,

@@ -1,13 +1,25 @@
 #include "common/library.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
+// glibc's message starts with the library that is at fault, which may be one that this one needs,
+// and ends with errno's text.
+static anydev_status fail_to_load(const char *name, const char *description, const char *message) {
+  bool is_own_fault = strncmp(message, name, strlen(name)) == 0;
+  if (is_own_fault && strstr(message, strerror(ENOENT))) {
+    return fail(ANYDEV_ERROR_NO_DEVICE, "no %s: %s", description, message);
+  }
+  return fail(ANYDEV_ERROR_BACKEND, "cannot load %s: %s", name, message);
+}
+
 anydev_status library_load(const char *name, const char *description, const struct symbol *symbols,
                            size_t count, void *functions) {
+  if (strchr(name, '/')) core->watch(name);
   void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (!library) return fail(ANYDEV_ERROR_NO_DEVICE, "no %s: %s", description, dlerror());
+  if (!library) return fail_to_load(name, description, dlerror());
   for (size_t i = 0; i < count; i++) {
     void *function = dlsym(library, symbols[i].name);
     if (!function && symbols[i].is_required) {

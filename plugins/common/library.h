@@ -12,7 +12,8 @@ struct symbol {
   bool is_required;
 };
 
-// The library stays loaded for good. If it is absent, fails with NO_DEVICE and "no DESCRIPTION".
+// The library stays loaded for good. If it is absent, fails with NO_DEVICE and "no DESCRIPTION";
+// if it is there and does not load, with BACKEND.
 anydev_status library_load(const char *name, const char *description, const struct symbol *symbols,
                            size_t count, void *functions);
 

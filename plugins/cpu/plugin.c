@@ -55,7 +55,13 @@ static anydev_status cpu_enumerate(const anydev_plugin_host *host, const char *d
   };
   TRY(count_threads(host, &info.compute_units));
   char compiler[PATH_MAX];
-  if (compiler_find(host, compiler)) info.formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
+  if (compiler_find(host, compiler)) {
+    info.formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
+    host->remark("compiler", compiler, NULL);
+  } else {
+    host->remark("compiler", "not found, so kernels must be C functions or saved programs",
+                 "install a C++ compiler (Debian's g++), or name one with the key compiler");
+  }
   return report(context, "", &info);
 }
 

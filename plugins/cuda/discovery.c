@@ -115,6 +115,32 @@ static anydev_status start_driver(const anydev_plugin_host *host, struct cuda_ap
   return ANYDEV_OK;
 }
 
+static void advise_on_driver(const struct cuda_api *api) {
+  const char *visible = secure_getenv("CUDA_VISIBLE_DEVICES");
+  if (!api->cuInit) {
+    core->remark("driver", "not installed",
+                 "for an NVIDIA GPU, install its driver (Debian's nvidia-driver and libcuda1); a "
+                 "container must be started with the GPU passed in");
+  } else if (visible) {
+    core->remark("CUDA_VISIBLE_DEVICES", visible, "unset it, or check that it names a GPU");
+  } else {
+    core->remark("driver", "installed, but it does not start",
+                 "run nvidia-smi to learn why; a new driver needs a reboot");
+  }
+}
+
+static void remark_on_compiler(const anydev_plugin_device *device) {
+  if (!(device->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_CUDA_C))) {
+    core->remark("compiler", "no NVRTC that suits the driver, so kernels must be PTX or cubin",
+                 "install NVRTC (Debian's libnvrtc12, or PyPI's nvidia-cuda-nvrtc), and if it is "
+                 "not on the library path, name it with the key compiler");
+    return;
+  }
+  char name[32];
+  snprintf(name, sizeof name, "NVRTC %d.%d", device->nvrtc.major, device->nvrtc.minor);
+  core->remark("compiler", name, NULL);
+}
+
 anydev_status cuda_enumerate(const anydev_plugin_host *host, const char *driver,
                              anydev_plugin_report_device report, void *context) {
   (void)driver;
@@ -122,7 +148,12 @@ anydev_status cuda_enumerate(const anydev_plugin_host *host, const char *driver,
   int count;
   // A bad value is an error on a machine with no driver too.
   TRY(read_shared_key(host, &device.shares_by_managing));
-  TRY(start_driver(host, &device.api));
+  core->watch("/dev/nvidia*");
+  core->watch("/dev/nvidia-caps/*"); // a node for each MIG instance
+  core->watch("/dev/dxg");
+  anydev_status status = start_driver(host, &device.api);
+  if (status != ANYDEV_OK) advise_on_driver(&device.api);
+  TRY(status);
   TRY(ASK(&device.api, cuDeviceGetCount, &count));
   if (count == 0) return fail(ANYDEV_ERROR_NO_DEVICE, "the NVIDIA driver has no device");
   for (; device.ordinal < count; device.ordinal++) {
@@ -132,6 +163,7 @@ anydev_status cuda_enumerate(const anydev_plugin_host *host, const char *driver,
     TRY(examine(host, &device, &description));
     TRY(report(context, key, &description.info));
   }
+  remark_on_compiler(&device);
   return ANYDEV_OK;
 }
 

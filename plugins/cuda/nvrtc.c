@@ -29,6 +29,7 @@ static int newest_target(const struct nvrtc *nvrtc) {
 static bool try_library(const char *name, struct nvrtc *nvrtc) {
 #define REQUIRED(name, parameters) {#name, offsetof(struct nvrtc, name), true},
   static const struct symbol symbols[] = {NVRTC_FUNCTIONS(REQUIRED)};
+  if (strchr(name, '/')) core->watch(name);
   // Its absence is no failure, so it must leave no message.
   if (!dlopen(name, RTLD_NOW | RTLD_LOCAL)) {
     core->log(ANYDEV_LOG_DEBUG, "no NVRTC: %s", dlerror());

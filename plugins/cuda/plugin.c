@@ -39,9 +39,11 @@ static anydev_status cuda_native_device(anydev_plugin_device *device,
 
 const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const config_keys[] = {"shared", "loader", "compiler", NULL};
+  static const char *const variables[] = {"CUDA_*", "NVIDIA_*", "__NV_*", NULL};
   static const anydev_plugin table = {
       ANYDEV_PLUGIN_HEADER,
       .config_keys = config_keys,
+      .variables = variables,
       .enumerate = cuda_enumerate,
       .open = cuda_open,
       .close = cuda_close,

@@ -272,8 +272,18 @@ static anydev_status list_device(struct walk *walk, const struct candidate *cand
 anydev_status level_zero_enumerate(const anydev_plugin_host *host, const char *driver,
                                    anydev_plugin_report_device report, void *context) {
   (void)driver;
+  core->watch("/dev/dri/renderD*");
+  core->watch("/dev/accel/*");
+  core->watch("/dev/dxg");
   struct listing listing = {{.host = host, .visit = list_device}, report, context};
-  return walk_devices(&listing.walk);
+  anydev_status status = walk_devices(&listing.walk);
+  if (status == ANYDEV_ERROR_NO_DEVICE && !listing.walk.api.zeInit) {
+    core->remark("loader", "not installed",
+                 "for an Intel GPU, install Level Zero (Debian's libze1 and intel-opencl-icd)");
+  } else if (status == ANYDEV_OK) {
+    ocloc_remark(host);
+  }
+  return status;
 }
 
 struct search {

@@ -125,6 +125,7 @@ anydev_status level_zero_launch(anydev_plugin_device *device, anydev_plugin_queu
 // ---- ocloc.c
 
 bool ocloc_is_present(const anydev_plugin_host *host);
+void ocloc_remark(const anydev_plugin_host *host);
 
 anydev_status ocloc_report_identity(const anydev_plugin_host *host,
                                     anydev_plugin_report_binary report, void *context);

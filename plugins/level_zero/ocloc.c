@@ -40,6 +40,15 @@ bool ocloc_is_present(const anydev_plugin_host *host) {
   return load(host, &(struct ocloc){NULL, NULL}) == ANYDEV_OK;
 }
 
+void ocloc_remark(const anydev_plugin_host *host) {
+  if (ocloc_is_present(host)) {
+    core->remark("compiler", config_file_name(host, "compiler", "libocloc.so"), NULL);
+  } else {
+    core->remark("compiler", "not found, so kernels must be SPIR-V",
+                 "install libocloc (Debian's intel-opencl-icd), or name it with the key compiler");
+  }
+}
+
 anydev_status ocloc_report_identity(const anydev_plugin_host *host,
                                     anydev_plugin_report_binary report, void *context) {
   struct ocloc ocloc;

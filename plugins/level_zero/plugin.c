@@ -42,7 +42,8 @@ static anydev_status level_zero_native_device(anydev_plugin_device *device,
 
 const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const config_keys[] = {"large_allocations", "loader", "compiler", NULL};
-  static const anydev_plugin table = {
+  static const char *const variables[] = {"ZE_*", "ZES_*", "ZET_*", "ZEL_*", "ZEX_*", "NEO*", NULL};
+  static anydev_plugin table = {
       ANYDEV_PLUGIN_HEADER,
       .config_keys = config_keys,
       .enumerate = level_zero_enumerate,
@@ -73,6 +74,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .import_queue = level_zero_import_queue,
       .build_identity = level_zero_build_identity,
   };
+  if (!core) table.variables = variables_with_intel_keys(variables);
   if (!core) core = host;
   return &table;
 }

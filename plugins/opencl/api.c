@@ -1,7 +1,5 @@
 #include "opencl/api.h"
 
-#include "common/library.h"
-
 // What NVIDIA's driver returns after a kernel has faulted.
 #define NVIDIA_ILLEGAL_ACCESS (-9999)
 
@@ -49,14 +47,4 @@ anydev_status opencl_fail(const char *call, cl_int error) {
     return fail(errors[i].status, "%s failed with %s", call, errors[i].name);
   }
   return fail(ANYDEV_ERROR_BACKEND, "%s failed with OpenCL error %d", call, error);
-}
-
-anydev_status opencl_api_load(const anydev_plugin_host *host, struct opencl_api *api) {
-#define REQUIRED(name) {#name, offsetof(struct opencl_api, name), true},
-#define OPTIONAL(name) {#name, offsetof(struct opencl_api, name), false},
-  static const struct symbol symbols[] = {OPENCL_1_2_FUNCTIONS(REQUIRED)
-                                              OPENCL_2_FUNCTIONS(OPTIONAL)};
-  return library_load(config_file_name(host, "loader", "libOpenCL.so.1"),
-                      "OpenCL loader (Debian's is ocl-icd-libopencl1)", symbols, COUNT_OF(symbols),
-                      api);
 }

@@ -1,4 +1,4 @@
-// The OpenCL functions that the plugin calls, taken from the ICD loader at run time.
+// The OpenCL functions that the plugin calls, taken from a driver or a loader at run time.
 #ifndef ANYDEV_OPENCL_API_H
 #define ANYDEV_OPENCL_API_H
 
@@ -37,7 +37,6 @@
   X(clGetKernelInfo)                          \
   X(clGetKernelWorkGroupInfo)                 \
   X(clGetMemObjectInfo)                       \
-  X(clGetPlatformIDs)                         \
   X(clGetPlatformInfo)                        \
   X(clGetProgramBuildInfo)                    \
   X(clGetProgramInfo)                         \
@@ -52,9 +51,8 @@
   X(clSetKernelArg)                           \
   X(clWaitForEvents)
 
-// NULL with an older loader.
+// NULL before OpenCL 2.0.
 #define OPENCL_2_FUNCTIONS(X) \
-  X(clCreateProgramWithIL)    \
   X(clEnqueueSVMMemcpy)       \
   X(clEnqueueSVMMemFill)      \
   X(clSetKernelArgSVMPointer) \
@@ -66,11 +64,10 @@ struct opencl_api {
 #define DECLARE(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses): a declarator
   OPENCL_1_2_FUNCTIONS(DECLARE)
   OPENCL_2_FUNCTIONS(DECLARE)
+  DECLARE(clCreateProgramWithIL) // NULL before OpenCL 2.1
+  DECLARE(clGetPlatformIDs)      // only a loader has it
 #undef DECLARE
 };
-
-// Opens the loader that the config names, for good.
-anydev_status opencl_api_load(const anydev_plugin_host *host, struct opencl_api *api);
 
 // Fails with the status that suits an OpenCL error, naming the call and the error.
 anydev_status opencl_fail(const char *call, cl_int error);

@@ -1,17 +1,19 @@
-// Listing the loader's devices, and finding one of them again.
+// Listing a driver's devices, and finding one of them again.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "opencl/drivers.h"
 #include "opencl/opencl.h"
 
-enum { MAX_PLATFORMS = 64, MAX_DEVICES_PER_PLATFORM = 256, TEXT_SIZE = 256 };
+enum { MAX_PLATFORMS = 32, MAX_DEVICES_PER_PLATFORM = 256, TEXT_SIZE = 256 };
 
 // From best to worst.
 static const struct tier *const tiers[] = {&usm_tier, &svm_tier, &buffer_tier};
 
 struct platform {
   cl_platform_id id;
+  struct opencl_api api;
   size_t loader_position;
   char name[TEXT_SIZE];
 };
@@ -21,7 +23,7 @@ struct candidate {
   const struct platform *platform;
   cl_device_id id;
   cl_uint ordinal;
-  char key[TEXT_SIZE + 32];
+  char key[MAX_DRIVER_NAME + 24]; // "ordinal/platform/driver"
   const struct tier *tier;
   bool supports_tier;
   anydev_device_info info;
@@ -178,10 +180,11 @@ static anydev_status describe(struct candidate *device) {
 // ---- Walking over all devices
 
 struct walk {
-  struct opencl_api api;
+  const char *driver;
   const struct tier *forced_tier;
   anydev_status (*visit)(struct walk *walk, const struct candidate *device);
   size_t device_count;
+  anydev_status failure;         // of a platform, which does not cost the others their devices
   struct buffer empty_platforms; // their names
 };
 
@@ -196,27 +199,39 @@ static anydev_status read_forced_tier(const anydev_plugin_host *host, struct wal
                            : host->bad_config(host, "memory", "auto, usm, svm or buffer");
 }
 
-// `namesake` counts the earlier platforms of the same name.
+static void advise_on_empty(const char *platform) {
+  if (strcmp(platform, "rusticl") == 0) {
+    core->remark(platform, "it lists only the Mesa drivers that RUSTICL_ENABLE names",
+                 "set RUSTICL_ENABLE to radeonsi, iris or llvmpipe");
+  } else if (strcmp(platform, "Portable Computing Language") == 0) {
+    core->remark(platform, "it needs a cache folder that it can write to",
+                 "set POCL_CACHE_DIR to such a folder, and check POCL_DEVICES");
+  }
+}
+
 static anydev_status walk_platform(struct walk *walk, const struct platform *platform,
-                                   size_t namesake) {
+                                   size_t position) {
   cl_device_id ids[MAX_DEVICES_PER_PLATFORM];
   cl_uint count = 0;
   cl_int error =
-      walk->api.clGetDeviceIDs(platform->id, CL_DEVICE_TYPE_ALL, COUNT_OF(ids), ids, &count);
+      platform->api.clGetDeviceIDs(platform->id, CL_DEVICE_TYPE_ALL, COUNT_OF(ids), ids, &count);
+  if (error != CL_SUCCESS && error != CL_DEVICE_NOT_FOUND) {
+    walk->failure = opencl_fail("clGetDeviceIDs", error);
+    return ANYDEV_OK;
+  }
   if (error != CL_SUCCESS || count == 0) {
-    core->log(ANYDEV_LOG_INFO, "the OpenCL platform %s has no device (code %d)", platform->name,
-              error);
+    advise_on_empty(platform->name);
     buffer_print(&walk->empty_platforms, "%s%s", walk->empty_platforms.size ? ", " : "",
                  platform->name);
     return ANYDEV_OK;
   }
   for (cl_uint i = 0; i < count && i < COUNT_OF(ids); i++) {
-    struct candidate device = {.api = &walk->api,
+    struct candidate device = {.api = &platform->api,
                                .platform = platform,
                                .id = ids[i],
                                .ordinal = i,
                                .tier = walk->forced_tier};
-    snprintf(device.key, sizeof device.key, "%u/%zu/%s", i, namesake, platform->name);
+    snprintf(device.key, sizeof device.key, "%u/%zu/%s", i, position, walk->driver);
     TRY(describe(&device));
     TRY(walk->visit(walk, &device));
     walk->device_count++;
@@ -231,35 +246,41 @@ static int compare_platforms(const void *left_entry, const void *right_entry) {
   return order ? order : (int)left->loader_position - (int)right->loader_position;
 }
 
-// Platforms go by name, because the loader's order is that of a folder's entries.
-static anydev_status walk_platforms(struct walk *walk) {
+// Platforms go by name, because a loader's order is that of a folder's entries.
+static anydev_status walk_platforms(struct walk *walk, const struct opencl_driver *driver) {
   cl_platform_id ids[MAX_PLATFORMS];
   cl_uint count = 0;
-  cl_int error = walk->api.clGetPlatformIDs(COUNT_OF(ids), ids, &count);
-  if (error == CL_PLATFORM_NOT_FOUND_KHR || (error == CL_SUCCESS && count == 0)) {
-    return fail(ANYDEV_ERROR_NO_DEVICE, "the OpenCL loader found no driver");
+  cl_int error = driver->list_platforms(0, NULL, &count);
+  // Intel's GPU driver says that it is out of memory when it finds no GPU.
+  if (error == CL_PLATFORM_NOT_FOUND_KHR || error == CL_DEVICE_NOT_FOUND ||
+      error == CL_OUT_OF_HOST_MEMORY || (error == CL_SUCCESS && count == 0)) {
+    return fail(ANYDEV_ERROR_NO_DEVICE, "it found no %s",
+                driver->loader.clGetPlatformIDs ? "driver" : "hardware that it supports");
   }
-  TRY(opencl_check("clGetPlatformIDs", error));
   if (count > MAX_PLATFORMS) count = MAX_PLATFORMS;
+  if (error == CL_SUCCESS) error = driver->list_platforms(count, ids, NULL);
+  TRY(opencl_check("clGetPlatformIDs", error));
   struct platform platforms[MAX_PLATFORMS];
   for (size_t i = 0; i < count; i++) {
-    platforms[i] = (struct platform){ids[i], i, ""};
-    walk->api.clGetPlatformInfo(ids[i], CL_PLATFORM_NAME, TEXT_SIZE - 1, platforms[i].name, NULL);
+    struct platform *platform = &platforms[i];
+    *platform = (struct platform){.id = ids[i], .loader_position = i};
+    TRY(opencl_driver_api(driver, ids[i], &platform->api));
+    platform->api.clGetPlatformInfo(ids[i], CL_PLATFORM_NAME, TEXT_SIZE - 1, platform->name, NULL);
   }
   qsort(platforms, count, sizeof *platforms, compare_platforms);
-  for (size_t i = 0, namesake = 0; i < count; i++) {
-    namesake = i && strcmp(platforms[i].name, platforms[i - 1].name) == 0 ? namesake + 1 : 0;
-    TRY(walk_platform(walk, &platforms[i], namesake));
+  for (size_t i = 0; i < count; i++) {
+    TRY(walk_platform(walk, &platforms[i], i));
   }
   if (walk->device_count) return ANYDEV_OK;
-  return fail(ANYDEV_ERROR_NO_DEVICE, "no OpenCL driver has a device (tried %s)",
-              buffer_text(&walk->empty_platforms));
+  TRY(walk->failure);
+  return fail(ANYDEV_ERROR_NO_DEVICE, "%s has no device", buffer_text(&walk->empty_platforms));
 }
 
 static anydev_status walk_devices(const anydev_plugin_host *host, struct walk *walk) {
+  struct opencl_driver driver;
   TRY(read_forced_tier(host, walk));
-  TRY(opencl_api_load(host, &walk->api));
-  anydev_status status = walk_platforms(walk);
+  TRY(opencl_driver_open(host, walk->driver, &driver));
+  anydev_status status = walk_platforms(walk, &driver);
   buffer_free(&walk->empty_platforms);
   return status;
 }
@@ -277,8 +298,8 @@ static anydev_status list_device(struct walk *walk, const struct candidate *devi
 
 anydev_status opencl_enumerate(const anydev_plugin_host *host, const char *driver,
                                anydev_plugin_report_device report, void *context) {
-  (void)driver;
-  struct listing listing = {{.visit = list_device}, report, context};
+  opencl_watch_nodes();
+  struct listing listing = {{.driver = driver, .visit = list_device}, report, context};
   return walk_devices(host, &listing.walk);
 }
 
@@ -298,7 +319,7 @@ static anydev_status match_device(struct walk *walk, const struct candidate *dev
     return fail(ANYDEV_ERROR_UNSUPPORTED, "the config says memory = %s, but this device has no %s",
                 device->tier->name, device->tier->requirement);
   }
-  search->found->api = walk->api;
+  search->found->api = *device->api;
   search->found->platform = device->platform->id;
   search->found->id = device->id;
   search->found->ordinal = device->ordinal;
@@ -308,7 +329,8 @@ static anydev_status match_device(struct walk *walk, const struct candidate *dev
 
 anydev_status opencl_find_device(const anydev_plugin_host *host, const char *key,
                                  const anydev_device_info *listed, anydev_plugin_device *device) {
-  struct search search = {{.visit = match_device}, key, listed, device};
+  const char *driver = strchr(strchr(key, '/') + 1, '/') + 1;
+  struct search search = {{.driver = driver, .visit = match_device}, key, listed, device};
   TRY(walk_devices(host, &search.walk));
   return device->id ? ANYDEV_OK : fail_device_gone();
 }

@@ -1,7 +1,8 @@
-// The OpenCL backend: every device of every driver that the ICD loader knows.
+// The OpenCL backend: every device of every installed driver.
 #include <stdlib.h>
 #include <string.h>
 
+#include "opencl/drivers.h"
 #include "opencl/opencl.h"
 
 static void note_quirks(anydev_plugin_device *device, const char *driver) {
@@ -169,9 +170,18 @@ static void opencl_import_release(anydev_plugin_device *device,
 
 const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const config_keys[] = {"memory", "loader", NULL};
-  static const anydev_plugin table = {
+  static const char *const variables[] = {
+      "OCL_*",      "OPENCL_*",                                            // loaders
+      "POCL_*",     "HWLOC_*",  "HOME",        "XDG_CACHE_HOME", "TMPDIR", // PoCL
+      "CUDA_*",     "NVIDIA_*", "__NV_*",                                  // NVIDIA
+      "NEO*",       "ZE_*",     "CL_CONFIG_*",                             // Intel
+      "GPU_*",      "ROCR_*",   "HSA_*",       "HIP_*",          "AMD_*",  // AMD
+      "RUSTICL_*",  "CLOVER_*", "MESA_*",      "GALLIUM_*",      "LP_*",   // Mesa
+      "OCLGRIND_*", NULL};
+  static anydev_plugin table = {
       ANYDEV_PLUGIN_HEADER,
       .config_keys = config_keys,
+      .list_drivers = opencl_list_drivers,
       .enumerate = opencl_enumerate,
       .open = opencl_open,
       .close = opencl_close,
@@ -198,6 +208,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .import_release = opencl_import_release,
       .import_queue = opencl_import_queue,
   };
+  if (!core) table.variables = variables_with_intel_keys(variables);
   if (!core) core = host;
   return &table;
 }

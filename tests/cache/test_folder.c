@@ -285,7 +285,7 @@ END_TEST
 START_TEST(a_folder_that_cannot_be_made_only_costs_time) {
   use_stub("[anydev]\ncache_dir = locked/a/b");
   ck_assert(mkdir("locked", 0500) == 0);
-  device_named("stub");
+  ck_assert(anydev_default_queue(device_named("stub")));
   ck_assert(geteuid() != 0 || setuid(65534) == 0);
   ASSERT_NOT_CACHED(build_sample());
   ck_assert_str_eq(cache_info().problem, strerror(EACCES));

@@ -34,7 +34,7 @@ END_TEST
 START_TEST(the_plugins_file_counts_as_it_was_when_loaded) {
   use_stub("");
   ASSERT_NEW_ENTRY(in_new_process(build_sample));
-  device_named("stub");
+  ck_assert(anydev_default_queue(device_named("stub")));
   ck_assert(utimensat(AT_FDCWD, "stub.so", (struct timespec[]){{1, 0}, {1, 0}}, 0) == 0);
   ck_assert(build_sample() == LOADED);
 }

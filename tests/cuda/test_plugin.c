@@ -74,6 +74,7 @@ START_TEST(with_no_driver_the_plugin_is_skipped) {
 END_TEST
 
 START_TEST(a_driver_that_does_not_start_is_skipped) {
+  setenv("ANYDEV_PROBE", "inline", 1); // where the fake driver has been told to fail
   fail_next("cuInit", CUDA_ERROR_NO_DEVICE);
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ASSERT_CONTAINS(skipped_named("cuda")->reason, "cuInit failed with CUDA_ERROR_NO_DEVICE (100)");
@@ -152,7 +153,7 @@ static const struct {
                {"shared = managed", true, "pinned"}};
 
 START_TEST(shared_memory_is_managed_where_that_is_wanted_and_safe) {
-  use_fake_driver(format("compiler = none\n%s", sharing[_i].keys));
+  use_fake_driver(format("compiler = none\nprobe = inline\n%s", sharing[_i].keys));
   driver->lacks_concurrent_managed_access = sharing[_i].lacks_concurrent_access;
   ck_assert_str_eq(anydev_device_get_info(card(0))->memory_model, sharing[_i].model);
   allocate(card(0), ANYDEV_MEMORY_SHARED, 4);

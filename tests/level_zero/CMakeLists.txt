@@ -6,7 +6,8 @@ include_directories(SYSTEM "${LEVEL_ZERO_INCLUDE_DIR}" "${OPENCL_INCLUDE_DIR}")
 set(plugin_source "${PROJECT_SOURCE_DIR}/plugins/level_zero")
 
 add_library(test_ze_driver MODULE driver/devices.c driver/lists.c driver/memory.c driver/modules.c
-            driver/tables.c "${PROJECT_SOURCE_DIR}/plugins/opencl/api.c")
+            driver/tables.c "${PROJECT_SOURCE_DIR}/plugins/opencl/api.c"
+            "${PROJECT_SOURCE_DIR}/plugins/opencl/drivers.c")
 target_link_libraries(test_ze_driver PRIVATE anydev_plugin_common)
 target_compile_definitions(test_ze_driver PRIVATE LLVM_SPIRV="${LLVM_SPIRV}")
 # The loader unloads a driver at exit, while PoCL's threads are still running.
@@ -38,13 +39,13 @@ set(on_intel_driver ZE_ENABLE_ALT_DRIVERS=libze_intel_gpu.so.1 NEOReadDebugKeys=
 
 function(anydev_add_level_zero_suite name selector)
   anydev_add_behaviour_test(${name} ${selector} BACKEND level_zero MODEL usm
-                            ENVIRONMENT ${checks} ${on_test_driver} TEST_ZE_DEVICES=2 ${ARGN})
+                            ENVIRONMENT ${checks} ${on_test_driver} ZE_TEST_DEVICES=2 ${ARGN})
   set_tests_properties(behaviour.${name} PROPERTIES FAIL_REGULAR_EXPRESSION "violation")
 endfunction()
 
 function(anydev_add_level_zero_tests loader)
-  anydev_add_level_zero_suite(${loader}.old-api level_zero:0 TEST_ZE_API=3 ${ARGN})
-  anydev_add_level_zero_suite(${loader}.new-api level_zero:1 TEST_ZE_API=15 ${ARGN})
+  anydev_add_level_zero_suite(${loader}.old-api level_zero:0 ZE_TEST_API=3 ${ARGN})
+  anydev_add_level_zero_suite(${loader}.new-api level_zero:1 ZE_TEST_API=15 ${ARGN})
   foreach(rig test_driver intel_driver)
     anydev_add_test(${loader}.${rig} COMMAND test_on_${rig} LABELS driver
                     ENVIRONMENT ${checks} ${on_${rig}} ${ARGN})
@@ -55,7 +56,7 @@ endfunction()
 
 anydev_add_level_zero_tests(level-zero)
 # This loader's parameter check refuses in-order lists, so only without it are they used.
-anydev_add_level_zero_suite(level-zero.in-order level_zero:0 TEST_ZE_API=15
+anydev_add_level_zero_suite(level-zero.in-order level_zero:0 ZE_TEST_API=15
                             ZE_ENABLE_PARAMETER_VALIDATION=0)
 
 if(ANYDEV_NEW_LEVEL_ZERO)

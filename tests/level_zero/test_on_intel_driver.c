@@ -169,7 +169,7 @@ END_TEST
 // The test driver presents an API newer than Intel's here, so no one way to start finds both.
 START_TEST(two_drivers_are_both_listed_and_share_saved_programs) {
   setenv("ZE_ENABLE_ALT_DRIVERS", TEST_DRIVER ",libze_intel_gpu.so.1", 1);
-  setenv("TEST_ZE_API", "15", 1);
+  setenv("ZE_TEST_API", "15", 1);
   start(&models[0]);
   ck_assert_str_eq(selected_ids("gpu", ANYDEV_SELECT_DISTINCT), "level_zero:0 level_zero:1");
   anydev_program *program;

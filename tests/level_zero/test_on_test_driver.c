@@ -14,8 +14,8 @@ static anydev_queue *queue;
 static struct driver_control *driver;
 
 static void configure(int api_minor, const char *keys) {
-  setenv("TEST_ZE_API", format("%d", api_minor), 1);
-  setenv("TEST_ZE_DEVICES", "2", 0);
+  setenv("ZE_TEST_API", format("%d", api_minor), 1);
+  setenv("ZE_TEST_DEVICES", "2", 0);
   use_config(format("[plugin level_zero]\nenabled = yes\n%s", keys));
   driver = dlsym(dlopen(TEST_DRIVER, RTLD_NOW), "driver_control");
   if (!driver) abort();
@@ -217,7 +217,7 @@ static const struct {
   int api_minor;
   const char *variable;
 } memory_queries[] = {
-    {3, "UNUSED"}, {3, "ZES_ENABLE_SYSMAN"}, {15, "TEST_ZE_USABLE_MEMORY"}, {15, "UNUSED"}};
+    {3, "UNUSED"}, {3, "ZES_ENABLE_SYSMAN"}, {15, "ZE_TEST_USABLE_MEMORY"}, {15, "UNUSED"}};
 
 START_TEST(free_memory_comes_from_whichever_query_there_is) {
   // The new loader's lifetime check does not know the handles of memory modules.
@@ -256,7 +256,7 @@ static const struct {
 } absences[] = {
     {"UNUSED", "", "loader = libze_loader.so.999", "no Level Zero loader (Debian's is libze1)"},
     {"ZE_ENABLE_ALT_DRIVERS", "/nonexistent.so", "", "found no driver"},
-    {"TEST_ZE_DEVICES", "0", "", "found no GPU"},
+    {"ZE_TEST_DEVICES", "0", "", "found no GPU"},
 };
 
 START_TEST(with_no_loader_driver_or_gpu_the_plugin_is_skipped) {

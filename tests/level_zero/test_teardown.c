@@ -22,7 +22,16 @@ static const char *no_config(const anydev_plugin_host *host, const char *key) {
   return NULL;
 }
 
-static const anydev_plugin_host host = {.fail = pass_status_on, .config = no_config};
+static void no_watch(const char *path) {
+  (void)path;
+}
+
+static void no_remark(const char *subject, const char *text, const char *advice) {
+  (void)subject, (void)text, (void)advice;
+}
+
+static const anydev_plugin_host host = {
+    .fail = pass_status_on, .config = no_config, .watch = no_watch, .remark = no_remark};
 
 static anydev_status open_first(void *unused, const char *key, const anydev_device_info *info) {
   (void)unused;

@@ -2,9 +2,9 @@
 // hardware: it runs SPIR-V by handing it to PoCL. It takes every liberty that the specification
 // allows a GPU, and prints "violation" and fails a call that the specification does not allow.
 //
-//   TEST_ZE_API            the minor version of the API that it presents (default 3)
-//   TEST_ZE_DEVICES        how many it has (default 1); the second is another model, without fp64
-//   TEST_ZE_USABLE_MEMORY  if set, it has the usable-memory extension
+//   ZE_TEST_API            the minor version of the API that it presents (default 3)
+//   ZE_TEST_DEVICES        how many it has (default 1); the second is another model, without fp64
+//   ZE_TEST_USABLE_MEMORY  if set, it has the usable-memory extension
 #ifndef ANYDEV_TEST_DRIVER_CONTROL_H
 #define ANYDEV_TEST_DRIVER_CONTROL_H
 

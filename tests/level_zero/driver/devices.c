@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "driver.h"
+#include "opencl/drivers.h"
 
 enum { USABLE_MEMORY_TYPE = 0x00020041, INIT_DRIVER_TYPE = 0x00020021 };
 
@@ -37,7 +38,9 @@ ze_result_t driver_init(uint32_t flags) {
   if (engine.queue) return ZE_RESULT_SUCCESS;
   core = &host;
   cl_platform_id platform;
-  if (opencl_api_load(&host, &engine.api) ||
+  struct opencl_driver loader;
+  if (opencl_driver_open(&host, "libOpenCL.so.1", &loader) ||
+      opencl_driver_api(&loader, NULL, &engine.api) ||
       CALL(&engine.api, clGetPlatformIDs, 1, &platform, NULL) ||
       CALL(&engine.api, clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, 1, &engine.device, NULL)) {
     return ZE_RESULT_ERROR_UNINITIALIZED;
@@ -82,7 +85,7 @@ static ze_result_t get_extensions(ze_driver_handle_t driver, uint32_t *count,
       {ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, 1 << 16},
       {"ZE_extension_device_usablemem_size_properties", 1 << 16}};
   (void)driver;
-  uint32_t total = getenv("TEST_ZE_USABLE_MEMORY") ? 2 : 1;
+  uint32_t total = getenv("ZE_TEST_USABLE_MEMORY") ? 2 : 1;
   if (*count == 0 || *count > total) *count = total;
   if (out) memcpy(out, extensions, *count * sizeof *out);
   return ZE_RESULT_SUCCESS;
@@ -100,7 +103,7 @@ void add_driver_functions(ze_driver_dditable_t *table) {
 // Like Intel's, it leaves a count that is too high as it is.
 ze_result_t device_get(ze_driver_handle_t driver, uint32_t *count, ze_device_handle_t *out) {
   (void)driver;
-  const char *wanted = getenv("TEST_ZE_DEVICES");
+  const char *wanted = getenv("ZE_TEST_DEVICES");
   uint32_t total = wanted ? (uint32_t)strtoul(wanted, NULL, 10) : 1;
   if (*count == 0) *count = total;
   for (uint32_t i = 0; out && i < *count && i < total && i < COUNT_OF(devices); i++) {
@@ -118,7 +121,7 @@ static ze_result_t get_properties(ze_device_handle_t device, ze_device_propertie
   if (!is_new || api_minor < 2) DEMAND_TYPE(out, DEVICE_PROPERTIES);
   for (ze_base_properties_t *next = out->pNext; next; next = next->pNext) {
     if (next->stype != (ze_structure_type_t)USABLE_MEMORY_TYPE) continue;
-    DEMAND(getenv("TEST_ZE_USABLE_MEMORY"), "the extension is not offered");
+    DEMAND(getenv("ZE_TEST_USABLE_MEMORY"), "the extension is not offered");
     *(uint64_t *)(next + 1) = free_bytes();
   }
   *out = (ze_device_properties_t){

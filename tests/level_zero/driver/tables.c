@@ -10,7 +10,7 @@ struct driver_control driver_control;
 uint32_t api_minor = 3;
 
 __attribute__((constructor)) static void read_api_version(void) {
-  const char *minor = getenv("TEST_ZE_API");
+  const char *minor = getenv("ZE_TEST_API");
   if (minor) api_minor = (uint32_t)strtoul(minor, NULL, 10);
 }
 

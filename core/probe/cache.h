@@ -1,0 +1,30 @@
+// Answers kept on disk. An entry is named by the request and the process that asks, and counts only
+// while it is young and each of its dependencies is as it was. docs/discovery.md has the rules.
+#ifndef ANYDEV_PROBE_CACHE_H
+#define ANYDEV_PROBE_CACHE_H
+
+#include "cache/settings.h"
+#include "probe/answer.h"
+#include "support/hash.h"
+
+struct probe_cache {
+  const char *folder; // NULL if there is no cache
+  struct digest process;
+};
+
+void probe_cache_init(struct probe_cache *cache, const struct cache_settings *settings);
+
+struct digest probe_cache_key(const struct probe_cache *cache, struct slice request);
+
+// On a hit, `answer` is a checked one inside `file`, which the caller frees.
+bool probe_cache_read(const struct probe_cache *cache, struct digest key, char **file,
+                      struct slice *answer);
+
+// These two are silent about failures, which only cost time.
+void probe_cache_write(const struct probe_cache *cache, struct digest key, struct slice answer);
+void probe_cache_forget(const struct probe_cache *cache, struct digest key);
+
+// Returns 0, or an error for store_error_text.
+int probe_cache_clear(const struct cache_settings *settings);
+
+#endif

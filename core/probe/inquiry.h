@@ -1,0 +1,21 @@
+// Asking a plugin for its drivers or devices in this process, which is the helper's worker unless
+// probing is inline. One inquiry runs at a time.
+#ifndef ANYDEV_PROBE_INQUIRY_H
+#define ANYDEV_PROBE_INQUIRY_H
+
+#include "discovery/plugin.h"
+#include "probe/answer.h"
+
+// Receives each record as it happens, so that a crash loses none. False if it has no room.
+typedef bool (*record_sink)(void *context, const struct record *record);
+
+// Sends all but the outcome to `sink`. The outcome's message is this thread's last error.
+// Dependencies cost time, and are noted only for an answer that is `for_cache`.
+struct outcome inquiry_run(struct plugin *plugin, const char *driver, bool for_cache,
+                           record_sink sink, void *context);
+
+// The services of plugin.h.
+void inquiry_watch(const char *path);
+void inquiry_remark(const char *subject, const char *text, const char *advice);
+
+#endif

@@ -1,0 +1,28 @@
+// The installed drivers. Each is known by the name of its library, as its ICD file gives it.
+#ifndef ANYDEV_OPENCL_DRIVERS_H
+#define ANYDEV_OPENCL_DRIVERS_H
+
+#include "opencl/api.h"
+
+enum { MAX_DRIVER_NAME = 1000 };
+
+anydev_status opencl_list_drivers(const anydev_plugin_host *host,
+                                  anydev_plugin_report_driver report, void *context);
+
+// Tells the core of every device node that a driver might use.
+void opencl_watch_nodes(void);
+
+struct opencl_driver {
+  __typeof__(clGetPlatformIDs) *list_platforms;
+  struct opencl_api loader; // all NULL unless the library is a loader
+};
+
+// The library stays loaded for good.
+anydev_status opencl_driver_open(const anydev_plugin_host *host, const char *name,
+                                 struct opencl_driver *driver);
+
+// The functions for one of its platforms.
+anydev_status opencl_driver_api(const struct opencl_driver *driver, cl_platform_id platform,
+                                struct opencl_api *api);
+
+#endif

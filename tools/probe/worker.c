@@ -1,0 +1,58 @@
+// The process that a driver may harm.
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "helper.h"
+#include "probe/inquiry.h"
+
+// So that the outcome fits, however much came before it.
+enum { ROOM_FOR_OUTCOME = 16 << 10 };
+
+static bool transcribe(void *context, const struct record *record) {
+  static os_mutex lock = OS_MUTEX_INIT; // a driver's threads may log
+  struct transcript *transcript = context;
+  struct wire_writer bytes = {0};
+  answer_put(&bytes, record);
+  size_t limit = sizeof transcript->bytes;
+  if (record->kind != RECORD_OUTCOME) limit -= ROOM_FOR_OUTCOME;
+  if (record->kind == RECORD_LOG) limit /= 8;
+  os_lock(&lock);
+  size_t size = atomic_load_explicit(&transcript->size, memory_order_relaxed);
+  bool fits = !bytes.failed && size + bytes.size <= limit;
+  if (fits) {
+    memcpy(transcript->bytes + size, bytes.data, bytes.size);
+    atomic_store_explicit(&transcript->size, size + bytes.size, memory_order_release);
+  }
+  os_unlock(&lock);
+  free(bytes.data);
+  return fits;
+}
+
+static void transcribe_log(anydev_log_level level, const char *message, void *transcript) {
+  transcribe(transcript, &(struct record){RECORD_LOG, .log = {level, message}});
+}
+
+static void redirect_files(int output) {
+  int nothing = open("/dev/null", O_RDONLY);
+  if (dup2(nothing, CHANNEL) < 0) close(CHANNEL);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  close(nothing);
+  close(output);
+  setvbuf(stdout, NULL, _IONBF, 0);
+}
+
+void work(const struct request *request, struct transcript *transcript, int output) {
+  send(CHANNEL, PROBE_GREETING, strlen(PROBE_GREETING), MSG_NOSIGNAL);
+  redirect_files(output);
+  anydev_log_add(ANYDEV_LOG_DEBUG, transcribe_log, transcript);
+  static struct plugin plugin;
+  plugin_init(&plugin, request->section);
+  struct outcome outcome = inquiry_run(&plugin, request->driver, true, transcribe, transcript);
+  transcribe(transcript, &(struct record){RECORD_OUTCOME, .outcome = outcome});
+  // A driver's destructors have nothing to add but more ways to crash or hang.
+  _exit(EXIT_SUCCESS);
+}
