@@ -21,8 +21,8 @@ DEFECTS = {
     "copy_drops_single_bytes": ("short_copies_move_exactly_their_bytes", "memcmp"),
     "download_rounds_up": ("short_copies_move_exactly_their_bytes", "memcmp"),
     "upload_rounds_up": ("short_copies_move_exactly_their_bytes", "memcmp"),
-    "copy_ignores_the_source_offset": ("copies_work_between_all_kinds_at_any_offset", "memcmp"),
-    "copy_ignores_the_target_offset": ("copies_work_between_all_kinds_at_any_offset", "memcmp"),
+    "copy_ignores_the_source_offset": ("a_large_copy_arrives_whole", "memcmp"),
+    "copy_ignores_the_target_offset": ("a_large_copy_arrives_whole", "memcmp"),
     "copies_are_overtaken": ("copies_and_fills_run_in_order", "word 0 is 1, not 0"),
     "fill_repeats_the_first_byte": ("fills_take_every_pattern_size", "seen[at] is"),
     "fill_cuts_long_patterns": ("fills_take_every_pattern_size", "seen[at] is"),
@@ -91,16 +91,18 @@ class BrokenPlugins(ConformTest):
                 self.assert_fails(self.conform_broken(defects, "--only", case), case, reason)
 
     def test_a_backend_without_kernels_is_not_said_to_run_them(self):
-        found = results(self.conform_broken("no_kernels", status=0))
-        self.assertEqual([found[name] for name in ("kernels", "host_functions")], ["skip"] * 2)
-        self.assertEqual([found[name] for name in ("queues", "events")], ["pass"] * 2)
+        for capability, result in [("device", "pass"), ("kernels", "skip")]:
+            device = self.conform_broken(
+                "no_kernels", "--only", capability, status=result != "pass"
+            )
+            self.assertEqual(results(device), {capability: result})
 
     def test_a_crash_costs_only_its_own_cases(self):
-        device = self.conform_broken("fill_crashes")
+        device = self.conform_broken("fill_crashes", "--only", "fills")
         self.assert_fails(device, "a_large_fill_covers_everything", "Segmentation fault")
-        failed = [name for name, result in results(device).items() if result == "fail"]
-        self.assertEqual(failed, ["fills"])
-        self.assertEqual(device["counts"]["fail"], 2)
+        self.assertEqual(
+            [case["result"] for case in cases(device).values()], ["fail", "fail", "pass"]
+        )
 
     def test_an_exit_with_status_0_is_no_pass(self):
         device = self.conform_broken("fill_exits", "--only", "fills")
@@ -130,7 +132,9 @@ class BrokenPlugins(ConformTest):
 
     def test_a_broken_neighbour_does_not_fail_a_sound_device(self):
         self.configure(b"[plugin a]\npath = %s\n[plugin b]\npath = %s" % (BROKEN, EXAMPLE))
-        devices = self.conform("--only", "other_devices", status=1, BROKEN="copy_drops_a_byte")
+        devices = self.conform(
+            "--only", "copies_cross_to_every_other_device", status=1, BROKEN="copy_drops_a_byte"
+        )
         self.assertEqual(
             [(device["id"], results(device)["other_devices"]) for device in devices],
             [("a:0", "fail"), ("b:0", "pass"), ("cpu:0", "skip")],

@@ -196,5 +196,5 @@ int main(int argc, char **argv) {
     code = EXIT_WRONG_CALL;
   }
   if (fflush(stdout) == 0 && !ferror(stdout)) return (int)code;
-  return report_failure("cannot write the output");
+  return (int)report_failure("cannot write the output");
 }

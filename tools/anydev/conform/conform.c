@@ -161,7 +161,7 @@ static size_t count_wanted(const struct plan *plan, const struct capability *cap
 
 static void *allocate(size_t count, size_t size) {
   void *memory = calloc(count, size);
-  if (!memory) exit(report_failure("out of memory"));
+  if (!memory) exit((int)report_failure("out of memory"));
   return memory;
 }
 
