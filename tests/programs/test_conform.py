@@ -12,6 +12,7 @@ EXAMPLE = BUILD / "examples" / "libacme.so"
 
 # Each defect of tests/conform/broken.c, a case that must catch it, and part of the reason.
 DEFECTS = {
+    "open_needs_enumerate": ("the_device_opens", "died of signal"),
     "alloc_misaligns": ("allocations_are_aligned_and_know_their_size", "not aligned"),
     "alloc_repeats_an_address": ("large_allocations_do_not_overlap", "overlaps other memory"),
     "alloc_overlaps_buffers": ("large_allocations_do_not_overlap", "memcmp"),

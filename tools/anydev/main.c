@@ -22,7 +22,7 @@ static const struct option {
     [ALL] = {"--all", NULL, FIELD(all),
              "ignore the choice of backend and selector in variables and config files"},
     [ONLY] = {"--only", "NAME", FIELD(only), "one capability or one case"},
-    [TIMEOUT] = {"--timeout", "SECONDS", FIELD(timeout), "the time for each case (default 120)"},
+    [TIMEOUT] = {"--timeout", "SECONDS", FIELD(timeout), "the time for each case (default 30)"},
     [CLEAR] = {"--clear", NULL, FIELD(clear), "empty the cache first"},
     [JSON] = {"--json", NULL, FIELD(json), "print JSON"},
 };

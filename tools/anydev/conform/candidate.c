@@ -15,7 +15,7 @@ static bool can_be_spelt(const char *path) {
   return !strpbrk(path, "\"\r\n$");
 }
 
-// A name for a descriptor that holds in other processes too, as one under /proc/self would not.
+// A name for a descriptor that holds in the probe helper too, as one under /proc/self would not.
 static int name_descriptor(int descriptor, const char *suffix, char name[PATH_MAX]) {
   char process[PATH_MAX];
   if (descriptor < 0 || !realpath("/proc/self", process)) return errno;
@@ -44,9 +44,12 @@ int candidate_configure(const char *path, anydev_init_options *options) {
   if (file < 0 || dprintf(file, "[plugin " CANDIDATE "]\npath = \"%s\"\n", library) < 0) {
     return errno;
   }
-  static char config[PATH_MAX];
+  // Only forks of this process read it, so its name can be the same in every run, and with it the
+  // key in the probe cache.
+  static char config[32];
+  snprintf(config, sizeof config, "/proc/self/fd/%d", file);
   options->config = config;
   options->backend = CANDIDATE ", cpu";
   options->device_selector = "*";
-  return name_descriptor(file, "", config);
+  return 0;
 }

@@ -11,7 +11,7 @@
 #include "conform/worker.h"
 #include "text.h"
 
-enum { DEFAULT_SECONDS = 120, MAX_SECONDS = 86400, MAX_DEVICES = 256, MAX_ID = 64 };
+enum { DEFAULT_SECONDS = 30, MAX_SECONDS = 86400, MAX_DEVICES = 256, MAX_ID = 64 };
 
 struct plan {
   anydev_init_options options;
@@ -132,7 +132,7 @@ static struct outcome run_exit(struct trial *trial) {
 }
 
 static struct outcome run_case(struct trial *trial, const struct behaviour *behaviour) {
-  if (trial->cannot_open) return outcome_of(SKIPPED, "the device does not open");
+  if (trial->cannot_open) return outcome_of(SKIPPED, "it needs what the_device_opens checks");
   if (behaviour == exit_behaviours) return run_exit(trial);
   struct outcome outcome = run_in_worker(trial, behaviour);
   trial->cannot_open = behaviour == opening_behaviour && outcome.verdict == FAILED;
