@@ -63,7 +63,8 @@ static anydev_status read_directive(const char *after_hash, directive_visitor vi
   if (!reads_a_file(word, length)) return ANYDEV_OK;
   const char *open = skip_blanks_and_comments(word + length);
   if (*open != '"' && *open != '<') return fail_unsure("a computed include", word);
-  const char *ends = *open == '"' ? "\"\\\r\n" : ">\\\r\n";
+  // Some read <a  b> and <a/**/b> as tokens, and so look for "a b".
+  const char *ends = *open == '"' ? "\"\\\r\n" : ">\\\r\n*" BLANKS;
   const char *close = open + 1 + strcspn(open + 1, ends);
   if (*close != ends[0]) return fail_unsure("an include that compilers may read differently", word);
   return visit(context, slice_between(open + 1, close));

@@ -162,6 +162,8 @@ static const struct {
     {"WHEN", "-DWHEN=__TIMESTAMP__", "__TIMESTAMP__"},
     {"?\?=include \"a.h\"", "", "?\?="},
     {"#include \"a\\b.h\"", "", "may read differently"},
+    {"#include <a  b.h>", "", "may read differently"},
+    {"#include <a/**/b.h>", "", "may read differently"},
     {"#include \"pipe\"", "", "./pipe is not a regular file"},
     {"#include \"nul.h\"", "", "has a NUL byte"},
     {"source", "-include a.h", "may read files: -include"},
