@@ -6,7 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+// For a fuzzer, each object has a block of its own, so that ASan sees its bounds, and macros that
+// multiply stop early.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { BLOCK_BYTES = 1, MAX_ARENA_MIB = 16, NAME_BUCKETS = 1 << 10 };
+#else
 enum { BLOCK_BYTES = 256 << 10, MAX_ARENA_MIB = 1024, NAME_BUCKETS = 1 << 14 };
+#endif
 
 struct arena_block {
   struct arena_block *next;
@@ -29,6 +35,10 @@ void clc_fail(struct clc *clc, const struct token *token, const char *format, ..
   escape(clc, fail(ANYDEV_ERROR_BUILD, "%s:%d: error: %s", token->file, token->line, message));
 }
 
+void clc_fail_no_memory(struct clc *clc) {
+  escape(clc, fail_no_memory());
+}
+
 void *clc_alloc(struct clc *clc, size_t size) {
   size = (size + 15) & ~(size_t)15;
   struct arena_block *block = clc->arena;
@@ -39,7 +49,7 @@ void *clc_alloc(struct clc *clc, size_t size) {
       clc_fail(clc, NULL, "the source is too large once expanded: it needs %d MiB", MAX_ARENA_MIB);
     }
     block = calloc(1, sizeof *block + capacity);
-    if (!block) escape(clc, fail_no_memory());
+    if (!block) clc_fail_no_memory(clc);
     *block = (struct arena_block){clc->arena, 0, capacity};
     clc->arena = block;
   }

@@ -128,6 +128,7 @@ const char *clc_function_name(const struct clc_function *function);
 // Fails with BUILD, as a compiler would. `token` may be NULL.
 _Noreturn void clc_fail(struct clc *clc, const struct token *token, const char *format, ...)
     ANYDEV_PRINTF(3, 4);
+_Noreturn void clc_fail_no_memory(struct clc *clc);
 
 void *clc_alloc(struct clc *clc, size_t size); // zeroed
 const char *clc_format(struct clc *clc, const char *format, ...) ANYDEV_PRINTF(2, 3);

@@ -1,5 +1,6 @@
 // Directives and included files. NVRTC cannot preprocess without compiling, so the front end has a
 // preprocessor of its own.
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -68,8 +69,10 @@ static bool try_include(struct preprocessor *state, const struct token *directiv
   size_t size = (size_t)status.st_size;
   char *text = clc_alloc(state->clc, size + 1);
   FILE *stream = fopen(path, "re");
-  bool is_read = stream && fread(text, 1, size, stream) == size;
-  if (stream) fclose(stream);
+  if (!stream && errno == ENOMEM) clc_fail_no_memory(state->clc);
+  if (!stream) clc_fail(state->clc, directive, "cannot open %s: %s", path, strerror(errno));
+  bool is_read = fread(text, 1, size, stream) == size;
+  fclose(stream);
   if (!is_read) clc_fail(state->clc, directive, "cannot read %s", path);
   if (strlen(text) != size) clc_fail(state->clc, directive, "%s is UTF-16 or not text", path);
   enter(state, text, path, path);
