@@ -23,7 +23,7 @@ file(WRITE "${icd_folder}/pocl+oclgrind/oclgrind.icd" "${OCLGRIND_ICD}\n")
 
 # ---- Helpers
 
-add_library(fake_plugin MODULE fake/devices.c fake/work.c)
+add_library(fake_plugin MODULE fake/devices.c fake/native.c fake/work.c)
 target_link_libraries(fake_plugin PRIVATE anydev_plugin_common)
 set(fake_plugin "${CMAKE_CURRENT_BINARY_DIR}/libfake_plugin.so")
 

@@ -149,6 +149,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .can_reach = fake_can_reach,
   };
   fake_add_work_slots(table);
+  if (host->config(host, "native")) fake_add_native_slots(table);
   omit_slots(host, table);
   return table;
 }

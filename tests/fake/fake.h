@@ -8,6 +8,7 @@
 //   memory_mib   the size that it reports (default 256)
 //   delay_ms     how long each command takes
 //   peers        if set, its devices reach each other
+//   native       if set, it has native handles
 //   fail         "enumerate", "silently" or "open"
 //   omit         slots to leave out of its table, by name or as the groups "queues" and "kernels"
 //   abi_major, table_size
@@ -27,7 +28,7 @@ struct fake_control {
   atomic_long driver_limit; // on the bytes allocated, if above 0
 
   atomic_long entries, opens, syncs, copies, copied_bytes;
-  atomic_long live_bytes, live_queues, live_events, live_programs;
+  atomic_long live_bytes, live_queues, live_events, live_programs, live_imports;
 };
 
 #endif

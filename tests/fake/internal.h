@@ -1,4 +1,4 @@
-// What the two halves of the fake plugin share.
+// What the parts of the fake plugin share.
 #ifndef ANYDEV_FAKE_INTERNAL_H
 #define ANYDEV_FAKE_INTERNAL_H
 
@@ -15,9 +15,11 @@ struct anydev_plugin_device {
 
 // Fills in the slots for commands, queues, events and kernels.
 void fake_add_work_slots(anydev_plugin *table);
+void fake_add_native_slots(anydev_plugin *table);
 
 anydev_status fake_queue_create(anydev_plugin_device *device, unsigned flags,
                                 anydev_plugin_queue **queue);
+void fake_queue_drain(anydev_plugin_queue *queue); // leaves any failure for the next sync
 void fake_queue_destroy(anydev_plugin_queue *queue);
 
 #endif

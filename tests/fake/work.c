@@ -102,6 +102,12 @@ static bool run(anydev_plugin_queue *queue, const anydev_plugin_event *event, bo
   return true;
 }
 
+void fake_queue_drain(anydev_plugin_queue *queue) {
+  pthread_mutex_lock(&lock);
+  run(queue, NULL, true);
+  pthread_mutex_unlock(&lock);
+}
+
 static anydev_status report_failure(anydev_status status) {
   return status == ANYDEV_OK ? ANYDEV_OK : fail(status, "a command failed, as the test asked");
 }
