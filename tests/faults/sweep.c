@@ -84,21 +84,21 @@ static void destroy(struct props *props) {
   }
 }
 
-static void *perform(void *play) {
+static void *perform(void *scenario) {
   struct props props = {0};
   step_has_failed = false;
-  (*(scenario *)play)(&props);
+  ((struct scenario *)scenario)->play(&props);
   destroy(&props);
   return NULL;
 }
 
 // On a thread, whose caches and messages end with it.
-static void run(scenario play) {
+static void run(struct scenario scenario) {
   pthread_attr_t attributes;
   pthread_t thread;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  EXPECT(pthread_create(&thread, &attributes, perform, &play) == 0);
+  EXPECT(pthread_create(&thread, &attributes, perform, &scenario) == 0);
   pthread_join(thread, NULL);
   pthread_attr_destroy(&attributes);
 }
@@ -147,28 +147,29 @@ static bool is_permanent(struct fault fault) {
 }
 
 // With `request` -1, nothing fails.
-static _Noreturn void be_child(scenario play, struct fault fault, long request) {
+static _Noreturn void be_child(struct scenario scenario, struct fault fault, long request) {
   signal(SIGALRM, SIG_DFL);
   alarm(DEADLINE_SECONDS);
+  if (!scenario.includes_startup) EXPECT(anydev_init(NULL) == ANYDEV_OK);
   injector.fault = fault;
   injector.requests_left = request;
   injector.is_armed = request >= 0;
-  run(play);
+  run(scenario);
   injector.is_armed = false;
   report->was_struck = injector.culprit != NULL;
   if (report->was_struck) snprintf(report->culprit, sizeof report->culprit, "%s", injector.culprit);
-  if (!is_permanent(fault)) run(play);
-  run(empty_the_pools);
+  if (!is_permanent(fault)) run(scenario);
+  run((struct scenario){.play = empty_the_pools});
   take_stock(report->holdings);
   _exit(EXIT_SUCCESS);
 }
 
 // ---- The sweep
 
-static struct report try_request(scenario play, struct fault fault, long request) {
+static struct report try_request(struct scenario scenario, struct fault fault, long request) {
   *report = (struct report){0};
   pid_t child = fork();
-  if (child == 0) be_child(play, fault, request);
+  if (child == 0) be_child(scenario, fault, request);
   int ending = -1;
   if (child < 0 || waitpid(child, &ending, 0) != child || ending != 0) {
     ck_abort_msg("request %ld (%s) ended with 0x%x: %s", request, report->culprit, (unsigned)ending,
@@ -190,17 +191,17 @@ static void compare(const struct report *struck, const struct report *spared, st
   }
 }
 
-long sweep(scenario play, struct fault fault) {
+long sweep(struct scenario scenario, struct fault fault) {
   report = mmap(NULL, sizeof *report, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   ck_assert(report != MAP_FAILED);
   // Children inherit this. Each would otherwise spend 20 ms on it in its first trim.
   syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
   write_text("temporary/.keep", "");
   setenv("TMPDIR", scratch_path("temporary"), 1);
-  struct report spared = try_request(play, fault, -1);
+  struct report spared = try_request(scenario, fault, -1);
   long request = 0;
   for (;; request++) {
-    struct report struck = try_request(play, fault, request);
+    struct report struck = try_request(scenario, fault, request);
     if (!struck.was_struck) break;
     compare(&struck, &spared, fault, request);
   }

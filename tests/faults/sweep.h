@@ -17,10 +17,13 @@ struct props {
   anydev_program *programs[3];
 };
 
-typedef void (*scenario)(struct props *props);
+struct scenario {
+  void (*play)(struct props *props);
+  bool includes_startup; // otherwise the library starts before any request is counted
+};
 
 // Returns the number of requests that it failed.
-long sweep(scenario play, struct fault fault);
+long sweep(struct scenario scenario, struct fault fault);
 
 // Make a call to the library, or to a function made of steps, and return if that fails.
 #define STEP(call) TAKE((step_begin(), step_end((call), #call, __LINE__)))

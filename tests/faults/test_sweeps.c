@@ -16,7 +16,7 @@ static const char cpu[] =
 
 static const struct {
   const char *config;
-  scenario play;
+  void (*play)(struct props *props);
 } uses[] = {
     {buffers, use_memory},
     {buffers, use_queues},
@@ -45,7 +45,6 @@ static const struct fault faults[] = {
     {FAULT_PLUGIN, ANYDEV_ERROR_DEVICE_LOST, true},
 };
 
-// The children inherit the list, and open the devices themselves.
 START_TEST(a_failed_request_is_a_clean_error) {
   size_t use = (size_t)_i / COUNT_OF(faults);
   setenv("ANYDEV_PROBE", "inline", 1);
@@ -54,8 +53,8 @@ START_TEST(a_failed_request_is_a_clean_error) {
   write_text("factor.h", "#define FACTOR 3\n");
   ck_assert(chdir(scratch_path("")) == 0);
   if (uses[use].config == verbose) capture_stderr();
-  ASSERT_OK(anydev_init(NULL));
-  ck_assert_int_gt(sweep(uses[use].play, faults[(size_t)_i % COUNT_OF(faults)]), 10);
+  struct scenario scenario = {.play = uses[use].play};
+  ck_assert_int_gt(sweep(scenario, faults[(size_t)_i % COUNT_OF(faults)]), 10);
 }
 END_TEST
 
