@@ -41,6 +41,7 @@ static anydev_status open_locked(anydev_device *device) {
   anydev_status status =
       device->table->open(&device->plugin->host, listed->key, &listed->info, &device->native);
   signals_restore(&signals);
+  if (status != ANYDEV_OK) probe_distrust(listed->probe);
   TRY(device_result(device, status));
   status = pool_create(device, &device->pool);
   if (status != ANYDEV_OK) {

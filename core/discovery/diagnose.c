@@ -147,11 +147,12 @@ static void tell_node(void *audience, const struct device_node *node) {
     snprintf(advice, sizeof advice, "join its group (sudo usermod -aG %s $USER), and log in again",
              node->group);
   }
-  tell(audience, (anydev_finding){.topic = "node",
-                                  .subject = node->path,
-                                  .state = node->is_accessible ? "ok" : "denied",
-                                  .detail = node->is_accessible ? "" : "no permission to use it",
-                                  .advice = node->is_accessible ? "" : advice});
+  tell(audience,
+       (anydev_finding){.topic = "node",
+                        .subject = node->path,
+                        .state = node->is_accessible ? "ok" : "denied",
+                        .detail = node->is_accessible ? "accessible" : "no permission to use it",
+                        .advice = node->is_accessible ? "" : advice});
 }
 
 static void tell_probe(struct audience audience, const struct probe *probe) {
@@ -178,6 +179,7 @@ static void tell_probe(struct audience audience, const struct probe *probe) {
 
 anydev_status anydev_diagnose(anydev_finding_callback callback, void *user_data) {
   if (!callback) return fail_null("callback");
+  atomic_store_explicit(&registry.wants_fresh_probes, true, memory_order_relaxed);
   anydev_status status = registry_require();
   if (status == ANYDEV_ERROR_OUT_OF_MEMORY) return status;
   struct audience audience = {callback, user_data, NULL};

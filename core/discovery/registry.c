@@ -154,7 +154,8 @@ static anydev_status build(const anydev_init_options *options) {
     plugin_init(&registry.plugins[i], config->plugins[i]);
     TRY(add_probe(&registry.plugins[i]));
   }
-  TRY(probes_run(&registry.probes, &config->general, &registry.cache));
+  bool is_fresh = atomic_load_explicit(&registry.wants_fresh_probes, memory_order_relaxed);
+  TRY(probes_run(&registry.probes, &config->general, &registry.cache, is_fresh));
   TRY(add_devices());
   const struct choice *choice = &registry.choices[CHOICE_SELECTOR];
   if (choice->setting) TRY(registry_check_numbers(&choice->selector, choice->setting->value));

@@ -20,6 +20,7 @@ enum { CHOICE_BACKEND, CHOICE_SELECTOR, CHOICE_COUNT };
 
 struct registry {
   atomic_bool is_ready; // released by start-up; acquiring it makes the other fields visible
+  atomic_bool wants_fresh_probes; // a wish for a start that is yet to come; it publishes nothing
   int device_count;
   anydev_device *default_device; // NULL if the list is empty
   anydev_device *devices[MAX_DEVICES];

@@ -20,6 +20,7 @@ enum {
 struct run {
   struct probes *probes;
   const struct section *general;
+  bool is_fresh;
   size_t running_count;
   struct child *running[MAX_CHILDREN];
 };
@@ -129,7 +130,7 @@ static anydev_status look_up_or_start(struct run *run, struct probe *probe, stru
                                       uint64_t timeout_ms) {
   probe->cache = &run->probes->cache;
   probe->key = probe_cache_key(probe->cache, request);
-  if (mode_of(run, probe) == PROBE_CACHED &&
+  if (mode_of(run, probe) == PROBE_CACHED && !run->is_fresh &&
       probe_cache_read(probe->cache, probe->key, &probe->storage, &probe->answer) &&
       answer_check(probe->answer, &probe->outcome)) {
     probe->route = ROUTE_CACHE;
@@ -226,8 +227,8 @@ static anydev_status answer_all(struct run *run) {
 }
 
 anydev_status probes_run(struct probes *probes, const struct section *general,
-                         const struct cache_settings *settings) {
-  struct run run = {.probes = probes, .general = general};
+                         const struct cache_settings *settings, bool is_fresh) {
+  struct run run = {.probes = probes, .general = general, .is_fresh = is_fresh};
   probes->helper_path = text_format("%s/anydev/anydev-probe", os_library_folder());
   if (!probes->helper_path) return fail_no_memory();
   if (next_unasked(&run, false)) probe_cache_init(&probes->cache, settings);

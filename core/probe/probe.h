@@ -34,9 +34,9 @@ struct probes {
 // Appends a probe of the plugin to a list that starts zeroed.
 anydev_status probes_add(struct probes *probes, struct plugin *plugin);
 
-// Answers them all. It fails only for want of memory.
+// Answers them all, with `is_fresh` never from the cache. It fails only for want of memory.
 anydev_status probes_run(struct probes *probes, const struct section *general,
-                         const struct cache_settings *settings);
+                         const struct cache_settings *settings, bool is_fresh);
 
 void probes_free(struct probes *probes);
 

@@ -208,8 +208,9 @@ typedef struct {
 
 typedef void (*anydev_finding_callback)(const anydev_finding *finding, void *user_data);
 
-/* Tells how the device list came to be, as `anydev doctor` does. If the library could not start, it
- * reports what was seen until then, and returns that failure. A finding is valid during its call.
+/* Tells how the device list came to be, as `anydev doctor` does. If this call starts the library,
+ * the probe cache is not read. If the library could not start, it reports what was seen until then,
+ * and returns that failure. A finding is valid during its call.
  */
 ANYDEV_API anydev_status anydev_diagnose(anydev_finding_callback callback, void *user_data);
 

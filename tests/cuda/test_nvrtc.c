@@ -68,6 +68,7 @@ START_TEST(a_card_newer_than_the_compiler_gets_ptx) {
 END_TEST
 
 START_TEST(a_compiler_that_does_not_suit_is_passed_over) {
+  setenv("ANYDEV_PROBE", "inline", 1); // where the fake driver has been told what to be
   if (_i) driver->driver_version = 10020;
   if (!_i) driver->capability = 20;
   ck_assert_uint_eq(anydev_device_get_info(card())->formats,

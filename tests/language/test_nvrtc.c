@@ -26,8 +26,12 @@ static anydev_status print_failure(anydev_status status, const char *pattern, ..
   return status;
 }
 
+static void no_watch(const char *path) {
+  (void)path;
+}
+
 START_TEST(nvrtc_compiles_the_translation) {
-  static const anydev_plugin_host host = {.fail = print_failure};
+  static const anydev_plugin_host host = {.fail = print_failure, .watch = no_watch};
   static const struct symbol symbols[] = {
       {"nvrtcCreateProgram", offsetof(struct nvrtc, create), true},
       {"nvrtcCompileProgram", offsetof(struct nvrtc, compile), true},

@@ -20,6 +20,8 @@ add_executable(anydev_command
   conform/report.c
   conform/worker.c
   demo.c
+  doctor/doctor.c
+  doctor/hardware.c
   json.c
   ls.c
   main.c

@@ -26,6 +26,7 @@ struct request {
 
 enum exit_code run_ls(const struct request *request);
 enum exit_code run_demo(const struct request *request);
+enum exit_code run_doctor(const struct request *request);
 enum exit_code run_conform(const struct request *request);
 enum exit_code run_cache(const struct request *request);
 

@@ -183,6 +183,7 @@ enum exit_code run_ls(const struct request *request) {
     puts("No devices.");
   }
   print_skipped("\nSkipped:\n", true);
+  if (next_skipped(&(int){0}, true)) puts("If a device is missing, run: anydev doctor");
   if (print_skipped("\nLeft out by your settings:\n", false)) {
     puts("To list what is hidden too, run: anydev ls --all");
   }

@@ -37,6 +37,7 @@ static const struct command {
     {"ls", "list the compute devices", run_ls, BIT(DEVICE) | BIT(ALL) | BIT(JSON), true},
     {"demo", "run and verify a kernel on each listed device", run_demo,
      BIT(DEVICE) | BIT(ALL) | BIT(JSON), true},
+    {"doctor", "explain why a device is missing, and what to do", run_doctor, BIT(JSON), false},
     {"conform", "check that each listed device behaves as anydev promises", run_conform,
      BIT(DEVICE) | BIT(PLUGIN) | BIT(ALL) | BIT(ONLY) | BIT(TIMEOUT) | BIT(JSON), false},
     {"cache", "show the kernel cache", run_cache, BIT(CLEAR) | BIT(JSON), false},
@@ -89,7 +90,7 @@ static void print_usage(FILE *stream, const struct command *command) {
       "  --help, --version\n"
       "\n"
       "Variables: ANYDEV_BACKEND, ANYDEV_DEVICE_SELECTOR, ANYDEV_CONFIG, ANYDEV_CACHE_DIR,\n"
-      "           ANYDEV_VERBOSE\n"
+      "           ANYDEV_PROBE, ANYDEV_PROBE_TIMEOUT_MS, ANYDEV_VERBOSE\n"
       "Exit status: 0 for success, 1 for a failure, 2 for a wrong call\n",
       stream);
 }

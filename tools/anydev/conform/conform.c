@@ -85,6 +85,15 @@ static struct outcome attempt(const struct behaviour *behaviour, anydev_device *
   return outcome;
 }
 
+// Not by selector, where a number is refused if another of the backend's drivers has failed.
+static anydev_device *device_with_id(const char *id) {
+  anydev_device *device;
+  for (int i = 0; anydev_device_from_index(i, &device) == ANYDEV_OK; i++) {
+    if (strcmp(anydev_device_get_info(device)->id, id) == 0) break;
+  }
+  return device;
+}
+
 // A request is the address of a case, which means the same on both sides of a fork.
 static void serve_cases(int channel, const void *context) {
   const struct trial *trial = context;
@@ -92,8 +101,7 @@ static void serve_cases(int channel, const void *context) {
   char partners[2 * MAX_ID];
   snprintf(partners, sizeof partners, "%.*s:*;cpu:*", (int)strcspn(trial->id, ":"), trial->id);
   behaviour_set_partners(partners);
-  anydev_device *device = NULL;
-  if (anydev_init(&trial->plan->options) == ANYDEV_OK) anydev_device_find(trial->id, &device);
+  anydev_device *device = anydev_init(&trial->plan->options) ? NULL : device_with_id(trial->id);
   for (const void *request; channel_receive(channel, &request, sizeof request);) {
     struct outcome outcome = attempt(request, device);
     channel_send(channel, &outcome, sizeof outcome);

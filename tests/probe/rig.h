@@ -1,0 +1,15 @@
+// What the tests of discovery share.
+#ifndef ANYDEV_TESTS_PROBE_RIG_H
+#define ANYDEV_TESTS_PROBE_RIG_H
+
+#include "support/harness.h"
+
+// The first lines of a section for the plugin in unruly.c.
+#define UNRULY(name) "[plugin " name "]\npath = " UNRULY_PLUGIN "\n"
+
+// Into the scratch folder. Returns the new path.
+const char *copy_file(const char *from, const char *name);
+
+bool is_mapped(const char *part_of_path);
+
+#endif

@@ -1,0 +1,122 @@
+// The real PoCL and Oclgrind, found as a loader would find them, and beside broken drivers.
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "rig.h"
+
+static void start(void) {
+  use_config("[plugin opencl]\nenabled = yes\n");
+  write_text("vendors/pocl.icd", " libpocl.so.2\r\n");
+  setenv("OCL_ICD_VENDORS", scratch_path("vendors"), 1);
+}
+
+static void run_a_kernel_on(anydev_device *device) {
+  anydev_program *program;
+  anydev_kernel *kernel;
+  int *number = allocate(device, ANYDEV_MEMORY_SHARED, sizeof *number);
+  anydev_range range = anydev_range_1d(1);
+  ASSERT_OK(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C,
+                                  "kernel void set(global int *x) { *x = 42; }", 0, NULL,
+                                  &program));
+  ASSERT_OK(anydev_kernel_get(program, "set", &kernel));
+  ASSERT_OK(anydev_launch(anydev_default_queue(device), kernel, &range,
+                          (anydev_arg[]){ANYDEV_PTR(number)}, 1));
+  ASSERT_OK(anydev_device_sync(device));
+  ck_assert_int_eq(*number, 42);
+}
+
+static void list_in_another_process(void) {
+  pid_t child = fork();
+  if (child == 0) _exit(listed_ids()[0] == '\0');
+  int status;
+  ck_assert(waitpid(child, &status, 0) == child && status == 0);
+}
+
+static const struct {
+  const char *file, *reason;
+} broken[] = {{"crash.so", "crash.so: crashed with SIGSEGV"},
+              {"print-exit.so", "exit.so: exited with status 3; it last printed: last words"},
+              {"hang.so", "hang.so: timed out after 4000 ms"},
+              {"other.so", "other.so: it is no OpenCL driver"}};
+
+START_TEST(a_healthy_driver_beside_a_broken_one_is_fully_usable) {
+  setenv("ANYDEV_PROBE_TIMEOUT_MS", strstr(broken[_i].file, "hang") ? "4000" : "", 1);
+  write_text("vendors/broken.icd", copy_file(UNRULY_PLUGIN, broken[_i].file));
+  ck_assert_str_eq(listed_ids(), "opencl:0 cpu:0");
+  ASSERT_CONTAINS(skipped_named("opencl")->reason, broken[_i].reason);
+  ASSERT_ERROR(anydev_device_find("opencl:0", &(anydev_device *){NULL}), NO_DEVICE, "shifted");
+  run_a_kernel_on(device_named("opencl:cpu"));
+}
+END_TEST
+
+START_TEST(an_icd_file_that_leads_nowhere_shifts_no_number) {
+  write_text("vendors/absent.icd", "libno-such-driver.so\n");
+  write_text("vendors/empty.icd", "");
+  write_text("vendors/folder.icd/file", "");
+  write_text("vendors/pocl-again.icd", "libpocl.so.2");
+  ck_assert_str_eq(selected_ids("opencl:0,1", 0), "opencl:0");
+  ASSERT_CONTAINS(skipped_named("opencl")->reason, "no such driver");
+}
+END_TEST
+
+START_TEST(only_the_driver_that_is_used_is_loaded) {
+  setenv("OCL_ICD_VENDORS", ICD_FOLDER "/pocl+oclgrind", 1);
+  ck_assert_str_eq(listed_ids(), "opencl:0 opencl:1 cpu:0");
+  ck_assert(!is_mapped("libpocl") && !is_mapped("liboclgrind"));
+  run_a_kernel_on(device_named("opencl:0"));
+  ck_assert(!is_mapped("libpocl") && is_mapped("liboclgrind") && !is_mapped("libOpenCL"));
+}
+END_TEST
+
+static const struct {
+  const char *vendors, *vendor_path, *file_names, *keys;
+} ways[] = {{"./vendors/pocl.icd", "", "", ""},
+            {"pocl.icd", "vendors", "", ""},
+            {"libpocl.so.2", "", "", ""},
+            {"", "vendors", "", ""},
+            {ICD_FOLDER "/none", "", ":libpocl.so.2:", ""},
+            {ICD_FOLDER "/pocl", "", "", "loader = libOpenCL.so.1"}};
+
+START_TEST(the_loaders_variables_are_honoured) {
+  ck_assert(chdir(scratch_path("")) == 0);
+  setenv("OCL_ICD_VENDORS", ways[_i].vendors, 1);
+  setenv("OPENCL_VENDOR_PATH", ways[_i].vendor_path, 1);
+  setenv("OCL_ICD_FILENAMES", ways[_i].file_names, 1);
+  use_config(format("[plugin opencl]\nenabled = yes\n%s", ways[_i].keys));
+  ck_assert_str_eq(listed_ids(), "opencl:0 cpu:0");
+  ck_assert(anydev_default_queue(device_named("opencl:0")));
+  ck_assert(is_mapped("libOpenCL") == (ways[_i].keys[0] != '\0'));
+}
+END_TEST
+
+START_TEST(the_cache_follows_icd_files_and_the_drivers_variables) {
+  list_in_another_process();
+  const char *oclgrind = read_file(ICD_FOLDER "/oclgrind/driver.icd", NULL);
+  if (_i == 0) write_text("vendors/oclgrind.icd", oclgrind);
+  if (_i == 1) setenv("POCL_DEVICES", "basic pthread", 1);
+  if (_i == 2) write_text("vendors/pocl.icd", oclgrind);
+  if (_i == 3) ck_assert(remove(scratch_path("vendors/pocl.icd")) == 0);
+  const char *expected[] = {"opencl:1", "opencl:0 opencl:1", "", ""};
+  ck_assert_str_eq(selected_ids("opencl:cpu", 0), expected[_i]);
+}
+END_TEST
+
+START_TEST(open_refuses_a_device_that_is_not_the_listed_one) {
+  setenv("POCL_DEVICES", "pthread", 1);
+  anydev_device *device = device_named("opencl");
+  setenv("POCL_DEVICES", "basic", 1);
+  ASSERT_ERROR(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 1, &(void *){NULL}), NO_DEVICE,
+               "opencl:0: the device is not the one that was listed");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_checked_fixture(tests, start, NULL);
+  ADD_TABLE_TEST(tests, a_healthy_driver_beside_a_broken_one_is_fully_usable, broken);
+  tcase_add_test(tests, an_icd_file_that_leads_nowhere_shifts_no_number);
+  tcase_add_test(tests, only_the_driver_that_is_used_is_loaded);
+  ADD_TABLE_TEST(tests, the_loaders_variables_are_honoured, ways);
+  tcase_add_loop_test(tests, the_cache_follows_icd_files_and_the_drivers_variables, 0, 4);
+  tcase_add_test(tests, open_refuses_a_device_that_is_not_the_listed_one);
+}
