@@ -180,6 +180,19 @@ static void free_in_queue_order(struct actor *actor, struct allocation *allocati
   *allocation = (struct allocation){0};
 }
 
+// A temporary of any device is freed while this one's queue has yet to read it. Its successor is
+// likely to be given the same memory if the pool forgets that.
+static void copy_from_a_temporary(struct actor *actor, struct allocation *to) {
+  anydev_device *owner = devices[choose(actor, (size_t)device_count)];
+  uint32_t *temporary = allocate(owner, ANYDEV_MEMORY_HOST, size_of(to));
+  set_words(temporary, to->count, ++to->value);
+  ASSERT_OK(anydev_copy(own_queue(actor, to), to->words, temporary, size_of(to)));
+  ASSERT_OK(anydev_free(temporary));
+  uint32_t *successor = allocate(owner, ANYDEV_MEMORY_HOST, size_of(to));
+  set_words(successor, to->count, ~to->value);
+  ASSERT_OK(anydev_free(successor));
+}
+
 static void hand_over(struct actor *actor, struct allocation *allocation) {
   turn_queue_into_event(allocation);
   struct mailbox *mailbox = &mailboxes[choose(actor, MAILBOXES)];
@@ -220,8 +233,14 @@ static void act_on_the_device(struct actor *actor, struct allocation *allocation
 typedef void (*move)(struct actor *actor, struct allocation *allocation);
 
 static move choose_move(struct actor *actor) {
-  static const move common[] = {
-      fill, launch, copy, hand_over, free_at_once, free_behind_a_kernel, free_in_queue_order};
+  static const move common[] = {fill,
+                                launch,
+                                copy,
+                                hand_over,
+                                free_at_once,
+                                free_behind_a_kernel,
+                                free_in_queue_order,
+                                copy_from_a_temporary};
   static const move waiting[] = {read_back, wait_and_touch, replace_queue, act_on_the_device};
   if (choose(actor, 6)) return common[choose(actor, COUNT_OF(common))];
   return waiting[choose(actor, COUNT_OF(waiting))];
