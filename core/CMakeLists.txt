@@ -32,6 +32,9 @@ add_library(anydev SHARED
   memory/slab.c
   memory/stash.c
   memory/thread_cache.c
+  process/exit.c
+  process/fork.c
+  process/loading.c
   program/binary.c
   program/launch.c
   program/program.c
@@ -50,6 +53,7 @@ add_library(anydev SHARED
   support/os.c
   support/os_file.c
   support/os_library.c
+  support/os_process.c
   support/os_signals.c
   support/os_store.c
   support/text.c

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "discovery/registry.h"
+#include "process/exit.h"
+#include "process/loading.h"
 #include "support/log.h"
-#include "support/signals.h"
 
 enum { MIN_ALIGNMENT = 256 };
 
@@ -28,37 +30,143 @@ anydev_status device_create(struct plugin *plugin, const struct listed_device *l
   return ANYDEV_OK;
 }
 
-static anydev_status open_locked(anydev_device *device) {
-  enum device_state state = atomic_load_explicit(&device->state, memory_order_relaxed);
-  if (state == DEVICE_OPEN) return ANYDEV_OK;
-  if (state == DEVICE_LOST) {
-    return fail(ANYDEV_ERROR_DEVICE_LOST, "%s: the device was lost", device->info.id);
+// ---- Opening
+
+// Says why a device in this state takes no work.
+static anydev_status refuse(enum device_state state) {
+  if (state == DEVICE_LOST)
+    return error_from_plugin(ANYDEV_ERROR_DEVICE_LOST, "the device was lost");
+  if (state == DEVICE_SHUT_DOWN)
+    return error_from_plugin(ANYDEV_ERROR_SHUTDOWN, "the process is exiting");
+  return error_from_plugin(ANYDEV_ERROR_FORKED,
+                           "its driver was loaded before this process was forked, and cannot be "
+                           "used here; fork before the first use of a device, or exec");
+}
+
+static anydev_status fail_in_state(const anydev_device *device, enum device_state state) {
+  return error_adopt_from_plugin(refuse(state), device->info.id);
+}
+
+// One library may be configured under several names, each with probes of its own.
+static bool share_a_driver(const anydev_device *device, const anydev_device *other) {
+  if (device->listed->probe == other->listed->probe) return true;
+  const struct os_file_id *file = &device->plugin->file.id;
+  const struct os_file_id *other_file = &other->plugin->file.id;
+  return file->volume == other_file->volume && file->number == other_file->number &&
+         strcmp(device->info.driver, other->info.driver) == 0;
+}
+
+static anydev_status check_driver_is_usable(const anydev_device *device) {
+  if (exit_has_begun()) return fail_in_state(device, DEVICE_SHUT_DOWN);
+  for (int i = 0; i < registry.device_count; i++) {
+    const anydev_device *other = registry.devices[i];
+    if (other->has_parents_driver && share_a_driver(device, other)) {
+      return fail_in_state(device, DEVICE_FORKED);
+    }
   }
+  return ANYDEV_OK;
+}
+
+static anydev_status open_in_plugin(anydev_device *device) {
   const struct listed_device *listed = device->listed;
-  TRY(plugin_require(device->plugin));
-  struct saved_signals signals;
-  signals_save(&signals);
   anydev_status status =
       device->table->open(&device->plugin->host, listed->key, &listed->info, &device->native);
-  signals_restore(&signals);
   if (status != ANYDEV_OK) probe_distrust(listed->probe);
   TRY(device_result(device, status));
   status = pool_create(device, &device->pool);
-  if (status != ANYDEV_OK) {
-    device->table->close(device->native);
-    return status;
-  }
+  if (status != ANYDEV_OK) device->table->close(device->native);
+  return status;
+}
+
+static anydev_status open_in_driver(anydev_device *device) {
+  TRY(check_driver_is_usable(device));
+  device->was_tried = true;
+  struct saved_signals signals;
+  signals_save(&signals);
+  anydev_status status = open_in_plugin(device);
+  signals_restore(&signals);
+  exit_watch();
+  return status;
+}
+
+static anydev_status open_locked(anydev_device *device) {
+  enum device_state state = atomic_load_explicit(&device->state, memory_order_relaxed);
+  if (state == DEVICE_OPEN) return ANYDEV_OK;
+  if (state != DEVICE_CLOSED) return fail_in_state(device, state);
+  TRY(plugin_require(device->plugin));
+  device->has_driver = !(device->table->flags & ANYDEV_PLUGIN_DRIVERLESS);
+  TRY(device->has_driver ? open_in_driver(device) : open_in_plugin(device));
   log_message(ANYDEV_LOG_INFO, "opened %s", device->info.id);
   atomic_store_explicit(&device->state, DEVICE_OPEN, memory_order_release);
   return ANYDEV_OK;
 }
 
 anydev_status device_open(anydev_device *device) {
+  // The caller may hold locks, unless the device has never been opened.
+  enum device_state state = atomic_load_explicit(&device->state, memory_order_acquire);
+  if (state > DEVICE_OPEN) return fail_in_state(device, state);
+  loading_begin();
   os_lock(&device->open_lock);
   anydev_status status = open_locked(device);
   os_unlock(&device->open_lock);
+  loading_end();
   return status;
 }
+
+// ---- Calling slots
+
+static OS_THREAD_LOCAL unsigned entered_count;
+
+bool device_enter_driver(anydev_device *device) {
+  entered_count++;
+  atomic_fetch_add(&device->callers, 1);
+  if (LIKELY(atomic_load(&device->state) < DEVICE_FORKED)) return true;
+  device_leave_driver(device);
+  return false;
+}
+
+void device_leave_driver(anydev_device *device) {
+  atomic_fetch_sub(&device->callers, 1);
+  entered_count--;
+}
+
+bool device_is_entered_by_this_thread(void) {
+  return entered_count != 0;
+}
+
+anydev_status device_refuse(const anydev_device *device) {
+  return refuse(atomic_load_explicit(&device->state, memory_order_relaxed));
+}
+
+anydev_status device_begin_compiling(anydev_device *device, struct saved_signals *signals) {
+  if (!device_enter(device)) return device_fail(device, device_refuse(device));
+  if (device->has_driver) signals_save(signals);
+  return ANYDEV_OK;
+}
+
+anydev_status device_end_compiling(anydev_device *device, const struct saved_signals *signals,
+                                   anydev_status status) {
+  if (!device->has_driver) return status;
+  signals_restore(signals);
+  exit_watch();
+  return device_leave(device, status);
+}
+
+// ---- Fork and exit
+
+bool device_detach(anydev_device *device, enum device_state state) {
+  enum device_state before = atomic_load(&device->state);
+  if (before == DEVICE_CLOSED || before >= DEVICE_FORKED || !device->has_driver) return false;
+  return atomic_exchange(&device->state, state) == DEVICE_OPEN;
+}
+
+void device_enter_child(anydev_device *device) {
+  os_mutex_init(&device->open_lock);
+  device->has_parents_driver = device->was_tried || device->listed->probe->route == ROUTE_INLINE;
+  device_detach(device, DEVICE_FORKED);
+}
+
+// ---- Questions about a device
 
 anydev_status device_require_native(anydev_device *device) {
   TRY(device_require(device));
@@ -66,10 +174,13 @@ anydev_status device_require_native(anydev_device *device) {
   return fail(ANYDEV_ERROR_UNSUPPORTED, "%s: this backend has no native handles", device->info.id);
 }
 
-bool device_reaches(const anydev_device *device, const anydev_device *other) {
+bool device_reaches(anydev_device *device, const anydev_device *other) {
   if (device == other) return true;
-  return device->plugin == other->plugin && device->table->can_reach &&
-         device->table->can_reach(device->native, other->native);
+  if (device->plugin != other->plugin || !device->table->can_reach) return false;
+  if (device_is_detached(other) || !device_enter(device)) return false;
+  bool reaches = device->table->can_reach(device->native, other->native);
+  device_leave(device, ANYDEV_OK);
+  return reaches;
 }
 
 anydev_status device_fail(anydev_device *device, anydev_status status) {
@@ -105,5 +216,5 @@ anydev_status anydev_device_available_memory(anydev_device *device, uint64_t *by
   *bytes = ANYDEV_UNKNOWN_BYTES;
   TRY(device_require(device));
   if (!device->table->available_memory) return ANYDEV_OK;
-  return device_result(device, device->table->available_memory(device->native, bytes));
+  return device_result(device, CALL_SLOT(device, available_memory, device->native, bytes));
 }

@@ -1,10 +1,17 @@
 // Starting the library exactly once.
+#include "discovery/startup.h"
+
 #include "discovery/registry.h"
+#include "process/exit.h"
+#include "process/loading.h"
 #include "support/error.h"
+#include "support/fork.h"
 #include "support/sized.h"
 
 static os_mutex lock = OS_MUTEX_INIT;
 static struct failure startup_failure;
+static bool is_starting;   // under the lock
+static bool was_cut_short; // by the fork that made this process
 static const anydev_init_options no_options = {.struct_size = sizeof no_options};
 
 const char *anydev_version(void) {
@@ -17,8 +24,17 @@ static bool has_started(void) {
 
 static anydev_status start_locked(const anydev_init_options *options) {
   TRY(failure_report(&startup_failure));
+  if (exit_has_begun())
+    return fail(ANYDEV_ERROR_SHUTDOWN, "anydev cannot start: the process is exiting");
+  if (was_cut_short) {
+    return fail(ANYDEV_ERROR_FORKED,
+                "anydev cannot start: this process was forked while its parent was starting it");
+  }
   char *saved = error_save();
+  is_starting = true;
   anydev_status status = error_restore(saved, registry_build(options));
+  is_starting = false;
+  exit_watch();
   if (status == ANYDEV_OK) atomic_store_explicit(&registry.is_ready, true, memory_order_release);
   // A mistake in the settings is final, so that no later call runs with other ones. A shortage of
   // memory may pass.
@@ -27,9 +43,11 @@ static anydev_status start_locked(const anydev_init_options *options) {
 }
 
 anydev_status registry_start(void) {
+  loading_begin();
   os_lock(&lock);
   anydev_status status = has_started() ? ANYDEV_OK : start_locked(&no_options);
   os_unlock(&lock);
+  loading_end();
   return status;
 }
 
@@ -56,11 +74,24 @@ anydev_status anydev_init(const anydev_init_options *options) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "anydev_init: options->struct_size is not set");
   }
   if (options) sized_read(&known, sizeof known, options);
+  loading_begin();
   os_lock(&lock);
   anydev_status status = has_started() ? fail(ANYDEV_ERROR_ALREADY_INITIALIZED,
                                               "anydev_init changed nothing: the library has "
                                               "already started; call it before any other function")
                                        : start_locked(&known);
   os_unlock(&lock);
+  loading_end();
   return status;
+}
+
+int startup_device_count(void) {
+  return atomic_load_explicit(&registry.is_ready, memory_order_acquire) ? registry.device_count : 0;
+}
+
+// A fork waits for loading, but not for ever.
+void startup_at_fork(anydev_plugin_fork_stage stage) {
+  if (stage == ANYDEV_PLUGIN_AFTER_FORK_IN_CHILD) was_cut_short = is_starting;
+  fork_reset(&lock, stage);
+  fork_reset(&plugin_lock, stage);
 }

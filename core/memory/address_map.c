@@ -1,6 +1,6 @@
 #include "memory/address_map.h"
 
-#include "support/os.h"
+#include "support/fork.h"
 
 map_link address_map_root[1 << (64 - MAP_ROOT_SHIFT)];
 
@@ -69,4 +69,8 @@ void address_map_remove(const void *base, size_t size) {
   os_lock(&lock);
   assign((uintptr_t)base, size, NULL);
   os_unlock(&lock);
+}
+
+void address_map_at_fork(anydev_plugin_fork_stage stage) {
+  fork_hold(&lock, stage);
 }

@@ -13,6 +13,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "anydev/plugin.h"
+
 struct slab;
 
 enum {
@@ -40,6 +42,8 @@ enum map_result { MAP_INSERTED, MAP_OVERLAPS, MAP_NO_MEMORY };
 // `size` is at least GRANULE.
 enum map_result address_map_insert(const void *base, size_t size, struct slab *slab);
 void address_map_remove(const void *base, size_t size);
+
+void address_map_at_fork(anydev_plugin_fork_stage stage);
 
 static inline struct map_entry *address_map_entry(uint64_t address) {
   map_link *node =

@@ -6,6 +6,7 @@
 #include "discovery/device.h"
 #include "memory/size_class.h"
 #include "memory/slab.h"
+#include "support/fork.h"
 #include "support/sized.h"
 
 struct import {
@@ -93,7 +94,7 @@ static void destroy(struct deferred *deferred) {
   struct import *import = CONTAINER_OF(deferred, struct import, deferred);
   struct slab *slab = import->slab;
   slab_unmap(slab);
-  slab->device->table->import_release(slab->device->native, &slab->driver);
+  CALL_VOID_SLOT(slab->device, import_release, slab->device->native, &slab->driver);
   if (import->release) import->release(import->user_data);
   free(slab);
   free(import);
@@ -153,8 +154,9 @@ anydev_status anydev_memory_import(anydev_device *device, const anydev_foreign_m
   struct import *import = calloc(1, sizeof *import);
   struct slab *slab = calloc(1, sizeof *slab + sizeof(struct block));
   anydev_status status =
-      import && slab ? device_result(device, device->table->import_memory(device->native, &driver))
-                     : fail_no_memory();
+      import && slab
+          ? device_result(device, CALL_SLOT(device, import_memory, device->native, &driver))
+          : fail_no_memory();
   if (status != ANYDEV_OK) {
     free(import);
     free(slab);
@@ -172,4 +174,8 @@ anydev_status anydev_memory_import(anydev_device *device, const anydev_foreign_m
     destroy(&import->deferred);
   }
   return status;
+}
+
+void import_at_fork(anydev_plugin_fork_stage stage) {
+  fork_hold(&lock, stage);
 }

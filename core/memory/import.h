@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+#include "anydev/plugin.h"
+
 struct block;
 
 // Of the imports that hold the address, the one that reaches furthest. NULL if there is none.
@@ -12,5 +14,7 @@ struct block *import_find(const void *pointer);
 
 // False if no import starts there.
 bool import_free(const void *pointer);
+
+void import_at_fork(anydev_plugin_fork_stage stage);
 
 #endif

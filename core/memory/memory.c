@@ -126,7 +126,7 @@ anydev_status anydev_queue_free(anydev_queue *queue, void *pointer) {
   }
   if (!take_back(block, pointer)) return free_import_or_reject(pointer);
   // Emulated memory may yet be written back, with the size of its old allocation.
-  if (may_be_in_use(block) && !block->slab->mirrors) {
+  if (may_be_in_use(block) && !block->slab->mirrors && !device_is_detached(queue->device)) {
     stash_give(&queue->stash, block);
   } else {
     release(block);
@@ -171,5 +171,5 @@ anydev_status anydev_pool_trim(anydev_device *device) {
   if (!pool) return ANYDEV_OK;
   timeline_advance(device);
   pool_trim(pool);
-  return ANYDEV_OK;
+  return device_is_detached(device) ? device_require(device) : ANYDEV_OK;
 }

@@ -62,9 +62,8 @@ static anydev_status transfer(anydev_queue *queue, const struct region *whole, b
   anydev_plugin_span host = region_host_span(whole);
   anydev_plugin_span twin = region_driver_span(whole);
   anydev_device *device = queue->device;
-  return device_result(device,
-                       device->table->copy(device->native, queue->native, to_twin ? &twin : &host,
-                                           to_twin ? &host : &twin));
+  return device_result(device, CALL_SLOT(device, copy, device->native, queue->native,
+                                         to_twin ? &twin : &host, to_twin ? &host : &twin));
 }
 
 static struct region whole_allocation(const struct region *region) {

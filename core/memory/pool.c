@@ -8,6 +8,7 @@
 #include "memory/slab.h"
 #include "memory/stash.h"
 #include "memory/thread_cache.h"
+#include "support/fork.h"
 
 enum {
   MAX_SMALL_SLAB = 2 << 20,
@@ -63,6 +64,10 @@ anydev_status pool_create(anydev_device *device, struct pool **pool) {
   created->retired_end = &created->retired;
   *pool = created;
   return ANYDEV_OK;
+}
+
+void pool_at_fork(struct pool *pool, anydev_plugin_fork_stage stage) {
+  fork_hold(&pool->lock, stage);
 }
 
 // ---- Moving blocks in and out of slabs, under the lock
@@ -165,7 +170,7 @@ static void collect_retired(struct pool *pool) {
 }
 
 static void release_idle_slabs(struct pool *pool, size_t bytes_to_keep) {
-  while (peek(&pool->idle_bytes) > bytes_to_keep) {
+  while (peek(&pool->idle_bytes) > bytes_to_keep && !device_is_detached(pool->device)) {
     os_lock(&pool->lock);
     struct list *node = list_pop(&pool->idle_slabs);
     struct slab *slab = node ? CONTAINER_OF(node, struct slab, use_link) : NULL;

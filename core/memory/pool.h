@@ -5,7 +5,7 @@
 #ifndef ANYDEV_MEMORY_POOL_H
 #define ANYDEV_MEMORY_POOL_H
 
-#include "anydev/anydev.h"
+#include "anydev/plugin.h"
 
 struct block;
 struct pool;
@@ -35,5 +35,7 @@ void pool_tidy(struct pool *pool);
 void pool_trim(struct pool *pool);
 
 void pool_get_stats(struct pool *pool, anydev_pool_stats *stats);
+
+void pool_at_fork(struct pool *pool, anydev_plugin_fork_stage stage);
 
 #endif

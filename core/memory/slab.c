@@ -14,12 +14,12 @@ static bool is_emulated(const anydev_device *device, anydev_memory_kind kind) {
 static anydev_status alloc_from_driver(struct slab *slab, anydev_memory_kind kind) {
   anydev_device *device = slab->device;
   anydev_plugin_memory memory = {.struct_size = sizeof memory, .size = slab->size, .kind = kind};
-  TRY(device_result(device, device->table->alloc(device->native, device->alignment, &memory)));
+  TRY(device_result(device, CALL_SLOT(device, alloc, device->native, device->alignment, &memory)));
   if ((uintptr_t)memory.address % device->alignment == 0) {
     slab->driver = memory;
     return ANYDEV_OK;
   }
-  device->table->free(device->native, &memory);
+  CALL_VOID_SLOT(device, free, device->native, &memory);
   return fail(ANYDEV_ERROR_BACKEND, "%s: the plugin returned %p, which is not aligned to %zu bytes",
               device->info.id, memory.address, device->alignment);
 }
@@ -99,7 +99,7 @@ static void release(struct slab *slab) {
     mirror_forget(&slab->mirrors[i]);
   }
   slab_unmap(slab);
-  if (slab->driver.size) slab->device->table->free(slab->device->native, &slab->driver);
+  if (slab->driver.size) CALL_VOID_SLOT(slab->device, free, slab->device->native, &slab->driver);
   free(slab->mirrors);
   free(slab);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "support/fork.h"
 #include "support/thread.h"
 
 enum { BIN_BYTES = 256 << 10, MIN_BIN_BLOCKS = 2, MAX_BIN_BLOCKS = 64 };
@@ -119,4 +120,17 @@ void thread_cache_empty_all(anydev_device *device) {
   }
   set_raid(false);
   os_unlock(&lock);
+}
+
+// The other threads are gone in the child, where a trim can still take their blocks. A cache that
+// was being changed is given up, since its owner will never finish.
+void thread_cache_at_fork(anydev_plugin_fork_stage stage) {
+  if (stage == ANYDEV_PLUGIN_AFTER_FORK_IN_CHILD) {
+    for (struct list *node = all_caches.next, *next; node != &all_caches; node = next) {
+      next = node->next;
+      struct thread_cache *cache = CONTAINER_OF(node, struct thread_cache, link);
+      if (atomic_load_explicit(&cache->in_use, memory_order_relaxed)) list_remove(node);
+    }
+  }
+  fork_hold(&lock, stage);
 }

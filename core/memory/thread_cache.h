@@ -85,4 +85,6 @@ static inline void thread_cache_give(struct block *block) {
 // Returns every thread's cached blocks of one device to its pool.
 void thread_cache_empty_all(anydev_device *device);
 
+void thread_cache_at_fork(anydev_plugin_fork_stage stage);
+
 #endif

@@ -32,8 +32,8 @@ anydev_status binary_save(const anydev_program *program, char **data, size_t *si
   wire_put_number(&writer, FORMAT_VERSION);
   wire_put_string(&writer, device->info.name);
   wire_put_string(&writer, device->info.driver);
-  anydev_status status =
-      device_result(device, device->table->program_binary(program->native, write_payload, &writer));
+  anydev_status status = device_result(
+      device, CALL_SLOT(device, program_binary, program->native, write_payload, &writer));
   for (const anydev_kernel *kernel = program->kernels; kernel; kernel = kernel->next) {
     if (kernel->info.params) write_kernel(&writer, &kernel->info);
   }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "process/exit.h"
 #include "program/program.h"
 #include "queue/submit.h"
 
@@ -176,8 +177,17 @@ static anydev_status call_plugin(anydev_queue *queue, void *context) {
   }
   anydev_device *device = queue->device;
   return device_result(
-      device, device->table->launch(device->native, queue->native, launch->kernel->info.kernel,
-                                    &launch->range, launch->args, launch->arg_count));
+      device, CALL_SLOT(device, launch, device->native, queue->native, launch->kernel->info.kernel,
+                        &launch->range, launch->args, launch->arg_count));
+}
+
+// PoCL compiles a kernel at its first launch, on a thread of its own. We watch for exit again now,
+// and once more when the launch is seen to have finished.
+static SLOW_PATH void note_first_launch(anydev_queue *queue, anydev_kernel *kernel) {
+  atomic_store_explicit(&kernel->was_launched, true, memory_order_relaxed);
+  if (!queue->device->has_driver) return;
+  atomic_store_explicit(&queue->first_launch, queue_position(queue), memory_order_relaxed);
+  exit_watch();
 }
 
 anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kernel, const anydev_range *range,
@@ -197,5 +207,9 @@ anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kernel, const an
   TRY(check_args(&launch, args));
   if (launch.work_items == 0) return device_require(queue->device);
   struct command command = {"launch", kernel->info.name, launch.work_items, NULL};
-  return submit_on_regions(queue, &command, launch.regions, arg_count, call_plugin, &launch);
+  TRY(submit_on_regions(queue, &command, launch.regions, arg_count, call_plugin, &launch));
+  if (UNLIKELY(!atomic_load_explicit(&kernel->was_launched, memory_order_relaxed))) {
+    note_first_launch(queue, kernel);
+  }
+  return ANYDEV_OK;
 }

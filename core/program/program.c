@@ -88,19 +88,24 @@ anydev_status anydev_kernel_get(anydev_program *program, const char *name, anyde
 
 // ---- Programs
 
+static void free_binary(struct slice *binary) {
+  if (binary) free((void *)binary->start);
+  free(binary);
+}
+
 static void free_program(anydev_program *program) {
   for (anydev_kernel *kernel = program->kernels, *next; kernel; kernel = next) {
     next = kernel->next;
     free((void *)kernel->info.params);
     free(kernel);
   }
-  free(program->binary);
+  free_binary(atomic_load_explicit(&program->binary, memory_order_acquire));
   free(program);
 }
 
 static void destroy(struct deferred *deferred) {
   anydev_program *program = CONTAINER_OF(deferred, anydev_program, deferred);
-  program->device->table->program_destroy(program->native);
+  CALL_VOID_SLOT(program->device, program_destroy, program->native);
   free_program(program);
 }
 
@@ -126,15 +131,14 @@ anydev_status program_build(anydev_device *device, const anydev_plugin_source *s
   if (!created) return fail_no_memory();
   created->device = device;
   created->kernels_end = &created->kernels;
-  os_mutex_init(&created->binary_lock);
   struct reception reception = {created, ANYDEV_OK};
-  anydev_status status = device->table->program_create(device->native, source, receive_kernel,
-                                                       &reception, &created->native);
+  anydev_status status = CALL_SLOT(device, program_create, device->native, source, receive_kernel,
+                                   &reception, &created->native);
   if (status == ANYDEV_OK && reception.status == ANYDEV_OK) {
     *program = created;
     return ANYDEV_OK;
   }
-  if (status == ANYDEV_OK) device->table->program_destroy(created->native);
+  if (status == ANYDEV_OK) CALL_VOID_SLOT(device, program_destroy, created->native);
   free_program(created);
   if (reception.status == ANYDEV_OK) return device_fail(device, status);
   error_forget_from_plugin();
@@ -208,9 +212,28 @@ anydev_status anydev_program_create(anydev_device *device, anydev_format format,
   }
   uint64_t started = os_now_ns();
   anydev_plugin_source source = {sizeof source, format, data, size, options ? options : ""};
-  TRY(create(device, source, program));
+  struct saved_signals signals;
+  TRY(device_begin_compiling(device, &signals));
+  TRY(device_end_compiling(device, &signals, create(device, source, program)));
   log_message(ANYDEV_LOG_INFO, "%s: created a program in %.1f ms", device->info.id,
               (double)(os_now_ns() - started) / 1e6);
+  return ANYDEV_OK;
+}
+
+static anydev_status make_binary(anydev_program *program) {
+  struct saved_signals signals;
+  char *data;
+  size_t size;
+  TRY(device_begin_compiling(program->device, &signals));
+  TRY(device_end_compiling(program->device, &signals, binary_save(program, &data, &size)));
+  struct slice *binary = malloc(sizeof *binary);
+  if (!binary) {
+    free(data);
+    return fail_no_memory();
+  }
+  *binary = (struct slice){data, size};
+  struct slice *none = NULL;
+  if (!atomic_compare_exchange_strong(&program->binary, &none, binary)) free_binary(binary);
   return ANYDEV_OK;
 }
 
@@ -218,11 +241,11 @@ anydev_status anydev_program_get_binary(anydev_program *program, const void **da
   REQUIRE_HANDLE(program);
   if (!data) return fail_null("data");
   if (!size) return fail_null("size");
-  os_lock(&program->binary_lock);
-  anydev_status status =
-      program->binary ? ANYDEV_OK : binary_save(program, &program->binary, &program->binary_size);
-  *data = program->binary;
-  *size = program->binary_size;
-  os_unlock(&program->binary_lock);
-  return status;
+  *data = NULL;
+  *size = 0;
+  if (!atomic_load_explicit(&program->binary, memory_order_acquire)) TRY(make_binary(program));
+  const struct slice *binary = atomic_load_explicit(&program->binary, memory_order_acquire);
+  *data = binary->start;
+  *size = binary->length;
+  return ANYDEV_OK;
 }

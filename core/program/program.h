@@ -8,6 +8,7 @@ struct anydev_kernel {
   anydev_kernel *next;
   anydev_device *device;
   anydev_plugin_kernel_info info; // its name and parameters are the kernel's own copies
+  atomic_bool was_launched;       // orders nothing
 };
 
 struct anydev_program {
@@ -15,9 +16,9 @@ struct anydev_program {
   anydev_plugin_program *native;
   anydev_kernel *kernels, **kernels_end;
 
-  os_mutex binary_lock;
-  char *binary; // made on request
-  size_t binary_size;
+  // Made on request, and released by the thread that made it. There is no lock for a fork to
+  // inherit.
+  _Atomic(struct slice *) binary;
 
   struct deferred deferred;
 };

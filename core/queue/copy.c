@@ -17,7 +17,7 @@ struct copy {
   struct end ends[END_COUNT];
 };
 
-static bool is_native_to(const anydev_device *device, const struct region *region) {
+static bool is_native_to(anydev_device *device, const struct region *region) {
   const anydev_device *owner = region_owner(region);
   if (!owner || region_is_emulated(region)) return false;
   return owner == device || (!region_is_host_accessible(region) && device_reaches(device, owner));
@@ -34,8 +34,8 @@ static anydev_status submit(const struct copy *copy) {
     spans[i] = end->on_device ? region_driver_span(&end->region) : region_host_span(&end->region);
   }
   anydev_device *device = copy->queue->device;
-  return device_result(
-      device, device->table->copy(device->native, copy->queue->native, &spans[TO], &spans[FROM]));
+  return device_result(device, CALL_SLOT(device, copy, device->native, copy->queue->native,
+                                         &spans[TO], &spans[FROM]));
 }
 
 // Under the mirror locks.

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "memory/mirror.h"
+#include "process/exit.h"
 #include "queue/timing.h"
 
 // A timed wait polls: eagerly at first, then sleeping for a fraction of the time waited so far.
@@ -16,7 +17,7 @@ static anydev_status record_locked(anydev_queue *queue, bool writes_back, anydev
   if (!created) return fail_no_memory();
   if (writes_back) mirror_write_back(queue);
   if (device_has_queues(device)) {
-    anydev_status status = device->table->event_record(queue->native, &created->native);
+    anydev_status status = CALL_SLOT(device, event_record, queue->native, &created->native);
     if (status != ANYDEV_OK) {
       free(created);
       return device_fail(device, status);
@@ -61,14 +62,14 @@ anydev_event *event_retain(anydev_event *event) {
 static void destroy(struct deferred *deferred) {
   anydev_event *event = CONTAINER_OF(deferred, anydev_event, deferred);
   anydev_device *device = event->queue->device;
-  if (device_has_queues(device)) device->table->event_destroy(event->native);
+  if (device_has_queues(device)) CALL_VOID_SLOT(device, event_destroy, event->native);
   queue_release(event->queue);
   free(event);
 }
 
 void event_release(anydev_event *event) {
   if (atomic_fetch_sub_explicit(&event->references, 1, memory_order_acq_rel) != 1) return;
-  if (event_is_complete(event)) {
+  if (event_is_complete(event) && !device_is_detached(event->queue->device)) {
     destroy(&event->deferred);
   } else {
     timeline_defer(event->queue->device, &event->deferred, destroy);
@@ -90,11 +91,13 @@ anydev_status anydev_event_destroy(anydev_event *event) {
 // ---- Waiting on the host
 
 static anydev_status wait_in_plugin(const anydev_event *event, uint64_t timeout_ns) {
-  const anydev_plugin *table = event->queue->device->table;
+  anydev_device *device = event->queue->device;
   uint64_t started = timeout_ns ? os_now_ns() : 0;
   for (uint64_t waited = 0;;) {
     uint64_t left = timeout_ns == ANYDEV_FOREVER ? timeout_ns : timeout_ns - waited;
-    anydev_status status = table->event_wait(event->native, left);
+    anydev_status status = CALL_SLOT(device, event_wait, event->native, left);
+    // The work of a detached device has ended, as far as it ever will, once exit has waited for it.
+    if (status == ANYDEV_ERROR_SHUTDOWN && !exit_await_drivers(left)) status = ANYDEV_ERROR_TIMEOUT;
     if (status != ANYDEV_ERROR_TIMEOUT || left == 0) return status;
     waited = os_now_ns() - started;
     if (waited >= timeout_ns) return status;
@@ -123,6 +126,7 @@ bool event_poll(anydev_event *event) {
 anydev_status anydev_event_wait(anydev_event *event, uint64_t timeout_ns) {
   REQUIRE_HANDLE(event);
   anydev_queue *queue = event->queue;
+  if (UNLIKELY(device_is_detached(queue->device))) return queue_finish(queue, KEEP_FAILURE);
   if (atomic_load_explicit(&queue->cleared, memory_order_acquire) < event->position) {
     anydev_status status = event_finish(event, timeout_ns);
     if (status == ANYDEV_ERROR_TIMEOUT) {
@@ -153,7 +157,7 @@ static void release_hold(struct deferred *deferred) {
 static anydev_status submit_wait(anydev_event *event, anydev_queue *queue) {
   struct command command = {.verb = NULL};
   TRY(queue_begin(queue, &command));
-  anydev_status status = queue->device->table->queue_wait_event(queue->native, event->native);
+  anydev_status status = CALL_SLOT(queue->device, queue_wait_event, queue->native, event->native);
   return queue_end(queue, &command, device_result(queue->device, status));
 }
 
@@ -199,7 +203,7 @@ anydev_status event_elapsed(const anydev_event *start, const anydev_event *end,
     return ANYDEV_OK;
   }
   return device_result(device,
-                       device->table->event_elapsed(start->native, end->native, nanoseconds));
+                       CALL_SLOT(device, event_elapsed, start->native, end->native, nanoseconds));
 }
 
 anydev_status anydev_event_elapsed(anydev_event *start, anydev_event *end, uint64_t *nanoseconds) {

@@ -20,8 +20,8 @@ static anydev_status call_plugin(anydev_queue *queue, const struct fill *fill) {
   bool is_whole = region->size == block_size_asked(region->block);
   if (is_emulated && !is_whole) TRY(mirror_check_out(queue, region));
   anydev_plugin_span span = region_driver_span(region);
-  TRY(device_result(device, device->table->fill(device->native, queue->native, &span, fill->pattern,
-                                                fill->pattern_size)));
+  TRY(device_result(device, CALL_SLOT(device, fill, device->native, queue->native, &span,
+                                      fill->pattern, fill->pattern_size)));
   if (is_emulated) mirror_note_overwritten(queue, region);
   return ANYDEV_OK;
 }

@@ -10,7 +10,7 @@ anydev_status anydev_device_get_native(anydev_device *device, anydev_native_devi
   }
   TRY(device_require_native(device));
   anydev_native_device known = {.struct_size = sizeof known};
-  TRY(device_result(device, device->table->native_device(device->native, &known)));
+  TRY(device_result(device, CALL_SLOT(device, native_device, device->native, &known)));
   sized_write(native, &known);
   return ANYDEV_OK;
 }
@@ -33,7 +33,8 @@ anydev_status anydev_pointer_get_native(const void *pointer, void **handle, size
   TRY(device_require_native(device));
   if (region_is_emulated(&region)) TRY(pool_require_twin(device->pool, region.block->slab));
   anydev_plugin_span span = region_driver_span(&region);
-  return device_result(device, device->table->native_memory(device->native, &span, handle, offset));
+  return device_result(device,
+                       CALL_SLOT(device, native_memory, device->native, &span, handle, offset));
 }
 
 struct native_call {
@@ -45,8 +46,8 @@ static anydev_status call_plugin(anydev_queue *queue, void *context) {
   const struct native_call *call = context;
   anydev_device *device = queue->device;
   int result = 0;
-  TRY(device_result(device, device->table->native_run(device->native, queue->native, call->function,
-                                                      call->user_data, &result)));
+  TRY(device_result(device, CALL_SLOT(device, native_run, device->native, queue->native,
+                                      call->function, call->user_data, &result)));
   if (result == 0) return ANYDEV_OK;
   return fail(ANYDEV_ERROR_BACKEND, "%s: the native function returned %d", device->info.id, result);
 }

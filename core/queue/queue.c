@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "memory/mirror.h"
+#include "process/exit.h"
 #include "queue/timing.h"
 #include "support/log.h"
 
@@ -19,10 +20,10 @@ static anydev_status create(anydev_device *device, void *const *foreign, unsigne
   created->logs_times = log_is_verbose();
   if (device_has_queues(device)) {
     unsigned native_flags = created->logs_times ? flags | ANYDEV_QUEUE_PROFILING : flags;
-    const anydev_plugin *table = device->table;
     anydev_status status =
-        foreign ? table->import_queue(device->native, *foreign, native_flags, &created->native)
-                : table->queue_create(device->native, native_flags, &created->native);
+        foreign ? CALL_SLOT(device, import_queue, device->native, *foreign, native_flags,
+                            &created->native)
+                : CALL_SLOT(device, queue_create, device->native, native_flags, &created->native);
     if (status != ANYDEV_OK) {
       free(created);
       return device_fail(device, status);
@@ -53,7 +54,7 @@ anydev_queue *queue_retain(anydev_queue *queue) {
 
 void queue_release(anydev_queue *queue) {
   if (atomic_fetch_sub_explicit(&queue->references, 1, memory_order_acq_rel) != 1) return;
-  if (device_has_queues(queue->device)) queue->device->table->queue_destroy(queue->native);
+  if (device_has_queues(queue->device)) CALL_VOID_SLOT(queue->device, queue_destroy, queue->native);
   failure_clear(&queue->failure);
   free(queue);
 }
@@ -138,8 +139,11 @@ static SLOW_PATH void keep_plugin_failure(anydev_queue *queue, anydev_status sta
 }
 
 static void sync_with_plugin(anydev_queue *queue, uint64_t position) {
-  anydev_status status = queue->device->table->sync(queue->device->native, queue->native);
-  if (UNLIKELY(status != ANYDEV_OK)) keep_plugin_failure(queue, status, position);
+  anydev_status status = CALL_SLOT(queue->device, sync, queue->device->native, queue->native);
+  if (LIKELY(status == ANYDEV_OK)) return;
+  // The work may be using the caller's own memory.
+  if (device_is_detached(queue->device)) exit_await_drivers(ANYDEV_FOREVER);
+  keep_plugin_failure(queue, status, position);
 }
 
 // ---- Submitting
@@ -174,9 +178,15 @@ void queue_note_completed(anydev_queue *queue, uint64_t position) {
          !atomic_compare_exchange_weak_explicit(&queue->completed, &known, position,
                                                 memory_order_release, memory_order_relaxed)) {
   }
+  uint64_t first_launch = atomic_load_explicit(&queue->first_launch, memory_order_relaxed);
+  if (UNLIKELY(known < first_launch && first_launch <= position)) exit_renew_handler();
 }
 
 anydev_status queue_finish(anydev_queue *queue, enum failure_policy policy) {
+  if (UNLIKELY(device_is_detached(queue->device))) {
+    exit_await_drivers(ANYDEV_FOREVER);
+    return device_require(queue->device);
+  }
   os_lock(&queue->sync_lock);
   os_lock(queue->lock);
   mirror_write_back(queue);
@@ -201,6 +211,7 @@ static void tidy_up(anydev_device *device) {
 
 anydev_status anydev_queue_sync(anydev_queue *queue) {
   REQUIRE_HANDLE(queue);
+  if (UNLIKELY(device_is_detached(queue->device))) return queue_finish(queue, CLEAR_FAILURE);
   stash_empty(&queue->stash);
   anydev_status status = queue_finish(queue, CLEAR_FAILURE);
   tidy_up(queue->device);
@@ -220,7 +231,9 @@ anydev_status anydev_queue_destroy(anydev_queue *queue) {
   anydev_status status = anydev_queue_sync(queue);
   // The loss of the device is news only if it took some of this queue's work with it.
   if (status == ANYDEV_ERROR_DEVICE_LOST && !had_work) status = ANYDEV_OK;
-  error_restore(saved, status);
+  bool is_detached = device_is_detached(device);
+  error_restore(saved, is_detached ? ANYDEV_OK : status);
+  if (is_detached) return ANYDEV_OK; // the timeline keeps the queue
   timeline_remove_queue(&device->timeline, queue);
   // A fence may have been recorded on the queue since the sync.
   saved = error_save();
@@ -238,6 +251,7 @@ anydev_status anydev_device_sync(anydev_device *device) {
     stash_empty(&queue->stash);
     failure_keep(&first, queue_finish(queue, KEEP_FAILURE));
   }
+  if (device_is_detached(device)) exit_await_drivers(ANYDEV_FOREVER);
   tidy_up(device);
   anydev_status status = failure_report(&first);
   failure_clear(&first);

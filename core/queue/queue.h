@@ -22,6 +22,10 @@ struct anydev_queue {
   // lock once the plugin has the command. `completed` is released by whoever sees work finish.
   _Atomic uint64_t submitted, completed;
 
+  // The position of the latest command that was its kernel's first launch, for which the driver may
+  // have had to compile. A hint that orders nothing.
+  _Atomic uint64_t first_launch;
+
   // Held while syncing, so that a failure is stored before any later sync can return.
   os_mutex sync_lock;
 

@@ -28,6 +28,7 @@ void timeline_remove_queue(struct timeline *timeline, anydev_queue *queue) {
 
 bool timeline_next_queue(struct timeline *timeline, anydev_queue **queue) {
   anydev_queue *current = *queue;
+  if (!current && device_is_detached(CONTAINER_OF(timeline, anydev_device, timeline))) return false;
   *queue = NULL;
   os_lock(&timeline->lock);
   // The current queue may have left the list, and then only its serial says where it was.
@@ -97,6 +98,7 @@ static void take_due(struct timeline *timeline, struct list *due) {
 }
 
 void timeline_advance(anydev_device *device) {
+  if (device_is_detached(device)) return;
   struct timeline *timeline = &device->timeline;
   struct list done;
   struct list due;
@@ -163,9 +165,19 @@ void timeline_add_guest(anydev_device *device, anydev_queue *guest) {
   error_restore(saved, ANYDEV_OK);
 }
 
+// Takes no lock. The object stays reachable, so that a leak checker does not blame the application.
+static void abandon(struct deferred *deferred) {
+  static _Atomic(struct list *) abandoned; // never read, so it orders nothing
+  deferred->link.next = atomic_exchange_explicit(&abandoned, &deferred->link, memory_order_relaxed);
+}
+
 void timeline_defer(anydev_device *device, struct deferred *deferred,
                     void (*release)(struct deferred *)) {
   struct timeline *timeline = &device->timeline;
+  if (UNLIKELY(device_is_detached(device))) {
+    abandon(deferred);
+    return;
+  }
   if (timeline_epoch(timeline) <= timeline_settled(timeline)) {
     release(deferred);
     return;

@@ -55,13 +55,14 @@ void timeline_add_queue(struct timeline *timeline, anydev_queue *queue);
 void timeline_remove_queue(struct timeline *timeline, anydev_queue *queue);
 
 // Steps through the queues, starting from NULL and holding a reference to the current one. No lock
-// is held between steps. Run it to the end.
+// is held between steps. Run it to the end. A detached device has none.
 bool timeline_next_queue(struct timeline *timeline, anydev_queue **queue);
 
 // Counts the work so far on another device's queue as this device's, because it uses its memory.
 void timeline_add_guest(anydev_device *device, anydev_queue *guest);
 
-// Calls `release` once the work submitted so far has finished, which may be at once.
+// Calls `release` once the work submitted so far has finished, which may be at once. On a detached
+// device it is never called.
 void timeline_defer(anydev_device *device, struct deferred *deferred,
                     void (*release)(struct deferred *));
 

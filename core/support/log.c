@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "support/error.h"
-#include "support/os.h"
+#include "support/fork.h"
 #include "support/text.h"
 
 struct listener {
@@ -77,6 +77,7 @@ anydev_status anydev_log_add(anydev_log_level level, anydev_log_callback callbac
   if (!listener) return fail_no_memory();
   os_lock(&lock);
   *listener = (struct listener){listeners, level, callback, user_data};
+  atomic_signal_fence(memory_order_release); // a child forked between the two sees a whole list
   listeners = listener;
   update_detail();
   os_unlock(&lock);
@@ -98,4 +99,8 @@ anydev_status anydev_log_remove(anydev_log_callback callback, void *user_data) {
   }
   free(found);
   return ANYDEV_OK;
+}
+
+void log_at_fork(anydev_plugin_fork_stage stage) {
+  fork_reset(&lock, stage);
 }

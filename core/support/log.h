@@ -11,4 +11,6 @@ void log_message(anydev_log_level level, const char *format, ...) ANYDEV_PRINTF(
 void log_set_verbose(bool verbose);
 bool log_is_verbose(void);
 
+void log_at_fork(anydev_plugin_fork_stage stage);
+
 #endif

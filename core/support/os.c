@@ -2,6 +2,7 @@
 
 #include <linux/membarrier.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -9,17 +10,22 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { NS_PER_SECOND = 1000000000, HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
+// Takes no lock, which the child of a fork could inherit.
 bool os_at_thread_exit(void (*finish)(void *), void *state) {
-  static os_mutex lock = OS_MUTEX_INIT;
-  static pthread_key_t key;
-  static bool has_key;
-  os_lock(&lock);
-  if (!has_key) has_key = pthread_key_create(&key, finish) == 0;
-  bool registered = has_key && pthread_setspecific(key, state) == 0;
-  os_unlock(&lock);
-  return registered;
+  static _Atomic uint64_t shared_key = UINT64_MAX; // released by the thread that created it
+  uint64_t key = atomic_load_explicit(&shared_key, memory_order_acquire);
+  if (key == UINT64_MAX) {
+    pthread_key_t created;
+    if (pthread_key_create(&created, finish) != 0) return false;
+    if (atomic_compare_exchange_strong(&shared_key, &key, created)) {
+      key = created;
+    } else {
+      pthread_key_delete(created);
+    }
+  }
+  return pthread_setspecific((pthread_key_t)key, state) == 0;
 }
 
 bool os_barrier_all_threads(void) {
@@ -31,12 +37,12 @@ bool os_barrier_all_threads(void) {
 uint64_t os_now_ns(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+  return (uint64_t)now.tv_sec * OS_NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
 void os_sleep_ns(uint64_t nanoseconds) {
-  struct timespec span = {(time_t)(nanoseconds / NS_PER_SECOND),
-                          (long)(nanoseconds % NS_PER_SECOND)};
+  struct timespec span = {(time_t)(nanoseconds / OS_NS_PER_SECOND),
+                          (long)(nanoseconds % OS_NS_PER_SECOND)};
   nanosleep(&span, NULL);
 }
 

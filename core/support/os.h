@@ -14,6 +14,7 @@
 #define SLOW_PATH __attribute__((noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CACHE_LINE 64
+#define OS_NS_PER_SECOND 1000000000
 
 // One load from the thread pointer. A library that is opened with dlopen gets only about 1.6 KiB
 // of such storage, shared with every other, so keep it to a few pointers.
@@ -61,6 +62,16 @@ const char *os_getenv(const char *name);
 
 // Whether the program is setuid or setgid, or has capabilities from its file.
 bool os_is_privileged(void);
+
+// ---- Exit and fork (os_process.c)
+
+// Has `function` called as the destructor of a C++ thread_local object would be: when this thread
+// ends or, ahead of all exit handlers, when it calls exit. Does nothing if libc cannot.
+void os_before_thread_ends(void (*function)(void *));
+
+bool os_is_main_thread(void);
+void os_at_exit(void (*function)(void));
+void os_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 
 // ---- Files (os_file.c). Those that return int give 0 or an errno value.
 

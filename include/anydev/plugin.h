@@ -158,10 +158,18 @@ typedef anydev_status (*anydev_plugin_report_kernel)(void *context,
 typedef anydev_status (*anydev_plugin_report_binary)(void *context, const void *data, size_t size);
 
 enum {
-  /* A device that was open at a fork can be opened anew in the child. Otherwise it gives FORKED
-   * there, and so do the other devices of its driver. */
-  ANYDEV_PLUGIN_SURVIVES_FORK = 1
+  /* The backend wraps no driver: it has no state that a fork breaks or that exit destroys, so its
+   * devices keep working in a child and in exit handlers. Without this flag, no slot is called for
+   * a driver that the parent had loaded, nor once exit has waited for the queued work. */
+  ANYDEV_PLUGIN_DRIVERLESS = 1
 };
+
+typedef enum {
+  ANYDEV_PLUGIN_BEFORE_FORK = 0,
+  ANYDEV_PLUGIN_AFTER_FORK_IN_PARENT = 1,
+  ANYDEV_PLUGIN_AFTER_FORK_IN_CHILD = 2,
+  ANYDEV_PLUGIN_FORK_STAGE_MAX_ENUM = 0x7fffffff
+} anydev_plugin_fork_stage;
 
 typedef struct {
   size_t struct_size;
@@ -301,6 +309,10 @@ typedef struct {
    * fails, the program is built without the cache. */
   anydev_status (*build_identity)(anydev_plugin_device *device, anydev_format format,
                                   anydev_plugin_report_binary report, void *context);
+
+  /* For a driverless backend that has threads or locks. Called for each open device, on the thread
+   * that forks. From before the fork until after it, no slot submits to the device. */
+  void (*at_fork)(anydev_plugin_device *device, anydev_plugin_fork_stage stage);
 } anydev_plugin;
 
 /* Returns the backend's table, which must never change. Do not touch the driver here. It is called

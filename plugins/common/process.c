@@ -65,27 +65,35 @@ const char *workspace_path(const struct workspace *workspace, const char *name,
   return path;
 }
 
+// Neither of these uses stdio: a child that another thread forks would flush our buffer at its
+// exit.
 anydev_status workspace_write(const struct workspace *workspace, const char *name, const void *data,
                               size_t size) {
   char path[PATH_MAX];
-  FILE *file = fopen(workspace_path(workspace, name, path), "we");
-  bool written = file && fwrite(data, 1, size, file) == size;
-  if (file && fclose(file) != 0) written = false;
-  if (written) return ANYDEV_OK;
-  return fail(ANYDEV_ERROR_BACKEND, "cannot write %s: %s", path, strerror(errno));
+  int file =
+      open(workspace_path(workspace, name, path), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  int error = file < 0 ? errno : 0;
+  for (size_t done = 0; !error && done < size;) {
+    ssize_t count = write(file, (const char *)data + done, size - done);
+    if (count >= 0) done += (size_t)count;
+    if (count < 0 && errno != EINTR) error = errno;
+  }
+  if (file >= 0 && close(file) != 0 && !error) error = errno;
+  return error ? fail(ANYDEV_ERROR_BACKEND, "cannot write %s: %s", path, strerror(error))
+               : ANYDEV_OK;
 }
 
 bool workspace_read(const struct workspace *workspace, const char *name, struct buffer *contents) {
   char path[PATH_MAX];
-  FILE *file = fopen(workspace_path(workspace, name, path), "re");
-  if (!file) return false;
+  int file = open(workspace_path(workspace, name, path), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
   char chunk[8192];
-  for (size_t count; (count = fread(chunk, 1, sizeof chunk, file)) > 0;) {
-    buffer_append(contents, chunk, count);
+  ssize_t count;
+  while ((count = read(file, chunk, sizeof chunk)) > 0 || (count < 0 && errno == EINTR)) {
+    if (count > 0) buffer_append(contents, chunk, (size_t)count);
   }
-  bool is_whole = !ferror(file);
-  fclose(file);
-  return is_whole;
+  close(file);
+  return count == 0;
 }
 
 static int spawn(const char *const *arguments, const char *log_path, pid_t *child) {
@@ -98,6 +106,10 @@ static int spawn(const char *const *arguments, const char *log_path, pid_t *chil
 #if __GLIBC_PREREQ(2, 34)
   error |= posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 #endif
+  // Whoever runs a privileged program chooses its working directory, where a linker looks for
+  // files.
+  bool is_privileged = getauxval(AT_SECURE) != 0;
+  if (is_privileged) error |= posix_spawn_file_actions_addchdir_np(&files, "/");
   // A compiler driver cannot wait for its own children if it inherits an ignored SIGCHLD.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -111,7 +123,7 @@ static int spawn(const char *const *arguments, const char *log_path, pid_t *chil
   static char *const clean_environment[] = {"PATH=" STANDARD_PATH, NULL};
   if (!error) {
     error = posix_spawn(child, arguments[0], &files, &attributes, (char *const *)arguments,
-                        getauxval(AT_SECURE) ? clean_environment : environ);
+                        is_privileged ? clean_environment : environ);
   }
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);

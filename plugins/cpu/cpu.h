@@ -2,13 +2,22 @@
 #ifndef ANYDEV_CPU_CPU_H
 #define ANYDEV_CPU_CPU_H
 
+#include <pthread.h>
+
 #include "common/process.h"
 #include "cpu/workers.h"
+
+// How long a fork waits for a running command, and again for the dynamic loader.
+enum { FORK_PATIENCE_NS = 1000000000, FORK_POLL_US = 50 };
 
 struct anydev_plugin_device {
   struct workers *workers;
   const anydev_plugin_host *host;
   uint32_t formats;
+  pthread_mutex_t lock; // for the list
+  anydev_plugin_queue *queues;
+  atomic_bool
+      is_dormant; // in a child until its first use; cleared with release once it has workers
 };
 
 struct anydev_plugin_kernel {
@@ -46,6 +55,8 @@ anydev_status cpu_event_wait(anydev_plugin_event *event, uint64_t timeout_ns);
 anydev_status cpu_event_elapsed(anydev_plugin_event *start, anydev_plugin_event *end,
                                 int64_t *nanoseconds);
 
+void queues_at_fork(anydev_plugin_device *device, anydev_plugin_fork_stage stage);
+
 // ---- transfer.c
 
 anydev_status cpu_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
@@ -67,6 +78,8 @@ anydev_status cpu_program_create(anydev_plugin_device *device, const anydev_plug
 void cpu_program_destroy(anydev_plugin_program *program);
 anydev_status cpu_program_binary(anydev_plugin_program *program, anydev_plugin_report_binary report,
                                  void *context);
+
+void modules_at_fork(anydev_plugin_fork_stage stage);
 
 // ---- compiler.c
 

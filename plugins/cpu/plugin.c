@@ -70,7 +70,8 @@ static anydev_status cpu_open(const anydev_plugin_host *host, const char *key,
   (void)key;
   *device = malloc(sizeof **device);
   if (!*device) return fail_no_memory();
-  **device = (anydev_plugin_device){.host = host, .formats = listed->formats};
+  **device = (anydev_plugin_device){
+      .host = host, .formats = listed->formats, .lock = PTHREAD_MUTEX_INITIALIZER};
   anydev_status status = workers_start(listed->compute_units, &(*device)->workers);
   if (status != ANYDEV_OK) free(*device);
   return status;
@@ -109,10 +110,17 @@ static anydev_status cpu_available_memory(anydev_plugin_device *device, uint64_t
   return ANYDEV_OK;
 }
 
+static void cpu_at_fork(anydev_plugin_device *device, anydev_plugin_fork_stage stage) {
+  if (stage == ANYDEV_PLUGIN_AFTER_FORK_IN_CHILD) workers_enter_child(device->workers);
+  queues_at_fork(device, stage);
+  modules_at_fork(stage);
+}
+
 const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const config_keys[] = {"threads", "compiler", NULL};
   static const anydev_plugin table = {
       ANYDEV_PLUGIN_HEADER,
+      .flags = ANYDEV_PLUGIN_DRIVERLESS,
       .config_keys = config_keys,
       .enumerate = cpu_enumerate,
       .open = cpu_open,
@@ -135,6 +143,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .program_binary = cpu_program_binary,
       .launch = cpu_launch,
       .build_identity = cpu_build_identity,
+      .at_fork = cpu_at_fork,
   };
   if (!core) core = host;
   return &table;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cpu/cpu.h"
 #include "cpu/machine.h"
@@ -71,6 +72,36 @@ static anydev_status load_host_table(anydev_plugin_program *program,
 
 // ---- Modules
 
+// A child cannot use the dynamic loader if the fork caught a thread in it, so a fork closes the
+// entrance and waits for those inside. They cannot simply hold a lock: a library's constructor,
+// which runs under the loader's own lock, may come here too.
+static pthread_mutex_t loader_entrance = PTHREAD_MUTEX_INITIALIZER;
+static atomic_uint loader_users; // raised under the entrance; leaving releases what the loader did
+static unsigned fork_depth;      // the forking thread comes once for each open device
+
+static void enter_loader(void) {
+  pthread_mutex_lock(&loader_entrance);
+  atomic_fetch_add(&loader_users, 1);
+  pthread_mutex_unlock(&loader_entrance);
+}
+
+static void leave_loader(void) {
+  atomic_fetch_sub(&loader_users, 1);
+}
+
+void modules_at_fork(anydev_plugin_fork_stage stage) {
+  if (stage == ANYDEV_PLUGIN_AFTER_FORK_IN_CHILD) atomic_store(&loader_users, 0);
+  if (stage != ANYDEV_PLUGIN_BEFORE_FORK) {
+    if (--fork_depth == 0) pthread_mutex_unlock(&loader_entrance);
+    return;
+  }
+  if (fork_depth++ == 0) pthread_mutex_lock(&loader_entrance);
+  uint64_t deadline = now_ns() + FORK_PATIENCE_NS;
+  while (atomic_load(&loader_users) && now_ns() < deadline) {
+    usleep(FORK_POLL_US);
+  }
+}
+
 static anydev_status read_header(anydev_plugin_program *program) {
   const struct buffer *binary = &program->binary;
   struct module_header header = {{0}, 0, 0, 0};
@@ -98,7 +129,9 @@ static anydev_status open_library(anydev_plugin_program *program) {
                                          program->binary.size - skipped);
   if (status == ANYDEV_OK) {
     char path[PATH_MAX];
+    enter_loader();
     program->library = dlopen(workspace_path(&workspace, name, path), RTLD_NOW | RTLD_LOCAL);
+    leave_loader();
     if (!program->library) status = fail(ANYDEV_ERROR_BUILD, "cannot load the code: %s", dlerror());
   }
   workspace_remove(&workspace);
@@ -155,7 +188,11 @@ anydev_status cpu_program_create(anydev_plugin_device *device, const anydev_plug
 }
 
 void cpu_program_destroy(anydev_plugin_program *program) {
-  if (program->library) dlclose(program->library);
+  if (program->library) {
+    enter_loader();
+    dlclose(program->library);
+    leave_loader();
+  }
   buffer_free(&program->binary);
   free(program->kernels);
   free(program);

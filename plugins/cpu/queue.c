@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cpu/cpu.h"
 #include "cpu/ring.h"
@@ -20,15 +21,18 @@ struct outcome {
 //   submitted / task.is_listed    a new command gets a worker
 //   is_running / submitted        a runner that leaves sees a command that others left to it
 //   is_running / is_blocked       likewise for the end of a wait
+//   is_running / is_paused        a fork knows whether a command may be under way
 //   completed / wake_at           a sleeper is woken, or does not sleep
 struct anydev_plugin_queue {
   struct task task; // first, so that a task is its queue
+  anydev_plugin_device *device;
   struct workers *workers;
   bool is_profiling;
   _Atomic uint64_t submitted, completed; // counts of commands
   _Atomic uint64_t wake_at;              // the least count that anybody sleeps for
   atomic_bool is_running;
   atomic_bool is_blocked;  // it is among another queue's `blocked`
+  atomic_bool is_paused;   // for a fork
   atomic_bool has_failure; // written under the lock, and read first to avoid taking it
   struct ring ring;
 
@@ -37,6 +41,10 @@ struct anydev_plugin_queue {
   anydev_plugin_queue *blocked;      // the queues that wait for this one
   anydev_plugin_queue *next_blocked; // under the lock of the queue that this one waits for
   struct outcome failure;            // the first since the last sync
+
+  // Under the device's lock.
+  anydev_plugin_queue *next, **link;
+  bool is_mid_command; // at the fork
 };
 
 struct anydev_plugin_event {
@@ -50,7 +58,7 @@ struct anydev_plugin_event {
 
 static bool is_runnable(anydev_plugin_queue *queue) {
   return atomic_load(&queue->completed) < atomic_load(&queue->submitted) &&
-         !atomic_load(&queue->is_blocked);
+         !atomic_load(&queue->is_blocked) && !atomic_load(&queue->is_paused);
 }
 
 static void wake_waiters(anydev_plugin_queue *queue) {
@@ -104,6 +112,80 @@ void queue_fail(anydev_plugin_queue *queue, anydev_status status, const char *fo
   pthread_mutex_unlock(&queue->lock);
 }
 
+// ---- Forking
+//
+// A fork comes between two commands of each queue, and both processes then run the rest, each on
+// its own copy of memory. The core keeps submissions out meanwhile.
+
+static const char dropped[] = "the queue's work was cut short by the fork that made this process";
+
+static void resume(anydev_plugin_queue *queue) {
+  atomic_store(&queue->is_paused, false);
+  if (is_runnable(queue)) workers_schedule(queue->workers, &queue->task);
+}
+
+// A kernel may run for hours, or be waiting for the very thread that forks.
+static void pause_all(anydev_plugin_device *device) {
+  for (anydev_plugin_queue *queue = device->queues; queue; queue = queue->next) {
+    atomic_store(&queue->is_paused, true);
+  }
+  uint64_t deadline = now_ns() + FORK_PATIENCE_NS;
+  for (anydev_plugin_queue *queue = device->queues; queue; queue = queue->next) {
+    while ((queue->is_mid_command = atomic_load(&queue->is_running)) && now_ns() < deadline) {
+      usleep(FORK_POLL_US);
+    }
+  }
+}
+
+static void drop_work(anydev_plugin_queue *queue) {
+  ring_abandon_records(&queue->ring);
+  queue_fail(queue, ANYDEV_ERROR_FORKED, "%s", dropped);
+  atomic_store(&queue->completed, atomic_load(&queue->submitted));
+}
+
+// A queue that was blocked finds that out again when it runs.
+static void forget_threads(anydev_plugin_queue *queue) {
+  workers_reset_task(&queue->task);
+  pthread_mutex_init(&queue->lock, NULL);
+  queue->progressed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  queue->blocked = NULL;
+  atomic_store(&queue->wake_at, UINT64_MAX);
+  atomic_store(&queue->is_blocked, false);
+  atomic_store(&queue->is_running, false);
+  atomic_store(&queue->is_paused, false);
+  if (queue->is_mid_command) drop_work(queue);
+}
+
+void queues_at_fork(anydev_plugin_device *device, anydev_plugin_fork_stage stage) {
+  if (stage == ANYDEV_PLUGIN_BEFORE_FORK) {
+    pthread_mutex_lock(&device->lock);
+    pause_all(device);
+    return;
+  }
+  bool is_child = stage == ANYDEV_PLUGIN_AFTER_FORK_IN_CHILD;
+  if (is_child) atomic_store(&device->is_dormant, true);
+  for (anydev_plugin_queue *queue = device->queues; queue; queue = queue->next) {
+    (is_child ? forget_threads : resume)(queue);
+  }
+  pthread_mutex_unlock(&device->lock);
+}
+
+// If no thread can be started, the inherited work is dropped, so that nobody waits for it in vain.
+static bool wake_device(anydev_plugin_device *device) {
+  pthread_mutex_lock(&device->lock);
+  bool is_awake = workers_restart(device->workers);
+  for (anydev_plugin_queue *queue = device->queues; queue; queue = queue->next) {
+    if (is_runnable(queue)) (is_awake ? resume : drop_work)(queue);
+  }
+  atomic_store(&device->is_dormant, !is_awake);
+  pthread_mutex_unlock(&device->lock);
+  return is_awake;
+}
+
+static bool require_workers(const anydev_plugin_queue *queue) {
+  return !atomic_load(&queue->device->is_dormant) || wake_device(queue->device);
+}
+
 // ---- Waiting
 
 // Under the queue's lock: returns whether `count` is reached, and if not asks to be woken for it.
@@ -146,11 +228,15 @@ static void read_failure(anydev_plugin_queue *queue, bool clears, struct outcome
 }
 
 static anydev_status report(const struct outcome *outcome) {
-  return outcome->status == ANYDEV_OK ? ANYDEV_OK : fail(outcome->status, "%s", outcome->message);
+  if (outcome->status == ANYDEV_OK) return ANYDEV_OK;
+  // The event of a dropped command has a status, and no message.
+  bool was_dropped = outcome->status == ANYDEV_ERROR_FORKED;
+  return fail(outcome->status, "%s", was_dropped ? dropped : outcome->message);
 }
 
 anydev_status cpu_sync(anydev_plugin_device *device, anydev_plugin_queue *queue) {
   (void)device;
+  require_workers(queue);
   anydev_plugin_event end;
   end.queue = queue;
   end.count = atomic_load(&queue->submitted);
@@ -167,6 +253,7 @@ anydev_status cpu_queue_create(anydev_plugin_device *device, unsigned flags,
   if (!created) return fail_no_memory();
   *created = (anydev_plugin_queue){
       .task.run = run_task,
+      .device = device,
       .workers = device->workers,
       .is_profiling = flags & ANYDEV_QUEUE_PROFILING,
       .wake_at = UINT64_MAX,
@@ -177,18 +264,28 @@ anydev_status cpu_queue_create(anydev_plugin_device *device, unsigned flags,
     free(created);
     return fail_no_memory();
   }
+  pthread_mutex_lock(&device->lock);
+  created->next = device->queues;
+  created->link = &device->queues;
+  if (created->next) created->next->link = &created->next;
+  device->queues = created;
+  pthread_mutex_unlock(&device->lock);
   *queue = created;
   return ANYDEV_OK;
 }
 
 void cpu_queue_destroy(anydev_plugin_queue *queue) {
+  pthread_mutex_lock(&queue->device->lock);
+  *queue->link = queue->next;
+  if (queue->next) queue->next->link = queue->link;
+  pthread_mutex_unlock(&queue->device->lock);
   workers_forget(queue->workers, &queue->task);
   ring_destroy(&queue->ring);
   free(queue);
 }
 
 void *queue_reserve(anydev_plugin_queue *queue, size_t size) {
-  return ring_push(&queue->ring, size);
+  return require_workers(queue) ? ring_push(&queue->ring, size) : NULL;
 }
 
 void queue_submit(anydev_plugin_queue *queue) {
@@ -245,6 +342,7 @@ anydev_status cpu_event_record(anydev_plugin_queue *queue, anydev_plugin_event *
   created->queue = queue;
   created->count = atomic_load(&queue->submitted) + 1;
   created->time_ns = 0;
+  created->outcome.status = ANYDEV_ERROR_FORKED; // unless its command runs
   anydev_status status = submit_event_command(queue, (struct event_command){{run_record}, created});
   if (status == ANYDEV_OK) {
     *event = created;
@@ -259,6 +357,7 @@ void cpu_event_destroy(anydev_plugin_event *event) {
 }
 
 anydev_status cpu_event_wait(anydev_plugin_event *event, uint64_t timeout_ns) {
+  require_workers(event->queue);
   if (timeout_ns == ANYDEV_FOREVER) wait_for(event);
   return has_finished(event) ? report(&event->outcome) : ANYDEV_ERROR_TIMEOUT;
 }

@@ -32,6 +32,7 @@ static struct segment *obtain_segment(struct ring *ring, size_t needed) {
 }
 
 static void write_into(struct ring *ring, struct segment *segment) {
+  ring->write_segment = segment;
   ring->write_at = segment->records;
   ring->write_end = segment->records + segment->capacity;
 }
@@ -48,6 +49,11 @@ bool ring_init(struct ring *ring) {
 void ring_destroy(struct ring *ring) {
   free(ring->read_segment);
   free(atomic_load_explicit(&ring->spare, memory_order_acquire));
+}
+
+void ring_abandon_records(struct ring *ring) {
+  ring->read_segment = ring->write_segment;
+  ring->read_at = ring->write_at;
 }
 
 void *ring_push(struct ring *ring, size_t size) {

@@ -12,6 +12,7 @@ enum { RING_ALIGNMENT = 16 };
 
 struct ring {
   _Alignas(64) char *write_at;
+  struct segment *write_segment;
   char *write_end;
   _Alignas(64) char *read_at;
   struct segment *read_segment;
@@ -22,6 +23,10 @@ bool ring_init(struct ring *ring);
 
 // The ring must be empty.
 void ring_destroy(struct ring *ring);
+
+// Forgets all records, wherever the reader had got to, and leaks their segments. For the child of a
+// fork that caught the reader at work.
+void ring_abandon_records(struct ring *ring);
 
 // Room for the next record, or NULL if memory runs out.
 void *ring_push(struct ring *ring, size_t size);

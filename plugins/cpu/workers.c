@@ -37,7 +37,7 @@ struct workers {
   unsigned spinning, sleeping;
   unsigned wake_ups; // granted to sleepers, who are no longer counted in `sleeping`
   bool is_stopping;
-  unsigned count;
+  unsigned count, wanted_count;
   pthread_t *threads;
 };
 
@@ -212,7 +212,7 @@ static void *work(void *context) {
 }
 
 // Settles for fewer threads if the system refuses some, and returns its reason.
-static int start_threads(struct workers *workers, unsigned count) {
+static int start_threads(struct workers *workers) {
   // The application's signals must not land on our threads. A kernel's own faults must.
   sigset_t blocked;
   sigset_t before;
@@ -226,7 +226,7 @@ static int start_threads(struct workers *workers, unsigned count) {
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, STACK_BYTES);
   int error = 0;
-  while (!error && workers->count < count) {
+  while (!error && workers->count < workers->wanted_count) {
     error = pthread_create(&workers->threads[workers->count], &attributes, work, workers);
     if (!error) workers->count++;
   }
@@ -235,27 +235,44 @@ static int start_threads(struct workers *workers, unsigned count) {
   return error;
 }
 
-anydev_status workers_start(unsigned count, struct workers **workers) {
-  struct workers *created = aligned_alloc(_Alignof(struct workers), sizeof *created);
-  if (!created) return fail_no_memory();
-  *created = (struct workers){
+static void init(struct workers *workers, unsigned count, pthread_t *threads) {
+  *workers = (struct workers){
       .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
       .wake = PTHREAD_COND_INITIALIZER,
       .departed = PTHREAD_COND_INITIALIZER,
-      .tasks_end = &created->tasks,
-      .threads = calloc(count, sizeof(pthread_t)),
+      .tasks_end = &workers->tasks,
+      .wanted_count = count,
+      .threads = threads,
   };
+}
+
+anydev_status workers_start(unsigned count, struct workers **workers) {
+  struct workers *created = aligned_alloc(_Alignof(struct workers), sizeof *created);
+  if (!created) return fail_no_memory();
+  init(created, count, calloc(count, sizeof(pthread_t)));
   if (!created->threads) {
     free(created);
     return fail_no_memory();
   }
-  int error = start_threads(created, count);
+  int error = start_threads(created);
   if (created->count == 0) {
     workers_stop(created);
     return fail(ANYDEV_ERROR_BACKEND, "cannot start a thread: %s", strerror(error));
   }
   *workers = created;
   return ANYDEV_OK;
+}
+
+void workers_enter_child(struct workers *workers) {
+  init(workers, workers->wanted_count, workers->threads);
+}
+
+bool workers_restart(struct workers *workers) {
+  pthread_mutex_lock(&workers->lock);
+  if (workers->count == 0) start_threads(workers);
+  bool has_threads = workers->count != 0;
+  pthread_mutex_unlock(&workers->lock);
+  return has_threads;
 }
 
 void workers_stop(struct workers *workers) {
@@ -271,6 +288,11 @@ void workers_stop(struct workers *workers) {
 }
 
 // ---- Tasks
+
+void workers_reset_task(struct task *task) {
+  task->runners = 0;
+  atomic_store(&task->is_listed, false);
+}
 
 void workers_list_task(struct workers *workers, struct task *task) {
   pthread_mutex_lock(&workers->lock);

@@ -25,6 +25,14 @@ struct task {
 anydev_status workers_start(unsigned count, struct workers **workers);
 void workers_stop(struct workers *workers);
 
+// The child of a fork has no workers, and most children soon exec, so none is started until
+// workers_restart. No task is listed any more: the caller resets each with workers_reset_task.
+void workers_enter_child(struct workers *workers);
+void workers_reset_task(struct task *task);
+
+// Starts the threads unless they are running. False if the system refuses.
+bool workers_restart(struct workers *workers);
+
 // Has a worker call `run` soon. Costs one load if that is already arranged.
 void workers_list_task(struct workers *workers, struct task *task);
 static inline void workers_schedule(struct workers *workers, struct task *task) {

@@ -88,15 +88,20 @@ START_TEST(a_bad_value_of_shared_is_a_config_error) {
 }
 END_TEST
 
-START_TEST(a_child_does_not_enter_a_driver_that_its_parent_started) {
-  anydev_device *device = card(0);
-  native_of(card(1));
+static int status_of_alloc_in_child(anydev_device *device) {
   pid_t child = fork();
   void *memory;
   if (child == 0) _exit((int)anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 4, &memory));
   int status;
   ck_assert(waitpid(child, &status, 0) == child && WIFEXITED(status));
-  ck_assert_int_eq(WEXITSTATUS(status), ANYDEV_ERROR_FORKED);
+  return WEXITSTATUS(status);
+}
+
+START_TEST(a_child_does_not_enter_a_driver_that_its_parent_started) {
+  anydev_device *device = card(0);
+  ck_assert_int_eq(status_of_alloc_in_child(device), ANYDEV_OK);
+  native_of(card(1));
+  ck_assert_int_eq(status_of_alloc_in_child(device), ANYDEV_ERROR_FORKED);
 }
 END_TEST
 

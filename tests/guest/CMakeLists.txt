@@ -1,1 +1,66 @@
-# Living in another program: fork, exit, dlclose, setuid and signals.
+# The library as a guest in another's process: exit, fork, signals, dlclose and setuid.
+enable_language(CXX)
+string(COMPARE NOTEQUAL "${ANYDEV_SANITIZE}" "" is_sanitized)
+
+add_library(guest_destructors OBJECT destructors.cpp)
+set_target_properties(guest_destructors PROPERTIES COMPILE_OPTIONS "") # the project's are for C
+
+add_library(guest STATIC guest.c)
+target_link_libraries(guest PUBLIC harness)
+target_compile_definitions(guest PUBLIC IS_SANITIZED=${is_sanitized}
+                           FAKE_CUDA="$<TARGET_FILE:fake_cuda>"
+                           PLUGIN_FOLDER="$<TARGET_FILE_DIR:anydev_cpu>")
+add_dependencies(guest fake_cuda test_ze_driver)
+
+foreach(name exit fork_cpu fork_driver signals)
+  add_executable(test_${name} test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE guest)
+endforeach()
+target_link_libraries(test_exit PRIVATE guest_destructors)
+target_sources(test_signals PRIVATE "${PROJECT_SOURCE_DIR}/core/support/os_signals.c")
+target_include_directories(test_signals PRIVATE "${PROJECT_SOURCE_DIR}/core")
+
+set(on_cpu GUEST_BACKEND=cpu)
+set(on_fake GUEST_BACKEND=fake)
+set(on_cuda-fake GUEST_BACKEND=cuda)
+set(on_pocl GUEST_BACKEND=opencl "OCL_ICD_VENDORS=${icd_folder}/pocl" LABELS driver)
+set(on_pocl+oclgrind GUEST_BACKEND=opencl "OCL_ICD_VENDORS=${icd_folder}/pocl+oclgrind"
+    "POCL_DEVICES=pthread pthread" LABELS driver)
+set(on_level-zero GUEST_BACKEND=level_zero "OCL_ICD_VENDORS=${icd_folder}/pocl" TEST_ZE_DEVICES=2
+    "ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:test_ze_driver>" LABELS driver)
+
+# By default TSan kills a child that starts a thread, and sleeps for a second at each exit.
+set(tsan TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0)
+
+function(anydev_add_guest_tests name)
+  foreach(rig ${ARGN})
+    anydev_add_test(guest.${name}.${rig} COMMAND test_${name} ENVIRONMENT ${tsan} ${on_${rig}})
+  endforeach()
+endfunction()
+
+anydev_add_guest_tests(exit cpu fake cuda-fake pocl level-zero)
+anydev_add_guest_tests(fork_driver fake cuda-fake pocl+oclgrind level-zero)
+anydev_add_guest_tests(signals pocl)
+anydev_add_guest_tests(fork_cpu cpu)
+
+add_executable(test_dlclose test_dlclose.c)
+target_include_directories(test_dlclose PRIVATE "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(test_dlclose PRIVATE CORE_LIBRARY="$<TARGET_FILE:anydev>"
+                           IS_SANITIZED=${is_sanitized})
+target_link_libraries(test_dlclose PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(test_dlclose anydev)
+anydev_add_test(guest.dlclose COMMAND test_dlclose cpu:0
+                ENVIRONMENT "ANYDEV_CONFIG=${only_cpu_config}")
+
+add_executable(privileged privileged.c)
+target_link_libraries(privileged PRIVATE anydev::anydev)
+add_executable(test_setuid test_setuid.c)
+target_link_libraries(test_setuid PRIVATE harness)
+target_compile_definitions(test_setuid PRIVATE PRIVILEGED_PROGRAM="$<TARGET_FILE:privileged>")
+add_dependencies(test_setuid privileged)
+if(ANYDEV_SANITIZE)
+  anydev_add_skipped_test(guest.setuid "the sanitizers do not support setuid programs")
+else()
+  anydev_add_test(guest.setuid COMMAND test_setuid)
+  set_tests_properties(guest.setuid PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: ")
+endif()

@@ -1,0 +1,129 @@
+// Exit runs a driver's destructors under the feet of its own threads and of ours. So before they
+// run, we shut every other thread out of the drivers, and wait until those have nothing left to do.
+//
+// Being first is the hard part, since LLVM registers destructors as it compiles, on any thread.
+// Exit starts with the calling thread's thread-local destructors, so that is where we hook in. A
+// plain exit handler, registered again and again, covers a thread that has never used a driver.
+#include "process/exit.h"
+
+#include "discovery/registry.h"
+#include "discovery/startup.h"
+#include "process/loading.h"
+#include "queue/queue.h"
+
+static const uint64_t PATIENCE_NS = 10ull * OS_NS_PER_SECOND;
+
+enum {
+  POLL_NS = 200000,
+  // A registration cannot be taken back, and a compiler has made its own long before this many.
+  MAX_RENEWALS = 4096,
+};
+
+// Set before exit pauses loading, so a thread that begins to load afterwards sees it.
+static atomic_bool has_begun;
+
+// Set before the devices are shut down, and to 0 with release once their work has ended.
+static _Atomic uint64_t deadline_ns;
+
+bool exit_has_begun(void) {
+  return atomic_load(&has_begun);
+}
+
+static bool has_time(void) {
+  return os_now_ns() < atomic_load(&deadline_ns);
+}
+
+// False once the time is up.
+static bool wait_a_moment(void) {
+  if (!has_time()) return false;
+  os_sleep_ns(POLL_NS);
+  return true;
+}
+
+bool exit_await_drivers(uint64_t timeout_ns) {
+  while (timeout_ns == ANYDEV_FOREVER && wait_a_moment()) {
+  }
+  return !has_time();
+}
+
+// ---- Shutting down
+
+// Polls, because a sync could take for ever. No other thread is in the device's slots.
+static void drain_queue(const anydev_queue *queue) {
+  const anydev_plugin *table = queue->device->table;
+  anydev_plugin_event *event;
+  if (queue_has_completed(queue, queue_position(queue))) return;
+  if (table->event_record(queue->native, &event) != ANYDEV_OK) return;
+  while (table->event_wait(event, 0) == ANYDEV_ERROR_TIMEOUT) {
+    if (!wait_a_moment()) return;
+  }
+  table->event_destroy(event);
+}
+
+static void drain_device(anydev_device *device) {
+  struct timeline *timeline = &device->timeline;
+  while (atomic_load(&device->callers) || !os_try_lock(&timeline->lock)) {
+    if (!wait_a_moment()) return;
+  }
+  LIST_FOR_EACH (node, &timeline->queues) {
+    if (device_has_queues(device)) drain_queue(CONTAINER_OF(node, anydev_queue, link));
+  }
+  os_unlock(&timeline->lock);
+}
+
+static void shut_down(void) {
+  if (atomic_exchange(&has_begun, true)) return;
+  // A driver, or a signal handler that interrupted one, may be exiting with the driver's locks
+  // held.
+  bool may_wait = !device_is_entered_by_this_thread() && !loading_is_on_this_thread();
+  if (may_wait) {
+    atomic_store(&deadline_ns, os_now_ns() + PATIENCE_NS);
+    loading_pause(PATIENCE_NS);
+    loading_resume();
+  }
+
+  anydev_device *working[MAX_DEVICES];
+  int count = 0;
+  for (int i = startup_device_count(); i-- > 0;) {
+    if (device_detach(registry.devices[i], DEVICE_SHUT_DOWN))
+      working[count++] = registry.devices[i];
+  }
+  while (may_wait && count) {
+    drain_device(working[--count]);
+  }
+  atomic_store(&deadline_ns, 0);
+}
+
+// ---- Hearing of exit
+
+void exit_renew_handler(void) {
+  static atomic_uint renewals; // orders nothing
+  if (atomic_load_explicit(&renewals, memory_order_relaxed) >= MAX_RENEWALS || exit_has_begun())
+    return;
+  atomic_fetch_add_explicit(&renewals, 1, memory_order_relaxed);
+  os_at_exit(shut_down);
+}
+
+// The main thread gets here only through exit. Any other may merely be ending, and if it is not,
+// the newest handler is the next thing to run.
+static void note_end_of_thread(void *unused) {
+  (void)unused;
+  if (os_is_main_thread()) {
+    shut_down();
+  } else {
+    exit_renew_handler();
+  }
+}
+
+void exit_watch(void) {
+  static OS_THREAD_LOCAL bool is_watched;
+  if (exit_has_begun()) return;
+  if (!is_watched) os_before_thread_ends(note_end_of_thread);
+  is_watched = true;
+  exit_renew_handler();
+}
+
+// The main thread is the likeliest to exit, even if it leaves all the work to others.
+__attribute__((constructor)) static void watch_from_the_start(void) {
+  exit_watch();
+}

@@ -1,0 +1,39 @@
+// The program that test_setuid makes setuid or setgid. It prints what the library gave it.
+#include <anydev/anydev.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+
+static int fail(void) {
+  printf("error: %s\n", anydev_last_error());
+  return 1;
+}
+
+int main(void) {
+  static anydev_cache_info cache = {.struct_size = sizeof cache};
+  printf("privileged: %lu\n", getauxval(AT_SECURE));
+  if (anydev_cache_get_info(&cache)) return fail();
+  printf("cache: \"%s\"\n", cache.folder);
+
+  // It leaves the machine's drivers alone, and every other setting to the environment.
+  anydev_init_options options = {.struct_size = sizeof options, .backend = "cpu"};
+  anydev_device *device;
+  anydev_program *program;
+  anydev_kernel *kernel;
+  void *answer;
+  const char *source = "kernel void k(global float *x) { *x = exp(*x) + 41; }";
+  if (anydev_init(&options) || anydev_device_find("cpu", &device) ||
+      anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, source, 0, NULL, &program) ||
+      anydev_kernel_get(program, "k", &kernel) ||
+      anydev_alloc(device, ANYDEV_MEMORY_SHARED, sizeof(float), &answer)) {
+    return fail();
+  }
+  *(float *)answer = 0;
+  anydev_range range = anydev_range_1d(1);
+  anydev_arg arg = ANYDEV_PTR(answer);
+  if (anydev_launch(anydev_default_queue(device), kernel, &range, &arg, 1) ||
+      anydev_device_sync(device)) {
+    return fail();
+  }
+  printf("answer: %g\n", (double)*(float *)answer);
+  return 0;
+}

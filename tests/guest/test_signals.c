@@ -1,0 +1,110 @@
+// The application's signal handling, around a driver that brings LLVM with it.
+#include <signal.h>
+
+#include "guest/guest.h"
+#include "support/signals.h"
+
+static const int handled[] = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGQUIT, SIGABRT, SIGXCPU, SIGSYS};
+static volatile sig_atomic_t last_signal;
+
+static void note_signal(int number) {
+  last_signal = number;
+}
+
+// SIGHUP keeps its default. The stack is smaller than LLVM is content with.
+static void set_up_signals(void) {
+  static char stack[32 << 10];
+  ck_assert(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL) == 0);
+  for (size_t i = 0; i < COUNT_OF(handled); i++) {
+    sigaction(handled[i], &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_ONSTACK},
+              NULL);
+  }
+  signal(SIGPIPE, SIG_IGN);
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  sigaddset(&blocked, SIGWINCH);
+  pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+}
+
+static void assert_unchanged(const struct saved_signals *before) {
+  struct saved_signals now;
+  signals_save(&now);
+  for (int number = 1; number < NSIG; number++) {
+    ck_assert_int_eq(sigismember(&now.mask, number), sigismember(&before->mask, number));
+    if (number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
+        number == SIGTRAP)
+      continue;
+    int changed_flags = now.actions[number].sa_flags ^ before->actions[number].sa_flags;
+    ck_assert_msg(now.actions[number].sa_handler == before->actions[number].sa_handler &&
+                      !(changed_flags & (SA_SIGINFO | SA_ONSTACK | SA_RESTART | SA_NODEFER)),
+                  "the action for \"%s\" has changed", strsignal(number));
+  }
+  ck_assert(now.stack.ss_sp == before->stack.ss_sp && now.stack.ss_size == before->stack.ss_size);
+}
+
+// Without its handler for SIGFPE, PoCL leaves LLVM to install the rest during the first build.
+static const struct {
+  const char *variable, *value;
+} ways[] = {{"ANYDEV_PROBE", "fresh"}, {"ANYDEV_PROBE", "inline"}, {"POCL_SIGFPE_HANDLER", "0"}};
+
+START_TEST(handlers_survive_opening_building_and_launching) {
+  use_backend("");
+  setenv(ways[_i].variable, ways[_i].value, 1);
+  setenv("POCL_CACHE_DIR", scratch_path("pocl"), 1);
+  struct saved_signals before;
+  set_up_signals();
+  signals_save(&before);
+  ck_assert(anydev_default_queue(backend_device()));
+  assert_unchanged(&before);
+  assert_usable(backend_device());
+  assert_unchanged(&before);
+  for (size_t i = 0; i < COUNT_OF(handled); i++) {
+    raise(handled[i]);
+    ck_assert_int_eq(last_signal, handled[i]);
+  }
+}
+END_TEST
+
+START_TEST(the_driver_keeps_the_handler_that_lets_a_kernel_divide_by_zero) {
+  use_backend("");
+  anydev_device *device = backend_device();
+  anydev_program *program;
+  anydev_kernel *kernel;
+  const char *source = "kernel void k(global int *x) { x[0] = x[0] / x[1]; x[1] = 7; }";
+  ASSERT_OK(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, source, 0, NULL, &program));
+  ASSERT_OK(anydev_kernel_get(program, "k", &kernel));
+  int *x = allocate(device, ANYDEV_MEMORY_SHARED, 2 * sizeof *x);
+  x[0] = 1;
+  x[1] = 0;
+  anydev_range range = anydev_range_1d(1);
+  anydev_arg arg = ANYDEV_PTR(x);
+  ASSERT_OK(anydev_launch(anydev_default_queue(device), kernel, &range, &arg, 1));
+  ASSERT_OK(anydev_device_sync(device));
+  ck_assert_int_eq(x[1], 7);
+}
+END_TEST
+
+static void install_handler(anydev_log_level level, const char *message, void *user_data) {
+  (void)level;
+  (void)user_data;
+  if (!strstr(message, "cache")) return;
+  signal(SIGTERM, note_signal);
+  signal(SIGPIPE, SIG_IGN);
+}
+
+// The callback stands for another thread. It runs in the middle of a build.
+START_TEST(what_the_application_installs_meanwhile_is_not_undone) {
+  use_backend("");
+  assert_usable(backend_device());
+  ASSERT_OK(anydev_log_add(ANYDEV_LOG_INFO, install_handler, NULL));
+  signal(SIGPIPE, SIG_DFL);
+  assert_usable(backend_device());
+  ck_assert(signal(SIGTERM, SIG_DFL) == note_signal && signal(SIGPIPE, SIG_DFL) == SIG_IGN);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  ADD_TABLE_TEST(tests, handlers_survive_opening_building_and_launching, ways);
+  tcase_add_test(tests, the_driver_keeps_the_handler_that_lets_a_kernel_divide_by_zero);
+  tcase_add_test(tests, what_the_application_installs_meanwhile_is_not_undone);
+}
