@@ -185,8 +185,9 @@ static void release_idle_slabs(struct pool *pool, size_t bytes_to_keep) {
 }
 
 void pool_tidy(struct pool *pool) {
-  collect_retired(pool);
-  release_idle_slabs(pool, pool->pressure_limit);
+  if (peek(&pool->retired_bytes)) collect_retired(pool);
+  if (peek(&pool->idle_bytes) > pool->pressure_limit)
+    release_idle_slabs(pool, pool->pressure_limit);
 }
 
 void pool_trim(struct pool *pool) {

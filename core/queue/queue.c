@@ -133,17 +133,16 @@ anydev_status queue_failure_by(anydev_queue *queue, uint64_t position) {
 
 static SLOW_PATH void keep_plugin_failure(anydev_queue *queue, anydev_status status,
                                           uint64_t position) {
+  // The work may be using the caller's own memory.
+  if (device_is_detached(queue->device)) exit_await_drivers(ANYDEV_FOREVER);
   char *saved = error_save();
   queue_keep_failure(queue, device_fail(queue->device, status), position);
   error_restore(saved, ANYDEV_OK);
 }
 
-static void sync_with_plugin(anydev_queue *queue, uint64_t position) {
+static inline void sync_with_plugin(anydev_queue *queue, uint64_t position) {
   anydev_status status = CALL_SLOT(queue->device, sync, queue->device->native, queue->native);
-  if (LIKELY(status == ANYDEV_OK)) return;
-  // The work may be using the caller's own memory.
-  if (device_is_detached(queue->device)) exit_await_drivers(ANYDEV_FOREVER);
-  keep_plugin_failure(queue, status, position);
+  if (UNLIKELY(status != ANYDEV_OK)) keep_plugin_failure(queue, status, position);
 }
 
 // ---- Submitting

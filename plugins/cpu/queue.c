@@ -56,7 +56,7 @@ struct anydev_plugin_event {
 
 // ---- Running
 
-static bool is_runnable(anydev_plugin_queue *queue) {
+static inline bool is_runnable(anydev_plugin_queue *queue) {
   return atomic_load(&queue->completed) < atomic_load(&queue->submitted) &&
          !atomic_load(&queue->is_blocked) && !atomic_load(&queue->is_paused);
 }
@@ -171,7 +171,7 @@ void queues_at_fork(anydev_plugin_device *device, anydev_plugin_fork_stage stage
 }
 
 // If no thread can be started, the inherited work is dropped, so that nobody waits for it in vain.
-static bool wake_device(anydev_plugin_device *device) {
+__attribute__((noinline, cold)) static bool wake_device(anydev_plugin_device *device) {
   pthread_mutex_lock(&device->lock);
   bool is_awake = workers_restart(device->workers);
   for (anydev_plugin_queue *queue = device->queues; queue; queue = queue->next) {
@@ -182,7 +182,7 @@ static bool wake_device(anydev_plugin_device *device) {
   return is_awake;
 }
 
-static bool require_workers(const anydev_plugin_queue *queue) {
+static inline bool require_workers(const anydev_plugin_queue *queue) {
   return !atomic_load(&queue->device->is_dormant) || wake_device(queue->device);
 }
 
