@@ -74,6 +74,7 @@ anydev_status anydev_cache_clear(void) {
   }
   if (!error || error == ENOENT) error = probe_cache_clear(&settings);
   if (!error || error == ENOENT) return ANYDEV_OK;
+  if (error == ENOMEM) return fail_no_memory();
   return fail(ANYDEV_ERROR_CONFIG, "cannot clear the cache in %s: %s", settings.folder,
               store_error_text(error));
 }

@@ -1,8 +1,10 @@
 #include "cache/settings.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/error.h"
 #include "support/os.h"
 
 enum { DEFAULT_SIZE_MIB = 1024 };
@@ -22,18 +24,17 @@ static const char *set_folder(struct cache_settings *settings, const char *base,
 }
 
 // The application may change its working directory later.
-static const char *set_chosen_folder(struct cache_settings *settings, const char *path) {
+static anydev_status set_chosen_folder(struct cache_settings *settings, const char *path) {
   char *absolute = os_absolute_path(path);
-  const char *problem =
+  if (!absolute && errno == ENOMEM) return fail_no_memory();
+  settings->problem =
       absolute ? set_folder(settings, absolute, "") : "the working directory cannot be found";
   free(absolute);
-  return problem;
+  return ANYDEV_OK;
 }
 
-static const char *find_folder(const struct config *config, struct cache_settings *settings) {
+static const char *set_default_folder(struct cache_settings *settings) {
   if (os_is_privileged()) return "a program with raised privileges uses no cache";
-  const struct setting *chosen = section_find(&config->general, "cache_dir");
-  if (chosen) return set_chosen_folder(settings, chosen->path);
   // A relative path would reach into the working directory.
   const char *xdg = os_getenv("XDG_CACHE_HOME");
   if (xdg && xdg[0] == '/') return set_folder(settings, xdg, "/anydev");
@@ -42,10 +43,13 @@ static const char *find_folder(const struct config *config, struct cache_setting
   return "none of ANYDEV_CACHE_DIR, XDG_CACHE_HOME and HOME names a folder";
 }
 
-void cache_settings_read(const struct config *config, struct cache_settings *settings) {
+anydev_status cache_settings_read(const struct config *config, struct cache_settings *settings) {
   const struct section *general = &config->general;
   settings->is_enabled = section_bool(general, "cache", true);
   settings->max_bytes = (uint64_t)section_int(general, "cache_size_mib", DEFAULT_SIZE_MIB) << 20;
   settings->folder[0] = '\0';
-  settings->problem = find_folder(config, settings);
+  const struct setting *chosen = section_find(general, "cache_dir");
+  if (chosen && !os_is_privileged()) return set_chosen_folder(settings, chosen->path);
+  settings->problem = set_default_folder(settings);
+  return ANYDEV_OK;
 }

@@ -13,6 +13,7 @@ struct cache_settings {
   char folder[ANYDEV_MAX_PATH];
 };
 
-void cache_settings_read(const struct config *config, struct cache_settings *settings);
+// Fails only for want of memory.
+anydev_status cache_settings_read(const struct config *config, struct cache_settings *settings);
 
 #endif

@@ -147,7 +147,7 @@ static anydev_status build(const anydev_init_options *options) {
   struct config *config = &registry.config;
   TRY(config_load(config, options));
   log_set_verbose(section_bool(&config->general, "verbose", false));
-  cache_settings_read(config, &registry.cache);
+  TRY(cache_settings_read(config, &registry.cache));
   TRY(read_choices(config));
   qsort(config->plugins, config->plugin_count, sizeof(struct section *), compare_sections);
   for (size_t i = 0; i < config->plugin_count; i++) {

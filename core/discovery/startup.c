@@ -55,7 +55,7 @@ static anydev_status preview_cache_settings(struct cache_settings *settings) {
   TRY(failure_report(&startup_failure));
   struct config config = {0};
   anydev_status status = config_load(&config, &no_options);
-  if (status == ANYDEV_OK) cache_settings_read(&config, settings);
+  if (status == ANYDEV_OK) status = cache_settings_read(&config, settings);
   config_free(&config);
   return status;
 }

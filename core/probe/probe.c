@@ -101,6 +101,8 @@ static anydev_status probe_inline(struct probe *probe) {
   signals_save(&signals);
   struct outcome outcome = inquiry_run(probe->plugin, probe->driver, false, append_record, &answer);
   signals_restore(&signals);
+  // No driver has run yet, so the shortage is this process's own, and may pass.
+  answer.failed |= outcome.fate == FATE_REFUSED && outcome.status == ANYDEV_ERROR_OUT_OF_MEMORY;
   return conclude(probe, &answer, outcome);
 }
 

@@ -59,6 +59,14 @@ static const char *find_defect(int file) {
   return is_cut_short(file, &header, (uint64_t)status.st_size) ? "is truncated" : NULL;
 }
 
+// glibc's dlerror sets errno, if the failure had one.
+static anydev_status fail_to_load(const char *path) {
+  errno = 0;
+  const char *reason = dlerror();
+  anydev_status status = errno == ENOMEM ? ANYDEV_ERROR_OUT_OF_MEMORY : ANYDEV_ERROR_BACKEND;
+  return fail(status, "cannot load %s: %s", path, reason);
+}
+
 anydev_status os_library_load(const char *path, const char *symbol, os_function *function) {
   int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   if (file < 0) return fail(ANYDEV_ERROR_BACKEND, "cannot open %s: %s", path, strerror(errno));
@@ -67,7 +75,7 @@ anydev_status os_library_load(const char *path, const char *symbol, os_function 
   if (defect) return fail(ANYDEV_ERROR_BACKEND, "%s %s", path, defect);
 
   void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (!library) return fail(ANYDEV_ERROR_BACKEND, "cannot load %s: %s", path, dlerror());
+  if (!library) return fail_to_load(path);
   void *address = dlsym(library, symbol);
   if (!address) return fail(ANYDEV_ERROR_BACKEND, "%s does not export %s", path, symbol);
   memcpy(function, &address, sizeof *function);

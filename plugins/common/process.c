@@ -50,12 +50,30 @@ anydev_status workspace_create(struct workspace *workspace) {
               "no temporary folder is both writable and executable; set TMPDIR to one that is");
 }
 
-void workspace_remove(const struct workspace *workspace) {
-  DIR *stream = opendir(workspace->folder);
-  for (struct dirent *entry; stream && (entry = readdir(stream));) {
-    unlinkat(dirfd(stream), entry->d_name, 0);
+// opendir would need memory, and a build that ran out of it must still clean up.
+void workspace_visit(const struct workspace *workspace, workspace_visitor visit, void *context) {
+  int folder = open(workspace->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  struct dirent64 entries[8];
+  for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+    const struct dirent64 *entry;
+    for (ssize_t at = 0; at < size; at += entry->d_reclen) {
+      entry = (const void *)((const char *)entries + at);
+      visit(workspace, entry->d_name, context);
+    }
   }
-  if (stream) closedir(stream);
+  close(folder);
+}
+
+static void remove_file(const struct workspace *workspace, const char *name, void *unused) {
+  (void)unused;
+  char path[PATH_MAX + NAME_MAX];
+  snprintf(path, sizeof path, "%s/%s", workspace->folder, name);
+  unlink(path);
+}
+
+void workspace_remove(const struct workspace *workspace) {
+  workspace_visit(workspace, remove_file, NULL);
   rmdir(workspace->folder);
 }
 
@@ -146,6 +164,7 @@ anydev_status workspace_run(const struct workspace *workspace, const char *const
   char log_path[PATH_MAX];
   pid_t child;
   int error = spawn(arguments, workspace_path(workspace, "log", log_path), &child);
+  if (error == ENOMEM) return fail_no_memory();
   if (error)
     return fail(ANYDEV_ERROR_UNSUPPORTED, "cannot run %s: %s", arguments[0], strerror(error));
   // If the application ignores SIGCHLD or reaps every child, this waits but learns nothing, and

@@ -17,6 +17,11 @@ struct workspace {
 anydev_status workspace_create(struct workspace *workspace);
 void workspace_remove(const struct workspace *workspace);
 
+// Calls `visit` for each name in the folder.
+typedef void (*workspace_visitor)(const struct workspace *workspace, const char *name,
+                                  void *context);
+void workspace_visit(const struct workspace *workspace, workspace_visitor visit, void *context);
+
 // Returns `path`. `name` has at most 60 characters.
 const char *workspace_path(const struct workspace *workspace, const char *name,
                            char path[PATH_MAX]);

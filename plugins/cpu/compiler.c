@@ -1,5 +1,4 @@
 // Driving the system's C++ compiler, on the translation of OpenCL C.
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,22 +61,25 @@ static anydev_status fail_no_compiler(const anydev_plugin_host *host) {
       "use ANYDEV_FORMAT_HOST or a saved binary");
 }
 
+// The file's name varies with the compiler.
+static void read_if_stack_report(const struct workspace *workspace, const char *name,
+                                 void *report) {
+  const char *dot = strrchr(name, '.');
+  if (dot && strcmp(dot, ".su") == 0) workspace_read(workspace, name, report);
+}
+
 // OpenCL C has no recursion, so the sum of all frames is enough. Each line of the compiler's report
-// is a function, a tab and its size; the file's name varies with the compiler.
-static uint64_t read_stack_bytes(const struct workspace *workspace) {
+// is a function, a tab and its size.
+static anydev_status read_stack_bytes(const struct workspace *workspace, uint64_t *total) {
   struct buffer report = {0};
-  DIR *folder = opendir(workspace->folder);
-  for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-    const char *dot = strrchr(entry->d_name, '.');
-    if (dot && strcmp(dot, ".su") == 0) workspace_read(workspace, entry->d_name, &report);
-  }
-  if (folder) closedir(folder);
-  uint64_t total = report.size && !report.failed ? 0 : ASSUMED_STACK_BYTES;
+  workspace_visit(workspace, read_if_stack_report, &report);
+  *total = report.size ? 0 : ASSUMED_STACK_BYTES;
   for (const char *tab = buffer_text(&report); (tab = strchr(tab, '\t')); tab++) {
-    total += strtoull(tab + 1, NULL, 10);
+    *total += strtoull(tab + 1, NULL, 10);
   }
+  anydev_status status = buffer_status(&report);
   buffer_free(&report);
-  return total;
+  return status;
 }
 
 static anydev_status compile(const char *compiler, const struct workspace *workspace,
@@ -101,7 +103,7 @@ static anydev_status compile(const char *compiler, const struct workspace *works
   TRY(workspace_write(workspace, "module.cpp", module->text.data, module->text.size));
   buffer_append(binary, &header, sizeof header);
   TRY(workspace_run(workspace, arguments, "module.so", binary));
-  header.stack_bytes = read_stack_bytes(workspace);
+  TRY(read_stack_bytes(workspace, &header.stack_bytes));
   memcpy(binary->data, &header, sizeof header);
   return ANYDEV_OK;
 }

@@ -1,5 +1,6 @@
 #include "cpu/machine.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
@@ -7,20 +8,33 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { MAX_TEXT = 8192 };
+
 static uint64_t least(uint64_t left, uint64_t right) {
   return left < right ? left : right;
 }
 
+// As much of the file as fits, or "". With stdio, a shortage of memory would look like a missing
+// file, and so like no limit.
+static char *read_start(const char *path, char *text, size_t size) {
+  size_t length = 0;
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  for (ssize_t count; file >= 0 && (count = read(file, text + length, size - 1 - length)) > 0;) {
+    length += (size_t)count;
+  }
+  if (file >= 0) close(file);
+  text[length] = '\0';
+  return text;
+}
+
 // Reads up to two positive numbers. "max", "-1" and a missing file all give none.
 static int read_numbers(const char *folder, const char *name, uint64_t numbers[2]) {
-  char text[PATH_MAX + 32];
-  snprintf(text, sizeof text, "%s/%s", folder, name);
-  FILE *file = fopen(text, "re");
-  if (!file) return 0;
-  char *at = fgets(text, sizeof text, file);
-  fclose(file);
+  char path[PATH_MAX + 32];
+  char text[64];
+  snprintf(path, sizeof path, "%s/%s", folder, name);
+  char *at = read_start(path, text, sizeof text);
   int count = 0;
-  for (long long number; at && count < 2 && (number = strtoll(at, &at, 10)) > 0;) {
+  for (long long number; count < 2 && (number = strtoll(at, &at, 10)) > 0;) {
     numbers[count++] = (uint64_t)number;
   }
   return count;
@@ -57,23 +71,21 @@ static uint64_t cgroup_limit(const char *root, const char *controller,
                              uint64_t (*read_limit)(const char *folder)) {
   char folder[PATH_MAX];
   snprintf(folder, sizeof folder, "%s/proc/self/cgroup", root);
-  FILE *file = fopen(folder, "re");
-  if (!file) return UINT64_MAX;
+  char text[MAX_TEXT];
   uint64_t limit = UINT64_MAX;
-  for (char line[1024]; fgets(line, sizeof line, file);) {
-    char *rest = line;
+  for (char *lines = read_start(folder, text, sizeof text); lines;) {
+    char *rest = strsep(&lines, "\n");
     strsep(&rest, ":");
     char *controllers = strsep(&rest, ":");
     if (!rest || (*controllers && !lists_controller(controllers, controller))) continue;
     size_t top = strlen(root) + strlen("/sys/fs/cgroup/") + (*controllers ? strlen(controller) : 0);
     snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s%s", root, *controllers ? controller : "",
-             strsep(&rest, "\n"));
+             rest);
     for (char *end = strchr(folder, '\0'); end && end >= folder + top; end = strrchr(folder, '/')) {
       *end = '\0';
       limit = least(limit, read_limit(folder));
     }
   }
-  fclose(file);
   return limit;
 }
 
@@ -106,18 +118,15 @@ uint64_t machine_available_bytes(void) {
 }
 
 bool machine_read_field(const char *path, const char *key, char *value, size_t size) {
-  FILE *file = fopen(path, "re");
-  if (!file) return false;
-  bool found = false;
-  for (char line[256]; !found && fgets(line, sizeof line, file);) {
+  char text[MAX_TEXT];
+  for (char *lines = read_start(path, text, sizeof text); lines;) {
+    const char *line = strsep(&lines, "\n");
     const char *colon = strchr(line, ':');
-    found = colon && strncmp(line, key, strlen(key)) == 0;
-    if (!found) continue;
-    const char *start = colon + strspn(colon, ": \t");
-    snprintf(value, size, "%.*s", (int)strcspn(start, "\n"), start);
+    if (!colon || strncmp(line, key, strlen(key)) != 0) continue;
+    snprintf(value, size, "%s", colon + strspn(colon, ": \t"));
+    return true;
   }
-  fclose(file);
-  return found;
+  return false;
 }
 
 #if defined(__x86_64__)

@@ -1,5 +1,6 @@
 // Programs: a table of the application's own functions, or a compiled module.
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -117,6 +118,14 @@ static anydev_status read_header(anydev_plugin_program *program) {
   return fail(ANYDEV_ERROR_BUILD, "the binary needs instructions that this processor lacks");
 }
 
+// glibc's dlerror sets errno, if the failure had one.
+static anydev_status fail_to_load(void) {
+  errno = 0;
+  const char *reason = dlerror();
+  if (errno == ENOMEM) return fail_no_memory();
+  return fail(ANYDEV_ERROR_BUILD, "cannot load the code: %s", reason);
+}
+
 static anydev_status open_library(anydev_plugin_program *program) {
   // The loader tells libraries apart by path, and a folder's name can come up again.
   static atomic_ulong modules_loaded;
@@ -132,7 +141,7 @@ static anydev_status open_library(anydev_plugin_program *program) {
     enter_loader();
     program->library = dlopen(workspace_path(&workspace, name, path), RTLD_NOW | RTLD_LOCAL);
     leave_loader();
-    if (!program->library) status = fail(ANYDEV_ERROR_BUILD, "cannot load the code: %s", dlerror());
+    if (!program->library) status = fail_to_load();
   }
   workspace_remove(&workspace);
   return status;

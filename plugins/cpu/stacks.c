@@ -1,6 +1,7 @@
 // The stacks of work-items that meet at barriers. Each thread keeps one mapping for them, of which
 // only the pages that are touched take memory.
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -14,8 +15,8 @@ struct mapping {
   size_t size;
 };
 
-static pthread_key_t key;
-static bool has_key;
+// The key, or -1. Whoever creates it releases it to those who then use it.
+static _Atomic int64_t shared_key = -1;
 
 static void release(void *context) {
   struct mapping *mapping = context;
@@ -23,14 +24,24 @@ static void release(void *context) {
   free(mapping);
 }
 
-static void create_key(void) {
-  has_key = pthread_key_create(&key, release) == 0;
+// Unlike pthread_once, this tries again after a failure.
+static bool find_key(pthread_key_t *key) {
+  int64_t known = atomic_load(&shared_key);
+  if (known < 0) {
+    if (pthread_key_create(key, release) != 0) return false;
+    if (atomic_compare_exchange_strong(&shared_key, &known, *key)) return true;
+    pthread_key_delete(*key);
+  }
+  *key = (pthread_key_t)known;
+  return true;
 }
 
 static char *obtain(size_t size) {
-  struct mapping *mapping = has_key ? pthread_getspecific(key) : NULL;
+  pthread_key_t key;
+  if (!find_key(&key)) return NULL;
+  struct mapping *mapping = pthread_getspecific(key);
   if (mapping && mapping->size >= size) return mapping->start;
-  struct mapping *larger = has_key ? calloc(1, sizeof *larger) : NULL;
+  struct mapping *larger = calloc(1, sizeof *larger);
   if (!larger) return NULL;
   larger->start =
       mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -46,8 +57,6 @@ static char *obtain(size_t size) {
 
 // Stacks that were whole pages apart would all have their tops in the same few cache sets.
 struct module_stacks module_stacks_for(size_t stack_bytes) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, create_key);
   size_t pages = (stack_bytes + SPARE_BYTES) / PAGE | 1;
   return (struct module_stacks){pages * PAGE + STAGGER, obtain};
 }

@@ -40,6 +40,7 @@ function(anydev_add_starved_test name)
 endfunction()
 
 anydev_add_starved_test(sweeps scenarios.c sweep.c)
+anydev_add_starved_test(startup sweep.c)
 anydev_add_starved_test(million)
 
 add_executable(test_model test_model.c claims.c)

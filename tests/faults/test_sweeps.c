@@ -34,6 +34,7 @@ static const struct {
     {cpu, use_memory},
     {cpu, use_queues},
     {cpu, use_other_devices},
+    {cpu, use_compiler},
 };
 
 static const struct fault faults[] = {
