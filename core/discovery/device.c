@@ -89,11 +89,22 @@ static anydev_status open_in_driver(anydev_device *device) {
   return status;
 }
 
+// A plugin may be linked against its driver, which then starts as it loads.
+static anydev_status load_plugin(const anydev_device *device) {
+  struct saved_signals signals;
+  signals_save(&signals);
+  anydev_status status = plugin_require(device->plugin);
+  signals_restore(&signals);
+  if (status == ANYDEV_OK) return ANYDEV_OK;
+  probe_distrust(device->listed->probe);
+  return fail(status, "%s: %s", device->info.id, anydev_last_error());
+}
+
 static anydev_status open_locked(anydev_device *device) {
   enum device_state state = atomic_load_explicit(&device->state, memory_order_relaxed);
   if (state == DEVICE_OPEN) return ANYDEV_OK;
   if (state != DEVICE_CLOSED) return fail_in_state(device, state);
-  TRY(plugin_require(device->plugin));
+  TRY(load_plugin(device));
   device->has_driver = !(device->table->flags & ANYDEV_PLUGIN_DRIVERLESS);
   TRY(device->has_driver ? open_in_driver(device) : open_in_plugin(device));
   log_message(ANYDEV_LOG_INFO, "opened %s", device->info.id);

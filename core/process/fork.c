@@ -122,6 +122,6 @@ static void in_child(void) {
 }
 
 // As early as can be, so that fork handlers that the application registers later may call anydev.
-__attribute__((constructor)) static void watch_forks(void) {
+__attribute__((constructor(102))) static void watch_forks(void) {
   os_at_fork(before_fork, in_parent, in_child);
 }

@@ -196,6 +196,8 @@ static anydev_status fake_launch(anydev_plugin_device *device, anydev_plugin_que
   command->share = (anydev_host_share){
       sizeof command->share, *range, {0}, {0}, command->args, arg_count, kernel->host.user_data};
   memcpy(command->share.end, range->global, sizeof range->global);
+  if (!range->local[0])
+    memcpy(command->share.range.local, (size_t[]){1, 1, 1}, sizeof range->local);
   for (size_t i = 0; i < arg_count; i++) {
     size_t size = args[i].size < MAX_VALUE ? args[i].size : MAX_VALUE;
     command->args[i] = args[i].kind == ANYDEV_ARG_VALUE

@@ -110,6 +110,16 @@ START_TEST(a_plugin_is_loaded_when_its_device_is_first_used) {
 }
 END_TEST
 
+START_TEST(a_plugin_that_has_gone_since_it_was_listed_is_a_clean_error) {
+  const char *path = copy_file(UNRULY_PLUGIN, "acme.so");
+  use_config("[plugin acme]\npath = acme.so\n");
+  anydev_device *device = device_named("acme");
+  ck_assert(unlink(path) == 0);
+  ASSERT_ERROR(anydev_alloc(device, ANYDEV_MEMORY_HOST, 1, &(void *){NULL}), BACKEND,
+               "acme:0: cannot open");
+}
+END_TEST
+
 static void reap_everything(int signal_number) {
   (void)signal_number;
   int saved = errno;
@@ -209,6 +219,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, drivers_are_probed_side_by_side);
   tcase_add_test(tests, more_drivers_than_can_run_at_once_are_all_probed);
   tcase_add_test(tests, a_plugin_is_loaded_when_its_device_is_first_used);
+  tcase_add_test(tests, a_plugin_that_has_gone_since_it_was_listed_is_a_clean_error);
   tcase_add_loop_test(tests, whatever_the_application_does_about_sigchld_a_death_is_named, 0, 3);
   tcase_add_test(tests, it_neither_forks_nor_reaps_the_applications_children);
   tcase_add_loop_test(tests, it_works_with_the_standard_files_closed, 0, 2);
