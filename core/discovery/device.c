@@ -69,11 +69,9 @@ static anydev_status check_driver_is_usable(const anydev_device *device) {
 
 static anydev_status open_in_plugin(anydev_device *device) {
   const struct listed_device *listed = device->listed;
-  anydev_status status =
-      device->table->open(&device->plugin->host, listed->key, &listed->info, &device->native);
-  if (status != ANYDEV_OK) probe_distrust(listed->probe);
-  TRY(device_result(device, status));
-  status = pool_create(device, &device->pool);
+  TRY(device_result(device, device->table->open(&device->plugin->host, listed->key, &listed->info,
+                                                &device->native)));
+  anydev_status status = pool_create(device, &device->pool);
   if (status != ANYDEV_OK) device->table->close(device->native);
   return status;
 }
@@ -96,17 +94,32 @@ static anydev_status load_plugin(const anydev_device *device) {
   anydev_status status = plugin_require(device->plugin);
   signals_restore(&signals);
   if (status == ANYDEV_OK) return ANYDEV_OK;
-  probe_distrust(device->listed->probe);
   return fail(status, "%s: %s", device->info.id, anydev_last_error());
+}
+
+static anydev_status load_and_open(anydev_device *device) {
+  TRY(load_plugin(device));
+  device->has_driver = !(device->table->flags & ANYDEV_PLUGIN_DRIVERLESS);
+  return device->has_driver ? open_in_driver(device) : open_in_plugin(device);
+}
+
+// A listing that leads to a failure or a crash must not be served again.
+static anydev_status open_on_trial(anydev_device *device) {
+  const struct probe *probe = device->listed->probe;
+  if (probe->route == ROUTE_INLINE) return load_and_open(device);
+  struct probe_trial trial;
+  probe_cache_begin_trial(probe->cache, probe->key, &trial);
+  anydev_status status = load_and_open(device);
+  if (status != ANYDEV_OK) probe_cache_forget(probe->cache, probe->key);
+  probe_cache_end_trial(&trial);
+  return status;
 }
 
 static anydev_status open_locked(anydev_device *device) {
   enum device_state state = atomic_load_explicit(&device->state, memory_order_relaxed);
   if (state == DEVICE_OPEN) return ANYDEV_OK;
   if (state != DEVICE_CLOSED) return fail_in_state(device, state);
-  TRY(load_plugin(device));
-  device->has_driver = !(device->table->flags & ANYDEV_PLUGIN_DRIVERLESS);
-  TRY(device->has_driver ? open_in_driver(device) : open_in_plugin(device));
+  TRY(open_on_trial(device));
   log_message(ANYDEV_LOG_INFO, "opened %s", device->info.id);
   atomic_store_explicit(&device->state, DEVICE_OPEN, memory_order_release);
   return ANYDEV_OK;

@@ -46,6 +46,7 @@ static const char *serve_config_path(const anydev_plugin_host *host, const char 
 
 static anydev_status serve_bad_config(const anydev_plugin_host *host, const char *key,
                                       const char *expected) {
+  ((struct plugin *)host)->has_rejected_config = true;
   const struct setting *setting = find_setting(host, key);
   if (!setting) {
     return error_from_plugin(ANYDEV_ERROR_CONFIG, "%s: the key %s is missing: expected %s",

@@ -10,6 +10,7 @@ struct plugin {
   anydev_plugin_host host; // first, so that the services can find the rest
   const struct section *section;
   bool is_loaded;
+  bool has_rejected_config;  // it has called bad_config
   anydev_plugin table;       // our copy, with NULL in the slots that the plugin does not know
   struct os_file_state file; // of its library when that was loaded, which an upgrade may replace
 };

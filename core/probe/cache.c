@@ -1,16 +1,17 @@
 #include "probe/cache.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/store.h"
 #include "support/surroundings.h"
 
 #define SUBFOLDER "probes"
-#define SUFFIX ".probe"
+#define ENTRY ".probe"
+#define MARK ".opening"
 
-enum { KEY_DIGITS = 32, NS_PER_SECOND = 1000000000, LONGEST_LIFE_SECONDS = 3600 };
+enum { KEY_DIGITS = 32, LONGEST_LIFE_SECONDS = 3600 };
 
 void probe_cache_init(struct probe_cache *cache, const struct cache_settings *settings) {
   struct wire_writer process = {0};
@@ -25,13 +26,14 @@ struct digest probe_cache_key(const struct probe_cache *cache, struct slice requ
   return digest_of(parts, sizeof parts);
 }
 
-static const char *name_of(struct digest key, char name[STORE_NAME_SIZE]) {
-  snprintf(name, STORE_NAME_SIZE, "%016" PRIx64 "%016" PRIx64 SUFFIX, key.high, key.low);
+static const char *name_of(struct digest key, const char *suffix, char name[STORE_NAME_SIZE]) {
+  snprintf(name, STORE_NAME_SIZE, "%016" PRIx64 "%016" PRIx64 "%s", key.high, key.low, suffix);
   return name;
 }
 
-static bool is_entry(const char *name) {
-  return strspn(name, "0123456789abcdef") == KEY_DIGITS && strcmp(name + KEY_DIGITS, SUFFIX) == 0;
+static bool is_ours(const char *name) {
+  return strspn(name, "0123456789abcdef") == KEY_DIGITS &&
+         (strcmp(name + KEY_DIGITS, ENTRY) == 0 || strcmp(name + KEY_DIGITS, MARK) == 0);
 }
 
 static bool open_store(const struct probe_cache *cache, bool create, struct store *store) {
@@ -65,7 +67,7 @@ static bool unwrap(struct slice file, struct digest key, struct slice *answer) {
   *answer = reader.rest;
   struct outcome outcome;
   return !reader.failed && answer_check(*answer, &outcome) &&
-         age_ns / NS_PER_SECOND < life_in_seconds(&outcome) &&
+         age_ns / OS_NS_PER_SECOND < life_in_seconds(&outcome) &&
          are_unchanged(*answer, RECORD_VARIABLE, state_of_variables) &&
          are_unchanged(*answer, RECORD_PATH, state_of_paths);
 }
@@ -76,7 +78,9 @@ bool probe_cache_read(const struct probe_cache *cache, struct digest key, char *
   if (!open_store(cache, false, &store)) return false;
   char name[STORE_NAME_SIZE];
   size_t size;
-  int error = store_read(&store, name_of(key, name), ANSWER_MAX_BYTES, file, &size);
+  int error = store_has_abandoned_mark(&store, name_of(key, MARK, name))
+                  ? ESTALE
+                  : store_read(&store, name_of(key, ENTRY, name), ANSWER_MAX_BYTES, file, &size);
   store_close(&store);
   if (!error && unwrap((struct slice){*file, size}, key, answer)) return true;
   if (!error) free(*file);
@@ -90,7 +94,7 @@ static int remove_unused_since(const struct store *store, uint64_t date_ns) {
   store_sweep(store);
   struct store_file *entries;
   size_t count;
-  int error = store_list(store, is_entry, &entries, &count);
+  int error = store_list(store, is_ours, &entries, &count);
   for (size_t i = 0; i < count && !error; i++) {
     if (entries[i].used_ns < date_ns) error = store_remove(store, entries[i].name);
   }
@@ -109,11 +113,12 @@ void probe_cache_write(const struct probe_cache *cache, struct digest key, struc
   wire_put_raw(&file, body.data, body.size);
   struct store store;
   if (open_store(cache, true, &store)) {
-    remove_unused_since(&store, os_date_ns() - (uint64_t)LONGEST_LIFE_SECONDS * NS_PER_SECOND);
+    remove_unused_since(&store, os_date_ns() - (uint64_t)LONGEST_LIFE_SECONDS * OS_NS_PER_SECOND);
     char name[STORE_NAME_SIZE];
-    name_of(key, name);
+    name_of(key, ENTRY, name);
     // The entry that this was to replace must not outlive the better knowledge.
     if (file.failed || store_write(&store, name, file.data, file.size)) store_remove(&store, name);
+    store_remove(&store, name_of(key, MARK, name));
     store_close(&store);
   }
   free(body.data);
@@ -124,8 +129,21 @@ void probe_cache_forget(const struct probe_cache *cache, struct digest key) {
   struct store store;
   if (!open_store(cache, false, &store)) return;
   char name[STORE_NAME_SIZE];
-  store_remove(&store, name_of(key, name));
+  store_remove(&store, name_of(key, ENTRY, name));
   store_close(&store);
+}
+
+void probe_cache_begin_trial(const struct probe_cache *cache, struct digest key,
+                             struct probe_trial *trial) {
+  trial->is_marked = open_store(cache, false, &trial->store);
+  if (!trial->is_marked) return;
+  trial->mark = store_mark(&trial->store, name_of(key, MARK, trial->name));
+}
+
+void probe_cache_end_trial(const struct probe_trial *trial) {
+  if (!trial->is_marked) return;
+  store_unmark(&trial->store, trial->name, trial->mark);
+  store_close(&trial->store);
 }
 
 int probe_cache_clear(const struct cache_settings *settings) {

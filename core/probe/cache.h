@@ -6,6 +6,7 @@
 #include "cache/settings.h"
 #include "probe/answer.h"
 #include "support/hash.h"
+#include "support/store.h"
 
 struct probe_cache {
   const char *folder; // NULL if there is no cache
@@ -23,6 +24,19 @@ bool probe_cache_read(const struct probe_cache *cache, struct digest key, char *
 // These two are silent about failures, which only cost time.
 void probe_cache_write(const struct probe_cache *cache, struct digest key, struct slice answer);
 void probe_cache_forget(const struct probe_cache *cache, struct digest key);
+
+// Opening a device puts its entry on trial. If the process dies before the end of that, the entry
+// no longer counts, and the next process meets the driver in the helper.
+struct probe_trial {
+  bool is_marked;
+  struct store store;
+  int mark;
+  char name[STORE_NAME_SIZE];
+};
+
+void probe_cache_begin_trial(const struct probe_cache *cache, struct digest key,
+                             struct probe_trial *trial);
+void probe_cache_end_trial(const struct probe_trial *trial);
 
 // Returns 0, or an error for store_error_text.
 int probe_cache_clear(const struct cache_settings *settings);

@@ -119,6 +119,9 @@ static anydev_status ask(struct inquiry *inquiry, const struct plugin *plugin, c
     status = inquiry->status;
   } else if (status != ANYDEV_OK) {
     status = error_adopt_from_plugin(status, NULL);
+    // CONFIG stops the whole library, which takes a setting that the user can be shown.
+    if (status == ANYDEV_ERROR_CONFIG && !plugin->has_rejected_config)
+      status = ANYDEV_ERROR_BACKEND;
   } else if (inquiry->count == 0) {
     status = fail(ANYDEV_ERROR_NO_DEVICE, "it found no %s", wants_drivers ? "driver" : "device");
   }

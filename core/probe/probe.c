@@ -14,21 +14,21 @@
 enum {
   DEFAULT_TIMEOUT_MS = 15000,
   GRACE_MS = 3000, // the helper keeps the deadline; ours is for a helper that is itself stuck
-  NS_PER_MS = 1000000,
 };
 
 struct run {
   struct probes *probes;
   const struct section *general;
   bool is_fresh;
-  size_t running_count;
+  size_t running_count, most_running;
   struct child *running[MAX_CHILDREN];
 };
 
-static anydev_status insert(struct probe **link, struct plugin *plugin, const char *driver) {
+static anydev_status insert(struct probe **link, struct plugin *plugin, const char *driver,
+                            const struct probe_cache *cache) {
   struct probe *probe = calloc(1, sizeof *probe);
   if (!probe) return fail_no_memory();
-  *probe = (struct probe){.next = *link, .plugin = plugin, .driver = driver};
+  *probe = (struct probe){.next = *link, .plugin = plugin, .driver = driver, .cache = cache};
   *link = probe;
   return ANYDEV_OK;
 }
@@ -38,7 +38,7 @@ anydev_status probes_add(struct probes *probes, struct plugin *plugin) {
   while (*link) {
     link = &(*link)->next;
   }
-  return insert(link, plugin, NULL);
+  return insert(link, plugin, NULL, &probes->cache);
 }
 
 // ---- Taking in an answer
@@ -59,7 +59,7 @@ static void log_answer(const struct probe *probe) {
   } else {
     log_message(ANYDEV_LOG_INFO, "probed %s %s in %.1f ms", name,
                 probe->route == ROUTE_INLINE ? "inline" : "in the helper",
-                (double)probe->outcome.nanoseconds / NS_PER_MS);
+                (double)probe->outcome.nanoseconds / OS_NS_PER_MS);
   }
 }
 
@@ -70,7 +70,7 @@ static anydev_status accept(struct probe *probe) {
   struct probe **link = &probe->next;
   struct record record;
   for (struct slice rest = probe->answer; answer_next(&rest, RECORD_DRIVER, &record);) {
-    TRY(insert(link, probe->plugin, record.text));
+    TRY(insert(link, probe->plugin, record.text, probe->cache));
     link = &(*link)->next;
   }
   return ANYDEV_OK;
@@ -130,7 +130,6 @@ static enum probe_mode mode_of(const struct run *run, const struct probe *probe)
 
 static anydev_status look_up_or_start(struct run *run, struct probe *probe, struct slice request,
                                       uint64_t timeout_ms) {
-  probe->cache = &run->probes->cache;
   probe->key = probe_cache_key(probe->cache, request);
   if (mode_of(run, probe) == PROBE_CACHED && !run->is_fresh &&
       probe_cache_read(probe->cache, probe->key, &probe->storage, &probe->answer) &&
@@ -139,11 +138,15 @@ static anydev_status look_up_or_start(struct run *run, struct probe *probe, stru
     return accept(probe);
   }
   probe->route = ROUTE_HELPER;
-  probe->helper.deadline_ns = os_now_ns() + (timeout_ms + GRACE_MS) * NS_PER_MS;
+  probe->helper.deadline_ns = os_now_ns() + (timeout_ms + GRACE_MS) * OS_NS_PER_MS;
   probe->helper.max_output = 2 * (size_t)ANSWER_MAX_BYTES;
   int error = child_start(&probe->helper, run->probes->helper_path, request);
   if (error == ENOMEM) return fail_no_memory();
-  if (error) {
+  if (run->running_count && (error == EMFILE || error == ENFILE || error == EAGAIN)) {
+    // There will be room once another helper has finished.
+    probe->route = ROUTE_NONE;
+    run->most_running = run->running_count;
+  } else if (error) {
     fall_back(run, probe, error);
   } else {
     run->running[run->running_count++] = &probe->helper;
@@ -179,7 +182,7 @@ static anydev_status finish(const struct run *run, struct probe *probe) {
   if (is_whole && probe->outcome.may_be_cached) {
     probe_cache_write(probe->cache, probe->key, probe->answer);
   } else {
-    probe_distrust(probe);
+    probe_cache_forget(probe->cache, probe->key);
   }
   if (is_whole) return accept(probe);
   struct outcome late = {.fate = FATE_TIMED_OUT,
@@ -198,10 +201,6 @@ static struct probe *wait_for_a_helper(struct run *run) {
   return CONTAINER_OF(helper, struct probe, helper);
 }
 
-void probe_distrust(const struct probe *probe) {
-  if (probe->cache) probe_cache_forget(probe->cache, probe->key);
-}
-
 // ---- All of them
 
 static struct probe *next_unasked(const struct run *run, bool is_inline) {
@@ -216,7 +215,7 @@ static struct probe *next_unasked(const struct run *run, bool is_inline) {
 static anydev_status answer_all(struct run *run) {
   for (;;) {
     struct probe *probe;
-    if (run->running_count < MAX_CHILDREN && (probe = next_unasked(run, false))) {
+    if (run->running_count < run->most_running && (probe = next_unasked(run, false))) {
       TRY(start(run, probe));
     } else if ((probe = next_unasked(run, true))) {
       TRY(probe_inline(probe));
@@ -230,7 +229,8 @@ static anydev_status answer_all(struct run *run) {
 
 anydev_status probes_run(struct probes *probes, const struct section *general,
                          const struct cache_settings *settings, bool is_fresh) {
-  struct run run = {.probes = probes, .general = general, .is_fresh = is_fresh};
+  struct run run = {
+      .probes = probes, .general = general, .is_fresh = is_fresh, .most_running = MAX_CHILDREN};
   probes->helper_path = text_format("%s/anydev/anydev-probe", os_library_folder());
   if (!probes->helper_path) return fail_no_memory();
   if (next_unasked(&run, false)) probe_cache_init(&probes->cache, settings);

@@ -40,9 +40,6 @@ anydev_status probes_run(struct probes *probes, const struct section *general,
 
 void probes_free(struct probes *probes);
 
-// Says that the answer has proved wrong, so that the next process asks again.
-void probe_distrust(const struct probe *probe);
-
 // Whether it might have listed devices that it did not.
 static inline bool probe_has_failed(const struct probe *probe) {
   return probe->outcome.status != ANYDEV_OK && probe->outcome.status != ANYDEV_ERROR_NO_DEVICE;

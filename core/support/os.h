@@ -14,6 +14,7 @@
 #define SLOW_PATH __attribute__((noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CACHE_LINE 64
+#define OS_NS_PER_MS 1000000
 #define OS_NS_PER_SECOND 1000000000
 
 // One load from the thread pointer. A library that is opened with dlopen gets only about 1.6 KiB

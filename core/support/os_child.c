@@ -10,11 +10,11 @@
 #include "support/child.h"
 #include "support/os.h"
 
-enum { NS_PER_MS = 1000000, LONGEST_POLL_MS = 60000 };
+enum { LONGEST_POLL_MS = 60000 };
 
 static int milliseconds_until(uint64_t deadline_ns) {
   uint64_t now = os_now_ns();
-  uint64_t left = now < deadline_ns ? (deadline_ns - now) / NS_PER_MS + 1 : 0;
+  uint64_t left = now < deadline_ns ? (deadline_ns - now) / OS_NS_PER_MS + 1 : 0;
   return left < LONGEST_POLL_MS ? (int)left : LONGEST_POLL_MS;
 }
 

@@ -15,7 +15,7 @@
 
 #define PARTIAL_PREFIX ".anydev-partial-"
 
-enum { NS_PER_SECOND = 1000000000, LONGEST_WRITE_SECONDS = 3600 };
+enum { LONGEST_WRITE_SECONDS = 3600 };
 
 // Without O_NONBLOCK, opening a FIFO would wait for a writer.
 enum { READ_FLAGS = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY };
@@ -158,6 +158,27 @@ int store_remove(const struct store *store, const char *name) {
   return unlinkat(store->folder, name, 0) == 0 || errno == ENOENT ? 0 : errno;
 }
 
+// ---- Marks
+
+int store_mark(const struct store *store, const char *name) {
+  int mark = openat(store->folder, name, READ_FLAGS | O_CREAT, S_IRUSR | S_IWUSR);
+  if (mark >= 0) flock(mark, LOCK_SH | LOCK_NB);
+  return mark;
+}
+
+void store_unmark(const struct store *store, const char *name, int mark) {
+  store_remove(store, name);
+  if (mark >= 0) close(mark);
+}
+
+bool store_has_abandoned_mark(const struct store *store, const char *name) {
+  int mark = openat(store->folder, name, READ_FLAGS);
+  if (mark < 0) return false;
+  bool is_held = flock(mark, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(mark);
+  return !is_held;
+}
+
 // ---- Listing
 
 static int add_file(const struct store *store, const char *name, struct store_file **files,
@@ -176,7 +197,7 @@ static int add_file(const struct store *store, const char *name, struct store_fi
   stpcpy(file->name, name);
   file->size = (uint64_t)status.st_size;
   file->used_ns =
-      (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec;
+      (uint64_t)status.st_mtim.tv_sec * OS_NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec;
   return 0;
 }
 
@@ -205,7 +226,8 @@ static bool is_partial(const char *name) {
 
 // Age decides on a file system that has no locks.
 static bool is_abandoned(const struct store *store, const struct store_file *partial) {
-  if (partial->used_ns / NS_PER_SECOND + LONGEST_WRITE_SECONDS < (uint64_t)time(NULL)) return true;
+  if (partial->used_ns / OS_NS_PER_SECOND + LONGEST_WRITE_SECONDS < (uint64_t)time(NULL))
+    return true;
   int file = openat(store->folder, partial->name, READ_FLAGS);
   if (file < 0) return false;
   bool is_unlocked = flock(file, LOCK_SH | LOCK_NB) == 0;

@@ -237,7 +237,7 @@ void os_visit_loaded_libraries(void (*visit)(const char *path)) {
 static uint64_t read_clock(clockid_t clock) {
   struct timespec now;
   clock_gettime(clock, &now);
-  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+  return (uint64_t)now.tv_sec * OS_NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
 uint64_t os_date_ns(void) {

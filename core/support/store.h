@@ -38,6 +38,12 @@ int store_write(const struct store *store, const char *name, const void *data, s
 // A file that is already gone is no failure.
 int store_remove(const struct store *store, const char *name);
 
+// A mark is an empty file that shows whether those who set it still live. `store_mark` returns what
+// to give to `store_unmark`, which removes it. Several may set one mark.
+int store_mark(const struct store *store, const char *name);
+void store_unmark(const struct store *store, const char *name, int mark);
+bool store_has_abandoned_mark(const struct store *store, const char *name);
+
 // Removes what writers that were killed have left behind.
 void store_sweep(const struct store *store);
 

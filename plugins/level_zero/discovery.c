@@ -280,6 +280,11 @@ anydev_status level_zero_enumerate(const anydev_plugin_host *host, const char *d
   if (status == ANYDEV_ERROR_NO_DEVICE && !listing.walk.api.zeInit) {
     core->remark("loader", "not installed",
                  "for an Intel GPU, install Level Zero (Debian's libze1 and intel-opencl-icd)");
+  } else if (status == ANYDEV_ERROR_NO_DEVICE) {
+    core->remark("driver", "none found a GPU",
+                 secure_getenv("ZE_AFFINITY_MASK")
+                     ? "unset ZE_AFFINITY_MASK, or check that it names a GPU"
+                     : "for an Intel GPU, install its driver (Debian's intel-opencl-icd)");
   } else if (status == ANYDEV_OK) {
     ocloc_remark(host);
   }

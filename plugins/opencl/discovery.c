@@ -184,7 +184,6 @@ struct walk {
   const struct tier *forced_tier;
   anydev_status (*visit)(struct walk *walk, const struct candidate *device);
   size_t device_count;
-  anydev_status failure;         // of a platform, which does not cost the others their devices
   struct buffer empty_platforms; // their names
 };
 
@@ -215,12 +214,10 @@ static anydev_status walk_platform(struct walk *walk, const struct platform *pla
   cl_uint count = 0;
   cl_int error =
       platform->api.clGetDeviceIDs(platform->id, CL_DEVICE_TYPE_ALL, COUNT_OF(ids), ids, &count);
-  if (error != CL_SUCCESS && error != CL_DEVICE_NOT_FOUND) {
-    walk->failure = opencl_fail("clGetDeviceIDs", error);
-    return ANYDEV_OK;
-  }
   if (error != CL_SUCCESS || count == 0) {
     advise_on_empty(platform->name);
+    // Carrying on would shift the numbers of later devices unnoticed.
+    if (error != CL_DEVICE_NOT_FOUND) TRY(opencl_check("clGetDeviceIDs", error));
     buffer_print(&walk->empty_platforms, "%s%s", walk->empty_platforms.size ? ", " : "",
                  platform->name);
     return ANYDEV_OK;
@@ -252,8 +249,10 @@ static anydev_status walk_platforms(struct walk *walk, const struct opencl_drive
   cl_uint count = 0;
   cl_int error = driver->list_platforms(0, NULL, &count);
   // Intel's GPU driver says that it is out of memory when it finds no GPU.
+  if (error == CL_OUT_OF_HOST_MEMORY && strstr(walk->driver, "libigdrcl"))
+    error = CL_DEVICE_NOT_FOUND;
   if (error == CL_PLATFORM_NOT_FOUND_KHR || error == CL_DEVICE_NOT_FOUND ||
-      error == CL_OUT_OF_HOST_MEMORY || (error == CL_SUCCESS && count == 0)) {
+      (error == CL_SUCCESS && count == 0)) {
     return fail(ANYDEV_ERROR_NO_DEVICE, "it found no %s",
                 driver->loader.clGetPlatformIDs ? "driver" : "hardware that it supports");
   }
@@ -261,18 +260,22 @@ static anydev_status walk_platforms(struct walk *walk, const struct opencl_drive
   if (error == CL_SUCCESS) error = driver->list_platforms(count, ids, NULL);
   TRY(opencl_check("clGetPlatformIDs", error));
   struct platform platforms[MAX_PLATFORMS];
+  size_t usable = 0;
   for (size_t i = 0; i < count; i++) {
-    struct platform *platform = &platforms[i];
+    struct platform *platform = &platforms[usable];
     *platform = (struct platform){.id = ids[i], .loader_position = i};
-    TRY(opencl_driver_api(driver, ids[i], &platform->api));
+    anydev_status status = opencl_driver_api(driver, ids[i], &platform->api);
+    if (status == ANYDEV_ERROR_NO_DEVICE) continue;
+    TRY(status);
     platform->api.clGetPlatformInfo(ids[i], CL_PLATFORM_NAME, TEXT_SIZE - 1, platform->name, NULL);
+    usable++;
   }
-  qsort(platforms, count, sizeof *platforms, compare_platforms);
-  for (size_t i = 0; i < count; i++) {
+  if (usable == 0) return ANYDEV_ERROR_NO_DEVICE; // with the last platform's reason
+  qsort(platforms, usable, sizeof *platforms, compare_platforms);
+  for (size_t i = 0; i < usable; i++) {
     TRY(walk_platform(walk, &platforms[i], i));
   }
   if (walk->device_count) return ANYDEV_OK;
-  TRY(walk->failure);
   return fail(ANYDEV_ERROR_NO_DEVICE, "%s has no device", buffer_text(&walk->empty_platforms));
 }
 
@@ -293,12 +296,17 @@ struct listing {
 
 static anydev_status list_device(struct walk *walk, const struct candidate *device) {
   const struct listing *listing = (const struct listing *)walk;
+  if (!device->supports_tier) {
+    core->remark(device->name,
+                 "it cannot be used, as it lacks the memory tier that the config forces",
+                 "unset the key memory");
+  }
   return listing->report(listing->context, device->key, &device->info);
 }
 
 anydev_status opencl_enumerate(const anydev_plugin_host *host, const char *driver,
                                anydev_plugin_report_device report, void *context) {
-  opencl_watch_nodes();
+  opencl_watch(host, driver);
   struct listing listing = {{.driver = driver, .visit = list_device}, report, context};
   return walk_devices(host, &listing.walk);
 }

@@ -131,21 +131,38 @@ static anydev_status add_all(const anydev_plugin_host *host, struct roster *rost
   return roster->report(roster->context, USUAL_LOADER);
 }
 
+static void watch_nodes(void) {
+  static const char *const nodes[] = {"/dev/dri/renderD*", "/dev/nvidia*", "/dev/kfd",
+                                      "/dev/accel/*",      "/dev/mali*",   "/dev/dxg"};
+  for (size_t i = 0; i < COUNT_OF(nodes); i++) {
+    core->watch(nodes[i]);
+  }
+}
+
 anydev_status opencl_list_drivers(const anydev_plugin_host *host,
                                   anydev_plugin_report_driver report, void *context) {
-  opencl_watch_nodes();
+  watch_nodes();
   struct roster roster = {report, context, {0}};
   anydev_status status = add_all(host, &roster);
   buffer_free(&roster.names);
   return status;
 }
 
-void opencl_watch_nodes(void) {
-  static const char *const nodes[] = {"/dev/dri/renderD*", "/dev/nvidia*", "/dev/kfd",
-                                      "/dev/accel/*",      "/dev/mali*",   "/dev/dxg"};
-  for (size_t i = 0; i < COUNT_OF(nodes); i++) {
-    core->watch(nodes[i]);
-  }
+static bool is_loader(const anydev_plugin_host *host, const char *name) {
+  return host->config(host, "loader") || strcmp(name, USUAL_LOADER) == 0;
+}
+
+static anydev_status ignore_driver(void *context, const char *name) {
+  (void)context, (void)name;
+  return ANYDEV_OK;
+}
+
+void opencl_watch(const anydev_plugin_host *host, const char *name) {
+  watch_nodes();
+  if (!is_loader(host, name)) return;
+  struct roster roster = {ignore_driver, NULL, {0}};
+  add_vendors(&roster);
+  buffer_free(&roster.names);
 }
 
 // ---- Opening
@@ -171,8 +188,8 @@ static anydev_status open_icd(const char *name, struct opencl_driver *driver) {
       {"clIcdGetPlatformIDsKHR", offsetof(struct icd, list_platforms), false}};
   anydev_status status = library_load(name, "such driver", symbols, COUNT_OF(symbols), &icd);
   if (status == ANYDEV_ERROR_NO_DEVICE) {
-    core->remark("library", "an ICD file names it, but it is not installed",
-                 "reinstall the driver's package, or remove its ICD file");
+    core->remark("library", "it is named as a driver, but does not exist",
+                 "reinstall the driver, or correct the ICD file or variable that names it");
   }
   TRY(status);
   void *found = icd.find ? icd.find("clIcdGetPlatformIDsKHR") : NULL;
@@ -185,8 +202,7 @@ static anydev_status open_icd(const char *name, struct opencl_driver *driver) {
 anydev_status opencl_driver_open(const anydev_plugin_host *host, const char *name,
                                  struct opencl_driver *driver) {
   *driver = (struct opencl_driver){0};
-  bool is_loader = host->config(host, "loader") || strcmp(name, USUAL_LOADER) == 0;
-  return is_loader ? open_loader(name, driver) : open_icd(name, driver);
+  return is_loader(host, name) ? open_loader(name, driver) : open_icd(name, driver);
 }
 
 // A table ends with the functions of its platform's version.
@@ -203,7 +219,11 @@ anydev_status opencl_driver_api(const struct opencl_driver *driver, cl_platform_
   if (api->clGetPlatformIDs) return ANYDEV_OK;
   const cl_icd_dispatch *table = *(const cl_icd_dispatch **)platform;
   unsigned version = version_of(table, platform);
-  if (version < 12) return fail(ANYDEV_ERROR_NO_DEVICE, "it is older than OpenCL 1.2");
+  if (version < 12) {
+    core->remark("platform", "older than OpenCL 1.2",
+                 "use a newer driver; for Mesa, that is rusticl");
+    return fail(ANYDEV_ERROR_NO_DEVICE, "it is older than OpenCL 1.2");
+  }
 #define TAKE(name) api->name = table->name;
 #define CHECK(name) missing = api->name ? missing : #name;
   OPENCL_1_2_FUNCTIONS(TAKE)

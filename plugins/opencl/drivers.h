@@ -9,8 +9,8 @@ enum { MAX_DRIVER_NAME = 1000 };
 anydev_status opencl_list_drivers(const anydev_plugin_host *host,
                                   anydev_plugin_report_driver report, void *context);
 
-// Tells the core of every device node that a driver might use.
-void opencl_watch_nodes(void);
+// Tells the core of every device node that a driver might use, and of a loader's ICD files.
+void opencl_watch(const anydev_plugin_host *host, const char *name);
 
 struct opencl_driver {
   __typeof__(clGetPlatformIDs) *list_platforms;
@@ -21,7 +21,7 @@ struct opencl_driver {
 anydev_status opencl_driver_open(const anydev_plugin_host *host, const char *name,
                                  struct opencl_driver *driver);
 
-// The functions for one of its platforms.
+// The functions for one of its platforms. NO_DEVICE if that is too old.
 anydev_status opencl_driver_api(const struct opencl_driver *driver, cl_platform_id platform,
                                 struct opencl_api *api);
 

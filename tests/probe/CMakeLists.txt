@@ -3,10 +3,14 @@ add_library(unruly MODULE unruly.c)
 target_include_directories(unruly PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(unruly PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(faulty_icd MODULE faulty_icd.c)
+target_include_directories(faulty_icd SYSTEM PRIVATE "${OPENCL_INCLUDE_DIR}")
+
 add_library(probe_rig STATIC rig.c)
 target_link_libraries(probe_rig PUBLIC harness)
-target_compile_definitions(probe_rig PUBLIC UNRULY_PLUGIN="$<TARGET_FILE:unruly>")
-add_dependencies(probe_rig unruly)
+target_compile_definitions(probe_rig PUBLIC UNRULY_PLUGIN="$<TARGET_FILE:unruly>"
+                           FAULTY_ICD="$<TARGET_FILE:faulty_icd>")
+add_dependencies(probe_rig unruly faulty_icd)
 
 function(anydev_add_probe_test name)
   add_executable(test_probe_${name} test_${name}.c)

@@ -234,15 +234,17 @@ START_TEST(a_fresh_answer_is_kept_and_clearing_drops_it) {
 }
 END_TEST
 
-static void fail_to_open(void) {
-  ck_assert(!anydev_default_queue(device_named("acme")));
+static void open_the_device(void) {
+  anydev_default_queue(device_named("acme"));
 }
 
-START_TEST(an_answer_that_open_disproves_is_dropped) {
-  use_plugin("gone = yes");
+static const char *const openings[] = {"", "gone = yes", "on_open = exit-0"};
+
+START_TEST(an_answer_is_dropped_if_opening_fails_or_ends_the_process) {
+  use_plugin(openings[_i]);
   ASSERT_PROBES_ONCE();
-  ck_assert_uint_eq(probes_of(NULL, fail_to_open), 0);
-  ASSERT_PROBES_ONCE();
+  ck_assert_uint_eq(probes_of(NULL, open_the_device), 0);
+  ck_assert(probes() == (_i > 0) && probes() == 0);
 }
 END_TEST
 
@@ -286,7 +288,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, only_the_driver_that_failed_is_asked_again);
   ADD_TABLE_TEST(tests, some_answers_are_never_taken_from_it, uncached);
   tcase_add_test(tests, a_fresh_answer_is_kept_and_clearing_drops_it);
-  tcase_add_test(tests, an_answer_that_open_disproves_is_dropped);
+  ADD_TABLE_TEST(tests, an_answer_is_dropped_if_opening_fails_or_ends_the_process, openings);
   tcase_add_test(tests, a_damaged_or_untrusted_entry_is_replaced);
   tcase_add_test(tests, a_write_removes_the_entries_that_have_expired);
 }

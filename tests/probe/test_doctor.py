@@ -1,4 +1,4 @@
-"""`anydev doctor`, and an install whose helper cannot start."""
+"""The command among broken drivers: `doctor`, `demo`, and a helper that cannot start."""
 
 import json
 import os
@@ -135,6 +135,19 @@ class DoctorTest(ProgramTest):
             self.assertIn(why, self.findings("helper", **moved)[str(helper)]["detail"])
             probe = self.findings("probe", **moved)["acme"]
             self.assertEqual((probe["state"], probe["origin"]), ("ok", "inline"))
+
+    def test_the_demo_outlives_a_driver_that_dies_in_use(self):
+        self.configure(b"[plugin opencl]\nenabled = yes\n[plugin cpu]\ncompiler = none\n")
+        icd = {"OCL_ICD_VENDORS": str(BUILD / "tests" / "libfaulty_icd.so")}
+        for fault, fate in ("crash", "signal 6"), ("exit", "status 0"), ("chatter", "status 0"):
+            result = self.execute(COMMAND, "demo", "--json", status=1, OCL_FAULT=fault, **icd)
+            first, _, cpu = json.loads(result.stdout)["devices"]
+            self.assertIn(fate, first["error"])
+            self.assertTrue(cpu["passed"])
+
+    def test_the_demo_runs_on_a_device_that_was_probed_inline(self):
+        self.use_fake(b"")
+        self.assertIn("ok      acme:0", self.execute(COMMAND, "demo", ANYDEV_PROBE="inline").stdout)
 
     def test_the_helper_explains_itself_when_run_by_hand(self):
         result = self.execute(BUILD / "lib" / "anydev" / "anydev-probe", status=2)

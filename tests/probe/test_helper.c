@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -37,6 +38,8 @@ static const struct {
     {"kill-group", "crashed with SIGTERM"},
     {"spawn crash", "crashed with SIGSEGV"},
     {"spawn hang", "timed out after 1500 ms"},
+    {"spawn daemon hang", "timed out after 1500 ms"},
+    {"blame-config", "returned ANYDEV_ERROR_CONFIG and gave no reason"},
     {"flood", "timed out after 1500 ms; it last printed: mo"},
     {"stop-self", "timed out after 1500 ms"},
 };
@@ -98,6 +101,26 @@ START_TEST(more_drivers_than_can_run_at_once_are_all_probed) {
   int count;
   ASSERT_OK(anydev_device_count(&count));
   ck_assert_int_eq(count, 81);
+}
+END_TEST
+
+START_TEST(with_few_descriptors_the_helpers_take_turns) {
+  use_config(UNRULY("acme") "drivers = a,b,c,d,e,f,g,h,i,j,k,l,crash\n");
+  rlim_t most = (rlim_t)count_descriptors() + 5;
+  ck_assert(setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most}) == 0);
+  ASSERT_CONTAINS(skipped_named("acme")->reason, "crash: crashed");
+  ck_assert(!is_mapped("unruly"));
+}
+END_TEST
+
+START_TEST(a_deadline_too_short_to_begin_does_not_bring_the_plugin_inline) {
+  const char *plugins = "";
+  for (int i = 0; i < 40; i++) {
+    plugins = format("%s" UNRULY("p%d") "deed = crash\n", plugins, i);
+  }
+  use_config(plugins);
+  setenv("ANYDEV_PROBE_TIMEOUT_MS", "1", 1);
+  ck_assert_str_eq(listed_ids(), "cpu:0");
 }
 END_TEST
 
@@ -218,6 +241,8 @@ void add_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, a_mere_nuisance_keeps_its_devices_and_reaches_no_file_of_ours, nuisances);
   tcase_add_test(tests, drivers_are_probed_side_by_side);
   tcase_add_test(tests, more_drivers_than_can_run_at_once_are_all_probed);
+  tcase_add_test(tests, with_few_descriptors_the_helpers_take_turns);
+  tcase_add_test(tests, a_deadline_too_short_to_begin_does_not_bring_the_plugin_inline);
   tcase_add_test(tests, a_plugin_is_loaded_when_its_device_is_first_used);
   tcase_add_test(tests, a_plugin_that_has_gone_since_it_was_listed_is_a_clean_error);
   tcase_add_loop_test(tests, whatever_the_application_does_about_sigchld_a_death_is_named, 0, 3);

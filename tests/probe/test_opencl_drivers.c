@@ -28,7 +28,7 @@ static void run_a_kernel_on(anydev_device *device) {
 
 static void list_in_another_process(void) {
   pid_t child = fork();
-  if (child == 0) _exit(listed_ids()[0] == '\0');
+  if (child == 0) _exit(strcmp(listed_ids(), "opencl:0 cpu:0"));
   int status;
   ck_assert(waitpid(child, &status, 0) == child && status == 0);
 }
@@ -47,6 +47,22 @@ START_TEST(a_healthy_driver_beside_a_broken_one_is_fully_usable) {
   ASSERT_CONTAINS(skipped_named("opencl")->reason, broken[_i].reason);
   ASSERT_ERROR(anydev_device_find("opencl:0", &(anydev_device *){NULL}), NO_DEVICE, "shifted");
   run_a_kernel_on(device_named("opencl:cpu"));
+}
+END_TEST
+
+static const struct {
+  const char *fault, *gpus;
+  bool is_failure;
+} faults[] = {{"none", "opencl:0 opencl:1", false},
+              {"old", "opencl:0", false},
+              {"half", "", true},
+              {"no-memory", "", true}};
+
+START_TEST(a_platform_that_fails_is_not_passed_over_in_silence) {
+  write_text("vendors/faulty.icd", FAULTY_ICD);
+  setenv("OCL_FAULT", faults[_i].fault, 1);
+  ck_assert_str_eq(selected_ids("gpu", 0), faults[_i].gpus);
+  ck_assert(!anydev_device_find("opencl:0", &(anydev_device *){NULL}) != faults[_i].is_failure);
 }
 END_TEST
 
@@ -91,13 +107,15 @@ START_TEST(the_loaders_variables_are_honoured) {
 END_TEST
 
 START_TEST(the_cache_follows_icd_files_and_the_drivers_variables) {
+  if (_i == 4) use_config("[plugin opencl]\nenabled = yes\nloader = libOpenCL.so.1\n");
+  if (_i == 4) write_text("vendors/pocl.icd", "libpocl.so.2\n");
   list_in_another_process();
   const char *oclgrind = read_file(ICD_FOLDER "/oclgrind/driver.icd", NULL);
   if (_i == 0) write_text("vendors/oclgrind.icd", oclgrind);
   if (_i == 1) setenv("POCL_DEVICES", "basic pthread", 1);
   if (_i == 2) write_text("vendors/pocl.icd", oclgrind);
-  if (_i == 3) ck_assert(remove(scratch_path("vendors/pocl.icd")) == 0);
-  const char *expected[] = {"opencl:1", "opencl:0 opencl:1", "", ""};
+  if (_i >= 3) ck_assert(remove(scratch_path("vendors/pocl.icd")) == 0);
+  const char *expected[] = {"opencl:1", "opencl:0 opencl:1", "", "", ""};
   ck_assert_str_eq(selected_ids("opencl:cpu", 0), expected[_i]);
 }
 END_TEST
@@ -114,9 +132,10 @@ END_TEST
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, start, NULL);
   ADD_TABLE_TEST(tests, a_healthy_driver_beside_a_broken_one_is_fully_usable, broken);
+  ADD_TABLE_TEST(tests, a_platform_that_fails_is_not_passed_over_in_silence, faults);
   tcase_add_test(tests, an_icd_file_that_leads_nowhere_shifts_no_number);
   tcase_add_test(tests, only_the_driver_that_is_used_is_loaded);
   ADD_TABLE_TEST(tests, the_loaders_variables_are_honoured, ways);
-  tcase_add_loop_test(tests, the_cache_follows_icd_files_and_the_drivers_variables, 0, 4);
+  tcase_add_loop_test(tests, the_cache_follows_icd_files_and_the_drivers_variables, 0, 5);
   tcase_add_test(tests, open_refuses_a_device_that_is_not_the_listed_one);
 }

@@ -3,9 +3,10 @@
 //
 // Keys:
 //   deed       one of the words in `misbehave`
+//   on_open    a deed for when a device is opened
 //   drivers    deeds joined by commas, for a driver each; "ok" has one device
 //   watch      a pattern to give the core
-//   load       a library to open
+//   load       a library to open and close
 //   tally      a file that gains a byte with each enumeration
 //   rendezvous a folder, in which each driver waits until `drivers` of them are there
 //   variables  "none" to declare none; otherwise it declares UNRULY_*
@@ -45,7 +46,10 @@ static void misbehave(const char *deed) {
   while (strstr(deed, "flood")) {
     puts("more");
   }
-  if (strstr(deed, "spawn") && fork() == 0) hang();
+  if (strstr(deed, "spawn") && fork() == 0) {
+    if (strstr(deed, "daemon")) setsid();
+    hang();
+  }
   if (strstr(deed, "scribble")) scribble();
   if (strstr(deed, "leave-a-trap")) atexit(abort);
   if (strstr(deed, "kill-parent")) kill(getppid(), SIGKILL);
@@ -98,6 +102,11 @@ static void meet_the_others(const anydev_plugin_host *host, const char *folder) 
   }
 }
 
+static void open_and_close(const char *name) {
+  void *library = dlopen(name, RTLD_NOW);
+  if (library) dlclose(library);
+}
+
 static anydev_status list_drivers(const anydev_plugin_host *host,
                                   anydev_plugin_report_driver report, void *context) {
   for (const char *rest = key_of(host, "drivers"); *rest; rest += *rest == ',') {
@@ -114,7 +123,7 @@ static anydev_status enumerate(const anydev_plugin_host *host, const char *drive
                                anydev_plugin_report_device report, void *context) {
   const char *deed = driver ? driver : key_of(host, "deed");
   host->watch(host->config_path(host, "watch"));
-  if (host->config(host, "load")) dlopen(key_of(host, "load"), RTLD_NOW);
+  if (host->config(host, "load")) open_and_close(key_of(host, "load"));
   if (host->config(host, "rendezvous")) meet_the_others(host, key_of(host, "rendezvous"));
   if (host->config(host, "tally")) {
     int tally = open(host->config_path(host, "tally"), O_WRONLY | O_APPEND | O_CREAT, 0600);
@@ -122,6 +131,7 @@ static anydev_status enumerate(const anydev_plugin_host *host, const char *drive
     close(tally);
   }
   if (strstr(deed, "empty")) return host->fail(ANYDEV_ERROR_NO_DEVICE, "nothing is plugged in");
+  if (strstr(deed, "blame-config")) return ANYDEV_ERROR_CONFIG;
   if (strstr(deed, "refuse")) return host->fail(ANYDEV_ERROR_BACKEND, "not today");
   anydev_device_info info = {
       .struct_size = sizeof info, .name = device_name(), .type = ANYDEV_DEVICE_GPU};
@@ -136,6 +146,7 @@ static anydev_status open_device(const anydev_plugin_host *host, const char *key
                                  const anydev_device_info *listed, anydev_plugin_device **device) {
   (void)key;
   *device = NULL;
+  misbehave(key_of(host, "on_open"));
   bool is_listed = !host->config(host, "gone") && strcmp(listed->name, device_name()) == 0;
   return is_listed ? ANYDEV_OK : host->fail(ANYDEV_ERROR_NO_DEVICE, "it has gone");
 }

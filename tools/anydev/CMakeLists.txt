@@ -18,14 +18,14 @@ add_executable(anydev_command
   conform/candidate.c
   conform/conform.c
   conform/report.c
-  conform/worker.c
   demo.c
   doctor/doctor.c
   doctor/hardware.c
   json.c
   ls.c
   main.c
-  text.c)
+  text.c
+  worker.c)
 target_link_libraries(anydev_command PRIVATE anydev_behaviour)
 file(RELATIVE_PATH bindir_to_libdir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(anydev_command PROPERTIES

@@ -5,8 +5,9 @@
 #include "command.h"
 #include "json.h"
 #include "text.h"
+#include "worker.h"
 
-enum { COUNT = 4096 };
+enum { COUNT = 4096, PATIENCE_SECONDS = 120 };
 
 static const char source[] =
     "kernel void write_index(global uint *out) {\n"
@@ -90,28 +91,67 @@ static const char *run_trial(struct trial *trial) {
   return NULL;
 }
 
-static void write_result(struct json *json, const struct trial *trial, const char *problem) {
-  const anydev_device_info *info = anydev_device_get_info(trial->device);
+// ---- A process for each device, so that one driver's crash or exit spoils only its own result
+
+struct result {
+  bool is_forked; // the driver was probed inline, and works only in this process
+  bool ran_kernel;
+  const char *method; // a literal, which is at the same place on both sides of a fork
+  char problem[8192];
+};
+
+static struct result try_device(anydev_device *device) {
+  struct trial trial = {.device = device};
+  const char *problem = run_trial(&trial);
+  struct result result = {.ran_kernel = !problem && trial.program, .method = trial.method};
+  snprintf(result.problem, sizeof result.problem, "%s", problem ? problem : "");
+  anydev_free(trial.values);
+  anydev_program_destroy(trial.program);
+  return result;
+}
+
+static void serve(int channel, const void *context) {
+  anydev_device *device = (anydev_device *)context;
+  struct result result = {.is_forked = true};
+  if (anydev_device_available_memory(device, &(uint64_t){0}) != ANYDEV_ERROR_FORKED) {
+    result = try_device(device);
+  }
+  channel_send(channel, &result, sizeof result);
+}
+
+static struct result try_apart(anydev_device *device) {
+  struct worker worker = {0};
+  struct result result;
+  if (worker_start(&worker, serve, device) &&
+      worker_receive(&worker, &result, sizeof result, PATIENCE_SECONDS) &&
+      worker_finish(&worker, PATIENCE_SECONDS)) {
+    return result.is_forked ? try_device(device) : result;
+  }
+  result = (struct result){0};
+  snprintf(result.problem, sizeof result.problem, "%s: %s", anydev_device_get_info(device)->id,
+           worker.fate);
+  return result;
+}
+
+// ---- Reporting
+
+static void write_result(struct json *json, const anydev_device_info *info,
+                         const struct result *result) {
   json_open(json, NULL, '{');
   json_string(json, "id", info->id);
   json_string(json, "name", info->name);
-  json_bool(json, "passed", !problem);
-  json_bool(json, "ran_kernel", !problem && trial->program);
-  json_string(json, "error", problem);
+  json_bool(json, "passed", !result->problem[0]);
+  json_bool(json, "ran_kernel", result->ran_kernel);
+  json_string(json, "error", result->problem[0] ? result->problem : NULL);
   json_close(json, '}');
 }
 
-static void print_result(const struct trial *trial, const char *problem) {
-  const anydev_device_info *info = anydev_device_get_info(trial->device);
-  printf("%s  %s  ", problem ? "FAILED" : "ok    ", info->id);
+static void print_result(const anydev_device_info *info, const struct result *result) {
+  printf("%s  %s  ", result->problem[0] ? "FAILED" : "ok    ", info->id);
   print_text(stdout, info->name);
-  if (!problem) printf(": %d values verified (%s)", COUNT, trial->method);
+  if (!result->problem[0]) printf(": %d values verified (%s)", COUNT, result->method);
   putchar('\n');
-  fflush(stdout);
-  if (!problem) return;
-  fputs("anydev: ", stderr);
-  print_lines(stderr, problem);
-  fputc('\n', stderr);
+  if (result->problem[0]) report_failure(result->problem);
 }
 
 enum exit_code run_demo(const struct request *request) {
@@ -124,16 +164,14 @@ enum exit_code run_demo(const struct request *request) {
   }
   enum exit_code code = EXIT_OK;
   for (int i = 0; i < request->device_count; i++) {
-    struct trial trial = {.device = request->devices[i]};
-    const char *problem = run_trial(&trial);
-    if (problem) code = EXIT_FAILED;
+    const anydev_device_info *info = anydev_device_get_info(request->devices[i]);
+    struct result result = try_apart(request->devices[i]);
+    if (result.problem[0]) code = EXIT_FAILED;
     if (request->json) {
-      write_result(&json, &trial, problem);
+      write_result(&json, info, &result);
     } else {
-      print_result(&trial, problem);
+      print_result(info, &result);
     }
-    anydev_free(trial.values);
-    anydev_program_destroy(trial.program);
   }
   if (request->json) {
     json_close(&json, ']');

@@ -14,7 +14,8 @@ enum { CHANNEL = 0 }; // the socket to the application
 // The worker's records. They are in shared memory, because a driver may close or write to any
 // descriptor.
 struct transcript {
-  atomic_size_t size; // released after each whole record, for the supervisor
+  atomic_bool may_begin; // the application has been greeted; it publishes nothing
+  atomic_size_t size;    // released after each whole record, for the supervisor
   char bytes[ANSWER_MAX_BYTES];
 };
 

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,7 +16,7 @@
 #include "support/os.h"
 #include "support/surroundings.h"
 
-enum { NS_PER_MS = 1000000, KEPT_OUTPUT = 1024, REAPING_MS = 1000 };
+enum { KEPT_OUTPUT = 1024, REAPING_MS = 1000 };
 
 struct worker {
   pid_t process; // also its group
@@ -50,6 +51,8 @@ static bool start(const struct request *request, struct worker *worker) {
     close(output[0]);
     work(request, worker->transcript, output[1]);
   }
+  send(CHANNEL, PROBE_GREETING, strlen(PROBE_GREETING), MSG_NOSIGNAL);
+  worker->transcript->may_begin = true;
   close(output[1]);
   worker->output = output[0];
   fcntl(worker->output, F_SETFL, O_NONBLOCK);
@@ -78,7 +81,7 @@ static void watch(struct worker *worker, uint64_t deadline_ns) {
   for (uint64_t now; !worker->end.si_pid && (now = os_now_ns()) < deadline_ns;) {
     struct pollfd files[] = {
         {CHANNEL, 0, 0}, {worker->deaths, POLLIN, 0}, {worker->output, POLLIN, 0}};
-    poll(files, COUNT_OF(files), (int)((deadline_ns - now - 1) / NS_PER_MS + 1));
+    poll(files, COUNT_OF(files), (int)((deadline_ns - now - 1) / OS_NS_PER_MS + 1));
     if (files[0].revents) return;
     struct signalfd_siginfo death;
     if (read(worker->deaths, &death, sizeof death) > 0) {
@@ -88,15 +91,28 @@ static void watch(struct worker *worker, uint64_t deadline_ns) {
   }
 }
 
+// Those that left the worker's group have become ours, or will once their parents are dead.
+static void kill_children(void) {
+  char *list;
+  size_t size;
+  if (os_read_file("/proc/thread-self/children", 1 << 20, &list, &size) != 0) return;
+  char *rest = list;
+  for (long child; (child = strtol(rest, &rest, 10)) > 0;) {
+    kill((pid_t)child, SIGKILL);
+  }
+  free(list);
+}
+
 // One that is stuck inside the kernel cannot be reaped, and must not hold up the answer.
 static void dismiss(const struct worker *worker) {
   kill(-worker->process, SIGKILL);
   kill(worker->process, SIGKILL);
-  uint64_t deadline_ns = os_now_ns() + (uint64_t)REAPING_MS * NS_PER_MS;
-  for (pid_t reaped; (reaped = waitpid(-worker->process, NULL, WNOHANG)) >= 0;) {
+  uint64_t deadline_ns = os_now_ns() + (uint64_t)REAPING_MS * OS_NS_PER_MS;
+  for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
     if (reaped) continue;
     if (os_now_ns() > deadline_ns) return;
-    os_sleep_ns(NS_PER_MS);
+    kill_children();
+    os_sleep_ns(OS_NS_PER_MS);
   }
 }
 
@@ -140,7 +156,7 @@ bool supervise(const struct request *request, struct wire_writer *answer) {
   static struct worker worker;
   uint64_t started = os_now_ns();
   if (!start(request, &worker)) return false;
-  watch(&worker, started + request->timeout_ms * NS_PER_MS);
+  watch(&worker, started + request->timeout_ms * OS_NS_PER_MS);
   uint64_t elapsed = os_now_ns() - started;
   dismiss(&worker);
   read_output(&worker);

@@ -1,8 +1,8 @@
 // The process that a driver may harm.
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "helper.h"
@@ -10,6 +10,13 @@
 
 // So that the outcome fits, however much came before it.
 enum { ROOM_FOR_OUTCOME = 16 << 10 };
+
+// Takes the place of libc's, so that every library that the answer depends on is still there to be
+// noted at the end. POSIX does not promise that closing unloads.
+ANYDEV_API int dlclose(void *handle) {
+  (void)handle;
+  return 0;
+}
 
 static bool transcribe(void *context, const struct record *record) {
   static os_mutex lock = OS_MUTEX_INIT; // a driver's threads may log
@@ -46,7 +53,9 @@ static void redirect_files(int output) {
 }
 
 void work(const struct request *request, struct transcript *transcript, int output) {
-  send(CHANNEL, PROBE_GREETING, strlen(PROBE_GREETING), MSG_NOSIGNAL);
+  while (!transcript->may_begin) {
+    os_yield();
+  }
   redirect_files(output);
   anydev_log_add(ANYDEV_LOG_DEBUG, transcribe_log, transcript);
   static struct plugin plugin;

@@ -8,8 +8,8 @@
 #include "command.h"
 #include "conform/candidate.h"
 #include "conform/report.h"
-#include "conform/worker.h"
 #include "text.h"
+#include "worker.h"
 
 enum { DEFAULT_SECONDS = 30, MAX_SECONDS = 86400, MAX_DEVICES = 256, MAX_ID = 64 };
 

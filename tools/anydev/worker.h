@@ -1,6 +1,6 @@
 // A child process that may crash or hang, and a channel of whole messages to it.
-#ifndef ANYDEV_CONFORM_WORKER_H
-#define ANYDEV_CONFORM_WORKER_H
+#ifndef ANYDEV_COMMAND_WORKER_H
+#define ANYDEV_COMMAND_WORKER_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,7 +13,7 @@ struct worker {
   char fate[128];
 };
 
-// Forks, so the caller must have one thread and must not have started the library. The child runs
+// Forks, so the caller must not have used a device. The child runs
 // `serve` with its stdout sent to stderr, and then exits as a program does.
 bool worker_start(struct worker *worker, void (*serve)(int channel, const void *context),
                   const void *context);

@@ -1,4 +1,4 @@
-#include "conform/worker.h"
+#include "worker.h"
 
 #include <errno.h>
 #include <poll.h>
