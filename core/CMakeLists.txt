@@ -61,6 +61,7 @@ add_library(anydev SHARED
   support/wire.c)
 add_library(anydev::anydev ALIAS anydev)
 add_subdirectory(probe)
+add_subdirectory(rng)
 anydev_embed(anydev builtin_config ../conf/anydev.conf)
 
 file(RELATIVE_PATH libdir_to_datadir "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_DATADIR}")

@@ -47,7 +47,7 @@ static anydev_status check_group(const struct launch *launch) {
     }
     group_size *= local;
   }
-  uint64_t limit = kernel->max_group_size ? kernel->max_group_size : device->max_group_size;
+  uint64_t limit = kernel_group_limit(launch->kernel);
   if (!limit || group_size <= limit) return ANYDEV_OK;
   return reject(launch, "has work-groups of %zu; it allows %" PRIu64, group_size, limit);
 }
@@ -150,7 +150,7 @@ static anydev_status check_arg(struct launch *launch, size_t index, const anydev
 static anydev_status check_args(struct launch *launch, const anydev_arg *args) {
   const anydev_plugin_kernel_info *kernel = &launch->kernel->info;
   size_t count = launch->arg_count;
-  if (kernel->param_count != ANYDEV_PLUGIN_UNKNOWN_COUNT && count != kernel->param_count) {
+  if (kernel->param_count != ANYDEV_UNKNOWN_COUNT && count != kernel->param_count) {
     return reject(launch, "takes %zu arguments, not %zu", kernel->param_count, count);
   }
   if (count > ANYDEV_MAX_ARGS) {

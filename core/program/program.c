@@ -86,6 +86,24 @@ anydev_status anydev_kernel_get(anydev_program *program, const char *name, anyde
               suggestion.nearest);
 }
 
+anydev_status anydev_kernel_get_info(const anydev_kernel *kernel, anydev_kernel_info *info) {
+  REQUIRE_HANDLE(kernel);
+  if (!info) return fail_null("info");
+  if (info->struct_size < sizeof info->struct_size) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: info->struct_size is not set", __func__);
+  }
+  const anydev_plugin_kernel_info *own = &kernel->info;
+  anydev_kernel_info known = {.struct_size = sizeof known,
+                              .name = own->name,
+                              .param_count = own->param_count,
+                              .params = own->params,
+                              .max_group_size = kernel_group_limit(kernel),
+                              .local_memory_bytes = own->local_memory_bytes};
+  memcpy(known.required_group, own->required_group, sizeof known.required_group);
+  sized_write(info, &known);
+  return ANYDEV_OK;
+}
+
 // ---- Programs
 
 static void free_binary(struct slice *binary) {

@@ -23,6 +23,12 @@ struct anydev_program {
   struct deferred deferred;
 };
 
+// Work-items in one group, or 0 for no limit.
+static inline size_t kernel_group_limit(const anydev_kernel *kernel) {
+  size_t own = kernel->info.max_group_size;
+  return own ? own : kernel->device->info.max_group_size;
+}
+
 // Hands the source to the plugin, past the cache.
 anydev_status program_build(anydev_device *device, const anydev_plugin_source *source,
                             anydev_program **program);

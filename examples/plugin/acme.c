@@ -85,7 +85,7 @@ static anydev_status acme_build(anydev_plugin_device *device, const anydev_plugi
   anydev_status status = ANYDEV_OK;
   for (size_t i = 0; status == ANYDEV_OK && i < source->size / sizeof *given; i++) {
     kernels[i].entry = given[i];
-    size_t count = given[i].params ? given[i].param_count : ANYDEV_PLUGIN_UNKNOWN_COUNT;
+    size_t count = given[i].params ? given[i].param_count : ANYDEV_UNKNOWN_COUNT;
     // The core checks every launch against what is reported here.
     anydev_plugin_kernel_info info = {sizeof info, given[i].name, &kernels[i], count,
                                       .params = given[i].params};

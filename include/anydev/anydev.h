@@ -391,6 +391,30 @@ ANYDEV_API anydev_status anydev_program_get_binary(anydev_program *program, cons
 ANYDEV_API anydev_status anydev_kernel_get(anydev_program *program, const char *name,
                                            anydev_kernel **kernel);
 
+/* What a kernel takes in one position. Launches are checked against it. */
+typedef struct {
+  anydev_arg_kind kind;
+  size_t size;           /* of a value; 0 if it is not known */
+  const char *type_name; /* for messages; may be NULL */
+  unsigned flags;        /* 0 in this version */
+} anydev_param;
+
+/* Its pointers belong to the kernel's program. */
+typedef struct {
+  size_t struct_size; /* set by the caller */
+  const char *name;
+  size_t param_count;         /* ANYDEV_UNKNOWN_COUNT if the backend cannot tell */
+  const anydev_param *params; /* NULL if it cannot tell their kinds */
+  size_t max_group_size;      /* may be below the device's; 0 if there is no limit */
+  size_t required_group[3];   /* all zero if any size will do */
+  size_t local_memory_bytes;  /* used by the kernel's own variables */
+} anydev_kernel_info;
+
+#define ANYDEV_UNKNOWN_COUNT SIZE_MAX
+
+ANYDEV_API anydev_status anydev_kernel_get_info(const anydev_kernel *kernel,
+                                                anydev_kernel_info *info);
+
 ANYDEV_API anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kernel,
                                        const anydev_range *range, const anydev_arg *args,
                                        size_t arg_count);
@@ -420,14 +444,6 @@ ANYDEV_API anydev_status anydev_cache_get_info(anydev_cache_info *info);
 ANYDEV_API anydev_status anydev_cache_clear(void);
 
 /* ---- Kernels that are C functions (ANYDEV_FORMAT_HOST) -------------------------------------- */
-
-/* What a kernel takes in one position. Launches are checked against it. */
-typedef struct {
-  anydev_arg_kind kind;
-  size_t size;           /* of a value; 0 if it is not known */
-  const char *type_name; /* for messages; may be NULL */
-  unsigned flags;        /* 0 in this version */
-} anydev_param;
 
 /* One call's part of a launch: the work-items from `begin` up to `end` in each dimension, which
  * make whole work-groups. An unused dimension runs from 0 to 1. */

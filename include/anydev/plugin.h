@@ -143,14 +143,12 @@ typedef struct {
   size_t struct_size;
   const char *name;
   anydev_plugin_kernel *kernel; /* passed to launch; belongs to the program */
-  size_t param_count;           /* ANYDEV_PLUGIN_UNKNOWN_COUNT if it is not known */
+  size_t param_count;           /* ANYDEV_UNKNOWN_COUNT if it is not known */
   const anydev_param *params;   /* NULL if their kinds are not known */
   size_t max_group_size;        /* 0 for the device's limit */
   size_t required_group[3];     /* all zero if any size will do */
   size_t local_memory_bytes;    /* used by the kernel's own variables */
 } anydev_plugin_kernel_info;
-
-#define ANYDEV_PLUGIN_UNKNOWN_COUNT SIZE_MAX
 
 /* Receive one kernel of a program, and a program's binary. Both copy what they are given. */
 typedef anydev_status (*anydev_plugin_report_kernel)(void *context,

@@ -43,7 +43,7 @@ static anydev_status add_host_kernel(const anydev_host_kernel *given, anydev_plu
   }
   kernel->function = given->function;
   kernel->user_data = given->user_data;
-  size_t count = given->params ? given->param_count : ANYDEV_PLUGIN_UNKNOWN_COUNT;
+  size_t count = given->params ? given->param_count : ANYDEV_UNKNOWN_COUNT;
   return report_kernel(
       reporter,
       (anydev_plugin_kernel_info){

@@ -51,7 +51,7 @@ struct anydev_plugin_kernel {
   cu_function function;
   const char *name;
   bool is_opencl;     // it is called as common/clc/cuda.h says, and the core checks its arguments
-  size_t param_count; // may be ANYDEV_PLUGIN_UNKNOWN_COUNT
+  size_t param_count; // may be ANYDEV_UNKNOWN_COUNT
   const size_t *param_sizes;
   size_t max_block_size;
   size_t max_dynamic_bytes;

@@ -65,7 +65,7 @@ static anydev_status read_symbols(struct bytes image, Elf64_Shdr table, struct e
                          names.sh_size - symbol.st_name};
     struct entry *entry = entries_add(entries, name);
     if (!entry) return fail_no_memory();
-    entry->param_count = ANYDEV_PLUGIN_UNKNOWN_COUNT;
+    entry->param_count = ANYDEV_UNKNOWN_COUNT;
   }
   return ANYDEV_OK;
 }

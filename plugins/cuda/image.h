@@ -13,7 +13,7 @@ struct bytes {
 struct entry {
   char *symbol;
   char *plain_name;   // of a C++ function, if that is enough to tell it from the others; or NULL
-  size_t param_count; // may be ANYDEV_PLUGIN_UNKNOWN_COUNT
+  size_t param_count; // may be ANYDEV_UNKNOWN_COUNT
   size_t param_sizes[ANYDEV_MAX_ARGS + 1]; // OpenCL C kernels have a hidden one
   size_t required_block[3];
 };

@@ -127,7 +127,7 @@ static anydev_status launch_opencl(struct launch *launch, const anydev_range *ra
 // Their code tells a parameter's size, but not whether it is a pointer.
 static anydev_status check_args(const anydev_plugin_kernel *kernel, const anydev_plugin_arg *args,
                                 size_t count) {
-  bool is_known = kernel->param_count != ANYDEV_PLUGIN_UNKNOWN_COUNT;
+  bool is_known = kernel->param_count != ANYDEV_UNKNOWN_COUNT;
   if (is_known && count != kernel->param_count) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "kernel \"%s\" takes %zu arguments, not %zu",
                 kernel->name, kernel->param_count, count);

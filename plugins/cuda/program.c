@@ -159,7 +159,7 @@ static anydev_status prepare_kernel(anydev_plugin_program *program, struct entry
   int dynamic_bytes = (int)device->max_shared_bytes - static_bytes;
   TRY(CALL(device, cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
            dynamic_bytes));
-  if (entry->param_count == ANYDEV_PLUGIN_UNKNOWN_COUNT && device->api.cuFuncGetParamInfo) {
+  if (entry->param_count == ANYDEV_UNKNOWN_COUNT && device->api.cuFuncGetParamInfo) {
     TRY(ask_for_params(device, function, entry));
   }
   anydev_plugin_kernel *kernel = &program->kernels[entry - program->entries.items];
@@ -182,7 +182,7 @@ static anydev_status report_cuda_kernel(anydev_plugin_program *program, struct e
   anydev_plugin_kernel_info info;
   TRY(prepare_kernel(program, entry, entry->plain_name ? entry->plain_name : entry->symbol, &info));
   // The launch checks the count, since local memory may follow the parameters.
-  info.param_count = ANYDEV_PLUGIN_UNKNOWN_COUNT;
+  info.param_count = ANYDEV_UNKNOWN_COUNT;
   memcpy(info.required_group, entry->required_block, sizeof info.required_group);
   TRY(report(context, &info));
   if (!entry->plain_name) return ANYDEV_OK;

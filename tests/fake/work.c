@@ -293,8 +293,7 @@ static anydev_status fake_program_create(anydev_plugin_device *device,
   for (size_t i = 0; i < count; i++) {
     anydev_plugin_kernel *kernel = &(*program)->kernels[i];
     kernel->host = ((const anydev_host_kernel *)source->data)[i];
-    size_t param_count =
-        kernel->host.params ? kernel->host.param_count : ANYDEV_PLUGIN_UNKNOWN_COUNT;
+    size_t param_count = kernel->host.params ? kernel->host.param_count : ANYDEV_UNKNOWN_COUNT;
     report(context, &(anydev_plugin_kernel_info){.struct_size = sizeof(anydev_plugin_kernel_info),
                                                  .name = kernel->host.name,
                                                  .kernel = kernel,

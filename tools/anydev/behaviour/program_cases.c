@@ -196,6 +196,10 @@ static void a_required_group_size_is_used_and_enforced(struct fixture *f) {
                    "  out[get_global_id(0)] = get_global_id(0) + get_local_size(0);\n"
                    "}\n",
                    NULL);
+  anydev_kernel_info info = {.struct_size = sizeof info};
+  EXPECT_OK(anydev_kernel_get_info(kernel, &info));
+  EXPECT(info.required_group[0] == 8 && info.param_count == 1 && !strcmp(info.name, "test"));
+  EXPECT(!info.max_group_size || info.max_group_size >= 8);
   anydev_arg out = ANYDEV_PTR(new_memory(f->device, ANYDEV_MEMORY_DEVICE, 256));
   EXPECT_OK(LAUNCH(f->queue, kernel, 64, out));
   expect_sequence(f->queue, out.data, 64, 8);

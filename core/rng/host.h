@@ -1,0 +1,16 @@
+// The engines as host functions, for a device that runs those.
+#ifndef ANYDEV_RNG_HOST_H
+#define ANYDEV_RNG_HOST_H
+
+#include "anydev/anydev.h"
+#include "rng/formulas.h"
+
+// Its kernel is `generate`, with the arguments of the one in kernels.cl. Each work-item takes an
+// equal part of the job.
+anydev_status host_program_create(anydev_device *device, enum engine engine, enum output output,
+                                  anydev_program **program);
+
+// How many work-items are worth their start.
+size_t host_part_count(const anydev_device *device, enum engine engine, size_t count);
+
+#endif

@@ -1,0 +1,91 @@
+// Choosing how a device generates, and building its kernels on first use.
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "rng/host.h"
+#include "rng/rng.h"
+
+// formulas.h, soft_double.cl and kernels.cl, embedded by the build.
+extern const char rng_source[];
+
+enum { WIDEST_GROUP = 256 };
+
+anydev_status rng_device_get(const anydev_device *device, struct rng_device **kept) {
+  static _Atomic(struct rng_device *) all; // set like the pointers inside it
+  struct rng_device *table = atomic_load_explicit(&all, memory_order_acquire);
+  if (!table) {
+    int count;
+    TRY(anydev_device_count(&count));
+    struct rng_device *created = calloc((size_t)count, sizeof *created);
+    if (!created) return fail_no_memory();
+    if (atomic_compare_exchange_strong(&all, &table, created)) {
+      table = created;
+    } else {
+      free(created);
+    }
+  }
+  *kept = &table[anydev_device_to_index(device)];
+  return ANYDEV_OK;
+}
+
+enum route route_for(const anydev_device *device) {
+  uint32_t formats = anydev_device_get_info(device)->formats;
+  if (formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST)) return BY_HOST_FUNCTIONS;
+  return formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C) ? BY_OPENCL_C : BY_COPIES;
+}
+
+static anydev_status compile(const anydev_rng *rng, enum output output, struct rng_kernel *built) {
+  enum engine engine = rng->stream.engine;
+  const char *type = output_size(output) == sizeof(double) ? "double" : "float";
+  if (output == BITS) type = "uint";
+  char options[256];
+  snprintf(
+      options, sizeof options,
+      "-DENGINE=%d -DIS_TWISTER=%d -DOUTPUT=%d -DVALUE=%s -DQUAD=%s4 -DHAS_FP64=%d -DWIDTH=%zu "
+      "-DMCG_STRIDE=%" PRIu64 "UL -w",
+      engine, engine == MT19937, output, type, type, anydev_device_get_info(rng->device)->has_fp64,
+      built->width, mcg_power(4 * built->width));
+  return anydev_program_create(rng->device, ANYDEV_FORMAT_OPENCL_C, rng_source, 0, options,
+                               &built->program);
+}
+
+// A driver tells how wide a kernel's groups may be only once it has built it.
+static anydev_status build(const anydev_rng *rng, enum output output, struct rng_kernel *built) {
+  if (rng->route == BY_HOST_FUNCTIONS) {
+    built->width = 1;
+    TRY(host_program_create(rng->device, rng->stream.engine, output, &built->program));
+    return anydev_kernel_get(built->program, "generate", &built->kernel);
+  }
+  uint64_t widest = anydev_device_get_info(rng->device)->max_group_dims[0];
+  built->width = rng->stream.engine == MT19937 ? TWISTER_STEP : WIDEST_GROUP;
+  if (widest && widest < built->width) built->width = widest;
+  for (;;) {
+    anydev_kernel_info info = {.struct_size = sizeof info};
+    TRY(compile(rng, output, built));
+    TRY(anydev_kernel_get(built->program, "generate", &built->kernel));
+    TRY(anydev_kernel_get_info(built->kernel, &info));
+    if (!info.max_group_size || built->width <= info.max_group_size) return ANYDEV_OK;
+    anydev_program_destroy(built->program);
+    built->width = info.max_group_size;
+  }
+}
+
+anydev_status rng_kernel_get(const anydev_rng *rng, enum output output,
+                             struct rng_kernel **kernel) {
+  struct rng_device *kept;
+  TRY(rng_device_get(rng->device, &kept));
+  _Atomic(struct rng_kernel *) *slot = &kept->kernels[rng->stream.engine][output];
+  *kernel = atomic_load_explicit(slot, memory_order_acquire);
+  if (*kernel) return ANYDEV_OK;
+  struct rng_kernel *built = calloc(1, sizeof *built);
+  if (!built) return fail_no_memory();
+  anydev_status status = build(rng, output, built);
+  if (status == ANYDEV_OK && atomic_compare_exchange_strong(slot, kernel, built)) {
+    *kernel = built;
+    return ANYDEV_OK;
+  }
+  anydev_program_destroy(built->program);
+  free(built);
+  return status;
+}
