@@ -1,0 +1,40 @@
+// Timing several ways to do one piece of work, side by side. They take turns, so that a machine's
+// changing moods fall on all alike. The programs in benchmarks/ use it too.
+#ifndef ANYDEV_BENCH_MEASURE_H
+#define ANYDEV_BENCH_MEASURE_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { MAX_CONTENDERS = 6 };
+
+struct contender {
+  const char *name;
+  void (*run)(void *context, size_t repeats); // returns once the work has finished
+  void *context;
+
+  // For one repeat. Half of the samples lie between `low_ns` and `high_ns`.
+  double median_ns, low_ns, high_ns;
+};
+
+// The first contender is anydev, and the list ends at one with no name.
+struct race {
+  const char *work;
+  const char *device;
+  double amount;    // that one repeat handles, or 0 if only its time counts
+  const char *unit; // of the amount: "bytes" or "values"
+  struct contender contenders[MAX_CONTENDERS + 1];
+};
+
+void race_run(struct race *race);
+
+double clock_ns(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
