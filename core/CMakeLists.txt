@@ -43,6 +43,7 @@ add_library(anydev SHARED
   queue/fill.c
   queue/native.c
   queue/queue.c
+  queue/relay.c
   queue/staging.c
   queue/submit.c
   queue/timeline.c
@@ -56,6 +57,7 @@ add_library(anydev SHARED
   support/os_process.c
   support/os_signals.c
   support/os_store.c
+  support/os_thread.c
   support/text.c
   support/thread.c
   support/wire.c)

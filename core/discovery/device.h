@@ -15,6 +15,8 @@
 // good: no slot is called, and nothing that the driver holds is released.
 enum device_state { DEVICE_CLOSED, DEVICE_OPEN, DEVICE_LOST, DEVICE_FORKED, DEVICE_SHUT_DOWN };
 
+enum { MAX_SPARE_QUEUES = 16 };
+
 struct anydev_device {
   // Released when the device opens; acquiring DEVICE_OPEN makes `native` and `pool` visible.
   _Atomic(enum device_state) state;
@@ -31,8 +33,8 @@ struct anydev_device {
   os_mutex open_lock;   // serialises opening the device and creating its default queue
   os_mutex mirror_lock; // see memory/mirror.h
   os_mutex serial_lock; // stands in for every queue's lock on a backend that has no queues
-  _Atomic(anydev_queue *) default_queue; // released by its creator
-  _Atomic(anydev_queue *) spare_queue;   // for staged copies, which take it by exchange
+  _Atomic(anydev_queue *) default_queue;                  // released by its creator
+  _Atomic(anydev_queue *) spare_queues[MAX_SPARE_QUEUES]; // staged copies take one by exchange
   struct timeline timeline;
 
   // The threads in the slots of a device that has a driver. One counts itself and then reads

@@ -11,12 +11,13 @@ static bool is_emulated(const anydev_device *device, anydev_memory_kind kind) {
   return kind == ANYDEV_MEMORY_SHARED && !device->info.has_native_shared;
 }
 
-static anydev_status alloc_from_driver(struct slab *slab, anydev_memory_kind kind) {
+static anydev_status alloc_from_driver(const struct slab *slab, anydev_memory_kind kind,
+                                       anydev_plugin_memory *result) {
   anydev_device *device = slab->device;
   anydev_plugin_memory memory = {.struct_size = sizeof memory, .size = slab->size, .kind = kind};
   TRY(device_result(device, CALL_SLOT(device, alloc, device->native, device->alignment, &memory)));
   if ((uintptr_t)memory.address % device->alignment == 0) {
-    slab->driver = memory;
+    *result = memory;
     return ANYDEV_OK;
   }
   CALL_VOID_SLOT(device, free, device->native, &memory);
@@ -32,7 +33,16 @@ static anydev_status map_host_range(struct slab *slab, bool accessible) {
 }
 
 anydev_status slab_create_twin(struct slab *slab) {
-  return alloc_from_driver(slab, ANYDEV_MEMORY_DEVICE);
+  return alloc_from_driver(slab, ANYDEV_MEMORY_DEVICE, &slab->driver);
+}
+
+static bool try_to_pin(struct slab *slab) {
+  if (!(slab->device->table->flags & ANYDEV_PLUGIN_PINS_HOST_MEMORY)) return false;
+  char *saved = error_save();
+  alloc_from_driver(slab, ANYDEV_MEMORY_HOST, &slab->pinned);
+  error_restore(saved, ANYDEV_OK);
+  slab->base = slab->pinned.address;
+  return slab->base != NULL;
 }
 
 static anydev_status acquire_emulated(struct slab *slab) {
@@ -41,6 +51,7 @@ static anydev_status acquire_emulated(struct slab *slab) {
   if (!slab->mirrors) return fail_no_memory();
   // Host memory that is only ever copied from and to needs no twin.
   if (slab->kind == ANYDEV_MEMORY_SHARED) TRY(slab_create_twin(slab));
+  if (slab->kind == ANYDEV_MEMORY_HOST && try_to_pin(slab)) return ANYDEV_OK;
   return map_host_range(slab, true);
 }
 
@@ -65,7 +76,7 @@ void slab_unmap(struct slab *slab) {
 }
 
 static anydev_status acquire_native(struct slab *slab) {
-  TRY(alloc_from_driver(slab, slab->kind));
+  TRY(alloc_from_driver(slab, slab->kind, &slab->driver));
   return slab_adopt_driver_memory(slab);
 }
 
@@ -98,7 +109,8 @@ static void release(struct slab *slab) {
   for (unsigned i = 0; slab->mirrors && i < slab->block_count; i++) {
     mirror_forget(&slab->mirrors[i]);
   }
-  slab_unmap(slab);
+  if (!slab->pinned.address) slab_unmap(slab);
+  if (slab->pinned.size) CALL_VOID_SLOT(slab->device, free, slab->device->native, &slab->pinned);
   if (slab->driver.size) CALL_VOID_SLOT(slab->device, free, slab->device->native, &slab->driver);
   free(slab->mirrors);
   free(slab);

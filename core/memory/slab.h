@@ -38,6 +38,7 @@ struct slab {
   // until one is needed), and `mirrors` has an entry for each block. Otherwise `mirrors` is NULL.
   anydev_plugin_memory driver;
   struct mirror *mirrors;
+  anydev_plugin_memory pinned; // where that host memory came from, if not from a mapping of our own
 
   // The pool's, under its lock.
   struct block *free_blocks;

@@ -15,6 +15,7 @@ struct launch {
   size_t work_items;
   size_t local_bytes;
   size_t arg_count;
+  bool has_emulated_memory;
   anydev_plugin_arg args[ANYDEV_MAX_ARGS];
   struct region regions[ANYDEV_MAX_ARGS]; // with a NULL block unless the argument points to one
 };
@@ -119,6 +120,7 @@ static anydev_status resolve_pointer(struct launch *launch, size_t index, const 
                   index, offset, device->info.arg_alignment);
   }
   launch->regions[index] = (struct region){(char *)pointer, size - offset, block};
+  launch->has_emulated_memory |= region_is_emulated(&launch->regions[index]);
   return ANYDEV_OK;
 }
 
@@ -200,6 +202,7 @@ anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kernel, const an
   launch.queue = queue;
   launch.kernel = kernel;
   launch.arg_count = arg_count;
+  launch.has_emulated_memory = false;
   if (kernel->device != queue->device) {
     return reject(&launch, "was built for %s", kernel->device->info.id);
   }
@@ -207,7 +210,12 @@ anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kernel, const an
   TRY(check_args(&launch, args));
   if (launch.work_items == 0) return device_require(queue->device);
   struct command command = {"launch", kernel->info.name, launch.work_items, NULL};
-  TRY(submit_on_regions(queue, &command, launch.regions, arg_count, call_plugin, &launch));
+  if (LIKELY(!launch.has_emulated_memory)) {
+    TRY(queue_begin(queue, &command));
+    TRY(queue_end(queue, &command, call_plugin(queue, &launch)));
+  } else {
+    TRY(submit_on_regions(queue, &command, launch.regions, arg_count, call_plugin, &launch));
+  }
   if (UNLIKELY(!atomic_load_explicit(&kernel->was_launched, memory_order_relaxed))) {
     note_first_launch(queue, kernel);
   }

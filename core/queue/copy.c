@@ -3,6 +3,7 @@
 
 #include "memory/mirror.h"
 #include "queue/queue.h"
+#include "queue/relay.h"
 #include "queue/staging.h"
 
 enum { TO, FROM, END_COUNT };
@@ -101,6 +102,18 @@ static bool should_bounce(const struct copy *copy) {
          (to_owner == copy->queue->device || from_owner == copy->queue->device);
 }
 
+static bool should_relay(const struct copy *copy) {
+  const struct end *ends = copy->ends;
+  int own = ends[TO].on_device ? TO : FROM;
+  return ends[own].on_device &&
+         relay_is_faster(&ends[own].region, &ends[own == TO ? FROM : TO].region);
+}
+
+static anydev_status relay(const struct copy *copy) {
+  TRY(queue_finish(copy->queue, KEEP_FAILURE));
+  return relay_copy(&copy->ends[TO].region, &copy->ends[FROM].region);
+}
+
 anydev_status anydev_copy(anydev_queue *queue, void *to, const void *from, size_t size) {
   REQUIRE_HANDLE(queue);
   anydev_device *device = queue->device;
@@ -120,8 +133,10 @@ anydev_status anydev_copy(anydev_queue *queue, void *to, const void *from, size_
       return staging_copy(queue, &copy.ends[TO].region, &copy.ends[FROM].region);
     }
   }
-  if (!should_bounce(&copy)) return run(&copy);
+  bool relays = should_relay(&copy);
+  if (!relays && !should_bounce(&copy)) return run(&copy);
+  // Both need memory that the plain way does not.
   char *saved = error_save();
-  anydev_status status = staging_bounce(queue, to, from, size);
+  anydev_status status = relays ? relay(&copy) : staging_bounce(queue, to, from, size);
   return error_restore(saved, status == ANYDEV_ERROR_OUT_OF_MEMORY ? run(&copy) : status);
 }

@@ -11,8 +11,8 @@ enum {
 
 struct launch {
   anydev_queue *queue;
-  struct rng_kernel *built;
-  void *pointer; // at or before the order's first element, where a kernel may point
+  struct rng_kernel *built; // NULL on a device that gets copies
+  void *pointer;            // at or before the order's first element, where a kernel may point
   struct job job;
 };
 
@@ -151,7 +151,7 @@ static anydev_status locate(const char *function, const anydev_device *device,
 }
 
 static anydev_status submit(struct launch *launch, anydev_rng *rng, const struct order *order) {
-  if (rng->route == BY_COPIES) return copy_from_host(launch->queue, rng, order);
+  if (!launch->built) return copy_from_host(launch->queue, rng, order);
   TRY(rng->stream.engine == MT19937 ? launch_twister(launch, rng, order->count)
                                     : launch_counter(launch, rng, order));
   rng_advance(rng, order->count);

@@ -100,6 +100,17 @@ static inline uint extend(local uint *ring, uint size, uint at) {
   return word;
 }
 
+// A share is consecutive words, so most of what one term reads serves the next too.
+static inline void add_states(uint *sums, local const uint *words, uint terms) {
+  UNROLLED
+  for (uint term = 0; term < 32; term++) {
+    uint mask = -(terms >> term & 1);
+    for (uint i = 0; i < SHARES; i++) {
+      sums[i] ^= words[term + i] & mask;
+    }
+  }
+}
+
 // The state n words on is the sum of the next 19937 states that have a term in x^n mod the
 // generator's polynomial. Each work-item sums its share of the 624 words.
 static inline void jump(local uint *ring, global const uint *terms, uint item) {
@@ -110,19 +121,12 @@ static inline void jump(local uint *ring, global const uint *terms, uint item) {
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint at = base; at < base + TWISTER_STEP && at < TWISTER_DEGREE; at += 32) {
-      local const uint *state = ring + at % JUMP_RING + item;
-      for (uint bits = terms[at / 32]; bits;) {
-        uint term = 31 - clz(bits);
-        bits ^= 1U << term;
-        for (uint i = 0; i < SHARES; i++) {
-          sums[i] ^= state[term + i * WIDTH];
-        }
-      }
+      add_states(sums, ring + at % JUMP_RING + item * SHARES, terms[at / 32]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
   for (uint i = 0; i < SHARES; i++) {
-    ring[item + i * WIDTH] = sums[i];
+    ring[item * SHARES + i] = sums[i];
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }

@@ -42,6 +42,15 @@ static inline void os_unlock(os_mutex *mutex) {
   pthread_mutex_unlock(mutex);
 }
 
+typedef pthread_t os_thread;
+
+// Like all of our threads, it takes none of the application's signals (os_thread.c).
+bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context);
+void os_thread_join(os_thread thread);
+
+// That this thread may run on.
+size_t os_processor_count(void);
+
 // Has `finish(state)` called when this thread exits. All callers pass the same function.
 bool os_at_thread_exit(void (*finish)(void *), void *state);
 

@@ -159,7 +159,11 @@ enum {
   /* The backend wraps no driver: it has no state that a fork breaks or that exit destroys, so its
    * devices keep working in a child and in exit handlers. Without this flag, no slot is called for
    * a driver that the parent had loaded, nor once exit has waited for the queued work. */
-  ANYDEV_PLUGIN_DRIVERLESS = 1
+  ANYDEV_PLUGIN_DRIVERLESS = 1,
+
+  /* alloc and free take HOST memory even for a device without has_native_host. To kernels and spans
+   * it is then plain memory, but copy moves it faster. If alloc fails, the core maps its own. */
+  ANYDEV_PLUGIN_PINS_HOST_MEMORY = 2
 };
 
 typedef enum {
@@ -199,7 +203,7 @@ typedef struct {
 
   /* Fills in `memory` for its size and kind. The address must be a multiple of `alignment`. The
    * pool asks for 256 KiB or more, and for host or shared memory only if the device's info has
-   * has_native_host or has_native_shared. */
+   * has_native_host or has_native_shared, or the table's flags say so. */
   anydev_status (*alloc)(anydev_plugin_device *device, size_t alignment,
                          anydev_plugin_memory *memory);
   void (*free)(anydev_plugin_device *device, const anydev_plugin_memory *memory);

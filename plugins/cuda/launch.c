@@ -37,6 +37,8 @@ static size_t choose_extent(size_t global, size_t limit) {
 static void choose_shape(struct launch *launch, const anydev_range *range) {
   size_t room = smaller(PREFERRED_BLOCK_SIZE, launch->kernel->max_block_size);
   for (int i = 0; i < 3; i++) {
+    launch->block[i] = launch->blocks[i] = 1;
+    if (range->global[i] == 1) continue; // divisions would show in the cost of a launch
     size_t extent = range->local[i];
     if (!extent) {
       extent = choose_extent(range->global[i], smaller(room, launch->queue->device->max_block[i]));
@@ -111,11 +113,15 @@ static anydev_status launch_opencl(struct launch *launch, const anydev_range *ra
   launch->geometry = (struct clc_cuda_geometry){
       .global = {range->global[0], range->global[1], range->global[2]}, .dims = range->dims};
   launch->params[arg_count] = &launch->geometry;
+  const size_t *blocks = launch->blocks;
+  const size_t *most = launch->queue->device->max_grid;
+  if (blocks[0] <= most[0] && blocks[1] <= most[1] && blocks[2] <= most[2]) {
+    return launch_grid(launch, blocks);
+  }
   do {
     size_t grid[3];
     for (int i = 0; i < 3; i++) {
-      grid[i] = smaller(launch->blocks[i] - launch->geometry.first_group[i],
-                        launch->queue->device->max_grid[i]);
+      grid[i] = smaller(blocks[i] - launch->geometry.first_group[i], most[i]);
     }
     TRY(launch_grid(launch, grid));
   } while (advance(launch));

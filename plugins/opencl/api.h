@@ -21,9 +21,11 @@
   X(clEnqueueBarrierWithWaitList)             \
   X(clEnqueueCopyBuffer)                      \
   X(clEnqueueFillBuffer)                      \
+  X(clEnqueueMapBuffer)                       \
   X(clEnqueueMarkerWithWaitList)              \
   X(clEnqueueNDRangeKernel)                   \
   X(clEnqueueReadBuffer)                      \
+  X(clEnqueueUnmapMemObject)                  \
   X(clEnqueueWriteBuffer)                     \
   X(clFinish)                                 \
   X(clFlush)                                  \

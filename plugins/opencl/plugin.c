@@ -180,6 +180,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       "OCLGRIND_*", NULL};
   static anydev_plugin table = {
       ANYDEV_PLUGIN_HEADER,
+      .flags = ANYDEV_PLUGIN_PINS_HOST_MEMORY,
       .config_keys = config_keys,
       .list_drivers = opencl_list_drivers,
       .enumerate = opencl_enumerate,

@@ -26,9 +26,54 @@ static anydev_status buffer_open(anydev_plugin_device *device) {
   return ANYDEV_OK;
 }
 
+// ---- Pinned memory. OpenCL has no such word, but the drivers of cards pin a buffer that they are
+// asked to keep on the host. Its mapping then serves as the host's end of copies to other buffers.
+
+struct pinned {
+  cl_mem buffer;
+  cl_command_queue queue;
+  void *mapping;
+};
+
+static void unpin(const struct opencl_api *api, struct pinned *pinned) {
+  if (pinned->mapping) {
+    api->clEnqueueUnmapMemObject(pinned->queue, pinned->buffer, pinned->mapping, 0, NULL, NULL);
+    api->clFinish(pinned->queue);
+  }
+  if (pinned->queue) api->clReleaseCommandQueue(pinned->queue);
+  if (pinned->buffer) api->clReleaseMemObject(pinned->buffer);
+  free(pinned);
+}
+
+static anydev_status pin(const anydev_plugin_device *device, size_t alignment,
+                         anydev_plugin_memory *memory) {
+  const struct opencl_api *api = &device->api;
+  if (device->is_cpu) return fail(ANYDEV_ERROR_UNSUPPORTED, "a CPU gains nothing by pinned memory");
+  struct pinned *pinned = calloc(1, sizeof *pinned);
+  if (!pinned) return fail_no_memory();
+  size_t size = memory->size + alignment;
+  cl_int error;
+  pinned->buffer = api->clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &error);
+  if (!error) pinned->queue = api->clCreateCommandQueue(device->context, device->id, 0, &error);
+  if (!error) {
+    pinned->mapping =
+        api->clEnqueueMapBuffer(pinned->queue, pinned->buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                0, size, 0, NULL, NULL, &error);
+  }
+  if (error) {
+    unpin(api, pinned);
+    return opencl_fail("pinning host memory", error);
+  }
+  memory->handle = pinned;
+  memory->address = align_address(pinned->mapping, alignment);
+  return ANYDEV_OK;
+}
+
+// ---- Buffers
+
 static anydev_status buffer_alloc(anydev_plugin_device *device, size_t alignment,
                                   anydev_plugin_memory *memory) {
-  (void)alignment;
+  if (memory->kind == ANYDEV_MEMORY_HOST) return pin(device, alignment, memory);
   cl_int error;
   memory->handle =
       device->api.clCreateBuffer(device->context, CL_MEM_READ_WRITE, memory->size, NULL, &error);
@@ -64,6 +109,10 @@ static void drop_view(const anydev_plugin_device *device, struct view *view) {
 }
 
 static void buffer_release(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+  if (memory->address) {
+    unpin(&device->api, memory->handle);
+    return;
+  }
   struct views *views = device->tier_state;
   pthread_mutex_lock(&views->lock);
   for (size_t i = 0; i < COUNT_OF(views->slots); i++) {

@@ -96,7 +96,9 @@ static anydev_status fake_alloc(anydev_plugin_device *device, size_t alignment,
   }
   memory->handle = aligned_alloc(alignment, memory->size);
   if (!memory->handle) return fail_no_memory();
-  if (says(device->host, "memory", "pointer")) memory->address = memory->handle;
+  if (says(device->host, "memory", "pointer") || memory->kind == ANYDEV_MEMORY_HOST) {
+ memory->address = memory->handle;
+}
   fake_control.live_bytes += (long)memory->size;
   return ANYDEV_OK;
 }
@@ -141,6 +143,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   *table = (anydev_plugin){
       .struct_size = (size_t)number(host, "table_size", sizeof *table),
       .abi_major = (uint32_t)number(host, "abi_major", ANYDEV_PLUGIN_ABI_MAJOR),
+      .flags = host->config(host, "pins") ? ANYDEV_PLUGIN_PINS_HOST_MEMORY : 0,
       .enumerate = fake_enumerate,
       .open = fake_open,
       .close = fake_close,
