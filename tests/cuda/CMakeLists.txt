@@ -2,6 +2,7 @@
 include_directories("${PROJECT_SOURCE_DIR}/plugins" "${PROJECT_SOURCE_DIR}/include")
 
 add_library(fake_cuda MODULE driver/core.c driver/memory.c driver/modules.c driver/streams.c)
+target_include_directories(fake_cuda PRIVATE "${PROJECT_SOURCE_DIR}/tools/anydev")
 target_link_libraries(fake_cuda PRIVATE Threads::Threads)
 set(fake_driver "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libfake_cuda.so")
 add_dependencies(test_behaviour fake_cuda)
@@ -16,8 +17,6 @@ foreach(name plugin nvrtc on_gpu)
   add_executable(test_cuda_${name} test_${name}.c)
   target_link_libraries(test_cuda_${name} PRIVATE cuda_support)
 endforeach()
-add_executable(measure_cuda_launch measure_launch.c)
-target_link_libraries(measure_cuda_launch PRIVATE anydev::anydev anydev_plugin_common)
 
 anydev_add_test(cuda.plugin COMMAND test_cuda_plugin)
 

@@ -14,6 +14,21 @@ target_include_directories(anydev_behaviour PUBLIC .)
 target_link_libraries(anydev_behaviour PUBLIC anydev::anydev Threads::Threads)
 
 add_executable(anydev_command
+  bench/bench.c
+  bench/calls.c
+  bench/engines.c
+  bench/job.c
+  bench/kernels.c
+  bench/measure.c
+  bench/pool.c
+  bench/programs.c
+  bench/report.c
+  bench/session.c
+  bench/side_anydev.c
+  bench/side_cuda.c
+  bench/side_opencl.c
+  bench/transfers.c
+  bench/works.c
   cache.c
   conform/candidate.c
   conform/conform.c
@@ -26,7 +41,9 @@ add_executable(anydev_command
   main.c
   text.c
   worker.c)
-target_link_libraries(anydev_command PRIVATE anydev_behaviour)
+# For cuda/declarations.h, which stands in for NVIDIA's headers.
+target_include_directories(anydev_command PRIVATE "${PROJECT_SOURCE_DIR}/plugins")
+target_link_libraries(anydev_command PRIVATE anydev_behaviour ${CMAKE_DL_LIBS})
 file(RELATIVE_PATH bindir_to_libdir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(anydev_command PROPERTIES
                       OUTPUT_NAME anydev INSTALL_RPATH "$ORIGIN/${bindir_to_libdir}")

@@ -14,7 +14,9 @@ struct request {
   bool json;
   bool all;
   bool clear;
+  bool quick;
   const char *selector;
+  const char *beside;
   const char *plugin;
   const char *only;
   const char *timeout;
@@ -28,6 +30,7 @@ enum exit_code run_ls(const struct request *request);
 enum exit_code run_demo(const struct request *request);
 enum exit_code run_doctor(const struct request *request);
 enum exit_code run_conform(const struct request *request);
+enum exit_code run_bench(const struct request *request);
 enum exit_code run_cache(const struct request *request);
 
 // These print on stderr.

@@ -53,6 +53,11 @@ void json_number(struct json *json, const char *key, uint64_t value) {
   printf("%" PRIu64, value);
 }
 
+void json_real(struct json *json, const char *key, double value) {
+  start_item(json, key);
+  printf("%.2f", value);
+}
+
 void json_index(struct json *json, const char *key, int value) {
   if (value < 0) {
     json_string(json, key, NULL);

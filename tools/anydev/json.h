@@ -17,7 +17,8 @@ void json_close(struct json *json, char bracket);
 
 void json_string(struct json *json, const char *key, const char *value); // NULL gives null
 void json_number(struct json *json, const char *key, uint64_t value);
-void json_index(struct json *json, const char *key, int value); // a negative one gives null
+void json_real(struct json *json, const char *key, double value); // finite
+void json_index(struct json *json, const char *key, int value);   // a negative one gives null
 void json_bool(struct json *json, const char *key, bool value);
 
 #endif

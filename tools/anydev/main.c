@@ -5,7 +5,7 @@
 #include "command.h"
 #include "text.h"
 
-enum option_id { DEVICE, PLUGIN, ALL, ONLY, TIMEOUT, CLEAR, JSON, OPTION_COUNT };
+enum option_id { DEVICE, BESIDE, PLUGIN, ALL, ONLY, QUICK, TIMEOUT, CLEAR, JSON, OPTION_COUNT };
 
 #define BIT(option) (1U << (option))
 #define FIELD(name) offsetof(struct request, name)
@@ -18,10 +18,13 @@ static const struct option {
 } options[OPTION_COUNT] = {
     [DEVICE] = {"--device", "SELECTOR", FIELD(selector),
                 "only the devices that match, such as gpu or opencl:1"},
+    [BESIDE] = {"--beside", "SELECTOR", FIELD(beside),
+                "also race the raw drivers of these devices"},
     [PLUGIN] = {"--plugin", "PATH", FIELD(plugin), "the devices of this library, with no config"},
     [ALL] = {"--all", NULL, FIELD(all),
              "ignore the choice of backend and selector in variables and config files"},
-    [ONLY] = {"--only", "NAME", FIELD(only), "one capability or one case"},
+    [ONLY] = {"--only", "NAME", FIELD(only), "one case or work, or one group of them"},
+    [QUICK] = {"--quick", NULL, FIELD(quick), "small sizes and one sample: a check, not a measure"},
     [TIMEOUT] = {"--timeout", "SECONDS", FIELD(timeout), "the time for each case (default 30)"},
     [CLEAR] = {"--clear", NULL, FIELD(clear), "empty the cache first"},
     [JSON] = {"--json", NULL, FIELD(json), "print JSON"},
@@ -40,6 +43,8 @@ static const struct command {
     {"doctor", "explain why a device is missing, and what to do", run_doctor, BIT(JSON), false},
     {"conform", "check that each listed device behaves as anydev promises", run_conform,
      BIT(DEVICE) | BIT(PLUGIN) | BIT(ALL) | BIT(ONLY) | BIT(TIMEOUT) | BIT(JSON), false},
+    {"bench", "time each listed device beside its raw driver", run_bench,
+     BIT(DEVICE) | BIT(BESIDE) | BIT(ALL) | BIT(ONLY) | BIT(QUICK) | BIT(JSON), false},
     {"cache", "show the kernel cache", run_cache, BIT(CLEAR) | BIT(JSON), false},
 };
 

@@ -69,6 +69,14 @@ cu_result cuInit(unsigned flags) {
   return CUDA_SUCCESS;
 }
 
+// NVRTC asks any library named libcuda.so.1 for this, and crashes if it is missing.
+ANYDEV_API cu_result cuGetExportTable(const void **table, const cu_uuid *id);
+cu_result cuGetExportTable(const void **table, const cu_uuid *id) {
+  (void)id;
+  *table = NULL;
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 cu_result cuGetErrorName(cu_result result, const char **name) {
 #define NAME_ERROR(error, value, status) {#error, error},
   static const struct {
@@ -141,6 +149,7 @@ cu_result cuDeviceGetAttribute(int *value, unsigned attribute, int device) {
       [CU_DEVICE_ATTRIBUTE_PCI_BUS_ID] = 0xa0 + primary_of(device)->ordinal,
       [CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID] = 2,
       [CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING] = 1,
+      [CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = 1,
       [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = control.capability / 10,
       [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = control.capability % 10,
       [CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS] = !control.lacks_concurrent_managed_access,

@@ -2,12 +2,17 @@
 #ifndef ANYDEV_TESTS_CUDA_DRIVER_H
 #define ANYDEV_TESTS_CUDA_DRIVER_H
 
+#include "bench/cuda_calls.h"
 #include "control.h"
 #include "cuda/api.h"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
 #define DECLARE_EXPORT(name, parameters) ANYDEV_API cu_result name parameters;
 CUDA_FUNCTIONS(DECLARE_EXPORT)
+CUDA_BENCH_FUNCTIONS(DECLARE_EXPORT)
+
+#define DEFINE_CONSTANT(name, value) name = (value),
+enum { CUDA_BENCH_CONSTANTS(DEFINE_CONSTANT) };
 
 extern ANYDEV_API struct fake_cuda_control fake_cuda_control;
 #define control fake_cuda_control

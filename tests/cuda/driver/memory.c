@@ -110,6 +110,21 @@ cu_result cuMemFree_v2(cu_address address) {
   return release(address, false);
 }
 
+// These two take effect at once, so no unfinished work may use the memory.
+cu_result cuMemAllocAsync(cu_address *address, size_t size, cu_stream stream) {
+  ENTER(NEEDS_CONTEXT);
+  REQUIRE(context_of(stream) == current());
+  if (size > free_bytes()) return CUDA_ERROR_OUT_OF_MEMORY;
+  *address = allocate(ON_CARD, size);
+  return CUDA_SUCCESS;
+}
+
+cu_result cuMemFreeAsync(cu_address address, cu_stream stream) {
+  ENTER(NEEDS_CONTEXT);
+  REQUIRE(context_of(stream) == current());
+  return release(address, false);
+}
+
 cu_result cuMemFreeHost(void *pointer) {
   ENTER(NEEDS_CONTEXT);
   return release(address_of(pointer), true);

@@ -178,6 +178,11 @@ cu_result cuMemcpyAsync(cu_address to, cu_address from, size_t size, cu_stream s
   return CUDA_SUCCESS;
 }
 
+// The real one too may return before a copy from pageable memory has arrived.
+cu_result cuMemcpy(cu_address to, cu_address from, size_t size) {
+  return cuMemcpyAsync(to, from, size, NULL);
+}
+
 static cu_result fill(cu_address to, uint32_t pattern, size_t width, size_t count,
                       cu_stream stream) {
   enum place place;

@@ -3,6 +3,7 @@
 #ifndef ANYDEV_BENCH_MEASURE_H
 #define ANYDEV_BENCH_MEASURE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -15,6 +16,7 @@ struct contender {
   const char *name;
   void (*run)(void *context, size_t repeats); // returns once the work has finished
   void *context;
+  void (*prepare)(void *context); // may be NULL; runs before each sample, and is not timed
 
   // For one repeat. Half of the samples lie between `low_ns` and `high_ns`.
   double median_ns, low_ns, high_ns;
@@ -25,13 +27,19 @@ struct race {
   const char *work;
   const char *device;
   double amount;    // that one repeat handles, or 0 if only its time counts
-  const char *unit; // of the amount: "bytes" or "values"
+  const char *unit; // of the amount: "bytes", "values" or "flop"
   struct contender contenders[MAX_CONTENDERS + 1];
+  bool is_quick; // one short sample, to see that the work runs
 };
 
 void race_run(struct race *race);
 
 double clock_ns(void);
+
+// Runs `here` on this thread and `there` on a second one, which is kept for the next call.
+void run_on_two_threads(void (*here)(void *context, size_t repeats),
+                        void (*there)(void *context, size_t repeats), void *context,
+                        size_t repeats);
 
 #ifdef __cplusplus
 }
