@@ -115,6 +115,7 @@ static anydev_status copy_from_host(anydev_queue *queue, anydev_rng *rng,
     TRY(copy_chunk(queue, &stream, chunk));
   }
   rng->stream = stream;
+  rng->twister.is_in_step = false;
   return ANYDEV_OK;
 }
 
@@ -151,7 +152,7 @@ static anydev_status locate(const char *function, const anydev_device *device,
 }
 
 static anydev_status submit(struct launch *launch, anydev_rng *rng, const struct order *order) {
-  if (!launch->built) return copy_from_host(launch->queue, rng, order);
+  if (!launch->built || !launch->built->kernel) return copy_from_host(launch->queue, rng, order);
   TRY(rng->stream.engine == MT19937 ? launch_twister(launch, rng, order->count)
                                     : launch_counter(launch, rng, order));
   rng_advance(rng, order->count);

@@ -83,16 +83,12 @@ kernel void generate(global VALUE *out, struct job job) {
 
 #else
 
-// A ring holds the state and what one step adds to it. Where WIDTH is less than a step, a work-item
-// does the work of several.
+// A ring holds the state and what one step adds to it. WIDTH is that of a step.
 enum {
   LAP = 4 * TWISTER_STEP, // the ring for values: each lap uses the same addresses
   JUMP_RING = 1024,       // the ring for a jump, with a copy after it so that reads need not wrap
   SHARES = (TWISTER_WORDS + WIDTH - 1) / WIDTH,
 };
-
-#define FOR_EACH_IN_STEP(at, item) \
-  for (uint at = (item); WIDTH == TWISTER_STEP ? at == (item) : at < TWISTER_STEP; at += WIDTH)
 
 static inline uint extend(local uint *ring, uint size, uint at) {
   uint word = twist(ring[at % size], ring[(at + 1) % size], ring[(at + TWISTER_TAP) % size]);
@@ -116,9 +112,7 @@ static inline void add_states(uint *sums, local const uint *words, uint terms) {
 static inline void jump(local uint *ring, global const uint *terms, uint item) {
   uint sums[SHARES] = {0};
   for (uint base = 0; base < TWISTER_DEGREE; base += TWISTER_STEP) {
-    FOR_EACH_IN_STEP(at, item) {
-      ring[JUMP_RING + (base + at + TWISTER_WORDS) % JUMP_RING] = extend(ring, JUMP_RING, base + at);
-    }
+    ring[JUMP_RING + (base + item + TWISTER_WORDS) % JUMP_RING] = extend(ring, JUMP_RING, base + item);
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint at = base; at < base + TWISTER_STEP && at < TWISTER_DEGREE; at += 32) {
       add_states(sums, ring + at % JUMP_RING + item * SHARES, terms[at / 32]);
@@ -152,10 +146,10 @@ kernel void generate(global VALUE *out, struct job job, global uint *states,
   for (uint lap = 0; lap < end; lap += LAP) {
     UNROLLED
     for (uint base = 0; base < LAP; base += TWISTER_STEP) {
-      FOR_EACH_IN_STEP(at, item) {
-        if (lap + base + at >= end) break;
-        VALUE value = value_of_word(temper(extend(ring, LAP, base + at)), &job.mapping);
-        if (lap + base + at >= job.discard) out[lap + base + at - job.discard] = value;
+      uint at = lap + base + item;
+      if (at < end) {
+        VALUE value = value_of_word(temper(extend(ring, LAP, base + item)), &job.mapping);
+        if (at >= job.discard) out[at - job.discard] = value;
       }
       barrier(CLK_LOCAL_MEM_FENCE);
     }

@@ -57,18 +57,20 @@ static anydev_status build(const anydev_rng *rng, enum output output, struct rng
     TRY(host_program_create(rng->device, rng->stream.engine, output, &built->program));
     return anydev_kernel_get(built->program, "generate", &built->kernel);
   }
+  bool is_twister = rng->stream.engine == MT19937;
   uint64_t widest = anydev_device_get_info(rng->device)->max_group_dims[0];
-  built->width = rng->stream.engine == MT19937 ? TWISTER_STEP : WIDEST_GROUP;
+  built->width = is_twister ? TWISTER_STEP : WIDEST_GROUP;
   if (widest && widest < built->width) built->width = widest;
-  for (;;) {
+  while (!is_twister || built->width == TWISTER_STEP) {
     anydev_kernel_info info = {.struct_size = sizeof info};
     TRY(compile(rng, output, built));
     TRY(anydev_kernel_get(built->program, "generate", &built->kernel));
     TRY(anydev_kernel_get_info(built->kernel, &info));
     if (!info.max_group_size || built->width <= info.max_group_size) return ANYDEV_OK;
     anydev_program_destroy(built->program);
-    built->width = info.max_group_size;
+    *built = (struct rng_kernel){.width = info.max_group_size};
   }
+  return ANYDEV_OK;
 }
 
 anydev_status rng_kernel_get(const anydev_rng *rng, enum output output,

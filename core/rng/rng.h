@@ -50,8 +50,8 @@ void rng_catch_up(anydev_rng *rng); // makes `lead` 0
 
 struct rng_kernel {
   anydev_program *program;
-  anydev_kernel *kernel;
-  size_t width; // of its work-groups
+  anydev_kernel *kernel; // NULL if work-groups are too narrow for MT19937, which is then copied
+  size_t width;          // of its work-groups
 };
 
 struct rng_device {

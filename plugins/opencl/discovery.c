@@ -245,7 +245,7 @@ static int compare_platforms(const void *left_entry, const void *right_entry) {
 
 // Platforms go by name, because a loader's order is that of a folder's entries.
 static anydev_status walk_platforms(struct walk *walk, const struct opencl_driver *driver) {
-  cl_platform_id ids[MAX_PLATFORMS];
+  cl_platform_id ids[MAX_PLATFORMS] = {NULL};
   cl_uint count = 0;
   cl_int error = driver->list_platforms(0, NULL, &count);
   // Intel's GPU driver says that it is out of memory when it finds no GPU.

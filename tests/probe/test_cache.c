@@ -54,7 +54,12 @@ static size_t probes(void) {
   return probes_of(NULL, NULL);
 }
 
-#define ASSERT_PROBES_ONCE() ck_assert(probes() == 1 && probes() == 0)
+#define ASSERT_PROBES(first, second)     \
+  do {                                   \
+    ck_assert_uint_eq(probes(), first);  \
+    ck_assert_uint_eq(probes(), second); \
+  } while (0)
+#define ASSERT_PROBES_ONCE() ASSERT_PROBES(1, 0)
 
 static const char *only_entry(void) {
   glob_t found;
@@ -219,7 +224,7 @@ static const char *const uncached[] = {"variables = none", "probe = fresh", "pro
 
 START_TEST(some_answers_are_never_taken_from_it) {
   use_plugin(uncached[_i]);
-  ck_assert(probes() == 1 && probes() == 1);
+  ASSERT_PROBES(1, 1);
 }
 END_TEST
 
@@ -244,7 +249,7 @@ START_TEST(an_answer_is_dropped_if_opening_fails_or_ends_the_process) {
   use_plugin(openings[_i]);
   ASSERT_PROBES_ONCE();
   ck_assert_uint_eq(probes_of(NULL, open_the_device), 0);
-  ck_assert(probes() == (_i > 0) && probes() == 0);
+  ASSERT_PROBES(_i > 0, 0);
 }
 END_TEST
 
@@ -262,7 +267,7 @@ START_TEST(a_damaged_or_untrusted_entry_is_replaced) {
   ck_assert(chmod(path, 0666) == 0);
   ASSERT_PROBES_ONCE();
   ck_assert(chmod(scratch_path(".cache/anydev/probes"), 0777) == 0);
-  ck_assert(probes() == 1 && probes() == 1);
+  ASSERT_PROBES(1, 1);
 }
 END_TEST
 

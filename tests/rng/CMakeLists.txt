@@ -14,7 +14,9 @@ endforeach()
 add_executable(test_rng_streams test_streams.c)
 target_link_libraries(test_rng_streams PRIVATE suite_fixture rng_model)
 target_compile_definitions(test_rng_streams PRIVATE
-                           MKL_VECTORS="${CMAKE_CURRENT_SOURCE_DIR}/mkl-vectors.tsv")
+                           MKL_VECTORS="${CMAKE_CURRENT_SOURCE_DIR}/mkl-vectors.tsv"
+                           RNG_FOLDER="${PROJECT_SOURCE_DIR}/core/rng")
+target_compile_options(test_rng_streams PRIVATE -ffp-contract=off)
 add_dependencies(test_rng_streams fake_plugin test_ze_driver)
 
 function(anydev_add_rng_test name backend)

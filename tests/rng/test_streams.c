@@ -180,6 +180,42 @@ static void doubles_need_fp64(struct fixture *fixture) {
   check_draw(fixture, pairs, units, ANYDEV_MEMORY_DEVICE, 0, 10);
 }
 
+// The library's kernel for a device without doubles, built here for any device.
+static void integers_round_as_doubles_do(struct fixture *fixture) {
+  if (strcmp(fixture->info->backend, "opencl") != 0) end_case(SKIPPED, "it is for OpenCL drivers");
+  skip_on_a_simulator();
+  anydev_kernel *kernel = build_kernel(
+      fixture,
+      "#include \"formulas.h\"\n#include \"soft_double.cl\"\n"
+      "kernel void test(global uint *words, global float *out, ulong scale, ulong offset) {\n"
+      "  struct mapping mapping = {scale, offset, 0, 0, 0, 0, 0, INFINITY};\n"
+      "  out[get_global_id(0)] = twister_ranged_f32(words[get_global_id(0)], &mapping);\n"
+      "}\n",
+      "-DHAS_FP64=0 -I" RNG_FOLDER);
+  enum { COUNT = 1 << 14 };
+  uint32_t *given = new_memory(device, ANYDEV_MEMORY_SHARED, COUNT * sizeof *given);
+  float *out = new_memory(device, ANYDEV_MEMORY_SHARED, COUNT * sizeof *out);
+  struct model *chance = &pairs->model;
+  for (int turn = 0; turn < 300; turn++) {
+    float low = ldexpf((float)model_next(chance, units) - 0.5F, turn % 61 - 30) * (turn % 7 != 0);
+    float high = low + ldexpf((float)model_next(chance, units), turn % 59 - 29);
+    double width = (double)high - low;
+    double offset = low;
+    if (width == 0) continue;
+    // Around the word that gives 0, most of the bits cancel and every rounding shows.
+    uint32_t zero = low < 0 && high > 0 ? (uint32_t)(-offset / width * 0x1p32) : 0;
+    for (uint32_t i = 0; i < COUNT; i++) {
+      given[i] = i % 2 ? (uint32_t)model_next(chance, words) : zero + i / 2 - COUNT / 4;
+    }
+    EXPECT_OK(LAUNCH(fixture->queue, kernel, COUNT, ANYDEV_PTR(given), ANYDEV_PTR(out),
+                     ANYDEV_VALUE(width), ANYDEV_VALUE(offset)));
+    EXPECT_OK(anydev_queue_sync(fixture->queue));
+    for (size_t i = 0; i < COUNT; i++) {
+      EXPECT(out[i] == (float)(given[i] * 0x1p-32 * width + offset));
+    }
+  }
+}
+
 // ---- MKL's own output
 
 static size_t parse_seed(const char *text, uint32_t *seed) {
@@ -246,6 +282,7 @@ static const struct behaviour cases[] = {
     BEHAVIOUR(the_extreme_normals_are_finite_and_right),
     BEHAVIOUR(values_go_to_calls_in_order_across_queues_and_seeds),
     BEHAVIOUR(doubles_need_fp64),
+    BEHAVIOUR(integers_round_as_doubles_do),
     BEHAVIOUR(the_values_are_mkls),
 };
 
