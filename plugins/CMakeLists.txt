@@ -12,6 +12,10 @@ add_library(anydev_plugin_common STATIC
   common/clc/rewrite_storage.c
   common/clc/rewrite_vectors.c
   common/clc/rewrite_words.c
+  common/clc/split.c
+  common/clc/split_statements.c
+  common/clc/split_uniformity.c
+  common/clc/split_variables.c
   common/host.c
   common/library.c
   common/process.c

@@ -108,20 +108,33 @@ static anydev_status compile(const char *compiler, const struct workspace *works
   return ANYDEV_OK;
 }
 
+static anydev_status build(const char *compiler, const anydev_plugin_source *source,
+                           struct module_source *module, struct buffer *binary) {
+  struct workspace workspace;
+  anydev_status status = module_translate(source, module);
+  if (status == ANYDEV_OK) status = workspace_create(&workspace);
+  if (status == ANYDEV_OK) {
+    status = compile(compiler, &workspace, module, binary);
+    workspace_remove(&workspace);
+  }
+  buffer_free(&module->text);
+  return status;
+}
+
 anydev_status compiler_build(const anydev_plugin_host *host, const anydev_plugin_source *source,
                              struct buffer *binary) {
   char compiler[PATH_MAX];
   if (!compiler_find(host, compiler)) return fail_no_compiler(host);
-  struct module_source module = {{0}, false};
-  struct workspace workspace;
-  anydev_status status = module_translate(source, &module);
-  if (status == ANYDEV_OK) status = workspace_create(&workspace);
-  if (status == ANYDEV_OK) {
-    status = compile(compiler, &workspace, &module, binary);
-    workspace_remove(&workspace);
-  }
-  buffer_free(&module.text);
-  return status;
+  struct module_source module = {.host = host, .may_split = true};
+  anydev_status status = build(compiler, source, &module, binary);
+  if (status != ANYDEV_ERROR_BUILD || !module.has_split) return status;
+  // The fault may lie in the splitting. If it does not, this reports it in the user's own terms.
+  buffer_free(binary);
+  *binary = (struct buffer){0};
+  TRY(build(compiler, source, &(struct module_source){.host = host}, binary));
+  host->log(ANYDEV_LOG_INFO,
+            "the split kernels did not compile, so they run as fibers, which is slower");
+  return ANYDEV_OK;
 }
 
 anydev_status cpu_build_identity(anydev_plugin_device *device, anydev_format format,

@@ -13,9 +13,10 @@ static void print_params(const struct clc_function *kernel, struct buffer *outpu
 }
 
 static void print_entry(const struct clc_function *kernel, struct buffer *output) {
-  buffer_print(output, "int entry(const __share *share) { return __for_each_item<%d, %d>(*share, [",
+  buffer_print(output,
+               "int entry(const __share *share) { return __for_each_item<%d, %d, tag>(*share, [",
                token_has(kernel->name, NAME_SEES_GROUPS),
-               token_has(kernel->name, NAME_HAS_BARRIER));
+               token_has(kernel->name, NAME_HAS_BARRIER) && !kernel->is_split);
   for (size_t i = 0; i < kernel->param_count; i++) {
     buffer_print(output, "%sa%zu = __arg<__param_type<%zu, function>>::load(share->args[%zu])",
                  i ? ", " : "", i, i, i);
@@ -31,8 +32,12 @@ static void print_kernel(const struct clc_function *kernel, struct buffer *outpu
   const char *name = kernel->name->name->text;
   const size_t *group = kernel->required_group;
   clc_print_place(kernel->name, output);
-  buffer_print(output, "namespace __kernel_%s { constexpr auto function = program::%s; ", name,
-               clc_function_name(kernel));
+  buffer_print(output, "namespace __kernel_%s { constexpr auto function = program::", name);
+  if (kernel->is_split) {
+    buffer_print(output, "__split_%s; typedef program::__tag_%s tag; ", name, name);
+  } else {
+    buffer_print(output, "%s; typedef void tag; ", clc_function_name(kernel));
+  }
   print_params(kernel, output);
   print_entry(kernel, output);
   buffer_print(output,
@@ -42,6 +47,21 @@ static void print_kernel(const struct clc_function *kernel, struct buffer *outpu
                token_has(kernel->name, NAME_SEES_GROUPS));
 }
 
+static void split_kernels(struct clc *clc, struct module_source *module) {
+  clc_split_at_barriers(clc);
+  for (const struct clc_function *kernel = clc->functions; kernel; kernel = kernel->next) {
+    const char *name = kernel->name->name->text;
+    module->has_split |= kernel->is_split;
+    if (kernel->is_split) {
+      module->host->log(ANYDEV_LOG_DEBUG, "kernel \"%s\" is split into loops at its barriers",
+                        name);
+    } else if (kernel->obstacle) {
+      module->host->log(ANYDEV_LOG_INFO, "kernel \"%s\" runs as fibers, which is slower: %s", name,
+                        kernel->obstacle);
+    }
+  }
+}
+
 static void print_module(struct clc *clc, void *context) {
   struct module_source *module = context;
   struct buffer *output = &module->text;
@@ -49,6 +69,7 @@ static void print_module(struct clc *clc, void *context) {
   module->contraction =
       clc->enables_mad || clc->relaxed_math ? "-ffp-contract=fast" : "-ffp-contract=on";
   if (clc->forbids_contraction) module->contraction = "-ffp-contract=off";
+  if (module->may_split) split_kernels(clc, module);
   clc_print_program(clc, cpu_runtime, output);
   buffer_print(output, "namespace clc {");
   for (const struct clc_function *function = clc->functions; function; function = function->next) {

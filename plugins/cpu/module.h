@@ -27,8 +27,8 @@ struct module_kernel {
   size_t sees_groups;
 };
 
-// The user data of its kernels, which gives work-items that meet at barriers their stacks. A kernel
-// fails only if there are none to be had.
+// The user data of its kernels, which gives work-items that meet at barriers room for their stacks
+// or variables. A kernel fails only if there is none to be had.
 struct module_stacks {
   size_t stride;
   char *(*obtain)(size_t size); // the calling thread's, until it asks again; NULL on failure
@@ -38,11 +38,16 @@ struct module_stacks {
 struct module_stacks module_stacks_for(size_t stack_bytes);
 
 struct module_source {
+  const anydev_plugin_host *host;
+  bool may_split; // kernels at their barriers
+
   struct buffer text;
   const char *contraction; // the compiler's option
+  bool has_split;
 };
 
-// Fills in a zeroed source with a module's C++. Free its text even if this fails.
+// Fills in the rest of a source, zeroed until then, with a module's C++. Free its text even if this
+// fails.
 anydev_status module_translate(const anydev_plugin_source *source, struct module_source *module);
 
 // runtime.hpp, embedded by the build.

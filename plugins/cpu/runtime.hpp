@@ -80,7 +80,105 @@ static inline void __run_box(__work_item &item, const size_t begin[3], const siz
   }
 }
 
-// ---- Barriers
+// ---- Barriers in a kernel that is split at them
+//
+// A variable that lives across a barrier is an array, with an element for each work-item. Its type
+// is known only in its own scope, so each claims its room when the module is loaded.
+
+template <class Tag> size_t __bytes_per_item = sizeof(uint); // __work_group::wake_at comes first
+
+static size_t __claim(size_t &total, size_t size, size_t alignment) {
+  total = (total + alignment - 1) / alignment * alignment + size;
+  return total - size;
+}
+template <class Tag, int variable, size_t size, size_t alignment>
+size_t __offset_per_item = __claim(__bytes_per_item<Tag>, size, alignment);
+
+// Rounded up, so that each array starts a cache line.
+static inline size_t __array_length(const size_t local[3]) { return (local[0] * local[1] * local[2] + 63) & ~63UL; }
+
+// Tells the compiler that no other pointer reaches this array.
+__attribute__((malloc, noinline)) static void *__unaliased(void *array) {
+  __asm__ volatile("" : "+r"(array) : : "memory");
+  return array;
+}
+
+template <class T, class U> static inline void __store(T &to, U &from) {
+  __builtin_memcpy((void *)&to, (const void *)&from, sizeof to);
+}
+
+// No id from here on is below `bound`. A negative one may be compared as unsigned.
+constexpr size_t __NO_LIMIT = 1 << 20;
+template <class T> static inline size_t __limit(T bound) {
+  if constexpr (__is_real<T>) return __NO_LIMIT;
+  else return (size_t)bound < __NO_LIMIT ? (size_t)bound : __NO_LIMIT;
+}
+
+// Wakes the work-items that wait for `place`, and returns how many then sleep.
+__attribute__((noinline)) static uint __change_shift(uint *wake_at, size_t size, uint place, uint for_the_awake) {
+  uint sleepers = 0;
+  for (size_t i = 0; i < size; i++) {
+    wake_at[i] = wake_at[i] == place ? 0 : wake_at[i] ? wake_at[i] : for_the_awake;
+    sleepers += wake_at[i] != 0;
+  }
+  return sleepers;
+}
+
+template <class Tag, bool has_sleepers> struct __work_group {
+  const __work_item first;
+  const size_t size = first.local_size[0] * first.local_size[1] * first.local_size[2];
+  uint *wake_at; // for each work-item, the place that it waits for, or 0
+  size_t sleepers = 0;
+
+  __work_group(const __work_item &item) : first(item) {
+    if (!has_sleepers) return;
+    wake_at = (uint *)__unaliased(first.storage);
+    __builtin_memset(wake_at, 0, size * sizeof *wake_at);
+  }
+
+  template <int variable, size_t bytes, size_t alignment> void *storage() const {
+    return __unaliased(first.storage +
+                       __offset_per_item<Tag, variable, bytes, alignment> * __array_length(first.local_size));
+  }
+
+  // Runs a region for the work-items that are awake, and whose local x is below `limit`.
+  template <bool uses_global_id, class Region> void each(const Region &region, size_t limit = __NO_LIMIT) {
+    size_t width = (limit < first.local_size[0] ? limit : first.local_size[0]) & (__NO_LIMIT - 1);
+    size_t begin = first.global_id[0];
+    bool is_simple = (!has_sleepers || sleepers == 0) && (!uses_global_id || begin <= __NARROW / 2);
+    __work_item item = first;
+    size_t row = 0, y = 0, z = 0;
+    do {
+      item.local_id[1] = y, item.global_id[1] = first.global_id[1] + y;
+      item.local_id[2] = z, item.global_id[2] = first.global_id[2] + z;
+      if (__builtin_expect(is_simple, 1)) {
+        for (size_t x = 0; x < width; x++) {
+          item.local_id[0] = x, item.global_id[0] = (uses_global_id ? begin & __NARROW / 2 : begin) + x;
+          region(item, row + x);
+        }
+      } else {
+        for (size_t x = 0; x < width; x++) {
+          __asm__ volatile(""); // vectorising this copy too would only slow the build
+          item.local_id[0] = x, item.global_id[0] = begin + x;
+          if (!has_sleepers || !wake_at[row + x]) region(item, row + x);
+        }
+      }
+      if (++y == first.local_size[1]) y = 0, z++;
+    } while ((row += first.local_size[0]) < size);
+  }
+
+  bool is_asleep() const { return has_sleepers && sleepers == size; }
+  void sleep(size_t index, uint place) { wake_at[index] = place, sleepers++; }
+
+  void wake(uint place) {
+    if (has_sleepers && sleepers) sleepers = __change_shift(wake_at, size, place, 0);
+  }
+
+  // Those that wait for `place` wake, and those that are awake wait for it.
+  void swap(uint place) { sleepers = __change_shift(wake_at, size, place, place); }
+};
+
+// ---- Barriers in any other kernel
 //
 // Each work-item of a group is a fiber with its own stack, and the fibers form a ring. A barrier
 // passes the thread to the next one, so it comes back only once all the others have arrived.
@@ -166,8 +264,9 @@ static void __run_fibers(const __work_item &group, const size_t begin[3], char *
 
 // ---- A share of a launch
 
-// A kernel that cannot tell its work-groups apart runs the whole share as one box.
-template <bool sees_groups, bool has_barrier, class Kernel>
+// A kernel that cannot tell its work-groups apart runs the whole share as one box. One that is split
+// has a tag.
+template <bool sees_groups, bool has_fibers, class Tag, class Kernel>
 static int __for_each_item(const __share &share, const Kernel &kernel) {
   __work_item item = {share.dims};
   for (int d = 0; d < 3; d++) {
@@ -179,8 +278,10 @@ static int __for_each_item(const __share &share, const Kernel &kernel) {
   } else {
     const size_t *local = share.local;
     size_t stride = share.stacks->stride;
-    char *stacks = has_barrier ? share.stacks->obtain(local[0] * local[1] * local[2] * stride) : nullptr;
-    if (has_barrier && !stacks) return 1;
+    constexpr bool is_split = !__same<Tag, void>;
+    if constexpr (has_fibers) item.storage = share.stacks->obtain(local[0] * local[1] * local[2] * stride);
+    if constexpr (is_split) item.storage = share.stacks->obtain(__array_length(local) * __bytes_per_item<Tag>);
+    if ((has_fibers || is_split) && !item.storage) return 1;
     size_t *group = item.group_id, first[3], last[3];
     for (int d = 0; d < 3; d++) first[d] = share.begin[d] / local[d], last[d] = share.end[d] / local[d];
     bool is_first = true;
@@ -189,7 +290,9 @@ static int __for_each_item(const __share &share, const Kernel &kernel) {
         for (group[0] = first[0]; group[0] < last[0]; group[0]++, is_first = false) {
           size_t begin[3], end[3];
           for (int d = 0; d < 3; d++) begin[d] = group[d] * local[d], end[d] = begin[d] + local[d];
-          if constexpr (has_barrier) __run_fibers(item, begin, stacks, stride, is_first, kernel);
+          for (int d = 0; d < 3; d++) item.global_id[d] = begin[d];
+          if constexpr (is_split) kernel(item);
+          else if constexpr (has_fibers) __run_fibers(item, begin, item.storage, stride, is_first, kernel);
           else __run_box(item, begin, end, kernel);
         }
       }

@@ -15,6 +15,15 @@ anydev_add_language_test(gcc cpu:0 "[plugin cpu]\ncompiler = g++")
 anydev_add_language_test(clang cpu:0 "[plugin cpu]\ncompiler = clang++")
 anydev_add_language_test(pocl opencl:0 "[plugin opencl]\nenabled = yes" driver)
 
+add_executable(test_barriers test_barriers.c)
+target_link_libraries(test_barriers PRIVATE harness)
+target_compile_definitions(test_barriers PRIVATE
+                           BARRIERS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/barriers.cl")
+anydev_add_test(barriers.clang COMMAND test_barriers ENVIRONMENT BARRIERS_COMPILER=clang++)
+anydev_add_test(barriers.gcc COMMAND test_barriers LABELS driver
+                ENVIRONMENT BARRIERS_COMPILER=g++ BARRIERS_REFERENCE=opencl:0
+                            "OCL_ICD_VENDORS=${icd_folder}/oclgrind")
+
 find_library(LANGUAGE_NVRTC nvrtc PATHS /usr/local/cuda/lib64 NO_DEFAULT_PATH)
 find_library(LANGUAGE_NVRTC nvrtc)
 add_executable(test_nvrtc test_nvrtc.c)

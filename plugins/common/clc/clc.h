@@ -29,6 +29,8 @@ enum name_flag {
   NAME_HAS_BARRIER = 1 << 6,
   NAME_TAKES_ITEM = 1 << 7,
   NAME_HOLDS_VECTOR = 1 << 8, // a struct with one in it, however deep
+  NAME_TYPE = 1 << 9,         // it stands in a typedef at file scope
+  NAME_PLAIN_TYPE = 1 << 10,  // a scalar, a vector or a pointer
 };
 
 struct name {
@@ -61,6 +63,7 @@ struct tokens {
 };
 
 #define ATTRIBUTE_WORDS "__attribute__ __attribute"
+#define ASSIGNMENTS "= += -= *= /= %= &= |= ^= <<= >>= ++ --"
 #define SCALAR_TYPES "char uchar short ushort int uint long ulong float double" // that have vectors
 
 bool token_is(const struct token *token, const char *text);
@@ -85,6 +88,8 @@ struct clc_function {
   size_t required_group[3];
   size_t param_count;   // of a kernel
   anydev_param *params; // without sizes
+  bool is_split;
+  const char *obstacle; // why a kernel with a barrier is not
 };
 
 struct clc_folder {
@@ -113,6 +118,10 @@ struct clc {
 // Translates the source, and calls `finish` with the result while it exists (clc.c).
 anydev_status clc_run(enum clc_target target, const char *source, const char *options,
                       void (*finish)(struct clc *clc, void *context), void *context);
+
+// For the CPU: gives each kernel with a barrier, if it can, a twin `__split_NAME` that takes the
+// same arguments and runs a whole work-group (split.c).
+void clc_split_at_barriers(struct clc *clc);
 
 // Appends the prelude, `runtime` and the program, which is in namespace clc::program (print.c).
 void clc_print_program(const struct clc *clc, const char *runtime, struct buffer *output);
@@ -150,6 +159,11 @@ void clc_outline(struct clc *clc);
 void clc_rewrite_words(struct clc *clc);
 void clc_rewrite_vectors(struct clc *clc);
 void clc_rewrite_storage(struct clc *clc);
+
+// Where a declaration's first declarator starts, and what must stand before the declaration for one
+// of its declarators to be in local or constant memory, or else "" (rewrite_storage.c).
+struct token *clc_skip_specifiers(struct token *start);
+const char *clc_storage_of(const struct clc *clc, struct token *start, struct token *declarator);
 
 // Ends with a TOKEN_END, which `count` leaves out (lexer.c).
 struct tokens clc_lex(struct clc *clc, const char *text, const char *file);

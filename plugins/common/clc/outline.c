@@ -41,7 +41,8 @@ static void mark_built_ins(struct clc *clc) {
   const char *elements = SCALAR_TYPES;
   for (const struct name *element; (element = clc_next_name(clc, &elements));) {
     const char *e = element->text;
-    mark(clc, clc_format(clc, "%s2 %s3 %s4 %s8 %s16", e, e, e, e, e), NAME_VECTOR_TYPE);
+    mark(clc, clc_format(clc, "%s2 %s3 %s4 %s8 %s16", e, e, e, e, e),
+         NAME_VECTOR_TYPE | NAME_PLAIN_TYPE);
   }
   mark(clc, "local __local", NAME_LOCAL_TYPE | NAME_SEES_GROUPS);
   mark(clc, "get_global_id get_global_size get_global_offset get_work_dim", NAME_TAKES_ITEM);

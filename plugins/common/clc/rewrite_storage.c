@@ -15,8 +15,8 @@ static const char *storage_for(const struct clc *clc, const struct token *space)
   return clc->target == CLC_FOR_CUDA ? "__shared__" : "static thread_local __attribute__((used))";
 }
 
-// Where the first declarator starts: at a '*', or at the last word before anything else.
-static struct token *skip_specifiers(struct token *token) {
+// The first declarator starts at a '*', or at the last word before anything else.
+struct token *clc_skip_specifiers(struct token *token) {
   struct token *last_word = token;
   while (token->kind == TOKEN_WORD || (token_is(token, "{") && token[-1].kind == TOKEN_WORD)) {
     bool is_attribute = token_is_among(token, ATTRIBUTE_WORDS) && token_is(token + 1, "(");
@@ -37,6 +37,19 @@ static const struct token *read_declarator(struct token **token, const struct to
     if (names_space(*token)) space = *token;
   }
   return space;
+}
+
+static const struct token *read_common_space(struct token *token) {
+  const struct token *space = NULL;
+  for (const struct token *end = clc_skip_specifiers(token); token < end;
+       token = token_skip(token)) {
+    if (names_space(token)) space = token;
+  }
+  return space;
+}
+
+const char *clc_storage_of(const struct clc *clc, struct token *start, struct token *declarator) {
+  return storage_for(clc, read_declarator(&declarator, read_common_space(start)));
 }
 
 // C only warns about `float4 *lanes = floats`, and kernels rely on that.
@@ -62,14 +75,11 @@ static const char *spell_specifiers(struct clc *clc, const struct token *start,
 
 // In `local int *p, a[4];` the two differ, so the declaration is cut in two.
 static void rewrite_declaration(struct clc *clc, struct token *start) {
-  struct token *declarators = skip_specifiers(start);
+  struct token *declarators = clc_skip_specifiers(start);
   if (declarators == start ||
       token_is_among(start, "typedef return if else for while do switch case goto"))
     return;
-  const struct token *common_space = NULL;
-  for (struct token *token = start; token < declarators; token = token_skip(token)) {
-    if (names_space(token)) common_space = token;
-  }
+  const struct token *common_space = read_common_space(start);
   const char *current = NULL;
   for (struct token *token = declarators; !current || token_is(token++, ",");) {
     struct token *comma = token - 1;

@@ -3,8 +3,6 @@
 
 #include "common/clc/clc.h"
 
-static const char assignments[] = "= += -= *= /= %= &= |= ^= <<= >>= ++ --";
-
 // ---- Literals: (float4)(a, b) becomes __make<float4>{a, b}.value, as braces fix the order
 
 static const char qualifiers[] =
@@ -82,7 +80,7 @@ static bool is_written(struct token *selection) {
          (token_is(next, ")") && !token_is_among(next->partner - 1, "if while for"))) {
     next = token_is(next, ".") && next[1].kind != TOKEN_END ? next + 2 : token_skip(next);
   }
-  return token_is_among(next, assignments);
+  return token_is_among(next, ASSIGNMENTS);
 }
 
 static void rewrite_selection(struct clc *clc, struct token *selection) {

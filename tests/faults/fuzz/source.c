@@ -63,6 +63,11 @@ static void check_program(struct clc *clc, void *context) {
   for (struct token *token = clc->first; token->kind != TOKEN_END; token++) {
     REQUIRE(!token->partner || token->partner->partner == token);
   }
+  clc_split_at_barriers(clc);
+  for (const struct clc_function *kernel = clc->functions; kernel; kernel = kernel->next) {
+    bool has_barrier = kernel->is_kernel && token_has(kernel->name, NAME_HAS_BARRIER);
+    REQUIRE(kernel->is_split + (kernel->obstacle != NULL) == has_barrier);
+  }
   struct buffer text = {0};
   clc_print_program(clc, "", &text);
   REQUIRE(strlen(buffer_text(&text)) == text.size);

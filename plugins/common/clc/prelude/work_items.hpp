@@ -39,7 +39,8 @@ template <class... Args> INLINE void __print(const char *format, Args... args) {
 struct __work_item {
   uint dims;
   size_t global_id[3], global_size[3], local_id[3], local_size[3], group_id[3];
-  struct __fiber *fiber; // if the kernel has a barrier
+  struct __fiber *fiber; // if the kernel has a barrier and is not split
+  char *storage;         // of the whole group, if it is split
 };
 
 WORK_ITEM_FUNCTION(get_local_id, 0, item.local_id[d])
