@@ -54,13 +54,17 @@ add_library(anydev SHARED
   support/os.c
   support/os_file.c
   support/os_library.c
+  support/os_output.c
   support/os_process.c
   support/os_signals.c
   support/os_store.c
   support/os_thread.c
   support/text.c
   support/thread.c
-  support/wire.c)
+  support/wire.c
+  trace/file.c
+  trace/json.c
+  trace/trace.c)
 add_library(anydev::anydev ALIAS anydev)
 add_subdirectory(probe)
 add_subdirectory(rng)

@@ -20,7 +20,7 @@ static const struct known_key general_keys[] = {
     {"verbose", BOOLEAN}, {"cache", BOOLEAN},
     {"cache_dir", TEXT},  {"cache_size_mib", POSITIVE},
     {"probe", MODE},      {"probe_timeout_ms", POSITIVE},
-    {NULL, TEXT},
+    {"trace", TEXT},      {NULL, TEXT},
 };
 
 static const struct known_key plugin_keys[] = {

@@ -140,6 +140,7 @@ static anydev_status load_environment(struct config *config) {
       {"ANYDEV_BACKEND", "backend"}, {"ANYDEV_DEVICE_SELECTOR", "device_selector"},
       {"ANYDEV_VERBOSE", "verbose"}, {"ANYDEV_CACHE_DIR", "cache_dir"},
       {"ANYDEV_PROBE", "probe"},     {"ANYDEV_PROBE_TIMEOUT_MS", "probe_timeout_ms"},
+      {"ANYDEV_TRACE", "trace"},
   };
   for (size_t i = 0; i < COUNT_OF(variables); i++) {
     TRY(override(config, variables[i].key, os_getenv(variables[i].variable),
@@ -154,6 +155,7 @@ static anydev_status load_options(struct config *config, const anydev_init_optio
   TRY(override(config, "backend", options->backend, "anydev_init"));
   TRY(override(config, "cache_dir", options->cache_dir, "anydev_init"));
   TRY(override(config, "probe", options->probe, "anydev_init"));
+  TRY(override(config, "trace", options->trace, "anydev_init"));
   char timeout[16] = "";
   if (options->probe_timeout_ms) snprintf(timeout, sizeof timeout, "%d", options->probe_timeout_ms);
   TRY(override(config, "probe_timeout_ms", timeout, "anydev_init"));

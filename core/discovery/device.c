@@ -119,7 +119,10 @@ static anydev_status open_locked(anydev_device *device) {
   enum device_state state = atomic_load_explicit(&device->state, memory_order_relaxed);
   if (state == DEVICE_OPEN) return ANYDEV_OK;
   if (state != DEVICE_CLOSED) return fail_in_state(device, state);
-  TRY(open_on_trial(device));
+  uint64_t began = trace_begin();
+  anydev_status status = open_on_trial(device);
+  TRACE_END(began, .name = "open", .subject = device->info.id, .device = device->info.id);
+  TRY(status);
   log_message(ANYDEV_LOG_INFO, "opened %s", device->info.id);
   atomic_store_explicit(&device->state, DEVICE_OPEN, memory_order_release);
   return ANYDEV_OK;

@@ -10,6 +10,7 @@
 #include "support/error.h"
 #include "support/os.h"
 #include "support/signals.h"
+#include "trace/trace.h"
 
 // Every state but the first has a pool. In the last two the device is detached from its driver for
 // good: no slot is called, and nothing that the driver holds is released.
@@ -42,6 +43,7 @@ struct anydev_device {
   _Alignas(CACHE_LINE) atomic_uint callers;
   bool was_tried;          // its driver was asked to open it; under the open lock
   bool has_parents_driver; // a process that this one was forked from had loaded its driver
+  struct trace_counters counters;
 };
 
 // Returns the error for a NULL handle from a public function.

@@ -143,10 +143,34 @@ static anydev_status read_choices(const struct config *config) {
   return ANYDEV_OK;
 }
 
+// Helpers work side by side, which one track cannot show, so each answer is only a mark.
+static void trace_answers(void) {
+  static const char *const routes[] = {[ROUTE_CACHE] = "from the cache",
+                                       [ROUTE_HELPER] = "in the helper",
+                                       [ROUTE_INLINE] = "inline"};
+  for (const struct probe *probe = registry.probes.first; probe; probe = probe->next) {
+    uint64_t began = trace_begin();
+    TRACE_END(began, .name = "probed",
+              .subject = probe->driver ? probe->driver : probe->plugin->host.name,
+              .unit = probe->route == ROUTE_CACHE ? NULL : "nanoseconds",
+              .amount = probe->outcome.nanoseconds, .note = routes[probe->route]);
+  }
+}
+
+static anydev_status run_probes(void) {
+  bool is_fresh = atomic_load_explicit(&registry.wants_fresh_probes, memory_order_relaxed);
+  uint64_t began = trace_begin();
+  TRY(probes_run(&registry.probes, &registry.config.general, &registry.cache, is_fresh));
+  trace_answers();
+  TRACE_END(began, .name = "probe");
+  return ANYDEV_OK;
+}
+
 static anydev_status build(const anydev_init_options *options) {
   struct config *config = &registry.config;
   TRY(config_load(config, options));
   log_set_verbose(section_bool(&config->general, "verbose", false));
+  TRY(trace_start(section_find(&config->general, "trace")));
   TRY(cache_settings_read(config, &registry.cache));
   TRY(read_choices(config));
   qsort(config->plugins, config->plugin_count, sizeof(struct section *), compare_sections);
@@ -154,8 +178,7 @@ static anydev_status build(const anydev_init_options *options) {
     plugin_init(&registry.plugins[i], config->plugins[i]);
     TRY(add_probe(&registry.plugins[i]));
   }
-  bool is_fresh = atomic_load_explicit(&registry.wants_fresh_probes, memory_order_relaxed);
-  TRY(probes_run(&registry.probes, &config->general, &registry.cache, is_fresh));
+  TRY(run_probes());
   TRY(add_devices());
   const struct choice *choice = &registry.choices[CHOICE_SELECTOR];
   if (choice->setting) TRY(registry_check_numbers(&choice->selector, choice->setting->value));
@@ -193,7 +216,9 @@ static void discard(void) {
 }
 
 anydev_status registry_build(const anydev_init_options *options) {
+  uint64_t began = os_now_ns(); // before it is known whether there is a trace
   anydev_status status = build(options);
+  if (trace_is_on()) TRACE_END(began, .name = "start-up");
   if (status == ANYDEV_ERROR_OUT_OF_MEMORY) discard();
   return status;
 }

@@ -12,11 +12,17 @@ static size_t aligned_size(const anydev_device *device, size_t size) {
   return (size + device->alignment - 1) & ~(device->alignment - 1);
 }
 
+static SLOW_PATH anydev_status count_live(const struct block *block, int64_t change) {
+  anydev_device *device = block->slab->device;
+  trace_count(&device->counters, device->info.id, TRACE_LIVE, change);
+  return ANYDEV_OK;
+}
+
 static anydev_status hand_out(struct block *block, size_t size, uint64_t epoch, void **pointer) {
   block->epoch = epoch;
   atomic_store_explicit(&block->size, size, memory_order_relaxed);
   *pointer = block->address;
-  return ANYDEV_OK;
+  return trace_is_on() ? count_live(block, (int64_t)size) : ANYDEV_OK;
 }
 
 static anydev_status check_request(anydev_device *device, anydev_memory_kind kind, size_t size,
@@ -84,8 +90,10 @@ static SLOW_PATH anydev_status free_import_or_reject(const void *pointer) {
 
 // Ends the application's hold on a block, if `pointer` is the start of a live one.
 static inline bool take_back(struct block *block, const void *pointer) {
-  return block && block->address == pointer &&
-         atomic_exchange_explicit(&block->size, 0, memory_order_relaxed) != 0;
+  if (!block || block->address != pointer) return false;
+  size_t size = atomic_exchange_explicit(&block->size, 0, memory_order_relaxed);
+  if (trace_is_on() && size) count_live(block, -(int64_t)size);
+  return size != 0;
 }
 
 // Work can name a block only if it was submitted while the block was live, and has not finished.

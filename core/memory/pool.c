@@ -131,6 +131,9 @@ static void account(struct pool *pool, const struct slab *slab, int sign) {
     pool->slab_counts[slab->kind][slab->size_class] += (unsigned)sign;
   }
   *(sign > 0 ? &pool->driver_allocs : &pool->driver_frees) += 1;
+  anydev_device *device = pool->device;
+  if (trace_is_on())
+    trace_count(&device->counters, device->info.id, TRACE_RESERVED, (int64_t)bytes);
 }
 
 // ---- Taking blocks back
@@ -191,10 +194,12 @@ void pool_tidy(struct pool *pool) {
 }
 
 void pool_trim(struct pool *pool) {
+  uint64_t began = trace_begin();
   stash_empty_all(pool->device);
   thread_cache_empty_all(pool->device);
   collect_retired(pool);
   release_idle_slabs(pool, 0);
+  TRACE_END(began, .name = "trim", .device = pool->device->info.id);
 }
 
 // ---- Handing blocks out

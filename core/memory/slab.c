@@ -15,7 +15,11 @@ static anydev_status alloc_from_driver(const struct slab *slab, anydev_memory_ki
                                        anydev_plugin_memory *result) {
   anydev_device *device = slab->device;
   anydev_plugin_memory memory = {.struct_size = sizeof memory, .size = slab->size, .kind = kind};
-  TRY(device_result(device, CALL_SLOT(device, alloc, device->native, device->alignment, &memory)));
+  uint64_t began = trace_begin();
+  anydev_status status = CALL_SLOT(device, alloc, device->native, device->alignment, &memory);
+  TRACE_END(began, .name = "driver alloc", .device = device->info.id, .unit = "bytes",
+            .amount = slab->size);
+  TRY(device_result(device, status));
   if ((uintptr_t)memory.address % device->alignment == 0) {
     *result = memory;
     return ANYDEV_OK;
@@ -105,13 +109,20 @@ static anydev_status acquire(struct slab *slab) {
               slab->device->info.id, (void *)slab->base);
 }
 
+static void free_in_driver(anydev_device *device, const anydev_plugin_memory *memory) {
+  uint64_t began = trace_begin();
+  CALL_VOID_SLOT(device, free, device->native, memory);
+  TRACE_END(began, .name = "driver free", .device = device->info.id, .unit = "bytes",
+            .amount = memory->size);
+}
+
 static void release(struct slab *slab) {
   for (unsigned i = 0; slab->mirrors && i < slab->block_count; i++) {
     mirror_forget(&slab->mirrors[i]);
   }
   if (!slab->pinned.address) slab_unmap(slab);
-  if (slab->pinned.size) CALL_VOID_SLOT(slab->device, free, slab->device->native, &slab->pinned);
-  if (slab->driver.size) CALL_VOID_SLOT(slab->device, free, slab->device->native, &slab->driver);
+  if (slab->pinned.size) free_in_driver(slab->device, &slab->pinned);
+  if (slab->driver.size) free_in_driver(slab->device, &slab->driver);
   free(slab->mirrors);
   free(slab);
 }

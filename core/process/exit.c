@@ -9,9 +9,10 @@
 #include "discovery/registry.h"
 #include "discovery/startup.h"
 #include "process/loading.h"
-#include "queue/queue.h"
+#include "queue/timing.h"
 
 static const uint64_t PATIENCE_NS = 10ull * OS_NS_PER_SECOND;
+static const uint64_t TRACE_PATIENCE_NS = 3ull * OS_NS_PER_SECOND;
 
 enum {
   POLL_NS = 200000,
@@ -71,11 +72,21 @@ static void drain_device(anydev_device *device) {
   os_unlock(&timeline->lock);
 }
 
+// While the drivers can still be asked for their times.
+static void finish_trace(bool may_wait) {
+  trace_at_exit();
+  uint64_t deadline = os_now_ns() + TRACE_PATIENCE_NS;
+  for (int i = 0; may_wait && trace_is_on() && i < startup_device_count(); i++) {
+    timing_trace_remaining(registry.devices[i], deadline);
+  }
+}
+
 static void shut_down(void) {
   if (atomic_exchange(&has_begun, true)) return;
   // A driver, or a signal handler that interrupted one, may be exiting with the driver's locks
   // held.
   bool may_wait = !device_is_entered_by_this_thread() && !loading_is_on_this_thread();
+  finish_trace(may_wait);
   if (may_wait) {
     atomic_store(&deadline_ns, os_now_ns() + PATIENCE_NS);
     loading_pause(PATIENCE_NS);

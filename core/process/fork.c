@@ -62,15 +62,11 @@ static const struct step {
   void (*for_all)(anydev_device *device, anydev_plugin_fork_stage stage);
   void (*once)(anydev_plugin_fork_stage stage);
 } steps[] = {
-    {.for_driverless = hold_mirrors},
-    {.for_driverless = hold_timeline},
-    {.for_driverless = hold_queues},
-    {.for_driverless = tell_plugin},
-    {.once = thread_cache_at_fork},
-    {.for_all = hold_pool},
-    {.once = import_at_fork},
-    {.once = address_map_at_fork},
-    {.once = log_at_fork},
+    {.for_driverless = hold_mirrors}, {.for_driverless = hold_timeline},
+    {.for_driverless = hold_queues},  {.for_driverless = tell_plugin},
+    {.once = thread_cache_at_fork},   {.for_all = hold_pool},
+    {.once = import_at_fork},         {.once = address_map_at_fork},
+    {.once = trace_at_fork},          {.once = log_at_fork},
     {.once = startup_at_fork},
 };
 

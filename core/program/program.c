@@ -232,7 +232,12 @@ anydev_status anydev_program_create(anydev_device *device, anydev_format format,
   anydev_plugin_source source = {sizeof source, format, data, size, options ? options : ""};
   struct saved_signals signals;
   TRY(device_begin_compiling(device, &signals));
-  TRY(device_end_compiling(device, &signals, create(device, source, program)));
+  anydev_status status = device_end_compiling(device, &signals, create(device, source, program));
+  if (trace_is_on()) {
+    TRACE_END(started, .name = "build", .device = device->info.id,
+              .note = status == ANYDEV_OK ? NULL : "failed");
+  }
+  TRY(status);
   log_message(ANYDEV_LOG_INFO, "%s: created a program in %.1f ms", device->info.id,
               (double)(os_now_ns() - started) / 1e6);
   return ANYDEV_OK;
@@ -243,7 +248,10 @@ static anydev_status make_binary(anydev_program *program) {
   char *data;
   size_t size;
   TRY(device_begin_compiling(program->device, &signals));
-  TRY(device_end_compiling(program->device, &signals, binary_save(program, &data, &size)));
+  uint64_t began = trace_begin();
+  anydev_status status = binary_save(program, &data, &size);
+  TRACE_END(began, .name = "get binary", .device = program->device->info.id);
+  TRY(device_end_compiling(program->device, &signals, status));
   struct slice *binary = malloc(sizeof *binary);
   if (!binary) {
     free(data);

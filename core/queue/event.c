@@ -128,11 +128,13 @@ anydev_status anydev_event_wait(anydev_event *event, uint64_t timeout_ns) {
   anydev_queue *queue = event->queue;
   if (UNLIKELY(device_is_detached(queue->device))) return queue_finish(queue, KEEP_FAILURE);
   if (atomic_load_explicit(&queue->cleared, memory_order_acquire) < event->position) {
+    uint64_t began = timeout_ns ? trace_begin() : 0; // polls would flood a trace
     anydev_status status = event_finish(event, timeout_ns);
+    if (queue->is_timed && status != ANYDEV_ERROR_TIMEOUT) timing_report_finished(queue);
+    TRACE_END(began, .name = "wait", .device = queue->device->info.id);
     if (status == ANYDEV_ERROR_TIMEOUT) {
       return fail(status, "%s: the event's work is still running", queue->device->info.id);
     }
-    if (queue->logs_times) timing_log_finished(queue);
     // The stored failure comes first, since a sync took it from the plugin before this one.
     TRY(queue_failure_by(queue, event->position));
     TRY(status);
@@ -179,7 +181,9 @@ anydev_status event_order_before(anydev_event *event, anydev_queue *queue) {
   anydev_status status = wait_in_queue(event, queue);
   if (status == ANYDEV_ERROR_UNSUPPORTED) {
     // A failure in the event's work stays with its own queue, as it does in the other branch.
+    uint64_t began = trace_begin();
     event_finish(event, ANYDEV_FOREVER);
+    TRACE_END(began, .name = "wait", .device = event->queue->device->info.id);
     status = ANYDEV_OK;
   }
   return error_restore(saved, status);

@@ -17,9 +17,9 @@ static anydev_status create(anydev_device *device, void *const *foreign, unsigne
   }
   anydev_queue *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
-  created->logs_times = log_is_verbose();
+  created->is_timed = log_is_verbose() || trace_is_on();
   if (device_has_queues(device)) {
-    unsigned native_flags = created->logs_times ? flags | ANYDEV_QUEUE_PROFILING : flags;
+    unsigned native_flags = created->is_timed ? flags | ANYDEV_QUEUE_PROFILING : flags;
     anydev_status status =
         foreign ? CALL_SLOT(device, import_queue, device->native, *foreign, native_flags,
                             &created->native)
@@ -150,7 +150,7 @@ static inline void sync_with_plugin(anydev_queue *queue, uint64_t position) {
 anydev_status queue_begin(anydev_queue *queue, struct command *command) {
   TRY(device_require(queue->device));
   os_lock(queue->lock);
-  if (UNLIKELY(queue->logs_times) && command->verb) timing_start(queue, command);
+  if (UNLIKELY(queue->is_timed)) timing_start(queue, command);
   return ANYDEV_OK;
 }
 
@@ -165,7 +165,7 @@ anydev_status queue_end(anydev_queue *queue, struct command *command, anydev_sta
   if (UNLIKELY(command->timing)) timing_stop(queue, command, status == ANYDEV_OK);
   timeline_bump(&queue->device->timeline);
   os_unlock(queue->lock);
-  if (UNLIKELY(queue->logs_times)) timing_log_finished(queue);
+  if (UNLIKELY(queue->is_timed)) timing_report_finished(queue);
   return status;
 }
 
@@ -186,6 +186,7 @@ anydev_status queue_finish(anydev_queue *queue, enum failure_policy policy) {
     exit_await_drivers(ANYDEV_FOREVER);
     return device_require(queue->device);
   }
+  uint64_t began = trace_begin();
   os_lock(&queue->sync_lock);
   os_lock(queue->lock);
   mirror_write_back(queue);
@@ -197,7 +198,9 @@ anydev_status queue_finish(anydev_queue *queue, enum failure_policy policy) {
   if (policy == CLEAR_FAILURE)
     atomic_store_explicit(&queue->cleared, position, memory_order_release);
   os_unlock(&queue->sync_lock);
-  if (UNLIKELY(queue->logs_times)) timing_log_finished(queue);
+  if (UNLIKELY(queue->is_timed)) timing_report_finished(queue);
+  TRACE_END(began, .name = "sync", .device = queue->device->info.id, .unit = "queue",
+            .amount = queue->serial);
   return status == ANYDEV_OK ? device_require(queue->device) : status;
 }
 
@@ -238,6 +241,7 @@ anydev_status anydev_queue_destroy(anydev_queue *queue) {
   saved = error_save();
   if (!queue_has_completed(queue, queue_position(queue))) queue_finish(queue, KEEP_FAILURE);
   error_restore(saved, ANYDEV_OK);
+  if (queue->is_timed) timing_forget(queue);
   queue_release(queue);
   return status;
 }

@@ -9,14 +9,16 @@ struct anydev_queue {
   anydev_device *device;
   anydev_plugin_queue *native; // NULL on a backend that has no queues
   unsigned flags;
-  bool logs_times;
+  bool is_timed;          // for the log or the trace
   atomic_uint references; // the application's, and those of events and mirrors
 
   // Held while submitting. It points to `own_lock`, or to the device's serial lock.
   os_mutex *lock;
   os_mutex own_lock;
   struct mirror *checked_out;
-  struct list timings; // commands whose time has yet to be logged
+  struct list timings;        // commands whose time has yet to be reported
+  struct timing *last_traced; // from which the next command's distance is measured
+  struct trace_track track;
 
   // A command's position is its number in the queue, from 1. `submitted` is released under the
   // lock once the plugin has the command. `completed` is released by whoever sees work finish.
@@ -65,7 +67,7 @@ static inline uint64_t queue_count_command(anydev_queue *queue) {
   return position;
 }
 
-// What is being submitted, for the log.
+// What is being submitted, for the log and the trace.
 struct command {
   const char *verb;
   const char *kernel; // or NULL

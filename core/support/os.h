@@ -51,6 +51,17 @@ void os_thread_join(os_thread thread);
 // That this thread may run on.
 size_t os_processor_count(void);
 
+// Between these two, the calling thread is not cancelled.
+static inline int os_hold_cancellation(void) {
+  int state;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+  return state;
+}
+
+static inline void os_restore_cancellation(int state) {
+  pthread_setcancelstate(state, &state);
+}
+
 // Has `finish(state)` called when this thread exits. All callers pass the same function.
 bool os_at_thread_exit(void (*finish)(void *), void *state);
 
@@ -82,6 +93,16 @@ void os_before_thread_ends(void (*function)(void *));
 bool os_is_main_thread(void);
 void os_at_exit(void (*function)(void));
 void os_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+
+// ---- Who is running (os_process.c)
+
+enum { OS_MAX_THREAD_NAME = 16, OS_MAX_HOST_NAME = 65 };
+
+unsigned os_process_id(void);
+unsigned os_thread_id(void);
+const char *os_program_name(void);
+void os_get_thread_name(char name[OS_MAX_THREAD_NAME]);
+void os_get_host_name(char name[OS_MAX_HOST_NAME]);
 
 // ---- Files (os_file.c). Those that return int give 0 or an errno value.
 

@@ -1,4 +1,6 @@
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,7 +17,7 @@ void os_before_thread_ends(void (*function)(void *)) {
 }
 
 bool os_is_main_thread(void) {
-  return syscall(SYS_gettid) == getpid();
+  return os_thread_id() == os_process_id();
 }
 
 void os_at_exit(void (*function)(void)) {
@@ -24,4 +26,24 @@ void os_at_exit(void (*function)(void)) {
 
 void os_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
   pthread_atfork(before, in_parent, in_child);
+}
+
+unsigned os_process_id(void) {
+  return (unsigned)getpid();
+}
+
+unsigned os_thread_id(void) {
+  return (unsigned)syscall(SYS_gettid);
+}
+
+const char *os_program_name(void) {
+  return program_invocation_short_name;
+}
+
+void os_get_thread_name(char name[OS_MAX_THREAD_NAME]) {
+  if (prctl(PR_GET_NAME, name) != 0) name[0] = '\0';
+}
+
+void os_get_host_name(char name[OS_MAX_HOST_NAME]) {
+  if (gethostname(name, OS_MAX_HOST_NAME) != 0) name[0] = '\0';
 }

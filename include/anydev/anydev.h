@@ -77,6 +77,7 @@ typedef struct {
   const char *cache_dir;       /* ANYDEV_CACHE_DIR */
   const char *probe;           /* ANYDEV_PROBE */
   int probe_timeout_ms;        /* ANYDEV_PROBE_TIMEOUT_MS */
+  const char *trace;           /* ANYDEV_TRACE */
 } anydev_init_options;
 
 /* Starts the library. Optional, and meant for applications: a library should leave the choice to
