@@ -144,7 +144,7 @@ anydev_status device_open(anydev_device *device) {
 
 static OS_THREAD_LOCAL unsigned entered_count;
 
-bool device_enter_driver(anydev_device *device) {
+HOT_PATH bool device_enter_driver(anydev_device *device) {
   entered_count++;
   atomic_fetch_add(&device->callers, 1);
   if (LIKELY(atomic_load(&device->state) < DEVICE_FORKED)) return true;
@@ -152,7 +152,7 @@ bool device_enter_driver(anydev_device *device) {
   return false;
 }
 
-void device_leave_driver(anydev_device *device) {
+HOT_PATH void device_leave_driver(anydev_device *device) {
   atomic_fetch_sub(&device->callers, 1);
   entered_count--;
 }

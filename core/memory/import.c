@@ -77,7 +77,7 @@ static struct import *remove_starting_at(uintptr_t start) {
   return import;
 }
 
-struct block *import_find(const void *pointer) {
+HOT_PATH struct block *import_find(const void *pointer) {
   if (atomic_load_explicit(&entry_count, memory_order_relaxed) == 0) return NULL;
   os_lock(&lock);
   size_t after = count_up_to((uintptr_t)pointer, 0);

@@ -24,7 +24,7 @@ anydev_status region_resolve(const anydev_device *device, const char *role, cons
   return device_require(region_owner(region));
 }
 
-anydev_plugin_span region_driver_span(const struct region *region) {
+HOT_PATH anydev_plugin_span region_driver_span(const struct region *region) {
   const struct slab *slab = region->block->slab;
   size_t offset = (size_t)(region->address - slab->base);
   char *base = slab->driver.address ? slab->driver.address : slab->base;

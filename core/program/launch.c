@@ -16,8 +16,8 @@ struct launch {
   size_t local_bytes;
   size_t arg_count;
   bool has_emulated_memory;
-  anydev_plugin_arg args[ANYDEV_MAX_ARGS];
-  struct region regions[ANYDEV_MAX_ARGS]; // with a NULL block unless the argument points to one
+  anydev_plugin_arg *args;
+  struct region *regions; // with a NULL block unless the argument points to one
 };
 
 #define reject(launch, format, ...)                                \
@@ -171,7 +171,7 @@ static anydev_status check_args(struct launch *launch, const anydev_arg *args) {
 
 // ---- Submitting
 
-static anydev_status call_plugin(anydev_queue *queue, void *context) {
+HOT_PATH static anydev_status call_plugin(anydev_queue *queue, void *context) {
   struct launch *launch = context;
   for (size_t i = 0; i < launch->arg_count; i++) {
     const struct region *region = &launch->regions[i];
@@ -192,17 +192,18 @@ static SLOW_PATH void note_first_launch(anydev_queue *queue, anydev_kernel *kern
   exit_watch();
 }
 
-anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kernel, const anydev_range *range,
-                            const anydev_arg *args, size_t arg_count) {
+HOT_PATH anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kernel,
+                                     const anydev_range *range, const anydev_arg *args,
+                                     size_t arg_count) {
   REQUIRE_HANDLE(queue);
   REQUIRE_HANDLE(kernel);
   if (!range) return fail_null("range");
   if (arg_count && !args) return fail_null("args");
-  struct launch launch; // too large to clear on every launch
-  launch.queue = queue;
-  launch.kernel = kernel;
-  launch.arg_count = arg_count;
-  launch.has_emulated_memory = false;
+  // A driver's launch evicts our lines and pages from the caches, so each that we touch counts.
+  size_t room = arg_count < ANYDEV_MAX_ARGS ? arg_count + 1 : ANYDEV_MAX_ARGS;
+  struct launch launch = {.queue = queue, .kernel = kernel, .arg_count = arg_count};
+  launch.args = __builtin_alloca(room * sizeof *launch.args);
+  launch.regions = __builtin_alloca(room * sizeof *launch.regions);
   if (kernel->device != queue->device) {
     return reject(&launch, "was built for %s", kernel->device->info.id);
   }

@@ -147,7 +147,7 @@ static inline void sync_with_plugin(anydev_queue *queue, uint64_t position) {
 
 // ---- Submitting
 
-anydev_status queue_begin(anydev_queue *queue, struct command *command) {
+HOT_PATH anydev_status queue_begin(anydev_queue *queue, struct command *command) {
   TRY(device_require(queue->device));
   os_lock(queue->lock);
   if (UNLIKELY(queue->is_timed)) timing_start(queue, command);
@@ -158,7 +158,8 @@ void queue_separate_commands(anydev_queue *queue) {
   if (!device_has_queues(queue->device)) sync_with_plugin(queue, queue_position(queue) + 1);
 }
 
-anydev_status queue_end(anydev_queue *queue, struct command *command, anydev_status status) {
+HOT_PATH anydev_status queue_end(anydev_queue *queue, struct command *command,
+                                 anydev_status status) {
   queue_separate_commands(queue);
   // Even a command that failed may have submitted transfers of emulated memory.
   queue_count_command(queue);

@@ -12,6 +12,7 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define SLOW_PATH __attribute__((noinline))
+#define HOT_PATH __attribute__((hot)) // such functions lie together, on few pages
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CACHE_LINE 64
 #define OS_NS_PER_MS 1000000

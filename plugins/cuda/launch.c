@@ -11,8 +11,8 @@ struct launch {
   size_t blocks[3];
   size_t shared_bytes;
   struct clc_cuda_geometry geometry;
-  uint32_t local_offsets[ANYDEV_MAX_ARGS];
-  void *params[ANYDEV_MAX_ARGS + 1]; // the address of each value
+  uint32_t *local_offsets;
+  void **params; // the address of each value
 };
 
 static size_t smaller(size_t a, size_t b) {
@@ -49,7 +49,7 @@ static void choose_shape(struct launch *launch, const anydev_range *range) {
   }
 }
 
-static cu_result call_driver(struct launch *launch, const size_t grid[3]) {
+static inline cu_result call_driver(struct launch *launch, const size_t grid[3]) {
   const size_t *block = launch->block;
   return launch->queue->device->api.cuLaunchKernel(
       launch->kernel->function, (unsigned)grid[0], (unsigned)grid[1], (unsigned)grid[2],
@@ -72,7 +72,7 @@ static cu_result submit(struct launch *launch, const size_t grid[3]) {
   return context_pop(device, call_driver(launch, grid));
 }
 
-static anydev_status launch_grid(struct launch *launch, const size_t grid[3]) {
+static inline anydev_status launch_grid(struct launch *launch, const size_t grid[3]) {
   const anydev_plugin_kernel *kernel = launch->kernel;
   if (launch->shared_bytes > kernel->max_dynamic_bytes) {
     return fail(
@@ -178,10 +178,12 @@ anydev_status cuda_launch(anydev_plugin_device *device, anydev_plugin_queue *que
                           anydev_plugin_kernel *kernel, const anydev_range *range,
                           const anydev_plugin_arg *args, size_t arg_count) {
   (void)device;
-  struct launch launch; // too large to clear on every launch
+  struct launch launch; // not cleared, and with no more room than it needs: this is a hot path
   launch.queue = queue;
   launch.kernel = kernel;
   launch.shared_bytes = 0;
+  launch.params = __builtin_alloca((arg_count + 1) * sizeof(void *));
+  launch.local_offsets = __builtin_alloca((arg_count + 1) * sizeof(uint32_t));
   choose_shape(&launch, range);
   return kernel->is_opencl ? launch_opencl(&launch, range, args, arg_count)
                            : launch_cuda(&launch, args, arg_count);

@@ -26,7 +26,7 @@ set(on_cuda-fake GUEST_BACKEND=cuda)
 set(on_pocl GUEST_BACKEND=opencl "OCL_ICD_VENDORS=${icd_folder}/pocl" LABELS driver)
 set(on_pocl+oclgrind GUEST_BACKEND=opencl "OCL_ICD_VENDORS=${icd_folder}/pocl+oclgrind"
     "POCL_DEVICES=pthread pthread" LABELS driver)
-set(on_level-zero GUEST_BACKEND=level_zero "OCL_ICD_VENDORS=${icd_folder}/pocl" TEST_ZE_DEVICES=2
+set(on_level-zero GUEST_BACKEND=level_zero "OCL_ICD_VENDORS=${icd_folder}/pocl" ZE_TEST_DEVICES=2
     "ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:test_ze_driver>" LABELS driver)
 
 # By default TSan kills a child that starts a thread, and sleeps for a second at each exit.
@@ -39,6 +39,9 @@ function(anydev_add_guest_tests name)
 endfunction()
 
 anydev_add_guest_tests(exit cpu fake cuda-fake pocl level-zero)
+# Memory that is freed once exit has begun is, by design, not given back to a driver.
+set_property(TEST guest.exit.fake guest.exit.cuda-fake APPEND PROPERTY ENVIRONMENT
+             ASAN_OPTIONS=detect_leaks=0)
 anydev_add_guest_tests(fork_driver fake cuda-fake pocl+oclgrind level-zero)
 anydev_add_guest_tests(signals pocl)
 anydev_add_guest_tests(fork_cpu cpu)
