@@ -166,8 +166,15 @@ END_TEST
 
 START_TEST(init_reads_only_as_much_as_struct_size_says) {
   ASSERT_ERROR(anydev_init(&(anydev_init_options){0}), INVALID_ARGUMENT, "struct_size");
-  anydev_init_options options = {
-      offsetof(anydev_init_options, device_selector), 0, "cpu", "junk", "junk", "junk", "junk", -1};
+  anydev_init_options options = {offsetof(anydev_init_options, device_selector),
+                                 0,
+                                 "cpu",
+                                 "junk",
+                                 "junk",
+                                 "junk",
+                                 "junk",
+                                 -1,
+                                 "/junk/junk"};
   ASSERT_OK(anydev_init(&options));
   ck_assert_str_eq(listed_ids(), "cpu:0");
 }

@@ -24,6 +24,7 @@ static const struct {
     {"ANYDEV_CACHE_DIR", true, "untouched", "untouched"},
     {"ANYDEV_DEVICE_SELECTOR", false, "nonsense", "nonsense"},
     {"ANYDEV_VERBOSE", false, "1", "anydev: "},
+    {"ANYDEV_TRACE", true, "absent/trace.json", "absent/trace.json"},
     {"PATH", true, "bin", "impostor"},
     {"COMPILER_PATH", true, "bin", "impostor"},
 };
