@@ -83,6 +83,7 @@ function(anydev_add_program_test name)
                               "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/programs")
 endfunction()
 
+anydev_add_program_test(bench driver)
 anydev_add_program_test(command)
 anydev_add_program_test(conform)
 anydev_add_program_test(examples driver)

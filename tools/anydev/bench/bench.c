@@ -57,7 +57,7 @@ static void serve_listing(int channel, const void *context) {
   const struct request *request = ((const struct plan *)context)->request;
   const char *selector = request->selector ? request->selector : "*";
   struct listing listing = {0};
-  anydev_device *devices[MAX_SUBJECTS];
+  anydev_device *devices[MAX_SUBJECTS] = {0};
   if (plan_start_library(context) || anydev_device_find(selector, devices) ||
       (request->beside && anydev_device_find(request->beside, devices)) ||
       anydev_device_select(selector, 0, devices, MAX_SUBJECTS, &listing.count)) {

@@ -16,8 +16,10 @@ static void create_arrays(struct job *job) {
   size_t input_size = recipe->input_count * sizeof(float);
   size_t output_size = recipe->output_count * sizeof(float);
   size_t size = input_size > output_size ? input_size : output_size;
-  if (recipe->is_pinned) job->pinned = side->calls->pin(side, size);
-  job->host = recipe->is_pinned ? job->pinned.handle : must_malloc(size);
+  struct resource host = recipe->is_pinned ? side->calls->pin(side, size)
+                                           : (struct resource){.handle = must_malloc(size)};
+  job->host = host.handle;
+  job->host_owner = host.owner;
   for (unsigned i = 0; i < recipe->inputs; i++) {
     job->inputs[i] = side->calls->alloc(side, input_size);
     write_input(job->host, i, recipe->input_count);
@@ -86,7 +88,7 @@ void job_check_and_end(struct job *job) {
     side->calls->free(side, job->inputs[i]);
   }
   if (job->recipe->is_pinned) {
-    side->calls->unpin(side, job->pinned);
+    side->calls->unpin(side, (struct resource){job->host, job->host_owner});
   } else {
     free(job->host);
   }
@@ -100,6 +102,8 @@ void race_recipe(const struct recipe *recipe) {
   for (size_t i = 0; i < count; i++) {
     job_start(&jobs[i], recipe, session.sides[i]);
     race.contenders[i] = (struct contender){session.sides[i]->name, job_run, .context = &jobs[i]};
+    if (count > 1 && session.info->type == ANYDEV_DEVICE_CPU)
+      race.contenders[i].prepare = let_workers_park;
   }
   session_race(&race);
   for (size_t i = 0; i < count; i++) {

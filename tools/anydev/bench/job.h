@@ -13,8 +13,8 @@ struct job {
   void *output; // starts as POISON
   void *inputs[MAX_INPUTS];
   struct resource kernel;
-  struct resource pinned;
-  float *host; // has room for any one array
+  float *host;      // has room for any one array
+  void *host_owner; // if it is pinned
   anydev_arg args[MAX_INPUTS + 2];
   size_t arg_count;
   uint32_t value;

@@ -8,6 +8,7 @@
 enum {
   SAMPLE_NS = 2000000,
   QUICK_SAMPLE_NS = 100000,
+  PARKING_NS = 10000000,
   RACE_NS = 300000000, // for each contender, unless the fewest samples take longer
   FEWEST_SAMPLES = 7,
   MOST_SAMPLES = 101,
@@ -17,6 +18,11 @@ double clock_ns(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+void let_workers_park(void *unused) {
+  (void)unused;
+  nanosleep(&(struct timespec){.tv_nsec = PARKING_NS}, NULL);
 }
 
 static double time_of(const struct contender *contender, size_t repeats) {
@@ -30,8 +36,10 @@ static double time_of(const struct contender *contender, size_t repeats) {
 static size_t repeats_for(const struct contender *contender, double sample_ns) {
   time_of(contender, 1);
   size_t repeats = 1;
-  while (time_of(contender, repeats) < sample_ns || time_of(contender, repeats) < sample_ns) {
-    repeats *= 2;
+  // Twice in a row, since one slow run may be the machine's doing.
+  for (int long_runs = 0; long_runs < 2;) {
+    long_runs = time_of(contender, repeats) < sample_ns ? 0 : long_runs + 1;
+    if (!long_runs) repeats *= 2;
   }
   return repeats;
 }

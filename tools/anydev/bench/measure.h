@@ -36,6 +36,10 @@ void race_run(struct race *race);
 
 double clock_ns(void);
 
+// A `prepare` for contenders that each have threads on the same cores: those of the one before may
+// still be spinning.
+void let_workers_park(void *unused);
+
 // Runs `here` on this thread and `there` on a second one, which is kept for the next call.
 void run_on_two_threads(void (*here)(void *context, size_t repeats),
                         void (*there)(void *context, size_t repeats), void *context,

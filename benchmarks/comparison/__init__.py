@@ -1,0 +1,1 @@
+"""tools/compare: races anydev against its peers, and sets the results against targets."""

@@ -1,0 +1,211 @@
+"""The parts of a comparison. Each finds its peer, builds what it needs, and gives its races."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .machine import Absent, Command, Failure, Machine, link_from
+from .targets import Race
+
+GET_DPCPP = (
+    "micromamba create -p PREFIX -c conda-forge dpcpp_linux-64 intel-opencl-rt; "
+    "then give --dpcpp PREFIX"
+)
+GET_MKL = "micromamba create -p PREFIX -c conda-forge mkl mkl-include; then give --mkl PREFIX"
+NVIDIA_OPENCL = "libnvidia-opencl.so.1"
+
+
+@dataclass
+class Setup:
+    machine: Machine
+    dpcpp: Path | None
+    mkl: Path | None
+    cuda: Path
+    selector: str  # for the part "drivers"
+    build_only: bool
+    absent: dict[str, str]  # what a part went on without, and how to get it
+
+
+def find_in(prefix: Path | None, path: str, what: str, advice: str) -> Path:
+    if prefix and (prefix / path).exists():
+        return prefix / path
+    raise Absent(f"no {what}{f' in {prefix}' if prefix else ''}: {advice}")
+
+
+def intel_vendors(setup: Setup) -> str:
+    return str(find_in(setup.dpcpp, "etc/OpenCL/vendors", "Intel CPU runtime", GET_DPCPP))
+
+
+def machine_vendors(setup: Setup) -> str:
+    """The machine's OpenCL drivers, and NVIDIA's even where its ICD file is not installed."""
+    folder = os.environ.get("OCL_ICD_VENDORS") or "/etc/OpenCL/vendors"
+    texts = {path.name: path.read_text() for path in Path(folder).glob("*.icd")}
+    if not Path("/dev/nvidiactl").exists() or any("libnvidia" in text for text in texts.values()):
+        return folder
+    for name, text in (texts | {"nvidia.icd": NVIDIA_OPENCL}).items():
+        setup.machine.write(f"vendors/{name}", text)
+    return str(setup.machine.scratch / "vendors")
+
+
+def run_races(setup: Setup, command: Command, **variables: str) -> list[Race]:
+    if setup.build_only:
+        return []
+    lines = setup.machine.run(command, **variables).splitlines()
+    return [{"device": ""} | json.loads(line) for line in lines]
+
+
+def run_bench(setup: Setup, options: Command, **variables: str) -> list[Race]:
+    if setup.build_only:
+        return []
+    machine = setup.machine
+    result = machine.attempt([machine.anydev, "bench", "--json", *options], **variables)
+    if not result.stdout.endswith("\n}\n"):
+        raise Failure(f"anydev bench did not finish: {result.stderr.strip()}")
+    races = []
+    for device in json.loads(result.stdout)["devices"]:
+        rows = device.pop("rows")
+        if not device.pop("passed") and all(row["outcome"] != "failed" for row in rows):
+            raise Failure(f"the process of {device['id']} did not exit cleanly")
+        machine.devices[device["id"]] = device
+        races += [row | {"device": device["id"]} for row in rows]
+    return races
+
+
+# ---- Whole processes
+
+
+def race_listings(setup: Setup) -> list[Race]:
+    program = setup.machine.compile("listing.c", [])
+    warm: Command = [program, "warm", setup.machine.anydev]
+    vendors = machine_vendors(setup)
+    try:
+        sycl_ls = find_in(setup.dpcpp, "bin/sycl-ls", "sycl-ls", GET_DPCPP)
+        # With its own runtime alone, sycl-ls is at its fastest.
+        races = run_races(setup, [*warm, "sycl-ls", sycl_ls], OCL_ICD_VENDORS=intel_vendors(setup))
+    except Absent as absent:
+        setup.absent["ls"] = str(absent)
+        races = run_races(setup, warm, OCL_ICD_VENDORS=vendors)
+    clinfo = shutil.which("clinfo")
+    if not clinfo:
+        advice = "no clinfo: apt-get install clinfo"
+        setup.absent["ls"] = "; ".join(filter(None, [setup.absent.get("ls"), advice]))
+        return races
+    setup.machine.note_version("clinfo", [clinfo, "--version"])
+    cold: Command = [program, "cold", setup.machine.anydev, "clinfo -l", clinfo, "-l"]
+    return races + run_races(setup, cold, OCL_ICD_VENDORS=vendors)
+
+
+# ---- The CPU plugin
+
+
+def bench_cpu(setup: Setup) -> list[Race]:
+    return run_bench(setup, [], ANYDEV_BACKEND="cpu")
+
+
+def bench_beside(
+    setup: Setup, groups: list[str], name_of: Callable[[str], str], **variables: str
+) -> list[Race]:
+    """Races the CPU plugin and each OpenCL device, which `name_of` names from its own name."""
+    variables["ANYDEV_BACKEND"] = "cpu,opencl"
+    names = {}
+    for device in setup.machine.list_devices(**variables):
+        if device["backend"] == "opencl":
+            name = names[f"raw {device['id']}"] = name_of(device["name"])
+            setup.machine.versions[name] = device["driver_version"]
+    races = []
+    for group in groups if names else []:
+        options = ["--device", "cpu:*", "--beside", "opencl", "--only", group]
+        races += run_bench(setup, options, **variables)
+    for race in races:
+        for contender in race["contenders"]:
+            contender["name"] = names.get(contender["name"], contender["name"])
+    if not names and not setup.build_only:
+        raise Absent("it lists no device")
+    return races
+
+
+def race_pocl(setup: Setup) -> list[Race]:
+    def name_of(name: str) -> str:  # PoCL 4 renamed both
+        return "PoCL basic" if name.startswith(("basic", "cpu-minimal")) else "PoCL pthread"
+
+    vendors = setup.machine.write("pocl/pocl.icd", "libpocl.so.2\n").parent
+    variables = {"OCL_ICD_VENDORS": str(vendors), "POCL_DEVICES": "basic pthread"}
+    try:
+        return bench_beside(setup, ["launch", "stream", "barrier"], name_of, **variables)
+    except Absent as absent:
+        raise Absent("no PoCL: apt-get install pocl-opencl-icd") from absent
+
+
+def race_intel(setup: Setup) -> list[Race]:
+    groups = ["launch", "stream", "barrier"]
+    vendors = intel_vendors(setup)
+    return bench_beside(setup, groups, lambda _: "Intel CPU runtime", OCL_ICD_VENDORS=vendors)
+
+
+def race_openmp(setup: Setup) -> list[Race]:
+    header = setup.machine.write("has_openmp.c", "#include <omp.h>\n")
+    if cc := shutil.which(os.environ.get("CC", "cc")):
+        try:
+            setup.machine.run([cc, "-fopenmp", "-fsyntax-only", header])
+        except Failure as failure:
+            raise Absent(f"{cc} has no OpenMP: set CC=gcc, or install libomp-dev") from failure
+    program = setup.machine.compile("openmp.c", ["-fopenmp", "-march=native"])
+    return run_races(setup, [program], ANYDEV_BACKEND="cpu")
+
+
+def race_sycl(setup: Setup) -> list[Race]:
+    icpx = find_in(setup.dpcpp, "bin/icpx", "DPC++", GET_DPCPP)
+    setup.machine.note_version("DPC++", [icpx, "--version"])
+    flags = ["-fsycl", *link_from(icpx.parents[1] / "lib")]
+    program = setup.machine.compile("sycl.cpp", flags, icpx)
+    return run_races(setup, [program], ANYDEV_BACKEND="cpu", OCL_ICD_VENDORS=intel_vendors(setup))
+
+
+def race_mkl(setup: Setup) -> list[Race]:
+    include = find_in(setup.mkl, "include/mkl.h", "MKL", GET_MKL).parent
+    flags = [f"-I{include}", *link_from(include.parent / "lib"), "-lmkl_rt"]
+    program = setup.machine.compile("mkl.c", flags)
+    config = setup.machine.write("one-thread.conf", "[plugin cpu]\nthreads = 1\n")
+    variables = {"ANYDEV_CONFIG": str(config), "MKL_THREADING_LAYER": "sequential"}
+    races = run_races(setup, [program], ANYDEV_BACKEND="cpu", **variables)
+    if races:
+        setup.machine.versions["MKL"] = races[0]["contenders"][1]["name"]
+    return races
+
+
+# ---- Other devices
+
+
+def bench_drivers(setup: Setup) -> list[Race]:
+    vendors = machine_vendors(setup)
+    listing: Command = [setup.machine.anydev, "ls", "--json", "--device", setup.selector]
+    if not json.loads(setup.machine.run(listing, OCL_ICD_VENDORS=vendors))["devices"]:
+        raise Absent(f"no device matches {setup.selector}: see anydev doctor")
+    return run_bench(setup, ["--device", setup.selector], OCL_ICD_VENDORS=vendors)
+
+
+def race_curand(setup: Setup) -> list[Race]:
+    advice = "install the CUDA toolkit, or give --cuda PREFIX"
+    include = find_in(setup.cuda, "include/curand.h", "cuRAND", advice).parent
+    flags = [f"-I{include}", *link_from(setup.cuda / "lib64"), "-lcurand", "-lcudart"]
+    program = setup.machine.compile("curand.c", flags)
+    if not setup.build_only and not setup.machine.list_devices(ANYDEV_BACKEND="cuda"):
+        raise Absent("no CUDA device: see anydev doctor")
+    setup.machine.versions["cuRAND"] = (setup.cuda / "lib64" / "libcurand.so").resolve().name
+    return run_races(setup, [program], ANYDEV_BACKEND="cuda,cpu")
+
+
+PARTS: dict[str, Callable[[Setup], list[Race]]] = {
+    "ls": race_listings,
+    "cpu": bench_cpu,
+    "pocl": race_pocl,
+    "intel": race_intel,
+    "openmp": race_openmp,
+    "sycl": race_sycl,
+    "mkl": race_mkl,
+    "drivers": bench_drivers,
+    "curand": race_curand,
+}
