@@ -1,4 +1,6 @@
 // The small calls on the CPU plugin, against DPC++ on its CPU device.
+#include <pmmintrin.h>
+
 #include <sycl/ext/oneapi/experimental/current_device.hpp>
 #include <sycl/sycl.hpp>
 
@@ -118,7 +120,11 @@ void launch_theirs(void *context, size_t repeats) {
   }
 }
 
-void race_launches() {
+// The CPU plugin runs a kernel on the thread that waits for it only if that thread's floating-point
+// mode is the default. icpx makes programs flush denormals unless it is told not to.
+void race_launches(const char *work, bool flushes_denormals) {
+  _MM_SET_FLUSH_ZERO_MODE(flushes_denormals ? _MM_FLUSH_ZERO_ON : _MM_FLUSH_ZERO_OFF);
+  _MM_SET_DENORMALS_ZERO_MODE(flushes_denormals ? _MM_DENORMALS_ZERO_ON : _MM_DENORMALS_ZERO_OFF);
   const char *source = "kernel void empty(global uint *out, uint mark) { if (mark) *out = mark; }";
   anydev_program *program;
   MUST(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, source, 0, nullptr, &program));
@@ -127,7 +133,7 @@ void race_launches() {
   marker theirs = {sycl::malloc_shared<uint32_t>(1, *their_queue)};
   MUST(anydev_alloc(device, ANYDEV_MEMORY_SHARED, sizeof *ours.out, (void **)&ours.out));
   *ours.out = *theirs.out = 0;
-  race_both("launch-sync", launch_ours, &ours, launch_theirs, &theirs, let_workers_park);
+  race_both(work, launch_ours, &ours, launch_theirs, &theirs, let_workers_park);
   ours.mark = theirs.mark = 7;
   launch_ours(&ours, 1);
   launch_theirs(&theirs, 1);
@@ -144,6 +150,7 @@ int main() {
   race_lookups();
   race_both("alloc-free", alloc_ours, nullptr, alloc_theirs);
   race_both("alloc-threads", twice<alloc_ours>, nullptr, twice<alloc_theirs>);
-  race_launches();
+  race_launches("launch-sync", false);
+  race_launches("launch-sync-ftz", true);
   race_queries();
 }

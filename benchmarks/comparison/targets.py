@@ -112,6 +112,7 @@ TARGETS = [
     Target("pool: live peak / reserved", "pool-overhead", pool_overhead, 1 / 1.3, "cpu"),
     Target("pointer query / DPC++", "pool-query", DPCPP, 60, "sycl", "cpu:*"),
     Target("launch + sync / DPC++", "launch-sync", DPCPP, 10, "sycl", "cpu:*"),
+    Target("the same, denormals flushed / DPC++", "launch-sync-ftz", DPCPP, 10, "sycl", "cpu:*"),
     Target("launch + sync / PoCL basic", "launch-sync", against("PoCL basic"), 1, "pocl", "cpu:*"),
     Target("triad / the best CPU peer", "stream-triad", BEST, 0.95, "openmp", "cpu:*"),
     Target("copy / the best CPU peer", "stream-copy", BEST, 0.95, "openmp", "cpu:*"),
