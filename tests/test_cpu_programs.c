@@ -224,6 +224,67 @@ START_TEST(source_must_be_text) {
 }
 END_TEST
 
+// These are written past the cache, in whole lines, between a head and a tail that are not.
+START_TEST(large_copies_and_fills_are_exact_at_any_alignment) {
+  enum { PATTERN = 32, SIZE = (32 << 20) + 7 * PATTERN, ROOM = SIZE + 256 };
+  anydev_device *device = anydev_default_device();
+  anydev_queue *queue = anydev_default_queue(device);
+  unsigned char *filled = allocate(device, ANYDEV_MEMORY_SHARED, ROOM);
+  unsigned char *copied = allocate(device, ANYDEV_MEMORY_SHARED, ROOM);
+  unsigned char *expected = calloc(1, ROOM);
+  size_t offset = (size_t)_i * PATTERN;
+  ck_assert(expected);
+  memset(filled, 0, ROOM);
+  memset(copied, 0, ROOM);
+  for (size_t i = 0; i < SIZE; i += PATTERN) {
+    memcpy(expected + offset + i, "thirty-two bytes, none repeating", PATTERN);
+  }
+  ASSERT_OK(anydev_fill(queue, filled + offset, expected + offset, PATTERN, SIZE));
+  ASSERT_OK(anydev_queue_sync(queue));
+  ck_assert(memcmp(filled, expected, ROOM) == 0);
+
+  for (uint64_t i = 0; i < SIZE; i += 64) {
+    memcpy(filled + offset + i, &i, sizeof i);
+  }
+  ASSERT_OK(anydev_copy(queue, copied + 3, filled + offset, SIZE));
+  ASSERT_OK(anydev_queue_sync(queue));
+  ck_assert(memcmp(copied + 3, filled + offset, SIZE) == 0 && !copied[2] && !copied[SIZE + 3]);
+  free(expected);
+}
+END_TEST
+
+static const char barrier_source[] =
+    "kernel void test(global int *out) {\n"
+    "  int kept = get_local_id(0) + *out;\n"
+    "  barrier(CLK_GLOBAL_MEM_FENCE);\n"
+    "  if (kept == 2) *out = ANSWER;\n"
+    "}\n";
+
+START_TEST(a_split_kernel_that_does_not_compile_runs_as_fibers) {
+  use_compiler(
+      "for word; do case $word in *.cpp) ! grep -q __split_ $word || exit 1; esac; done\n"
+      "exec c++ \"$@\"");
+  setenv("ANYDEV_VERBOSE", "1", 1);
+  const char *log = capture_stderr();
+  ASSERT_OK(build(barrier_source, "-DANSWER=5"));
+  ck_assert_int_eq(run_range((anydev_range){1, {4}, {4}}), 5);
+  ASSERT_CONTAINS(read_file(log, NULL), "did not compile, so they run as fibers");
+  ASSERT_ERROR(build(barrier_source, NULL), BUILD, "<source>:4");
+}
+END_TEST
+
+START_TEST(a_split_kernels_indices_go_beyond_32_bits) {
+  ASSERT_OK(
+      build("kernel void test(global int *out) {\n"
+            "  size_t i = get_global_id(0);\n"
+            "  barrier(CLK_LOCAL_MEM_FENCE);\n"
+            "  if (get_local_id(0) == 0 && i == 0x100000400) *out = i >> 30;\n"
+            "}\n",
+            NULL));
+  ck_assert_int_eq(run_range((anydev_range){1, {0x100000800}, {1024}}), 4);
+}
+END_TEST
+
 static int add_args(const anydev_host_share *share) {
   *(int *)share->args[2] = *(const int *)share->args[1];
   *(int *)share->args[0] = *(int *)share->args[2] + *(const int *)share->user_data;
@@ -273,6 +334,9 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, runaway_sources_are_stopped);
   tcase_add_test(tests, pragma_once_goes_by_the_file_and_not_by_its_path);
   tcase_add_test(tests, source_must_be_text);
+  tcase_add_loop_test(tests, large_copies_and_fills_are_exact_at_any_alignment, 0, 2);
+  tcase_add_test(tests, a_split_kernel_that_does_not_compile_runs_as_fibers);
+  tcase_add_test(tests, a_split_kernels_indices_go_beyond_32_bits);
   tcase_add_test(tests, a_host_function_gets_pointers_values_local_memory_and_its_data);
   tcase_add_test(tests, a_bad_host_table_is_refused);
 }
