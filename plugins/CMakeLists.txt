@@ -13,6 +13,7 @@ add_library(anydev_plugin_common STATIC
   common/clc/rewrite_vectors.c
   common/clc/rewrite_words.c
   common/clc/split.c
+  common/clc/split_calls.c
   common/clc/split_statements.c
   common/clc/split_uniformity.c
   common/clc/split_variables.c

@@ -204,8 +204,45 @@ uint passed(uint x, local uint *tile) {
   return x;
 }
 
-KERNEL(fibers_helper) {
-  OUT = passed(PLACE, tile) + 1;
+static inline void exchange(uint *x, uint y, local uint *tile) {
+  for (uint i = 0; i < y; i++) *x += passed(passed(*x, tile) + i, tile);
+}
+
+void meet(void) { SYNC; }
+uchar narrow(uchar x, uchar y) { meet(); return x * 3 + y; }
+
+KERNEL(split_helpers) {
+  uint x = passed(PLACE, tile) + 1;
+  uint y = ID;
+  for (uint i = 0; i < 2; i++) if (i) exchange(&y, three, tile); else meet();
+  uint z = narrow(y, x) - narrow(300, 1);
+  OUT = x + y + z;
+}
+
+constant uint bias = 1000;
+uint biased(uint x) { SYNC; return x + bias; }
+uint returns_early(uint x) { SYNC; if (x & 1) return 0; return x; }
+uint points_back(uint *x) { *x = 4; SYNC; return *x + 1; }
+
+KERNEL(fibers_hidden_from_helper) {
+  uint bias = 1;
+  OUT = biased(ID) + bias;
+}
+
+KERNEL(fibers_helper_returns_early) {
+  OUT = returns_early(ID);
+}
+
+KERNEL(fibers_helper_not_always_called) {
+  uint x = 1;
+  OUT = three == 4 && points_back(&x);
+  OUT += x;
+}
+
+KERNEL(fibers_helper_given_its_result) {
+  uint x = 1;
+  { uint x = points_back(&x); OUT = x; }
+  OUT += x;
 }
 
 KERNEL(fibers_goto) {

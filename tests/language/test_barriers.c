@@ -66,7 +66,9 @@ START_TEST(kernels_go_the_expected_way_and_agree_with_the_reference) {
 
   // A barrier inside an expression is never split at.
   anydev_device *other = driver ? device_named(driver) : cpu;
+  log_text = "";
   anydev_program *reference = build(other, source, driver ? "" : "-Dbarrier(x)=(barrier(x),0)");
+  ck_assert(!strstr(log_text, "is split"));
   size_t compared = 0;
   for (const char *name; (name = next_kernel(&source));) {
     if (driver && strstr(name, "loose_") == name) continue;

@@ -31,6 +31,7 @@ enum name_flag {
   NAME_HOLDS_VECTOR = 1 << 8, // a struct with one in it, however deep
   NAME_TYPE = 1 << 9,         // it stands in a typedef at file scope
   NAME_PLAIN_TYPE = 1 << 10,  // a scalar, a vector or a pointer
+  NAME_AT_FILE_SCOPE = 1 << 11,
 };
 
 struct name {
@@ -160,9 +161,12 @@ void clc_rewrite_words(struct clc *clc);
 void clc_rewrite_vectors(struct clc *clc);
 void clc_rewrite_storage(struct clc *clc);
 
+// Gives the brackets from `token` on their partners (outline.c).
+void clc_pair_brackets(struct clc *clc, struct token *token);
+
 // Where a declaration's first declarator starts, and what must stand before the declaration for one
 // of its declarators to be in local or constant memory, or else "" (rewrite_storage.c).
-struct token *clc_skip_specifiers(struct token *start);
+struct token *clc_skip_specifiers(struct token *token);
 const char *clc_storage_of(const struct clc *clc, struct token *start, struct token *declarator);
 
 // Ends with a TOKEN_END, which `count` leaves out (lexer.c).

@@ -8,9 +8,8 @@ static const char qualifiers[] =
     "const volatile restrict __restrict __restrict__ global __global local __local constant "
     "__constant private __private";
 
-static void pair_brackets(struct clc *clc) {
+void clc_pair_brackets(struct clc *clc, struct token *token) {
   struct token *innermost = NULL; // while a bracket is open, its partner is the one around it
-  struct token *token = clc->first;
   for (; token->kind != TOKEN_END; token++) {
     if (token->kind != TOKEN_PUNCTUATOR) continue;
     char bracket = *token->name->text;
@@ -184,7 +183,7 @@ static void spread_flags(struct clc *clc) {
 }
 
 void clc_outline(struct clc *clc) {
-  pair_brackets(clc);
+  clc_pair_brackets(clc, clc->first);
   mark_built_ins(clc);
   for (struct token *token = clc->first; token->kind != TOKEN_END; token++) {
     if (token_is(token, "typedef")) note_typedef(token);

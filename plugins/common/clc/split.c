@@ -5,7 +5,7 @@
 #include <string.h>
 
 void split_refuse(struct split *split, const struct token *token, const char *obstacle) {
-  split->kernel->obstacle = clc_format(split->clc, "%s:%d: %s", token->file, token->line, obstacle);
+  split->obstacle = clc_format(split->clc, "%s:%d: %s", token->file, token->line, obstacle);
   longjmp(split->escape, 1);
 }
 
@@ -32,7 +32,7 @@ static const char *spelling(const struct token *token) {
 
 // A token's number tells apart the names that are made for it, and the places to sleep until.
 static int number(const struct split *split, const struct token *token) {
-  return (int)(token - split->clc->first) + 1;
+  return (int)(token - split->kernel.name) + 1;
 }
 
 static int end_of(const struct split *split, const struct statement *statement) {
@@ -367,7 +367,7 @@ static void put_block(struct split *split, const struct statement *statement) {
 // NOLINTEND(misc-no-recursion)
 
 static void put_twin(struct split *split) {
-  const struct token *name = split->kernel->name;
+  const struct token *name = split->kernel.name;
   PUT(split, "struct __tag_%s; __attribute__((flatten, noinline)) void __split_%s",
       name->name->text, name->name->text);
   put_tokens(split, name + 1, name[1].partner + 1);
@@ -384,25 +384,27 @@ static void put_twin(struct split *split) {
   put(split, "}");
 }
 
-static void split_kernel(struct split *split) {
+static void write_twin(struct split *split) {
   if (setjmp(split->escape) != 0) return;
+  split_calls(split);
+  size_t token_count = (size_t)(split->kernel.body->partner - split->kernel.name) + 1;
+  split->notes = clc_alloc(split->clc, token_count * sizeof *split->notes);
   split_statements(split);
   split_variables(split);
   split_uniformity(split);
   put_twin(split);
-  edit_after(split->clc, split->kernel->body->partner, split->text);
-  split->kernel->is_split = true;
 }
 
 void clc_split_at_barriers(struct clc *clc) {
-  split_mark_types(clc);
+  split_mark_names(clc);
   for (struct clc_function *kernel = clc->functions; kernel; kernel = kernel->next) {
     if (!kernel->is_kernel || !token_has(kernel->name, NAME_HAS_BARRIER)) continue;
-    size_t token_count = (size_t)(kernel->body->partner - kernel->name) + 1;
     struct split *split = clc_alloc(clc, sizeof *split);
     split->clc = clc;
-    split->kernel = kernel;
-    split->notes = clc_alloc(clc, token_count * sizeof *split->notes);
-    split_kernel(split);
+    split->kernel = *kernel;
+    write_twin(split);
+    kernel->obstacle = split->obstacle;
+    kernel->is_split = !split->obstacle;
+    if (kernel->is_split) edit_after(clc, kernel->body->partner, split->text);
   }
 }

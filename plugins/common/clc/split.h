@@ -64,7 +64,9 @@ struct token_note {
 
 struct split {
   struct clc *clc;
-  struct clc_function *kernel;
+  struct clc_function kernel; // a copy, with tokens of its own
+  const char *obstacle;
+  int inlined_calls;
   jmp_buf escape;
   struct token_note *notes; // one for each token of the kernel
   struct statement *root;
@@ -80,19 +82,20 @@ struct split {
 };
 
 static inline struct token_note *split_note(const struct split *split, const struct token *token) {
-  return &split->notes[token - split->kernel->name];
+  return &split->notes[token - split->kernel.name];
 }
 
 // Leaves the kernel whole, and notes why.
 _Noreturn void split_refuse(struct split *split, const struct token *token, const char *obstacle);
 
 // The steps, in order, each in the file of its name.
+void split_calls(struct split *split);
 void split_statements(struct split *split);
 void split_variables(struct split *split);
 void split_uniformity(struct split *split);
 
 // Once for a program, before split_variables.
-void split_mark_types(struct clc *clc);
+void split_mark_names(struct clc *clc);
 
 // Whether an expression has no effect, reads no memory, and is the same for the whole group.
 bool split_is_uniform(const struct split *split, struct token *start, const struct token *end);

@@ -28,7 +28,7 @@ static struct statement *read_simple(struct split *split, struct token *start, s
   for (const struct token *token = start; token < end; token++) {
     if (!token_has(token, NAME_HAS_BARRIER)) continue;
     split_refuse(split, token,
-                 token_has(token, NAME_FUNCTION) ? "a function that it calls has a barrier"
+                 token_has(token, NAME_FUNCTION) ? "a call that reaches a barrier cannot be inlined"
                                                  : "a barrier is part of an expression");
   }
   if (start == end) return NULL;
@@ -175,7 +175,7 @@ static struct statement *read_statement(struct split *split, struct token *start
 
 // What could hide a jump or a declaration from this reading.
 static void refuse_obstacles(struct split *split) {
-  const struct token *body = split->kernel->body;
+  const struct token *body = split->kernel.body;
   for (const struct token *token = body; token < body->partner; token++) {
     if (token_is_among(token, "goto typedef typeof __typeof __typeof__ auto extern")) {
       split_refuse(split, token, clc_format(split->clc, "it uses %s", token->name->text));
@@ -195,17 +195,17 @@ static void join_tail(struct split *split) {
   for (struct statement *statement = split->root->body; statement; statement = statement->next) {
     if (statement->has_barrier) last = statement;
   }
-  if (!last) split_refuse(split, split->kernel->name, "its barrier is not in its body");
+  if (!last) split_refuse(split, split->kernel.name, "its barrier is not in its body");
   split->tail = last->end;
   if (!last->next) return;
   struct statement *tail = create(split, STATEMENT_BLOCK, last->end, split->root);
   tail->body = last->next;
-  tail->end = split->kernel->body->partner;
+  tail->end = split->kernel.body->partner;
   last->next = tail;
 }
 
 void split_statements(struct split *split) {
   refuse_obstacles(split);
-  split->root = read_block(split, split->kernel->body, NULL);
+  split->root = read_block(split, split->kernel.body, NULL);
   join_tail(split);
 }

@@ -25,7 +25,28 @@ static void mark_typedef(struct token *start) {
   }
 }
 
-void split_mark_types(struct clc *clc) {
+// ---- Names
+
+static void mark_enumerators(const struct token *opening) {
+  if (!token_is(opening, "{")) return;
+  for (const struct token *token = opening; token < opening->partner; token++) {
+    token->name->flags |= NAME_AT_FILE_SCOPE;
+  }
+}
+
+// The names that an inlined function may use without declaring them.
+static void mark_file_scope(struct clc *clc) {
+  for (struct token *token = clc->first; token->kind != TOKEN_END;) {
+    token->name->flags |= NAME_AT_FILE_SCOPE;
+    token = token_is(token, "(") && !token_has(token - 1, NAME_FUNCTION) ? token + 1
+                                                                         : token_skip(token);
+  }
+  for (struct token *token = clc->first; token->kind != TOKEN_END; token++) {
+    if (token_is(token, "enum")) mark_enumerators(token + 1 + (token[1].kind == TOKEN_WORD));
+  }
+}
+
+void split_mark_names(struct clc *clc) {
   const char *words = SCALAR_TYPES
       " void bool _Bool half signed unsigned size_t ptrdiff_t "
       "intptr_t uintptr_t cl_mem_fence_flags event_t";
@@ -35,6 +56,7 @@ void split_mark_types(struct clc *clc) {
   for (struct token *token = clc->first; token->kind != TOKEN_END; token = token_skip(token)) {
     if (token_is(token, "typedef")) mark_typedef(token);
   }
+  mark_file_scope(clc);
 }
 
 // ---- Declarations
@@ -63,6 +85,9 @@ static void find_name(struct split *split, struct variable *variable) {
       name == variable->specifiers || token_is(name + 1, "(") ||
       token_is_among(name - 1, "struct union enum")) {
     split_refuse(split, variable->specifiers, "a declaration has an unusual form");
+  }
+  if (split->inlined_calls && token_has(name, NAME_AT_FILE_SCOPE)) {
+    split_refuse(split, name, "a variable would hide a name from an inlined function");
   }
   variable->name = variable->last_use = name;
 }
@@ -95,7 +120,7 @@ static struct variable *declare(struct split *split, struct token *start, struct
                                 .specifiers = start,
                                 .specifiers_end = clc_skip_specifiers(start),
                                 .declarator = token,
-                                .is_parameter = start < split->kernel->body};
+                                .is_parameter = start < split->kernel.body};
   for (; !token_is_among(token, ", ; )"); token = token_skip(token)) {
     if (!variable->initialiser && token_is(token, "=")) variable->initialiser = token;
   }
@@ -164,8 +189,8 @@ static void visit(struct split *split, struct statement *statement, struct varia
 }
 
 void split_variables(struct split *split) {
-  struct token *start = split->kernel->name + 2;
-  for (size_t i = 0; i < split->kernel->param_count; i++) {
+  struct token *start = split->kernel.name + 2;
+  for (size_t i = 0; i < split->kernel.param_count; i++) {
     split->parameters =
         declare(split, start, clc_skip_specifiers(start), split->parameters, split->root);
     start = split->parameters->end + 1;
