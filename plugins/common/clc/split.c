@@ -74,6 +74,14 @@ static void put_declaration(struct split *split, const struct variable *variable
   put(split, ";");
 }
 
+static void put_renamed(struct split *split, const struct variable *variable, const char *name) {
+  put_specifiers(split, variable);
+  put_tokens(split, variable->declarator, variable->name);
+  put(split, name);
+  put_tokens(split, variable->name + 1, variable->initialiser);
+  put(split, ";");
+}
+
 static void put_binding(struct split *split, const struct variable *variable) {
   const char *name = spelling(variable->name);
   int id = number(split, variable->name);
@@ -123,11 +131,7 @@ static void put_storage(struct split *split, const struct variable *variable) {
   } else {
     require_movable(split, variable);
     put(split, "typedef");
-    put_specifiers(split, variable);
-    put_tokens(split, variable->declarator, variable->name);
-    PUT(split, "__type%d", id);
-    put_tokens(split, variable->name + 1, variable->initialiser);
-    put(split, ";");
+    put_renamed(split, variable, clc_format(split->clc, "__type%d", id));
   }
   bool lacks_length = token_is(variable->name + 1, "[") && token_is(variable->name + 2, "]");
   if (variable->is_array && lacks_length) {
@@ -136,6 +140,15 @@ static void put_storage(struct split *split, const struct variable *variable) {
   PUT(split,
       "auto *__all%d = (__type%d *)__group.storage<%d, sizeof(__type%d), __alignof__(__type%d)>();",
       id, id, id, id, id);
+}
+
+// Local memory is thread-local, and g++ would look its address up again for each work-item.
+static void put_local(struct split *split, const struct variable *variable) {
+  int id = number(split, variable->name);
+  put(split, variable->storage);
+  put_renamed(split, variable, clc_format(split->clc, "__local%d", id));
+  PUT(split, "auto &%s = *(decltype(__local%d) *)__unaliased((void *)&__local%d);",
+      spelling(variable->name), id, id);
 }
 
 static void put_store(struct split *split, const struct variable *variable) {
@@ -235,8 +248,13 @@ static void put_for_group(struct split *split, const struct variable *variable,
                           struct region region) {
   if (outlives(variable, region)) put_storage(split, variable);
   if (variable->kind == VARIABLE_RECOMPUTED) put_getter(split, variable);
-  if (variable->kind == VARIABLE_UNIFORM || variable->kind == VARIABLE_SHARED) {
-    require_group_scope(split, variable->declarator, variable->end);
+  if (variable->kind != VARIABLE_UNIFORM && variable->kind != VARIABLE_SHARED) return;
+  require_group_scope(split, variable->declarator, variable->end);
+  bool is_local =
+      strstr(variable->storage, "thread_local") && variable->initialiser == variable->end;
+  if (is_local && variable->scope == split->root) {
+    put_local(split, variable);
+  } else {
     put_declaration(split, variable);
   }
 }
