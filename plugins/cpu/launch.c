@@ -44,8 +44,8 @@ static void call_kernel(const struct tiling *tiling, const anydev_host_share *sh
   int result = kernel->function(share);
   if (result == 0) return;
   if (kernel->is_compiled) {
-    queue_fail(tiling->queue, ANYDEV_ERROR_OUT_OF_MEMORY, "no room for the stacks of \"%s\"",
-               kernel->name);
+    queue_fail(tiling->queue, ANYDEV_ERROR_OUT_OF_MEMORY,
+               "no room for the private memory of \"%s\"", kernel->name);
     return;
   }
   queue_fail(tiling->queue, ANYDEV_ERROR_BACKEND, "kernel \"%s\" returned %d", kernel->name,

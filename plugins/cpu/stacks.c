@@ -1,5 +1,5 @@
-// The stacks of work-items that meet at barriers. Each thread keeps one mapping for them, of which
-// only the pages that are touched take memory.
+// The stacks or variables of work-items that meet at barriers. Each thread keeps one mapping for
+// them, of which only the pages that are touched take memory.
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
