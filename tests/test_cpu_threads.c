@@ -168,6 +168,8 @@ START_TEST(a_kernel_gets_neither_the_callers_rounding_nor_its_small_stack) {
   fesetround(FE_UPWARD);
   anydev_kernel *kernel = host_kernel(device, use_stack_and_round, NULL);
   launch_and_sync_often(kernel);
+  volatile float tiny = 1e-10F;
+  ck_assert_msg(1 + tiny > 1, "the caller no longer rounds upward");
   fesetround(FE_TONEAREST);
   pthread_t thread;
   pthread_attr_t small;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cpu/cpu.h"
+#include "cpu/float_mode.h"
 #include "cpu/ring.h"
 
 struct outcome {
@@ -200,14 +201,22 @@ static bool has_finished(void *context) {
   return atomic_load(&event->queue->completed) >= event->count;
 }
 
+// On an application's thread, which may round differently or flush tiny numbers to zero.
+static bool try_run_as_guest(anydev_plugin_queue *queue, uint64_t count) {
+  float_mode hosts = float_mode_reset();
+  bool has_run = try_run(queue, count);
+  float_mode_restore(hosts);
+  return has_run;
+}
+
 static void wait_for(anydev_plugin_event *event) {
   anydev_plugin_queue *queue = event->queue;
   if (has_finished(event)) return;
-  bool may_run = thread_can_run_kernels();
-  if (may_run && try_run(queue, event->count) && has_finished(event)) return;
+  bool may_run = FLOAT_MODE_IS_KNOWN && thread_has_stack_for_kernels();
+  if (may_run && try_run_as_guest(queue, event->count) && has_finished(event)) return;
   if (spin_briefly(has_finished, event)) return;
   // Every worker may be busy with other queues.
-  if (may_run) try_run(queue, event->count);
+  if (may_run) try_run_as_guest(queue, event->count);
   pthread_mutex_lock(&queue->lock);
   while (!has_reached_or_arm(queue, event->count)) {
     pthread_cond_wait(&queue->progressed, &queue->lock);

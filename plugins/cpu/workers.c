@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu/float_mode.h"
+
 enum {
   SPIN_NS = 50000,
   // A spinning worker looks for tasks only this often. A thread that submits and syncs at once
@@ -49,35 +51,7 @@ static void relax(void) {
 #endif
 }
 
-#if defined(__x86_64__)
-enum { DEFAULT_FLOAT_MODE = 0x1f80, FLOAT_EXCEPTION_FLAGS = 0x3f };
-
-static bool has_default_float_mode(void) {
-  return (__builtin_ia32_stmxcsr() & ~(unsigned)FLOAT_EXCEPTION_FLAGS) == DEFAULT_FLOAT_MODE;
-}
-
-static void set_default_float_mode(void) {
-  __builtin_ia32_ldmxcsr(DEFAULT_FLOAT_MODE);
-}
-#elif defined(__aarch64__)
-static bool has_default_float_mode(void) {
-  uint64_t mode;
-  __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
-  return mode == 0;
-}
-
-static void set_default_float_mode(void) {
-  __asm__ volatile("msr fpcr, xzr");
-}
-#else
-static bool has_default_float_mode(void) {
-  return false;
-}
-
-static void set_default_float_mode(void) {}
-#endif
-
-bool thread_can_run_kernels(void) {
+bool thread_has_stack_for_kernels(void) {
   static _Thread_local struct {
     bool is_known;
     void *lowest;
@@ -91,7 +65,7 @@ bool thread_can_run_kernels(void) {
   stack.is_known = true;
   // A coroutine's stack lies outside the thread's, and is of unknown size.
   size_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.lowest;
-  return room >= STACK_BYTES / 2 && room <= stack.size && has_default_float_mode();
+  return room >= STACK_BYTES / 2 && room <= stack.size;
 }
 
 bool spin_briefly(bool (*is_over)(void *), void *context) {
@@ -202,7 +176,7 @@ static void idle(struct workers *workers) {
 static void *work(void *context) {
   struct workers *workers = context;
   pthread_setname_np(pthread_self(), "anydev-cpu");
-  set_default_float_mode();
+  float_mode_reset();
   pthread_mutex_lock(&workers->lock);
   while (!workers->is_stopping) {
     if (!help_with_a_job(workers) && !run_a_task(workers)) idle(workers);

@@ -49,9 +49,8 @@ size_t workers_ideal_parts(const struct workers *workers);
 typedef void (*job_function)(void *context, size_t part);
 void workers_share(struct workers *workers, size_t parts, job_function run, void *context);
 
-// Whether a kernel would run on this thread as it does on a worker: with room on the stack, and
-// with the default rounding and handling of tiny numbers.
-bool thread_can_run_kernels(void);
+// Whether a kernel would have room on this thread's stack, as it has on a worker's.
+bool thread_has_stack_for_kernels(void);
 
 // Spins until `is_over`, for about as long as sleeping and waking would take. Returns whether it
 // is.
