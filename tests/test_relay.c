@@ -51,7 +51,8 @@ START_TEST(plain_memory_goes_in_chunks_where_there_is_pinned_memory) {
 END_TEST
 
 START_TEST(any_two_backends_are_joined) {
-  use_config(format(FAKE("a") "%s\n" FAKE("b") "%s", kinds_of_device[_i / 3], kinds_of_device[_i % 3]));
+  use_config(
+      format(FAKE("a") "%s\n" FAKE("b") "%s", kinds_of_device[_i / 3], kinds_of_device[_i % 3]));
   anydev_queue *queue = anydev_default_queue(device_named("a"));
   char *from = allocate(device_named("a"), ANYDEV_MEMORY_DEVICE, SIZE);
   char *to = allocate(device_named("b"), ANYDEV_MEMORY_DEVICE, SIZE + 1);

@@ -97,8 +97,8 @@ static anydev_status fake_alloc(anydev_plugin_device *device, size_t alignment,
   memory->handle = aligned_alloc(alignment, memory->size);
   if (!memory->handle) return fail_no_memory();
   if (says(device->host, "memory", "pointer") || memory->kind == ANYDEV_MEMORY_HOST) {
- memory->address = memory->handle;
-}
+    memory->address = memory->handle;
+  }
   fake_control.live_bytes += (long)memory->size;
   return ANYDEV_OK;
 }
