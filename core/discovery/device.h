@@ -6,6 +6,7 @@
 
 #include "discovery/listing.h"
 #include "memory/pool.h"
+#include "memory/size_class.h"
 #include "queue/timeline.h"
 #include "support/error.h"
 #include "support/os.h"
@@ -16,7 +17,7 @@
 // good: no slot is called, and nothing that the driver holds is released.
 enum device_state { DEVICE_CLOSED, DEVICE_OPEN, DEVICE_LOST, DEVICE_FORKED, DEVICE_SHUT_DOWN };
 
-enum { MAX_SPARE_QUEUES = 16 };
+enum { MAX_SPARE_QUEUES = 16, DEPOT_SHELVES = 4 };
 
 struct anydev_device {
   // Released when the device opens; acquiring DEVICE_OPEN makes `native` and `pool` visible.
@@ -37,6 +38,8 @@ struct anydev_device {
   _Atomic(anydev_queue *) default_queue;                  // released by its creator
   _Atomic(anydev_queue *) spare_queues[MAX_SPARE_QUEUES]; // staged copies take one by exchange
   struct timeline timeline;
+  // Full bins of the threads' caches, put and taken by exchange (memory/thread_cache.c).
+  _Atomic(struct block *) depot[KIND_COUNT][SMALL_CLASS_COUNT][DEPOT_SHELVES];
 
   // The threads in the slots of a device that has a driver. One counts itself and then reads
   // `state`, and exit does the opposite, all sequentially consistent.

@@ -84,8 +84,54 @@ static void restock(struct block *chain) {
   give_to_pool(chain);
 }
 
+// ---- The depot. Where one thread frees what another allocates, a full bin crosses over as it is.
+// Walking it, as the pool would, waits for one cache line after another.
+
+// `block` does not fit in its bin. Returns whether it has taken the place of a full chain.
+static bool hand_over_bin(struct block *block) {
+  const struct slab *slab = block->slab;
+  struct cache_bin *bin = cache_enter(own_cache, slab->device, slab->kind, slab->size_class);
+  if (!bin) return false;
+  _Atomic(struct block *) *shelves = slab->device->depot[slab->kind][slab->size_class];
+  bool is_handed_over = false;
+  for (int i = 0; i < DEPOT_SHELVES && bin->blocks && !bin->room && !is_handed_over; i++) {
+    is_handed_over =
+        atomic_compare_exchange_strong(&shelves[i], &(struct block *){NULL}, bin->blocks);
+  }
+  if (is_handed_over) *bin = (struct cache_bin){block, bin_capacity(slab->block_size) - 1};
+  cache_leave(own_cache);
+  return is_handed_over;
+}
+
+static struct block *take_over_bin(anydev_device *device, anydev_memory_kind kind, size_t size) {
+  struct cache_bin *bin = cache_enter(own_cache, device, kind, size_class_of(size));
+  if (!bin) return NULL;
+  _Atomic(struct block *) *shelves = device->depot[kind][size_class_of(size)];
+  struct block *chain = NULL;
+  for (int i = 0; i < DEPOT_SHELVES && !bin->blocks && !chain; i++) {
+    chain = atomic_exchange(&shelves[i], NULL);
+  }
+  if (chain) *bin = (struct cache_bin){chain->next, 1};
+  cache_leave(own_cache);
+  return chain;
+}
+
+static void empty_depot(anydev_device *device) {
+  for (int kind = 0; kind < KIND_COUNT; kind++) {
+    for (unsigned size_class = 0; size_class < SMALL_CLASS_COUNT; size_class++) {
+      for (int i = 0; i < DEPOT_SHELVES; i++) {
+        give_to_pool(atomic_exchange(&device->depot[kind][size_class][i], NULL));
+      }
+    }
+  }
+}
+
+// ---- When a bin is empty or full
+
 anydev_status thread_cache_refill(anydev_device *device, anydev_memory_kind kind, size_t size,
                                   struct block **block) {
+  *block = take_over_bin(device, kind, size);
+  if (*block) return ANYDEV_OK;
   TRY(pool_take(device->pool, kind, size, bin_capacity(size) / 2, block));
   if ((*block)->next) restock((*block)->next);
   return ANYDEV_OK;
@@ -93,7 +139,7 @@ anydev_status thread_cache_refill(anydev_device *device, anydev_memory_kind kind
 
 void thread_cache_overflow(struct block *block) {
   block->next = NULL;
-  restock(block);
+  if (!hand_over_bin(block)) restock(block);
 }
 
 static void set_raid(bool in_raid) {
@@ -119,6 +165,7 @@ void thread_cache_empty_all(anydev_device *device) {
     empty(cache->devices[device->index]);
   }
   set_raid(false);
+  empty_depot(device);
   os_unlock(&lock);
 }
 
