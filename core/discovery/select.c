@@ -146,9 +146,13 @@ anydev_status fail_null_handle(const char *function, const char *what) {
   return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: %s is NULL", function, what);
 }
 
-anydev_device *anydev_get_device(void) {
-  if (UNLIKELY(!current_device)) current_device = anydev_default_device();
+static SLOW_PATH anydev_device *start_on_default_device(void) {
+  current_device = anydev_default_device();
   return current_device;
+}
+
+anydev_device *anydev_get_device(void) {
+  return LIKELY(current_device) ? current_device : start_on_default_device();
 }
 
 anydev_status anydev_set_device(anydev_device *device) {

@@ -141,7 +141,7 @@ anydev_status relay_copy(const struct region *to, const struct region *from) {
   plan(&relay, (const struct region *[]){[FROM] = from, [TO] = to});
   struct lane lanes[MAX_SPARE_QUEUES];
   size_t count = count_lanes(relay.size);
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; i < COUNT_OF(lanes); i++) {
     lanes[i] = (struct lane){.relay = &relay};
   }
   char *saved = error_save();

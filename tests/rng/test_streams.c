@@ -197,7 +197,8 @@ static void integers_round_as_doubles_do(struct fixture *fixture) {
   float *out = new_memory(device, ANYDEV_MEMORY_SHARED, COUNT * sizeof *out);
   struct model *chance = &pairs->model;
   for (int turn = 0; turn < 300; turn++) {
-    float low = ldexpf((float)model_next(chance, units) - 0.5F, turn % 61 - 30) * (turn % 7 != 0);
+    float low = ldexpf((float)model_next(chance, units) - 0.5F, turn % 61 - 30);
+    if (turn % 7 == 0) low = 0;
     float high = low + ldexpf((float)model_next(chance, units), turn % 59 - 29);
     double width = (double)high - low;
     double offset = low;
