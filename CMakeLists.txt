@@ -27,6 +27,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
                     -Wmissing-prototypes -Wvla -Wformat=2 -Wno-format-nonliteral)
+add_compile_options(-fno-plt)
 if(ANYDEV_WERROR)
   add_compile_options(-Werror)
 endif()
