@@ -82,7 +82,7 @@ target_link_libraries(anydev PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # Threads keep pointers into the library for as long as they live, so it is never unmapped.
 target_link_options(anydev PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 set_target_properties(anydev PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-# The hot paths cross several small files. Inlining across them saves a tenth of an allocation.
+# The hot paths cross several small files, and gain up to a tenth by being inlined across them.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT can_inline_across_files)
 if(can_inline_across_files AND NOT ANYDEV_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug
