@@ -199,6 +199,33 @@ START_TEST(trim_empties_the_cache_of_a_thread_that_is_still_alive) {
 }
 END_TEST
 
+static void *batch[2000];
+
+static void *free_batch(void *unused) {
+  for (size_t i = 0; i < COUNT_OF(batch); i++) {
+    ck_assert_ptr_eq(*(void **)batch[i], &batch[i]);
+    ASSERT_OK(anydev_free(batch[i]));
+  }
+  return unused;
+}
+
+START_TEST(blocks_that_another_thread_frees_are_reused_and_can_be_trimmed) {
+  device = device_named("cpu:0");
+  for (int round = 0; round < 20; round++) {
+    for (size_t i = 0; i < COUNT_OF(batch); i++) {
+      batch[i] = allocate(device, ANYDEV_MEMORY_HOST, 4096);
+      *(void **)batch[i] = &batch[i];
+    }
+    pthread_t thread;
+    ck_assert(!pthread_create(&thread, NULL, free_batch, NULL));
+    pthread_join(thread, NULL);
+  }
+  ck_assert_uint_le(stats_of(device).peak_reserved_bytes, COUNT_OF(batch) * 4096 * 13 / 10);
+  ASSERT_OK(anydev_pool_trim(device));
+  ck_assert_uint_eq(stats_of(device).reserved_bytes, 0);
+}
+END_TEST
+
 static _Atomic(uint64_t *) mailboxes[16];
 
 // Each block holds its own address, which shows if two owners ever share one.
@@ -249,5 +276,6 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, free_never_calls_the_driver_and_sync_releases_the_excess);
   tcase_add_test(tests, a_random_mix_reserves_little_more_than_its_peak);
   tcase_add_test(tests, trim_empties_the_cache_of_a_thread_that_is_still_alive);
+  tcase_add_test(tests, blocks_that_another_thread_frees_are_reused_and_can_be_trimmed);
   tcase_add_test(tests, threads_trade_blocks_while_trimming);
 }
