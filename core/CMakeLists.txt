@@ -83,10 +83,11 @@ target_link_libraries(anydev PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(anydev PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 set_target_properties(anydev PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 # The hot paths cross several small files, and gain up to a tenth by being inlined across them.
-include(CheckIPOSupported)
-check_ipo_supported(RESULT can_inline_across_files)
-if(can_inline_across_files AND NOT ANYDEV_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug
+# The tests link these objects again, which with clang's bitcode would need the same setting.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT ANYDEV_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug
    AND NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION)
-  set_target_properties(anydev PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT is_supported)
+  set_target_properties(anydev PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${is_supported})
 endif()
 install(TARGETS anydev EXPORT anydev)

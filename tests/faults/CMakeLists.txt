@@ -12,9 +12,7 @@ list(TRANSFORM wraps REPLACE "WRAP.([a-z_0-9]+).*" "LINKER:--wrap=\\1")
 
 # It lies beside the original, to find what that finds.
 add_library(starved_core SHARED $<TARGET_OBJECTS:anydev>)
-get_target_property(has_bitcode anydev INTERPROCEDURAL_OPTIMIZATION)
-set_target_properties(starved_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
-                      INTERPROCEDURAL_OPTIMIZATION ${has_bitcode})
+set_target_properties(starved_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 add_library(starved_cpu MODULE $<TARGET_OBJECTS:anydev_cpu>)
 target_link_libraries(starved_cpu PRIVATE anydev_plugin_common)
 foreach(copy starved_core starved_cpu)
