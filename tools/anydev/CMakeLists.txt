@@ -41,8 +41,9 @@ add_executable(anydev_command
   main.c
   text.c
   worker.c)
-# For cuda/declarations.h, which stands in for NVIDIA's headers.
-target_include_directories(anydev_command PRIVATE "${PROJECT_SOURCE_DIR}/plugins")
+# For cuda/declarations.h, which stands in for NVIDIA's headers, and support/utf8.h.
+target_include_directories(anydev_command PRIVATE "${PROJECT_SOURCE_DIR}/plugins"
+                           "${PROJECT_SOURCE_DIR}/core")
 target_link_libraries(anydev_command PRIVATE anydev_behaviour ${CMAKE_DL_LIBS})
 file(RELATIVE_PATH bindir_to_libdir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(anydev_command PROPERTIES

@@ -2,13 +2,14 @@
 
 #include <inttypes.h>
 
+#include "support/utf8.h"
 #include "text.h"
 
 static void print_string(const char *text) {
   putchar('"');
   while (*text) {
     const char *start = text;
-    int32_t character = text_next_character(&text);
+    int32_t character = utf8_next(&text);
     if (character == '"' || character == '\\') putchar('\\');
     if (text_is_control(character)) {
       printf("\\u%04x", character == NOT_UTF8 ? 0xfffd : (unsigned)character);

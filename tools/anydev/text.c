@@ -1,21 +1,6 @@
 #include "text.h"
 
-int32_t text_next_character(const char **text) {
-  const unsigned char *bytes = (const unsigned char *)(*text)++;
-  if (bytes[0] < 0x80) return bytes[0];
-  if (bytes[0] < 0xc2 || bytes[0] > 0xf4) return NOT_UTF8;
-  int more = 1 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-  int32_t character = bytes[0] & (0x3f >> more);
-  for (int i = 1; i <= more; i++) {
-    if ((bytes[i] & 0xc0) != 0x80) return NOT_UTF8;
-    character = character << 6 | (bytes[i] & 0x3f);
-  }
-  static const int32_t least[] = {0, 0x80, 0x800, 0x10000};
-  bool is_surrogate = character >= 0xd800 && character <= 0xdfff;
-  if (character < least[more] || character > 0x10ffff || is_surrogate) return NOT_UTF8;
-  *text += more;
-  return character;
-}
+#include "support/utf8.h"
 
 bool text_is_control(int32_t character) {
   return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
@@ -26,7 +11,7 @@ bool text_is_control(int32_t character) {
 static void print(FILE *stream, const char *text, bool keeps_lines) {
   while (*text) {
     const char *start = text;
-    int32_t character = text_next_character(&text);
+    int32_t character = utf8_next(&text);
     bool is_safe = !text_is_control(character) || (keeps_lines && character == '\n');
     for (; start < text; start++) {
       fprintf(stream, is_safe ? "%c" : "\\x%02x", (unsigned char)*start);

@@ -6,11 +6,6 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { NOT_UTF8 = -1 };
-
-// Returns the character at `*text` and steps over it, or steps over one byte and returns NOT_UTF8.
-int32_t text_next_character(const char **text);
-
 // Whether a terminal would act on the character, or reorder the line for it, and not show it.
 bool text_is_control(int32_t character);
 
