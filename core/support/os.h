@@ -70,6 +70,8 @@ bool os_at_thread_exit(void (*finish)(void *), void *state);
 bool os_barrier_all_threads(void);
 
 uint64_t os_now_ns(void);
+uint64_t os_date_ns(void);   // since 1970, as files are dated
+uint64_t os_uptime_ns(void); // counts the time in which the machine sleeps
 void os_sleep_ns(uint64_t nanoseconds);
 void os_yield(void);
 

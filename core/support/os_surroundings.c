@@ -10,7 +10,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "support/hash.h"
@@ -230,20 +229,4 @@ static int visit_library(struct dl_phdr_info *library, size_t size, void *visit)
 
 void os_visit_loaded_libraries(void (*visit)(const char *path)) {
   dl_iterate_phdr(visit_library, (void *)&visit);
-}
-
-// ---- Clocks
-
-static uint64_t read_clock(clockid_t clock) {
-  struct timespec now;
-  clock_gettime(clock, &now);
-  return (uint64_t)now.tv_sec * OS_NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
-uint64_t os_date_ns(void) {
-  return read_clock(CLOCK_REALTIME);
-}
-
-uint64_t os_uptime_ns(void) {
-  return read_clock(CLOCK_BOOTTIME);
 }

@@ -33,7 +33,4 @@ bool os_visit_loader_paths(void (*visit)(const char *path));
 
 void os_visit_loaded_libraries(void (*visit)(const char *path));
 
-uint64_t os_date_ns(void);   // since 1970, as files are dated
-uint64_t os_uptime_ns(void); // counts the time in which the machine sleeps
-
 #endif

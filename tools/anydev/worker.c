@@ -9,8 +9,9 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "clock.h"
 
 enum { GLANCE_MS = 100, SECONDS_TO_DIE = 5 };
 
@@ -54,12 +55,6 @@ bool worker_start(struct worker *worker, void (*serve)(int channel, const void *
   return true;
 }
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static void forget(struct worker *worker) {
   close(worker->channel);
   worker->process = 0;
@@ -68,7 +63,7 @@ static void forget(struct worker *worker) {
 // Whether the process ended by `deadline`, in which case it is forgotten.
 static bool reap(struct worker *worker, double deadline, int *ending) {
   while (waitpid(worker->process, ending, WNOHANG) != worker->process) {
-    if (now() >= deadline) return false;
+    if (seconds_now() >= deadline) return false;
     poll(NULL, 0, 1);
   }
   forget(worker);
@@ -79,7 +74,7 @@ void worker_kill(struct worker *worker) {
   if (!worker->process) return;
   kill(worker->process, SIGKILL);
   // One that is stuck in a kernel driver may never die.
-  if (!reap(worker, now() + SECONDS_TO_DIE, &(int){0})) forget(worker);
+  if (!reap(worker, seconds_now() + SECONDS_TO_DIE, &(int){0})) forget(worker);
 }
 
 static bool fail_as_hung(struct worker *worker, int seconds) {
@@ -101,11 +96,11 @@ static bool fail_as_ended(struct worker *worker, int ending) {
 }
 
 bool worker_receive(struct worker *worker, void *message, size_t size, int seconds) {
-  double deadline = now() + seconds;
+  double deadline = seconds_now() + seconds;
   struct pollfd channel = {.fd = worker->channel, .events = POLLIN};
   // A child of the plugin may hold the channel open, so silence does not prove life.
   siginfo_t death = {0};
-  while (poll(&channel, 1, GLANCE_MS) <= 0 && !death.si_pid && now() < deadline) {
+  while (poll(&channel, 1, GLANCE_MS) <= 0 && !death.si_pid && seconds_now() < deadline) {
     waitid(P_PID, (id_t)worker->process, &death, WEXITED | WNOHANG | WNOWAIT);
   }
   if (channel.revents && channel_receive(worker->channel, message, size)) return true;
@@ -117,6 +112,6 @@ bool worker_receive(struct worker *worker, void *message, size_t size, int secon
 bool worker_finish(struct worker *worker, int seconds) {
   shutdown(worker->channel, SHUT_WR);
   int ending;
-  if (!reap(worker, now() + seconds, &ending)) return fail_as_hung(worker, seconds);
+  if (!reap(worker, seconds_now() + seconds, &ending)) return fail_as_hung(worker, seconds);
   return ending == 0 || fail_as_ended(worker, ending);
 }

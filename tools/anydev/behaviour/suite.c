@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { MAX_RESOURCES = 256, MAX_THREADS = 16 };
 enum resource_kind { MEMORY, PLAIN_MEMORY, QUEUE, EVENT, PROGRAM };
@@ -173,12 +172,6 @@ int find_partners(const struct fixture *fixture, anydev_device *partners[MAX_PAR
   }
   if (count == 0) end_case(SKIPPED, "there is no other device to pair it with");
   return count;
-}
-
-double seconds_now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 anydev_kernel *build_kernel(const struct fixture *fixture, const char *source,

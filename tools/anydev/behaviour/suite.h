@@ -7,6 +7,8 @@
 #include <anydev/anydev.h>
 #include <stdbool.h>
 
+#include "clock.h"
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 // ---- Running cases
@@ -96,8 +98,6 @@ anydev_status skip_if_unsupported(anydev_status status);
 
 // Returns how many other devices it found. Skips the case if there is none.
 int find_partners(const struct fixture *fixture, anydev_device *partners[MAX_PARTNERS]);
-
-double seconds_now(void);
 
 // Builds OpenCL C that has a kernel named "test".
 anydev_kernel *build_kernel(const struct fixture *fixture, const char *source, const char *options);
