@@ -105,7 +105,8 @@ static void close_lane(struct lane *lane) {
 // Two lanes overlap two devices' work even on one processor.
 static size_t count_lanes(size_t size) {
   size_t count = size / BYTES_PER_LANE;
-  size_t most = os_processor_count() < 2 ? 2 : os_processor_count();
+  size_t most = os_processor_count();
+  if (most < 2) most = 2;
   if (most > MAX_SPARE_QUEUES) most = MAX_SPARE_QUEUES;
   return count < 1 ? 1 : count < most ? count : most;
 }
