@@ -40,7 +40,9 @@ add_library(anydev SHARED
   program/launch.c
   program/program.c
   queue/copy.c
+  queue/dependency.c
   queue/event.c
+  queue/failures.c
   queue/fill.c
   queue/native.c
   queue/queue.c

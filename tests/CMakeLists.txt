@@ -69,6 +69,7 @@ anydev_add_check_test(selector)
 anydev_add_check_test(devices)
 anydev_add_check_test(pool)
 anydev_add_check_test(queue)
+anydev_add_check_test(failures)
 anydev_add_check_test(relay)
 anydev_add_check_test(internals SOURCES core/memory/address_map.c core/support/os.c
                       core/support/os_file.c core/support/os_store.c core/support/text.c)

@@ -1,4 +1,4 @@
-// Time-outs, failures, lifetimes and emulation, on devices that fail on request.
+// Time-outs, device loss, lifetimes and emulation, on devices that fail on request.
 #include <pthread.h>
 
 #include "support/harness.h"
@@ -23,11 +23,6 @@ static int increment(const anydev_host_share *share) {
   return 0;
 }
 
-static int give_up(const anydev_host_share *share) {
-  (void)share;
-  return 3;
-}
-
 static void launch(anydev_kernel *kernel, void *pointer) {
   anydev_range range = anydev_range_1d(1);
   ASSERT_OK(anydev_launch(queue, kernel, &range, (anydev_arg[]){ANYDEV_PTR(pointer)}, 1));
@@ -42,58 +37,6 @@ START_TEST(a_timed_wait_times_out_and_can_be_repeated) {
   ASSERT_ERROR(anydev_event_wait(event, 3000000), TIMEOUT, "still running");
   fake()->is_held = false;
   ASSERT_OK(anydev_event_wait(event, ANYDEV_FOREVER - 1));
-}
-END_TEST
-
-static const struct {
-  const char *selector, *keys, *message;
-} backends[] = {
-    {"cpu:0", "", "cpu:0: kernel \"test\" returned 3"},
-    {"acme", "", "acme:0: a command failed"},
-    {"acme", "omit = queues", "acme:0: a command failed"},
-};
-
-START_TEST(a_failure_stays_until_its_queue_is_synced) {
-  use_device(backends[_i].selector, backends[_i].keys);
-  const char *message = backends[_i].message;
-  anydev_queue *bystander = create_queue(device);
-  anydev_event *before = record(queue);
-  launch(host_kernel(device, give_up, NULL), NULL);
-  anydev_event *after = record(queue);
-  ASSERT_ERROR(anydev_event_wait(after, ANYDEV_FOREVER), BACKEND, message);
-  ASSERT_ERROR(anydev_device_sync(device), BACKEND, message);
-  ASSERT_ERROR(anydev_device_sync(device), BACKEND, message);
-  ASSERT_ERROR(anydev_event_wait(after, 0), BACKEND, message);
-  ASSERT_ERROR(anydev_event_wait(record(queue), ANYDEV_FOREVER), BACKEND, message);
-  ASSERT_ERROR(anydev_copy(queue, &(uint32_t){0}, word, 4), BACKEND, message);
-  ASSERT_OK(anydev_event_wait(before, ANYDEV_FOREVER));
-  ASSERT_OK(anydev_queue_sync(bystander));
-
-  ASSERT_ERROR(anydev_queue_sync(queue), BACKEND, message);
-  ASSERT_OK(anydev_queue_sync(queue));
-  ASSERT_OK(anydev_device_sync(device));
-  ASSERT_OK(anydev_event_wait(after, 0));
-  ASSERT_OK(anydev_event_wait(record(queue), ANYDEV_FOREVER));
-}
-END_TEST
-
-START_TEST(destroy_reports_a_failure_and_still_destroys) {
-  use_device(backends[_i].selector, backends[_i].keys);
-  launch(host_kernel(device, give_up, NULL), NULL);
-  ASSERT_ERROR(anydev_queue_destroy(queue), BACKEND, backends[_i].message);
-  ASSERT_OK(anydev_device_sync(device));
-}
-END_TEST
-
-START_TEST(the_first_failure_is_the_one_reported) {
-  use_device("acme", "");
-  fake()->next_result = ANYDEV_ERROR_OUT_OF_MEMORY;
-  submit_fill(queue);
-  ASSERT_ERROR(anydev_device_sync(device), OUT_OF_MEMORY, "");
-  fake()->next_result = ANYDEV_ERROR_BACKEND;
-  submit_fill(queue);
-  ASSERT_ERROR(anydev_queue_sync(queue), OUT_OF_MEMORY, "");
-  ASSERT_OK(anydev_queue_sync(queue));
 }
 END_TEST
 
@@ -294,9 +237,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_test(tests, a_timed_wait_times_out_and_can_be_repeated);
-  ADD_TABLE_TEST(tests, a_failure_stays_until_its_queue_is_synced, backends);
-  ADD_TABLE_TEST(tests, destroy_reports_a_failure_and_still_destroys, backends);
-  tcase_add_test(tests, the_first_failure_is_the_one_reported);
   tcase_add_test(tests, device_loss_is_permanent_and_spares_other_plugins);
   tcase_add_test(tests, destroying_with_work_pending_neither_waits_nor_leaks);
   tcase_add_test(tests, events_that_nobody_waits_for_do_not_pile_up);

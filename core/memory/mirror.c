@@ -1,5 +1,6 @@
 #include "memory/mirror.h"
 
+#include "queue/dependency.h"
 #include "queue/event.h"
 #include "queue/queue.h"
 
@@ -35,7 +36,7 @@ void mirror_await(const anydev_queue *queue, const struct region *region) {
 static anydev_status wait_for_queue(anydev_queue *queue, anydev_queue *earlier) {
   anydev_event *event;
   TRY(event_record(earlier, &event));
-  anydev_status status = event_order_before(event, queue);
+  anydev_status status = dependency_order_only(queue, event);
   event_release(event);
   return status;
 }
@@ -95,7 +96,7 @@ void mirror_write_back(anydev_queue *queue) {
     queue->checked_out = mirror->next;
     anydev_status status = device_require(queue->device);
     if (status == ANYDEV_OK) status = transfer(queue, &mirror->checked_out, false);
-    if (status != ANYDEV_OK) queue_keep_failure(queue, status, queue_position(queue));
+    if (status != ANYDEV_OK) failures_add(&queue->failures, status, queue_position(queue));
     queue_separate_commands(queue);
     mirror->checked_out.size = 0;
   }

@@ -32,7 +32,8 @@ static void hold_queue(anydev_queue *queue, anydev_plugin_fork_stage stage) {
   fork_reset(&queue->sync_lock, stage);
   fork_hold(&queue->own_lock, stage);
   fork_hold(&queue->stash.lock, stage);
-  fork_hold(&queue->failure_lock, stage);
+  fork_hold(&queue->dependency_lock, stage);
+  fork_hold(&queue->failures.lock, stage);
 }
 
 static void hold_mirrors(anydev_device *device, anydev_plugin_fork_stage stage) {

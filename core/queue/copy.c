@@ -83,11 +83,15 @@ static anydev_status start_with_mirror_locks(struct copy *copy) {
 
 static anydev_status run(struct copy *copy) {
   anydev_queue *queue = copy->queue;
+  unsigned cleared_count = failures_cleared_count(&queue->failures);
   TRY(start_with_mirror_locks(copy));
   if (!is_on_device(copy)) return ANYDEV_OK;
   anydev_device *to_owner = region_owner(&copy->ends[TO].region);
   anydev_device *from_owner = region_owner(&copy->ends[FROM].region);
-  if (!to_owner || !from_owner) return queue_finish(queue, KEEP_FAILURE);
+  if (!to_owner || !from_owner) {
+    TRY(queue_finish(queue, KEEP_FAILURE));
+    return failures_report(&queue->failures, cleared_count); // should another sync have come first
+  }
   if (to_owner != queue->device) timeline_add_guest(to_owner, queue);
   if (from_owner != queue->device && from_owner != to_owner) timeline_add_guest(from_owner, queue);
   return ANYDEV_OK;

@@ -4,6 +4,7 @@
 
 #include "memory/mirror.h"
 #include "process/exit.h"
+#include "queue/dependency.h"
 #include "queue/timing.h"
 
 // A timed wait polls: eagerly at first, then sleeping for a fraction of the time waited so far.
@@ -11,11 +12,11 @@ enum { EAGER_NS = 20000, SLEEP_FRACTION = 8, MAX_SLEEP_NS = 1000000 };
 
 // ---- Recording and releasing
 
-static anydev_status record_locked(anydev_queue *queue, bool writes_back, anydev_event **event) {
+static anydev_status record_locked(anydev_queue *queue, enum event_use use, anydev_event **event) {
   anydev_device *device = queue->device;
   anydev_event *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
-  if (writes_back) mirror_write_back(queue);
+  if (use != FOR_TIMING) mirror_write_back(queue);
   if (device_has_queues(device)) {
     anydev_status status = CALL_SLOT(device, event_record, queue->native, &created->native);
     if (status != ANYDEV_OK) {
@@ -27,31 +28,38 @@ static anydev_status record_locked(anydev_queue *queue, bool writes_back, anydev
   }
   created->queue = queue_retain(queue);
   created->position = queue_count_command(queue);
-  created->is_timestamp = !writes_back;
+  created->use = use;
+  if (use == FOR_APPLICATION) {
+    failures_begin_watch(&queue->failures, &created->watch, created->position);
+  }
   atomic_init(&created->references, 1);
   *event = created;
   return ANYDEV_OK;
 }
 
-anydev_status event_record(anydev_queue *queue, anydev_event **event) {
+static anydev_status record(anydev_queue *queue, enum event_use use, anydev_event **event) {
   TRY(device_require(queue->device));
   os_lock(queue->lock);
-  anydev_status status = record_locked(queue, true, event);
+  anydev_status status = record_locked(queue, use, event);
   timeline_bump(&queue->device->timeline);
   os_unlock(queue->lock);
   return status;
 }
 
+anydev_status event_record(anydev_queue *queue, anydev_event **event) {
+  return record(queue, FOR_ORDER, event);
+}
+
 anydev_event *event_try_record_mark(anydev_queue *queue) {
   anydev_event *event = NULL;
   if (device_require(queue->device) != ANYDEV_OK || !os_try_lock(queue->lock)) return NULL;
-  record_locked(queue, true, &event);
+  record_locked(queue, FOR_ORDER, &event);
   os_unlock(queue->lock);
   return event;
 }
 
 anydev_status event_record_timestamp(anydev_queue *queue, anydev_event **event) {
-  return record_locked(queue, false, event);
+  return record_locked(queue, FOR_TIMING, event);
 }
 
 anydev_event *event_retain(anydev_event *event) {
@@ -63,6 +71,7 @@ static void destroy(struct deferred *deferred) {
   anydev_event *event = CONTAINER_OF(deferred, anydev_event, deferred);
   anydev_device *device = event->queue->device;
   if (device_has_queues(device)) CALL_VOID_SLOT(device, event_destroy, event->native);
+  if (event->use == FOR_APPLICATION) failures_end_watch(&event->queue->failures, &event->watch);
   queue_release(event->queue);
   free(event);
 }
@@ -80,7 +89,7 @@ anydev_status anydev_event_record(anydev_queue *queue, anydev_event **event) {
   if (!event) return fail_null("event");
   *event = NULL;
   REQUIRE_HANDLE(queue);
-  return event_record(queue, event);
+  return record(queue, FOR_APPLICATION, event);
 }
 
 anydev_status anydev_event_destroy(anydev_event *event) {
@@ -115,7 +124,7 @@ anydev_status event_finish(anydev_event *event, uint64_t timeout_ns) {
     error_forget_from_plugin();
     return status;
   }
-  if (!event->is_timestamp) queue_note_completed(event->queue, event->position);
+  if (event->use != FOR_TIMING) queue_note_completed(event->queue, event->position);
   return device_result(device, status);
 }
 
@@ -123,78 +132,44 @@ bool event_poll(anydev_event *event) {
   return event_is_complete(event) || event_finish(event, 0) != ANYDEV_ERROR_TIMEOUT;
 }
 
+// Another thread's sync may have taken a failure from the plugin before the event was recorded, and
+// not have stored it yet. A sync with no later work to wait for is about to.
+static void let_sync_store(const anydev_event *event) {
+  anydev_queue *queue = event->queue;
+  while (device_has_queues(queue->device) && queue_position(queue) == event->position) {
+    if (os_try_lock(&queue->sync_lock)) {
+      os_unlock(&queue->sync_lock);
+      return;
+    }
+    os_yield();
+  }
+}
+
+anydev_status event_outcome(anydev_event *event, uint64_t timeout_ns) {
+  anydev_queue *queue = event->queue;
+  if (atomic_load_explicit(&event->has_succeeded, memory_order_acquire)) return ANYDEV_OK;
+  anydev_status status =
+      event_finish(event, event_is_complete(event) ? ANYDEV_FOREVER : timeout_ns);
+  if (status == ANYDEV_ERROR_TIMEOUT || device_is_detached(queue->device)) return status;
+  if (status == ANYDEV_OK) let_sync_store(event);
+  dependencies_resolve(queue, event->position);
+  TRY(failures_conclude_watch(&queue->failures, &event->watch, status));
+  atomic_store_explicit(&event->has_succeeded, true, memory_order_release);
+  return ANYDEV_OK;
+}
+
 anydev_status anydev_event_wait(anydev_event *event, uint64_t timeout_ns) {
   REQUIRE_HANDLE(event);
   anydev_queue *queue = event->queue;
   if (UNLIKELY(device_is_detached(queue->device))) return queue_finish(queue, KEEP_FAILURE);
-  if (atomic_load_explicit(&queue->cleared, memory_order_acquire) < event->position) {
-    uint64_t began = timeout_ns ? trace_begin() : 0; // polls would flood a trace
-    anydev_status status = event_finish(event, timeout_ns);
-    if (queue->is_timed && status != ANYDEV_ERROR_TIMEOUT) timing_report_finished(queue);
-    TRACE_END(began, .name = "wait", .device = queue->device->info.id);
-    if (status == ANYDEV_ERROR_TIMEOUT) {
-      return fail(status, "%s: the event's work is still running", queue->device->info.id);
-    }
-    // The stored failure comes first, since a sync took it from the plugin before this one.
-    TRY(queue_failure_by(queue, event->position));
-    TRY(status);
+  uint64_t began = timeout_ns ? trace_begin() : 0; // polls would flood a trace
+  anydev_status status = event_outcome(event, timeout_ns);
+  if (queue->is_timed && status != ANYDEV_ERROR_TIMEOUT) timing_report_finished(queue);
+  TRACE_END(began, .name = "wait", .device = queue->device->info.id);
+  if (status == ANYDEV_ERROR_TIMEOUT) {
+    return fail(status, "%s: the event's work is still running", queue->device->info.id);
   }
-  return device_require(queue->device);
-}
-
-// ---- Waiting on a queue
-
-// Keeps an event alive while a queue may be waiting for it.
-struct hold {
-  struct deferred deferred;
-  anydev_event *event;
-};
-
-static void release_hold(struct deferred *deferred) {
-  struct hold *hold = CONTAINER_OF(deferred, struct hold, deferred);
-  event_release(hold->event);
-  free(hold);
-}
-
-static anydev_status submit_wait(anydev_event *event, anydev_queue *queue) {
-  struct command command = {.verb = NULL};
-  TRY(queue_begin(queue, &command));
-  anydev_status status = CALL_SLOT(queue->device, queue_wait_event, queue->native, event->native);
-  return queue_end(queue, &command, device_result(queue->device, status));
-}
-
-static anydev_status wait_in_queue(anydev_event *event, anydev_queue *queue) {
-  if (!device_has_queues(queue->device) || !device_reaches(queue->device, event->queue->device)) {
-    return ANYDEV_ERROR_UNSUPPORTED;
-  }
-  struct hold *hold = malloc(sizeof *hold);
-  if (!hold) return fail_no_memory();
-  hold->event = event_retain(event);
-  anydev_status status = submit_wait(event, queue);
-  timeline_defer(queue->device, &hold->deferred, release_hold);
-  return status;
-}
-
-anydev_status event_order_before(anydev_event *event, anydev_queue *queue) {
-  if (event->queue == queue || event_is_complete(event)) return ANYDEV_OK;
-  char *saved = error_save();
-  anydev_status status = wait_in_queue(event, queue);
-  if (status == ANYDEV_ERROR_UNSUPPORTED) {
-    // A failure in the event's work stays with its own queue, as it does in the other branch.
-    uint64_t began = trace_begin();
-    event_finish(event, ANYDEV_FOREVER);
-    TRACE_END(began, .name = "wait", .device = event->queue->device->info.id);
-    status = ANYDEV_OK;
-  }
-  return error_restore(saved, status);
-}
-
-anydev_status anydev_queue_wait_event(anydev_queue *queue, anydev_event *event) {
-  REQUIRE_HANDLE(queue);
-  REQUIRE_HANDLE(event);
-  TRY(device_require(queue->device));
-  TRY(event_order_before(event, queue));
-  return device_require(event->queue->device);
+  return status == ANYDEV_OK ? device_require(queue->device) : status;
 }
 
 // ---- Time

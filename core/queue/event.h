@@ -4,20 +4,26 @@
 
 #include "queue/queue.h"
 
+enum event_use { FOR_APPLICATION, FOR_ORDER, FOR_TIMING };
+
 struct anydev_event {
   anydev_queue *queue; // holds a reference
   uint64_t position;
   anydev_plugin_event *native; // NULL on a backend without queues, whose events are born finished
   uint64_t host_time_ns;       // for such an event
-  bool is_timestamp;           // see event_record_timestamp
+  enum event_use use;
   atomic_uint references;
+
+  // Only for the application's.
+  struct failure_watch watch;
+  atomic_bool has_succeeded; // releases the work's results to those who then need not wait
 
   struct deferred deferred; // once the last reference is gone
   struct list mark_link;    // if a timeline uses it as a mark, under that timeline's lock
   uint64_t mark_epoch;
 };
 
-// Records an event after writing back the queue's emulated memory.
+// Records an event for the core to order work by, after writing back the queue's emulated memory.
 anydev_status event_record(anydev_queue *queue, anydev_event **event);
 
 // The same for a fence, which must not block and is not itself work. NULL if it cannot be done now.
@@ -37,11 +43,12 @@ static inline bool event_is_complete(const anydev_event *event) {
 // Waits, and returns the plugin's result. TIMEOUT sets no message.
 anydev_status event_finish(anydev_event *event, uint64_t timeout_ns);
 
+// Waits for an event of the application's, and returns the failure that it has for life: that of
+// its queue, or of anything that the queue had waited for. TIMEOUT sets no message.
+anydev_status event_outcome(anydev_event *event, uint64_t timeout_ns);
+
 // Whether the event has finished, well or badly. May change the last error.
 bool event_poll(anydev_event *event);
-
-// Orders the queue's later work after the event.
-anydev_status event_order_before(anydev_event *event, anydev_queue *queue);
 
 // Both events have finished.
 anydev_status event_elapsed(const anydev_event *start, const anydev_event *end,

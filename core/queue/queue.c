@@ -4,6 +4,7 @@
 
 #include "memory/mirror.h"
 #include "process/exit.h"
+#include "queue/dependency.h"
 #include "queue/timing.h"
 #include "support/log.h"
 
@@ -35,7 +36,9 @@ static anydev_status create(anydev_device *device, void *const *foreign, unsigne
   atomic_init(&created->references, 1);
   os_mutex_init(&created->own_lock);
   os_mutex_init(&created->sync_lock);
-  os_mutex_init(&created->failure_lock);
+  failures_init(&created->failures);
+  os_mutex_init(&created->dependency_lock);
+  list_init(&created->dependencies);
   os_mutex_init(&created->stash.lock);
   list_init(&created->timings);
   timeline_add_queue(&device->timeline, created);
@@ -55,7 +58,7 @@ anydev_queue *queue_retain(anydev_queue *queue) {
 void queue_release(anydev_queue *queue) {
   if (atomic_fetch_sub_explicit(&queue->references, 1, memory_order_acq_rel) != 1) return;
   if (device_has_queues(queue->device)) CALL_VOID_SLOT(queue->device, queue_destroy, queue->native);
-  failure_clear(&queue->failure);
+  failure_clear(&queue->failures.first);
   free(queue);
 }
 
@@ -106,37 +109,12 @@ anydev_device *anydev_queue_device(const anydev_queue *queue) {
 
 // ---- Failures
 
-void queue_keep_failure(anydev_queue *queue, anydev_status status, uint64_t position) {
-  os_lock(&queue->failure_lock);
-  if (queue->failure.status == ANYDEV_OK) queue->failed_by = position;
-  failure_keep(&queue->failure, status);
-  atomic_store_explicit(&queue->has_failure, true, memory_order_relaxed);
-  os_unlock(&queue->failure_lock);
-}
-
-static anydev_status report_failure(anydev_queue *queue, uint64_t position,
-                                    enum failure_policy policy) {
-  if (LIKELY(!atomic_load_explicit(&queue->has_failure, memory_order_relaxed))) return ANYDEV_OK;
-  os_lock(&queue->failure_lock);
-  anydev_status status = queue->failed_by <= position ? failure_report(&queue->failure) : ANYDEV_OK;
-  if (policy == CLEAR_FAILURE) {
-    failure_clear(&queue->failure);
-    atomic_store_explicit(&queue->has_failure, false, memory_order_relaxed);
-  }
-  os_unlock(&queue->failure_lock);
-  return status;
-}
-
-anydev_status queue_failure_by(anydev_queue *queue, uint64_t position) {
-  return report_failure(queue, position, KEEP_FAILURE);
-}
-
 static SLOW_PATH void keep_plugin_failure(anydev_queue *queue, anydev_status status,
                                           uint64_t position) {
   // The work may be using the caller's own memory.
   if (device_is_detached(queue->device)) exit_await_drivers(ANYDEV_FOREVER);
   char *saved = error_save();
-  queue_keep_failure(queue, device_fail(queue->device, status), position);
+  failures_add(&queue->failures, device_fail(queue->device, status), position);
   error_restore(saved, ANYDEV_OK);
 }
 
@@ -188,6 +166,7 @@ anydev_status queue_finish(anydev_queue *queue, enum failure_policy policy) {
     return device_require(queue->device);
   }
   uint64_t began = trace_begin();
+  unsigned cleared_count = failures_cleared_count(&queue->failures);
   os_lock(&queue->sync_lock);
   os_lock(queue->lock);
   mirror_write_back(queue);
@@ -195,10 +174,11 @@ anydev_status queue_finish(anydev_queue *queue, enum failure_policy policy) {
   os_unlock(queue->lock);
   if (device_has_queues(queue->device)) sync_with_plugin(queue, position);
   queue_note_completed(queue, position);
-  anydev_status status = report_failure(queue, UINT64_MAX, policy);
-  if (policy == CLEAR_FAILURE)
-    atomic_store_explicit(&queue->cleared, position, memory_order_release);
   os_unlock(&queue->sync_lock);
+  dependencies_resolve(queue, position);
+  anydev_status status = policy == CLEAR_FAILURE
+                             ? failures_report_and_clear(&queue->failures, cleared_count, position)
+                             : failures_report(&queue->failures, cleared_count);
   if (UNLIKELY(queue->is_timed)) timing_report_finished(queue);
   TRACE_END(began, .name = "sync", .device = queue->device->info.id, .unit = "queue",
             .amount = queue->serial);
@@ -229,7 +209,7 @@ anydev_status anydev_queue_destroy(anydev_queue *queue) {
                 device->info.id);
   }
   bool had_work = !queue_has_completed(queue, queue_position(queue)) ||
-                  atomic_load_explicit(&queue->has_failure, memory_order_relaxed);
+                  failures_are_pending(&queue->failures) || atomic_load(&queue->has_dependencies);
   char *saved = error_save();
   anydev_status status = anydev_queue_sync(queue);
   // The loss of the device is news only if it took some of this queue's work with it.

@@ -1,9 +1,10 @@
-// An in-order queue: submitting to it, waiting for it, and the failure that it carries.
+// An in-order queue: submitting to it, and waiting for it.
 #ifndef ANYDEV_QUEUE_QUEUE_H
 #define ANYDEV_QUEUE_QUEUE_H
 
 #include "discovery/device.h"
 #include "memory/stash.h"
+#include "queue/failures.h"
 
 struct anydev_queue {
   anydev_device *device;
@@ -31,11 +32,12 @@ struct anydev_queue {
   // Held while syncing, so that a failure is stored before any later sync can return.
   os_mutex sync_lock;
 
-  os_mutex failure_lock;
-  atomic_bool has_failure; // written under the failure lock, and read first to avoid taking it
-  struct failure failure;
-  uint64_t failed_by;       // the failure came no later than this position
-  _Atomic uint64_t cleared; // every failure up to this position has been reported and cleared
+  struct failures failures;
+
+  // The waits whose events' outcomes are not known yet, oldest first (dependency.c).
+  os_mutex dependency_lock; // taken before the lock of the failures
+  struct list dependencies;
+  atomic_bool has_dependencies; // written under that lock, after any failure has been stored
 
   struct stash stash;
   struct list link; // in the timeline, under its lock
@@ -86,11 +88,5 @@ void queue_separate_commands(anydev_queue *queue);
 // Waits for the queue's work and returns its first failure.
 enum failure_policy { KEEP_FAILURE, CLEAR_FAILURE };
 anydev_status queue_finish(anydev_queue *queue, enum failure_policy policy);
-
-// Stores `status` and the last error, as having happened at or before `position`.
-void queue_keep_failure(anydev_queue *queue, anydev_status status, uint64_t position);
-
-// Reports the stored failure if it is known to have come at or before `position`.
-anydev_status queue_failure_by(anydev_queue *queue, uint64_t position);
 
 #endif

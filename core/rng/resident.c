@@ -74,9 +74,20 @@ static anydev_status bring_into_step(anydev_queue *queue, anydev_rng *rng) {
   return ANYDEV_OK;
 }
 
+// A queue that waited for a failed event would fail, and so would each after it. The failure may
+// have spoilt the state on the device, but the host's copy can make a new one.
+static anydev_status follow_last_use(anydev_queue *queue, struct resident_twister *twister) {
+  char *saved = error_save();
+  anydev_status outcome = anydev_event_wait(twister->last, 0);
+  error_restore(saved, ANYDEV_OK);
+  if (outcome == ANYDEV_ERROR_TIMEOUT) return anydev_queue_wait_event(queue, twister->last);
+  if (outcome != ANYDEV_OK) resident_free(twister);
+  return ANYDEV_OK;
+}
+
 anydev_status resident_prepare(anydev_queue *queue, anydev_rng *rng, size_t segments) {
   struct resident_twister *twister = &rng->twister;
-  if (twister->last) TRY(anydev_queue_wait_event(queue, twister->last));
+  if (twister->last) TRY(follow_last_use(queue, twister));
   if (!twister->is_in_step) TRY(bring_into_step(queue, rng));
   return segments > twister->jump_count + 1 ? provide_jumps(queue, twister, segments - 1)
                                             : ANYDEV_OK;

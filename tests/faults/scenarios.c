@@ -91,8 +91,6 @@ void use_queues(struct props *props) {
   TAKE(launch(queues[1], props->programs[0], props->memory[0]));
   STEP(anydev_event_record(queues[1], &events[1]));
   STEP(anydev_event_wait(events[1], ANYDEV_FOREVER));
-  // A failure stays with the queue that it happened on.
-  STEP(anydev_event_wait(events[0], ANYDEV_FOREVER));
   EXPECT(are_all(props->memory[0], 6));
   uint64_t elapsed;
   STEP(anydev_event_elapsed(events[0], events[1], &elapsed));

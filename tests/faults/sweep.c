@@ -49,7 +49,9 @@ void step_begin(void) {
 
 static bool names_the_cause(anydev_status status, const char *message) {
   if (injector.fault.source == FAULT_PLUGIN) {
-    return status == injector.fault.status &&
+    bool is_anothers_loss = injector.fault.status == ANYDEV_ERROR_DEVICE_LOST &&
+                            status == ANYDEV_ERROR_BACKEND && strstr(message, "it waited for");
+    return (status == injector.fault.status || is_anothers_loss) &&
            (strstr(message, "as the test asked") || strstr(message, "was lost"));
   }
   if (!message[0] || strstr(message, "is NULL")) return false;

@@ -118,10 +118,25 @@ static void a_failure_stays_until_its_queue_is_synced(struct fixture *f) {
   EXPECT_OK(anydev_queue_sync(f->queue));
 }
 
+static void an_event_keeps_its_failure_and_passes_it_on(struct fixture *f) {
+  anydev_kernel *kernel = host_kernel(f, refuse, NULL);
+  anydev_queue *other = new_queue(f->device, 0);
+  anydev_event *before = new_event(f->queue);
+  EXPECT_OK(LAUNCH(f->queue, kernel, 1, UINT(0)));
+  anydev_event *after = new_event(f->queue);
+  EXPECT_OK(anydev_queue_wait_event(other, after));
+  EXPECT_OK(LAUNCH(f->queue, kernel, 1, UINT(0)));
+  EXPECT_ERROR(anydev_queue_sync(f->queue), BACKEND, f->info->id);
+  EXPECT_ERROR(anydev_queue_sync(other), BACKEND, f->info->id);
+  EXPECT_OK(anydev_event_wait(before, ANYDEV_FOREVER));
+  EXPECT_ERROR(anydev_event_wait(after, ANYDEV_FOREVER), BACKEND, f->info->id);
+}
+
 const struct behaviour host_function_behaviours[] = {
     BEHAVIOUR(shares_cover_each_work_item_once),
     BEHAVIOUR(values_null_pointers_and_user_data_arrive),
     BEHAVIOUR(each_local_argument_has_its_own_memory),
     BEHAVIOUR(a_failure_stays_until_its_queue_is_synced),
+    BEHAVIOUR(an_event_keeps_its_failure_and_passes_it_on),
     {NULL, NULL},
 };
