@@ -40,6 +40,11 @@ if(ANYDEV_SANITIZE)
   add_link_options(-fsanitize=${ANYDEV_SANITIZE})
 endif()
 
+include_directories(.) # for base/
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|aarch64" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  link_libraries($<BUILD_INTERFACE:m>) # see base/float_mode.h
+endif()
+
 add_subdirectory(core)
 add_subdirectory(plugins)
 if(is_top_level OR ANYDEV_INSTALL OR ANYDEV_BUILD_TESTS)

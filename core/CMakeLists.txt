@@ -4,7 +4,9 @@ if(NOT ANYDEV_XXHASH_INCLUDE_DIR)
 endif()
 
 add_library(anydev SHARED
+  ../base/standard_files.c
   cache/cache.c
+  cache/comments.c
   cache/directives.c
   cache/entry.c
   cache/includes.c
@@ -51,6 +53,7 @@ add_library(anydev SHARED
   queue/submit.c
   queue/timeline.c
   queue/timing.c
+  support/app_state.c
   support/error.c
   support/hash.c
   support/log.c

@@ -6,6 +6,7 @@ target_include_directories(anydev_plugin INTERFACE
                            "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 
 add_library(anydev_plugin_common STATIC
+  ../base/standard_files.c
   common/buffer.c
   common/clc/clc.c
   common/clc/cuda.c
@@ -24,11 +25,14 @@ add_library(anydev_plugin_common STATIC
   common/clc/split_statements.c
   common/clc/split_uniformity.c
   common/clc/split_variables.c
+  common/elf.c
   common/host.c
   common/library.c
   common/process.c
   common/spirv.c
-  common/words.c)
+  common/variables.c
+  common/words.c
+  common/workspace.c)
 anydev_embed(anydev_plugin_common clc_predefined common/clc/predefined.cl)
 anydev_embed(anydev_plugin_common clc_prelude common/clc/prelude/types.hpp
              common/clc/prelude/maths.hpp common/clc/prelude/integers.hpp
@@ -46,8 +50,8 @@ function(anydev_add_plugin name)
   set_property(TARGET anydev APPEND PROPERTY ANYDEV_PLUGINS anydev_${name})
 endfunction()
 
-anydev_add_plugin(cpu compiler.c launch.c machine.c module.c plugin.c program.c queue.c ring.c stacks.c
-                  transfer.c workers.c)
+anydev_add_plugin(cpu compiler.c launch.c local_memory.c machine.c module.c plugin.c program.c
+                  queue.c ring.c stacks.c transfer.c workers.c)
 anydev_embed(anydev_cpu cpu_runtime cpu/runtime.hpp)
 
 find_path(ANYDEV_OPENCL_INCLUDE_DIR CL/cl_ext.h)

@@ -97,6 +97,35 @@ START_TEST(a_build_leaves_no_files_and_works_with_sigchld_ignored) {
 }
 END_TEST
 
+START_TEST(each_kernels_local_variables_count_against_the_limit) {
+  use_config(_i ? "[plugin cpu]\ncompiler = clang++\n" : "");
+  ASSERT_OK(
+      build("#define USE(size) local int t[size]; t[*x] = 5; SYNC; *x = t[0];\n"
+            "#define SYNC\n"
+            "kernel void test(global int *x) { USE(1 << 18) }\n"
+            "kernel void test_more(global int *x) { local int u[4]; u[*x] = 0; USE(16 << 20) }\n"
+            "kernel void new(global int *x) { USE(3) }\n"
+            "#undef SYNC\n#define SYNC barrier(CLK_LOCAL_MEM_FENCE)\n"
+            "kernel void split(global int *x) { USE(100) }\n",
+            NULL));
+  static const struct {
+    const char *name;
+    size_t bytes;
+  } kernels[] = {{"test", 1 << 20}, {"new", 12}, {"split", 400}, {"test_more", (64 << 20) + 16}};
+  anydev_kernel *kernel = NULL;
+  for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+    anydev_kernel_info info = {.struct_size = sizeof info};
+    ASSERT_OK(anydev_kernel_get(program, kernels[i].name, &kernel));
+    ASSERT_OK(anydev_kernel_get_info(kernel, &info));
+    ck_assert_uint_eq(info.local_memory_bytes, kernels[i].bytes);
+  }
+  ASSERT_ERROR(anydev_launch(anydev_default_queue(anydev_default_device()), kernel,
+                             &(anydev_range){1, {1}, {0}}, (anydev_arg[]){ANYDEV_PTR(NULL)}, 1),
+               TOO_LARGE, "bytes of local memory; the device has 1048576");
+  ck_assert_int_eq(run(), 5);
+}
+END_TEST
+
 START_TEST(the_work_item_loop_is_vectorised) {
   use_compiler(format("exec g++ -fopt-info-vec-optimized=%s \"$@\"", scratch_path("report")));
   static const char *const index_types[] = {"int", "uint", "size_t"};
@@ -398,6 +427,7 @@ START_TEST(threads_may_import_and_free_one_address) {
 END_TEST
 
 void add_tests(TCase *tests) {
+  tcase_add_loop_test(tests, each_kernels_local_variables_count_against_the_limit, 0, 2);
   tcase_add_test(tests, without_a_compiler_source_gets_a_clear_error);
   tcase_add_test(tests, a_saved_binary_needs_no_compiler);
   tcase_add_test(tests, a_compiler_that_dies_is_reported);

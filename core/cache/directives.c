@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cache/comments.h"
 #include "support/error.h"
 #include "support/os.h"
 
@@ -13,12 +14,14 @@ static anydev_status fail_unsure(const char *what, const char *text) {
   return fail(ANYDEV_ERROR_UNSUPPORTED, "it has %s: %.*s", what, SLICE_ARGS(line));
 }
 
-static anydev_status check_words(const char *text) {
-  // The last two are the trigraphs for # and \, which some compilers read and others do not.
-  static const char *const words[] = {"__DATE__",    "__TIME__", "__TIMESTAMP__", "__has_include",
-                                      "__has_embed", ".incbin",  "?\?=",          "?\?/"};
-  for (size_t i = 0; i < COUNT_OF(words); i++) {
-    if (strstr(text, words[i])) return fail_unsure("a word that no key can cover", words[i]);
+// The trigraphs for # and \, which some compilers read and others do not, even in a comment.
+static const char *const trigraphs[] = {"?\?=", "?\?/", NULL};
+static const char *const outside_inputs[] = {
+    "__DATE__", "__TIME__", "__TIMESTAMP__", "__has_include", "__has_embed", ".incbin", NULL};
+
+static anydev_status check_words(const char *text, const char *const *words) {
+  for (; *words; words++) {
+    if (strstr(text, *words)) return fail_unsure("a word that no key can cover", *words);
   }
   return ANYDEV_OK;
 }
@@ -64,7 +67,7 @@ static anydev_status read_directive(const char *after_hash, directive_visitor vi
   const char *open = skip_blanks_and_comments(word + length);
   if (*open != '"' && *open != '<') return fail_unsure("a computed include", word);
   // Some read <a  b> and <a/**/b> as tokens, and so look for "a b".
-  const char *ends = *open == '"' ? "\"\\\r\n" : ">\\\r\n*" BLANKS;
+  const char *ends = *open == '"' ? "\"\\\r\n" : ">\\\r\n*'\"" BLANKS;
   const char *close = open + 1 + strcspn(open + 1, ends);
   if (*close != ends[0]) return fail_unsure("an include that compilers may read differently", word);
   return visit(context, slice_between(open + 1, close));
@@ -72,7 +75,9 @@ static anydev_status read_directive(const char *after_hash, directive_visitor vi
 
 anydev_status directives_find_includes(char *text, directive_visitor visit, void *context) {
   join_continued_lines(text);
-  TRY(check_words(text));
+  TRY(check_words(text, trigraphs));
+  comments_blank(text);
+  TRY(check_words(text, outside_inputs));
   for (const char *at = text; (at = strpbrk(at, "#%")); at++) {
     if (at[0] == '#') TRY(read_directive(at + 1, visit, context));
     if (at[0] == '%' && at[1] == ':') TRY(read_directive(at + 2, visit, context));
@@ -139,7 +144,8 @@ static anydev_status read_options(char *rest, directive_visitor visit, void *con
 }
 
 anydev_status directives_find_folders(const char *options, directive_visitor visit, void *context) {
-  TRY(check_words(options));
+  TRY(check_words(options, trigraphs));
+  TRY(check_words(options, outside_inputs));
   char *copy = strdup(options);
   anydev_status status = copy ? read_options(copy, visit, context) : fail_no_memory();
   free(copy);

@@ -1,7 +1,7 @@
 // What source text and build options ask a compiler to read.
 //
-// It is no preprocessor. It takes no notice of conditions, comments or strings, so it finds all
-// that a compiler would and perhaps more. Where it cannot be sure of that, it fails and says why.
+// It is no preprocessor. It takes no notice of conditions or strings, so it finds all that a
+// compiler would and perhaps more. Where it cannot be sure of that, it fails and says why.
 #ifndef ANYDEV_CACHE_DIRECTIVES_H
 #define ANYDEV_CACHE_DIRECTIVES_H
 

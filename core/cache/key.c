@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cache/includes.h"
+#include "support/surroundings.h"
 #include "support/wire.h"
 
 // It leaves out what tells two cards of one model apart, and what varies with the process's share
@@ -33,7 +34,10 @@ static anydev_status describe_plugin(anydev_device *device, anydev_format format
     return device_result(
         device, device->table->build_identity(device->native, format, receive_identity, inputs));
   }
-  // The plugin does not say what its builds depend on, so any of its keys might count.
+  // The plugin does not say what its builds depend on, so any of its keys or variables might count.
+  for (const char *const *pattern = device->table->variables; pattern && *pattern; pattern++) {
+    wire_put_number(inputs, state_of_variables(*pattern));
+  }
   for (size_t i = 0; i < plugin->section->count; i++) {
     wire_put_string(inputs, plugin->section->settings[i].key);
     wire_put_string(inputs, plugin->section->settings[i].value);

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/standard_files.h"
 #include "discovery/registry.h"
 #include "process/exit.h"
 #include "process/loading.h"
+#include "support/app_state.h"
 #include "support/log.h"
 
 enum { MIN_ALIGNMENT = 256 };
@@ -67,11 +69,15 @@ static anydev_status check_driver_is_usable(const anydev_device *device) {
   return ANYDEV_OK;
 }
 
-static anydev_status open_in_plugin(anydev_device *device) {
+static anydev_status open_in_plugin(anydev_device *device, unsigned risks) {
   const struct listed_device *listed = device->listed;
-  TRY(device_result(device, device->table->open(&device->plugin->host, listed->key, &listed->info,
-                                                &device->native)));
-  anydev_status status = pool_create(device, &device->pool);
+  struct app_state state;
+  app_state_save(&state, risks);
+  anydev_status status =
+      device->table->open(&device->plugin->host, listed->key, &listed->info, &device->native);
+  app_state_restore(&state);
+  TRY(device_result(device, status));
+  status = pool_create(device, &device->pool);
   if (status != ANYDEV_OK) device->table->close(device->native);
   return status;
 }
@@ -79,20 +85,17 @@ static anydev_status open_in_plugin(anydev_device *device) {
 static anydev_status open_in_driver(anydev_device *device) {
   TRY(check_driver_is_usable(device));
   device->was_tried = true;
-  struct saved_signals signals;
-  signals_save(&signals);
-  anydev_status status = open_in_plugin(device);
-  signals_restore(&signals);
+  anydev_status status = open_in_plugin(device, MAY_START_DRIVER);
   exit_watch();
   return status;
 }
 
 // A plugin may be linked against its driver, which then starts as it loads.
 static anydev_status load_plugin(const anydev_device *device) {
-  struct saved_signals signals;
-  signals_save(&signals);
+  struct app_state state;
+  app_state_save(&state, MAY_INSTALL_HANDLERS | MAY_START_THREADS);
   anydev_status status = plugin_require(device->plugin);
-  signals_restore(&signals);
+  app_state_restore(&state);
   if (status == ANYDEV_OK) return ANYDEV_OK;
   return fail(status, "%s: %s", device->info.id, anydev_last_error());
 }
@@ -100,7 +103,7 @@ static anydev_status load_plugin(const anydev_device *device) {
 static anydev_status load_and_open(anydev_device *device) {
   TRY(load_plugin(device));
   device->has_driver = !(device->table->flags & ANYDEV_PLUGIN_DRIVERLESS);
-  return device->has_driver ? open_in_driver(device) : open_in_plugin(device);
+  return device->has_driver ? open_in_driver(device) : open_in_plugin(device, 0);
 }
 
 // A listing that leads to a failure or a crash must not be served again.
@@ -108,10 +111,12 @@ static anydev_status open_on_trial(anydev_device *device) {
   const struct probe *probe = device->listed->probe;
   if (probe->route == ROUTE_INLINE) return load_and_open(device);
   struct probe_trial trial;
+  standard_files_reserve(); // the trial has a file open
   probe_cache_begin_trial(probe->cache, probe->key, &trial);
   anydev_status status = load_and_open(device);
   if (status != ANYDEV_OK) probe_cache_forget(probe->cache, probe->key);
   probe_cache_end_trial(&trial);
+  standard_files_release();
   return status;
 }
 
@@ -142,10 +147,8 @@ anydev_status device_open(anydev_device *device) {
 
 // ---- Calling slots
 
-static OS_THREAD_LOCAL unsigned entered_count;
-
 HOT_PATH bool device_enter_driver(anydev_device *device) {
-  entered_count++;
+  app_state_enter_driver();
   atomic_fetch_add(&device->callers, 1);
   if (LIKELY(atomic_load(&device->state) < DEVICE_FORKED)) return true;
   device_leave_driver(device);
@@ -154,28 +157,23 @@ HOT_PATH bool device_enter_driver(anydev_device *device) {
 
 HOT_PATH void device_leave_driver(anydev_device *device) {
   atomic_fetch_sub(&device->callers, 1);
-  entered_count--;
-}
-
-bool device_is_entered_by_this_thread(void) {
-  return entered_count != 0;
+  app_state_leave_driver();
 }
 
 anydev_status device_refuse(const anydev_device *device) {
   return refuse(atomic_load_explicit(&device->state, memory_order_relaxed));
 }
 
-anydev_status device_begin_compiling(anydev_device *device, struct saved_signals *signals) {
+anydev_status device_begin_compiling(anydev_device *device, struct app_state *state) {
   if (!device_enter(device)) return device_fail(device, device_refuse(device));
-  if (device->has_driver) signals_save(signals);
+  app_state_save(state, device->has_driver ? MAY_INSTALL_HANDLERS : 0);
   return ANYDEV_OK;
 }
 
-anydev_status device_end_compiling(anydev_device *device, const struct saved_signals *signals,
+anydev_status device_end_compiling(anydev_device *device, struct app_state *state,
                                    anydev_status status) {
-  if (!device->has_driver) return status;
-  signals_restore(signals);
-  exit_watch();
+  app_state_restore(state);
+  if (device->has_driver) exit_watch();
   return device_leave(device, status);
 }
 

@@ -10,7 +10,6 @@
 #include "queue/timeline.h"
 #include "support/error.h"
 #include "support/os.h"
-#include "support/signals.h"
 #include "trace/trace.h"
 
 // Every state but the first has a pool. In the last two the device is detached from its driver for
@@ -114,8 +113,9 @@ static inline anydev_status device_leave(anydev_device *device, anydev_status st
 
 // Whatever may start a driver's compiler stands between these two, since a compiler installs signal
 // and exit handlers. If begin succeeds, end must follow, and returns the `status` that it is given.
-anydev_status device_begin_compiling(anydev_device *device, struct saved_signals *signals);
-anydev_status device_end_compiling(anydev_device *device, const struct saved_signals *signals,
+struct app_state;
+anydev_status device_begin_compiling(anydev_device *device, struct app_state *state);
+anydev_status device_end_compiling(anydev_device *device, struct app_state *state,
                                    anydev_status status);
 
 // ---- Fork and exit
@@ -132,7 +132,5 @@ bool device_detach(anydev_device *device, enum device_state state);
 
 // In the child of a fork, while it has one thread.
 void device_enter_child(anydev_device *device);
-
-bool device_is_entered_by_this_thread(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include "discovery/registry.h"
 #include "process/exit.h"
 #include "process/loading.h"
+#include "support/app_state.h"
 #include "support/error.h"
 #include "support/fork.h"
 #include "support/sized.h"
@@ -32,7 +33,10 @@ static anydev_status start_locked(const anydev_init_options *options) {
   }
   char *saved = error_save();
   is_starting = true;
+  struct app_state state;
+  app_state_save(&state, 0);
   anydev_status status = error_restore(saved, registry_build(options));
+  app_state_restore(&state);
   is_starting = false;
   exit_watch();
   if (status == ANYDEV_OK) atomic_store_explicit(&registry.is_ready, true, memory_order_release);

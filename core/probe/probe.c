@@ -6,10 +6,10 @@
 
 #include "probe/inquiry.h"
 #include "probe/request.h"
+#include "support/app_state.h"
 #include "support/error.h"
 #include "support/list.h"
 #include "support/log.h"
-#include "support/signals.h"
 
 enum {
   DEFAULT_TIMEOUT_MS = 15000,
@@ -57,9 +57,9 @@ static void log_answer(const struct probe *probe) {
   if (probe->route == ROUTE_CACHE) {
     log_message(ANYDEV_LOG_INFO, "found %s in the probe cache", name);
   } else {
-    log_message(ANYDEV_LOG_INFO, "probed %s %s in %.1f ms", name,
+    log_message(ANYDEV_LOG_INFO, "probed %s %s in %s ms", name,
                 probe->route == ROUTE_INLINE ? "inline" : "in the helper",
-                (double)probe->outcome.nanoseconds / OS_NS_PER_MS);
+                thousandths(probe->outcome.nanoseconds / 1000).text);
   }
 }
 
@@ -94,13 +94,19 @@ static bool append_record(void *answer, const struct record *record) {
   return !((struct wire_writer *)answer)->failed;
 }
 
+// A plugin that its own section has inline is trusted not to, which spares each listing a thread.
+static bool may_hang(const struct probe *probe) {
+  return !section_find(probe->plugin->section, "probe");
+}
+
 static anydev_status probe_inline(struct probe *probe) {
   struct wire_writer answer = {0};
   probe->route = ROUTE_INLINE;
-  struct saved_signals signals;
-  signals_save(&signals);
+  struct app_state state;
+  app_state_save(&state,
+                 MAY_INSTALL_HANDLERS | MAY_START_THREADS | (may_hang(probe) ? MAY_HANG : 0));
   struct outcome outcome = inquiry_run(probe->plugin, probe->driver, false, append_record, &answer);
-  signals_restore(&signals);
+  app_state_restore(&state);
   // No driver has run yet, so the shortage is this process's own, and may pass.
   answer.failed |= outcome.fate == FATE_REFUSED && outcome.status == ANYDEV_ERROR_OUT_OF_MEMORY;
   return conclude(probe, &answer, outcome);

@@ -10,6 +10,7 @@
 #include "discovery/startup.h"
 #include "process/loading.h"
 #include "queue/timing.h"
+#include "support/app_state.h"
 
 static const uint64_t PATIENCE_NS = 10ull * OS_NS_PER_SECOND;
 static const uint64_t TRACE_PATIENCE_NS = 3ull * OS_NS_PER_SECOND;
@@ -125,7 +126,7 @@ static void shut_down(void) {
   if (atomic_exchange(&has_begun, true)) return;
   // A driver, or a signal handler that interrupted one, may be exiting with the driver's locks
   // held.
-  bool may_wait = !device_is_entered_by_this_thread() && !loading_is_on_this_thread();
+  bool may_wait = !app_state_is_in_driver() && !loading_is_on_this_thread();
   trace_at_exit();
   if (may_wait && trace_is_on()) finish_trace();
   static struct errand drain = {.visit = drain_device};

@@ -5,6 +5,7 @@
 
 #include "cache/cache.h"
 #include "program/binary.h"
+#include "support/app_state.h"
 #include "support/log.h"
 #include "support/sized.h"
 
@@ -287,28 +288,28 @@ anydev_status anydev_program_create(anydev_device *device, anydev_format format,
   }
   uint64_t started = os_now_ns();
   anydev_plugin_source source = {sizeof source, format, data, size, options ? options : ""};
-  struct saved_signals signals;
-  TRY(device_begin_compiling(device, &signals));
-  anydev_status status = device_end_compiling(device, &signals, create(device, source, program));
+  struct app_state state;
+  TRY(device_begin_compiling(device, &state));
+  anydev_status status = device_end_compiling(device, &state, create(device, source, program));
   if (trace_is_on()) {
     TRACE_END(started, .name = "build", .device = device->info.id,
               .note = status == ANYDEV_OK ? NULL : "failed");
   }
   TRY(status);
-  log_message(ANYDEV_LOG_INFO, "%s: created a program in %.1f ms", device->info.id,
-              (double)(os_now_ns() - started) / 1e6);
+  log_message(ANYDEV_LOG_INFO, "%s: created a program in %s ms", device->info.id,
+              thousandths((os_now_ns() - started) / 1000).text);
   return ANYDEV_OK;
 }
 
 static anydev_status make_binary(anydev_program *program) {
-  struct saved_signals signals;
+  struct app_state state;
   char *data;
   size_t size;
-  TRY(device_begin_compiling(program->device, &signals));
+  TRY(device_begin_compiling(program->device, &state));
   uint64_t began = trace_begin();
   anydev_status status = binary_save(program, &data, &size);
   TRACE_END(began, .name = "get binary", .device = program->device->info.id);
-  TRY(device_end_compiling(program->device, &signals, status));
+  TRY(device_end_compiling(program->device, &state, status));
   struct slice *binary = malloc(sizeof *binary);
   if (!binary) {
     free(data);

@@ -6,9 +6,22 @@
 #include "process/exit.h"
 #include "queue/dependency.h"
 #include "queue/timing.h"
+#include "support/app_state.h"
 #include "support/log.h"
 
 // ---- Lifetime
+
+// Several drivers give each queue a thread, or a file.
+static anydev_status create_in_plugin(anydev_device *device, void *const *foreign, unsigned flags,
+                                      anydev_plugin_queue **native) {
+  if (foreign) return CALL_SLOT(device, import_queue, device->native, *foreign, flags, native);
+  if (!device->has_driver) return device->table->queue_create(device->native, flags, native);
+  struct app_state state;
+  app_state_save(&state, MAY_START_THREADS);
+  anydev_status status = CALL_SLOT(device, queue_create, device->native, flags, native);
+  app_state_restore(&state);
+  return status;
+}
 
 // `foreign` points to the native queue to wrap, or is NULL for a new one.
 static anydev_status create(anydev_device *device, void *const *foreign, unsigned flags,
@@ -21,10 +34,7 @@ static anydev_status create(anydev_device *device, void *const *foreign, unsigne
   created->is_timed = log_is_verbose() || trace_is_on();
   if (device_has_queues(device)) {
     unsigned native_flags = created->is_timed ? flags | ANYDEV_QUEUE_PROFILING : flags;
-    anydev_status status =
-        foreign ? CALL_SLOT(device, import_queue, device->native, *foreign, native_flags,
-                            &created->native)
-                : CALL_SLOT(device, queue_create, device->native, native_flags, &created->native);
+    anydev_status status = create_in_plugin(device, foreign, native_flags, &created->native);
     if (status != ANYDEV_OK) {
       free(created);
       return device_fail(device, status);

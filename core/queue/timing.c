@@ -98,7 +98,8 @@ static void log_time(const anydev_queue *queue, const struct timing *timing) {
   }
   int64_t elapsed;
   if (event_elapsed(timing->start, timing->end, &elapsed) == ANYDEV_OK) {
-    log_message(ANYDEV_LOG_INFO, "%s: %s took %.3f us", slice.device, label, (double)elapsed / 1e3);
+    log_message(ANYDEV_LOG_INFO, "%s: %s took %s us", slice.device, label,
+                thousandths(elapsed > 0 ? (uint64_t)elapsed : 0).text);
   } else {
     log_message(ANYDEV_LOG_INFO, "%s: %s has no time (%s)", slice.device, label,
                 anydev_last_error());

@@ -1,13 +1,20 @@
 // The calls that ask for values, and the checks on their parameters.
 #include <float.h>
 
+#include "base/float_mode.h"
 #include "rng/mapping.h"
 #include "rng/rng.h"
 
-static anydev_status check_handles(const char *function, const anydev_queue *queue,
-                                   const anydev_rng *rng) {
-  return queue && rng ? ANYDEV_OK : fail_null_in_rng(function, queue ? "rng" : "queue");
-}
+// The two parameters stay in their own type until the application's floating-point mode is out of
+// the way, since it may take a tiny one for zero.
+struct request {
+  const char *function;
+  enum output output; // UNIFORM_F32 for any range
+  union {
+    float f32;
+    double f64;
+  } first, second; // low and high, or the mean and the deviation
+};
 
 // In both checks, `largest` is that of the type, and a NaN fails every comparison.
 static anydev_status check_range(const char *function, double low, double high, double largest) {
@@ -26,40 +33,69 @@ static anydev_status check_normal(const char *function, double mean, double devi
               function, mean, deviation, NORMAL_MOST);
 }
 
+static anydev_status map(const struct request *request, enum engine engine, struct order *order) {
+  const char *function = request->function;
+  if (request->output == UNIFORM_F32) {
+    TRY(check_range(function, request->first.f32, request->second.f32, FLT_MAX));
+    order->output = uniform_output_f32(request->first.f32, request->second.f32);
+    order->mapping = uniform_mapping_f32(engine, request->first.f32, request->second.f32);
+  } else if (request->output == UNIFORM_F64) {
+    TRY(check_range(function, request->first.f64, request->second.f64, DBL_MAX));
+    order->mapping = uniform_mapping_f64(engine, request->first.f64, request->second.f64);
+  } else if (request->output == NORMAL_F32) {
+    TRY(check_normal(function, request->first.f32, request->second.f32, FLT_MAX));
+    order->mapping.offset_f32 = request->first.f32;
+    order->mapping.scale_f32 = request->second.f32;
+  } else if (request->output == NORMAL_F64) {
+    TRY(check_normal(function, request->first.f64, request->second.f64, DBL_MAX));
+    order->mapping.offset = request->first.f64;
+    order->mapping.scale = request->second.f64;
+  }
+  return ANYDEV_OK;
+}
+
+__attribute__((noinline)) static anydev_status map_and_generate(anydev_queue *queue,
+                                                                anydev_rng *rng,
+                                                                const struct request *request,
+                                                                struct order *order) {
+  TRY(map(request, rng->stream.engine, order));
+  return rng_generate(request->function, queue, rng, order);
+}
+
+static anydev_status draw(anydev_queue *queue, anydev_rng *rng, void *out, size_t count,
+                          struct request request) {
+  if (!queue || !rng) return fail_null_in_rng(request.function, queue ? "rng" : "queue");
+  struct order order = {request.output, .out = out, .count = count};
+  struct float_mode hosts = float_mode_reset();
+  anydev_status status = map_and_generate(queue, rng, &request, &order);
+  float_mode_restore(hosts);
+  return status;
+}
+
 anydev_status anydev_rng_bits(anydev_queue *queue, anydev_rng *rng, uint32_t *out, size_t count) {
-  TRY(check_handles(__func__, queue, rng));
-  return rng_generate(__func__, queue, rng, &(struct order){BITS, .out = out, .count = count});
+  return draw(queue, rng, out, count, (struct request){__func__, .output = BITS});
 }
 
 anydev_status anydev_rng_uniform_f32(anydev_queue *queue, anydev_rng *rng, float *out, size_t count,
                                      float low, float high) {
-  TRY(check_handles(__func__, queue, rng));
-  TRY(check_range(__func__, low, high, FLT_MAX));
-  struct mapping mapping = uniform_mapping_f32(rng->stream.engine, low, high);
-  return rng_generate(__func__, queue, rng,
-                      &(struct order){uniform_output_f32(low, high), mapping, out, count});
+  return draw(queue, rng, out, count,
+              (struct request){__func__, UNIFORM_F32, {.f32 = low}, {.f32 = high}});
 }
 
 anydev_status anydev_rng_uniform_f64(anydev_queue *queue, anydev_rng *rng, double *out,
                                      size_t count, double low, double high) {
-  TRY(check_handles(__func__, queue, rng));
-  TRY(check_range(__func__, low, high, DBL_MAX));
-  struct mapping mapping = uniform_mapping_f64(rng->stream.engine, low, high);
-  return rng_generate(__func__, queue, rng, &(struct order){UNIFORM_F64, mapping, out, count});
+  return draw(queue, rng, out, count,
+              (struct request){__func__, UNIFORM_F64, {.f64 = low}, {.f64 = high}});
 }
 
 anydev_status anydev_rng_normal_f32(anydev_queue *queue, anydev_rng *rng, float *out, size_t count,
                                     float mean, float deviation) {
-  TRY(check_handles(__func__, queue, rng));
-  TRY(check_normal(__func__, mean, deviation, FLT_MAX));
-  struct mapping mapping = {.scale_f32 = deviation, .offset_f32 = mean};
-  return rng_generate(__func__, queue, rng, &(struct order){NORMAL_F32, mapping, out, count});
+  return draw(queue, rng, out, count,
+              (struct request){__func__, NORMAL_F32, {.f32 = mean}, {.f32 = deviation}});
 }
 
 anydev_status anydev_rng_normal_f64(anydev_queue *queue, anydev_rng *rng, double *out, size_t count,
                                     double mean, double deviation) {
-  TRY(check_handles(__func__, queue, rng));
-  TRY(check_normal(__func__, mean, deviation, DBL_MAX));
-  struct mapping mapping = {.scale = deviation, .offset = mean};
-  return rng_generate(__func__, queue, rng, &(struct order){NORMAL_F64, mapping, out, count});
+  return draw(queue, rng, out, count,
+              (struct request){__func__, NORMAL_F64, {.f64 = mean}, {.f64 = deviation}});
 }

@@ -45,7 +45,8 @@ static inline void os_unlock(os_mutex *mutex) {
 
 typedef pthread_t os_thread;
 
-// Like all of our threads, it takes none of the application's signals (os_thread.c).
+// Like all of our threads, it takes none of the application's signals, and has the default
+// floating-point mode (os_thread.c).
 bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context);
 void os_thread_join(os_thread thread);
 

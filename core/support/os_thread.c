@@ -1,18 +1,18 @@
 #include <sched.h>
 #include <signal.h>
 
+#include "base/float_mode.h"
+#include "base/signal_mask.h"
 #include "support/os.h"
 
 bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context) {
-  static const int kept[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF};
-  sigset_t blocked;
+  sigset_t mask;
   sigset_t before;
-  sigfillset(&blocked);
-  for (size_t i = 0; i < COUNT_OF(kept); i++) {
-    sigdelset(&blocked, kept[i]);
-  }
-  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  signal_mask_for_our_threads(&mask);
+  pthread_sigmask(SIG_SETMASK, &mask, &before);
+  struct float_mode hosts = float_mode_reset();
   bool has_started = pthread_create(thread, NULL, run, context) == 0;
+  float_mode_restore(hosts);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return has_started;
 }

@@ -131,6 +131,13 @@ bool suggestion_is_close(const struct suggestion *suggestion) {
   return suggestion->nearest && suggestion->distance <= (strlen(suggestion->nearest) > 5 ? 2U : 1U);
 }
 
+struct decimal thousandths(uint64_t count) {
+  struct decimal decimal;
+  snprintf(decimal.text, sizeof decimal.text, "%llu.%03u", (unsigned long long)(count / 1000),
+           (unsigned)(count % 1000));
+  return decimal;
+}
+
 char *slice_copy(struct slice slice) {
   return strndup(slice.start, slice.length);
 }

@@ -52,6 +52,13 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate);
 // Whether the two are close enough for one to be a slip of the fingers for the other.
 bool suggestion_is_close(const struct suggestion *suggestion);
 
+// A count of thousandths as a decimal, such as "1.500". Unlike %f, it does no floating-point
+// arithmetic, which may trap, and ignores the locale.
+struct decimal {
+  char text[24];
+};
+struct decimal thousandths(uint64_t count);
+
 // These return a string for the caller to free, or NULL if memory runs out.
 char *slice_copy(struct slice slice);
 char *slice_copy_lower(struct slice slice);

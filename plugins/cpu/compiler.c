@@ -4,6 +4,7 @@
 
 #include "common/clc/clc.h"
 #include "common/library.h"
+#include "common/variables.h"
 #include "cpu/cpu.h"
 #include "cpu/machine.h"
 #include "cpu/module.h"
@@ -82,7 +83,7 @@ static anydev_status read_stack_bytes(const struct workspace *workspace, uint64_
   return status;
 }
 
-static anydev_status compile(const char *compiler, const struct workspace *workspace,
+static anydev_status compile(const char *compiler, struct workspace *workspace,
                              const struct module_source *module, struct buffer *binary) {
   struct module_header header = {MODULE_MAGIC, MODULE_VERSION, (uint8_t)machine_isa_level(), 0};
   char input[PATH_MAX];
@@ -144,6 +145,7 @@ anydev_status cpu_build_identity(anydev_plugin_device *device, anydev_format for
   if (!compiler_find(device->host, compiler)) return fail_no_compiler(device->host);
   unsigned isa_level = machine_isa_level();
   TRY(report_file_identity(compiler, report, context));
+  TRY(build_variables_report(report, context));
   TRY(report(context, &isa_level, sizeof isa_level));
   TRY(report(context, clc_prelude, strlen(clc_prelude)));
   return report(context, cpu_runtime, strlen(cpu_runtime));

@@ -2,6 +2,7 @@
 #ifndef ANYDEV_CPU_CPU_H
 #define ANYDEV_CPU_CPU_H
 
+#include <locale.h>
 #include <pthread.h>
 
 #include "common/process.h"
@@ -24,6 +25,7 @@ struct anydev_plugin_kernel {
   anydev_host_function function;
   void *user_data;
   bool is_compiled;
+  locale_t locale;  // in which a compiled kernel prints, whatever the application's is
   bool sees_groups; // so it is given work-groups of a useful size, even if the launch sets none
   char name[64];    // for messages
 };

@@ -41,7 +41,9 @@ static size_t *local_sizes_of(const struct launch *launch) {
 
 static void call_kernel(const struct tiling *tiling, const anydev_host_share *share) {
   const anydev_plugin_kernel *kernel = tiling->launch->kernel;
+  locale_t hosts = kernel->is_compiled ? uselocale(kernel->locale) : (locale_t)0;
   int result = kernel->function(share);
+  if (hosts) uselocale(hosts);
   if (result == 0) return;
   if (kernel->is_compiled) {
     queue_fail(tiling->queue, ANYDEV_ERROR_OUT_OF_MEMORY,

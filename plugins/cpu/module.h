@@ -37,6 +37,9 @@ struct module_stacks {
 // Returns the stacks for a module whose header gives this size (stacks.c).
 struct module_stacks module_stacks_for(size_t stack_bytes);
 
+// The bytes of `local` variables in a kernel of this library (local_memory.c).
+size_t module_local_bytes(const char *library, size_t size, const char *kernel);
+
 struct module_source {
   const anydev_plugin_host *host;
   bool may_split; // kernels at their barriers

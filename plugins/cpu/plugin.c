@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "common/variables.h"
 #include "cpu/cpu.h"
 #include "cpu/machine.h"
 
@@ -204,6 +205,10 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .build_identity = cpu_build_identity,
       .at_fork = cpu_at_fork,
   };
+  static const char *const build_variables[] = {"GCC_EXEC_PREFIX",      "COMPILER_PATH",
+                                                "LIBRARY_PATH",         "LD_RUN_PATH",
+                                                "CCC_OVERRIDE_OPTIONS", NULL};
+  build_variables_declare(build_variables);
   if (!core) core = host;
   return &table;
 }

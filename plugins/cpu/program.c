@@ -15,6 +15,7 @@ struct anydev_plugin_program {
   void *library;        // NULL for host functions
   struct buffer binary; // a module_header and the library
   struct module_stacks stacks;
+  locale_t locale;
 };
 
 struct reporter {
@@ -142,16 +143,21 @@ static anydev_status load_module(anydev_plugin_program *program, const struct re
     count++;
   }
   program->kernels = calloc(count + 1, sizeof *program->kernels);
-  if (!program->kernels) return fail_no_memory();
+  program->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  if (!program->kernels || !program->locale) return fail_no_memory();
+  size_t skipped = sizeof(struct module_header);
   for (size_t i = 0; i < count; i++) {
     anydev_plugin_kernel_info info = {.name = table[i].name,
                                       .kernel = &program->kernels[i],
                                       .params = table[i].params,
                                       .param_count = table[i].param_count};
+    info.local_memory_bytes = module_local_bytes(program->binary.data + skipped,
+                                                 program->binary.size - skipped, info.name);
     memcpy(info.required_group, table[i].required_group, sizeof info.required_group);
     info.kernel->function = table[i].function;
     info.kernel->user_data = &program->stacks;
     info.kernel->is_compiled = true;
+    info.kernel->locale = program->locale;
     info.kernel->sees_groups = table[i].sees_groups;
     TRY(report_kernel(reporter, info));
   }
@@ -186,6 +192,7 @@ void cpu_program_destroy(anydev_plugin_program *program) {
     dlclose(program->library);
     leave_loader();
   }
+  if (program->locale) freelocale(program->locale);
   buffer_free(&program->binary);
   free(program->kernels);
   free(program);

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/float_mode.h"
 #include "cpu/cpu.h"
-#include "cpu/float_mode.h"
 #include "cpu/ring.h"
 
 struct outcome {
@@ -203,7 +203,7 @@ static bool has_finished(void *context) {
 
 // On an application's thread, which may round differently or flush tiny numbers to zero.
 static bool try_run_as_guest(anydev_plugin_queue *queue, uint64_t count) {
-  float_mode hosts = float_mode_reset();
+  struct float_mode hosts = float_mode_reset();
   bool has_run = try_run(queue, count);
   float_mode_restore(hosts);
   return has_run;
@@ -212,7 +212,7 @@ static bool try_run_as_guest(anydev_plugin_queue *queue, uint64_t count) {
 static void wait_for(anydev_plugin_event *event) {
   anydev_plugin_queue *queue = event->queue;
   if (has_finished(event)) return;
-  bool may_run = FLOAT_MODE_IS_KNOWN && thread_has_stack_for_kernels();
+  bool may_run = thread_has_stack_for_kernels();
   if (may_run && try_run_as_guest(queue, event->count) && has_finished(event)) return;
   if (spin_briefly(has_finished, event)) return;
   // Every worker may be busy with other queues.

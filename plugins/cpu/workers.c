@@ -1,11 +1,11 @@
 #include "cpu/workers.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/float_mode.h"
+#include "base/float_mode.h"
+#include "base/signal_mask.h"
 
 enum {
   SPIN_NS = 50000,
@@ -187,15 +187,10 @@ static void *work(void *context) {
 
 // Settles for fewer threads if the system refuses some, and returns its reason.
 static int start_threads(struct workers *workers) {
-  // The application's signals must not land on our threads. A kernel's own faults must.
-  sigset_t blocked;
+  sigset_t mask;
   sigset_t before;
-  sigfillset(&blocked);
-  static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF};
-  for (size_t i = 0; i < COUNT_OF(faults); i++) {
-    sigdelset(&blocked, faults[i]);
-  }
-  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  signal_mask_for_our_threads(&mask);
+  pthread_sigmask(SIG_SETMASK, &mask, &before);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, STACK_BYTES);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/host.h"
+#include "common/variables.h"
 
 ANYDEV_API struct stub_control *stub_control;
 
@@ -102,6 +102,7 @@ static anydev_status stub_build_identity(anydev_plugin_device *device, anydev_fo
                                          anydev_plugin_report_binary report, void *context) {
   (void)device, (void)format;
   TRY(obey(stub_control->identity_result));
+  TRY(build_variables_report(report, context));
   return report(context, &stub_control->identity, sizeof stub_control->identity);
 }
 
@@ -121,10 +122,13 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .launch = stub_launch,
       .build_identity = stub_build_identity,
   };
+  static const char *const variables[] = {"!STUB_DEVICE", "STUB_*", NULL};
   static anydev_plugin anonymous;
+  build_variables_declare(variables);
   if (!core) core = host;
   if (!host->config(host, "anonymous")) return &table;
   anonymous = table;
   anonymous.build_identity = NULL;
+  anonymous.variables = variables + 1;
   return &anonymous;
 }

@@ -70,6 +70,49 @@ START_TEST(config_keys_count_only_for_a_plugin_that_has_no_identity) {
 }
 END_TEST
 
+static const char *const identities[] = {"", "anonymous = yes"};
+
+START_TEST(a_drivers_variables_count) {
+  use_stub(identities[_i]);
+  ASSERT_NEW_ENTRY(in_new_process(build_sample));
+  setenv("STUB_FLAGS", "-DN=1", 1);
+  ASSERT_NEW_ENTRY(in_new_process(build_sample));
+  setenv("STUB_FLAGS", "-DN=2", 1);
+  ASSERT_NEW_ENTRY(in_new_process(build_sample));
+  setenv("STUBBORN", "1", 1);
+  ck_assert(in_new_process(build_sample) == LOADED);
+}
+END_TEST
+
+START_TEST(a_variable_counts_as_it_is_and_as_it_was_when_the_driver_loaded) {
+  use_stub("");
+  ASSERT_NEW_ENTRY(in_new_process(build_sample));
+  setenv("STUB_DEVICE", "1", 1);
+  ck_assert(in_new_process(build_sample) == LOADED);
+  setenv("STUB_FLAGS", "-DN=1", 1);
+  ASSERT_NEW_ENTRY(build_sample());
+  unsetenv("STUB_FLAGS");
+  ASSERT_NEW_ENTRY(build_sample());
+  setenv("STUB_FLAGS", "-DN=1 -I elsewhere", 1);
+  ASSERT_NOT_CACHED(build_sample());
+}
+END_TEST
+
+static const char *const comments[] = {
+    "// #include is not supported here\nsource",
+    "/* Built on __DATE__.\n#include HEADER */ source",
+    "// Don't #include <it\r\nsource // or \\\n #include that",
+    "char c = '\"'; // #include \"pipe\"",
+    "#if 0\nit's prose\n#endif\n#error no\n/* #include it */",
+};
+
+START_TEST(what_a_comment_says_does_not_stop_caching) {
+  use_stub("");
+  ck_assert(mkfifo("pipe", 0600) == 0);
+  ASSERT_NEW_ENTRY(build(comments[_i], NULL));
+}
+END_TEST
+
 static const struct {
   const char *source, *options, *file;
 } inclusions[] = {
@@ -84,6 +127,13 @@ static const struct {
     {"#inc\\\nlude \\ \r\n\"a.h\"", "", "a.h"},
     {"%:include \"a.h\"", "", "a.h"},
     {"#include_next <a.h>", "", "a.h"},
+    {"char *s = \"/*\";\n#include \"a.h\"\n// */", "", "a.h"},
+    {"char c = '\"', *s = \"\\\"/*\";\n#include \"a.h\"\n// */", "", "a.h"},
+    {"// /*\n#include \"a.h\"\n// */", "", "a.h"},
+    {"#if 0\nit's /*\n#endif\n#include \"a.h\"\n// */", "", "a.h"},
+    {"#warning /*\n#include \"a.h\"\n// */", "", "a.h"},
+    {"auto s = R\"(\"\n/*)\";\n#include \"a.h\"\n// */", "", "a.h"},
+    {"int n = 1'0, c = '/*';\n#include \"a.h\"\n// */", "", "a.h"},
     {"#import \"a.h\"", "", "a.h"},
     {"#include \"outer/outer.h\"", "", "outer/inner.h"},
 };
@@ -259,6 +309,9 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_replaced_plugin_counts);
   tcase_add_test(tests, the_plugins_identity_counts_and_without_it_nothing_is_cached);
   tcase_add_test(tests, config_keys_count_only_for_a_plugin_that_has_no_identity);
+  ADD_TABLE_TEST(tests, a_drivers_variables_count, identities);
+  tcase_add_test(tests, a_variable_counts_as_it_is_and_as_it_was_when_the_driver_loaded);
+  ADD_TABLE_TEST(tests, what_a_comment_says_does_not_stop_caching, comments);
   ADD_TABLE_TEST(tests, an_included_files_contents_count, inclusions);
   tcase_add_test(tests, an_absolute_include_counts);
   tcase_add_test(tests, a_new_file_that_hides_an_included_one_counts);

@@ -12,13 +12,19 @@ target_compile_definitions(guest PUBLIC IS_SANITIZED=${is_sanitized}
                            PLUGIN_FOLDER="$<TARGET_FILE_DIR:anydev_cpu>")
 add_dependencies(guest fake_cuda test_ze_driver)
 
-foreach(name exit fork_cpu fork_driver signals)
+foreach(name app_state cut_short exit fork_cpu fork_driver signals)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE guest)
 endforeach()
 target_link_libraries(test_exit PRIVATE guest_destructors)
-target_sources(test_signals PRIVATE "${PROJECT_SOURCE_DIR}/core/support/os_signals.c")
-target_include_directories(test_signals PRIVATE "${PROJECT_SOURCE_DIR}/core")
+target_compile_definitions(test_cut_short PRIVATE UNRULY_PLUGIN="$<TARGET_FILE:unruly>")
+add_dependencies(test_cut_short unruly)
+
+set(turkish "${CMAKE_CURRENT_BINARY_DIR}/locales/tr_TR.UTF-8")
+file(MAKE_DIRECTORY "${turkish}")
+add_custom_command(OUTPUT "${turkish}/LC_CTYPE" COMMAND localedef -i tr_TR -f UTF-8 "${turkish}")
+target_sources(test_app_state PRIVATE "${turkish}/LC_CTYPE")
+target_compile_definitions(test_app_state PRIVATE LOCALE_FOLDER="${turkish}/..")
 
 set(on_cpu GUEST_BACKEND=cpu)
 set(on_fake GUEST_BACKEND=fake)
@@ -26,6 +32,13 @@ set(on_cuda-fake GUEST_BACKEND=cuda)
 set(on_pocl GUEST_BACKEND=opencl "OCL_ICD_VENDORS=${icd_folder}/pocl" LABELS driver)
 set(on_pocl+oclgrind GUEST_BACKEND=opencl "OCL_ICD_VENDORS=${icd_folder}/pocl+oclgrind"
     "POCL_DEVICES=pthread pthread" LABELS driver)
+set(on_pocl-basic POCL_DEVICES=basic ${on_pocl})
+set(on_oclgrind GUEST_BACKEND=opencl GUEST_DEVICE=opencl:0 "OCL_ICD_VENDORS=${icd_folder}/oclgrind"
+    LABELS driver)
+set(on_rusticl GUEST_BACKEND=opencl "OCL_ICD_VENDORS=${icd_folder}/rusticl" RUSTICL_ENABLE=llvmpipe
+    LABELS driver)
+set(on_intel GUEST_BACKEND=opencl "OCL_ICD_VENDORS=${ANYDEV_INTEL_OPENCL}/etc/OpenCL/vendors"
+    LABELS driver)
 set(on_level-zero GUEST_BACKEND=level_zero "OCL_ICD_VENDORS=${icd_folder}/pocl" ZE_TEST_DEVICES=2
     "ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:test_ze_driver>" LABELS driver)
 
@@ -45,6 +58,18 @@ set_property(TEST guest.exit.fake guest.exit.cuda-fake APPEND PROPERTY ENVIRONME
 anydev_add_guest_tests(fork_driver fake cuda-fake pocl+oclgrind level-zero)
 anydev_add_guest_tests(signals pocl)
 anydev_add_guest_tests(fork_cpu cpu)
+anydev_add_guest_tests(cut_short cpu)
+anydev_add_guest_tests(app_state cpu fake pocl pocl-basic oclgrind level-zero)
+if(RUSTICL_ICD)
+  anydev_add_guest_tests(app_state rusticl)
+else()
+  anydev_add_skipped_test(guest.app_state.rusticl "mesa-opencl-icd is not installed")
+endif()
+if(ANYDEV_INTEL_OPENCL)
+  anydev_add_guest_tests(app_state intel)
+else()
+  anydev_add_skipped_test(guest.app_state.intel "ANYDEV_INTEL_OPENCL names no Intel runtime")
+endif()
 
 add_executable(test_dlclose test_dlclose.c)
 target_include_directories(test_dlclose PRIVATE "${PROJECT_SOURCE_DIR}/include")

@@ -17,11 +17,13 @@ void use_backend(const char *more) {
   const char *keys = "";
   if (backend_is("fake")) keys = "path = " FAKE_PLUGIN "\ndevices = 2";
   if (backend_is("cuda")) keys = "loader = " FAKE_CUDA "\ncompiler = none";
+  if (getenv("GUEST_KEYS")) keys = getenv("GUEST_KEYS");
   use_config(format("[plugin %s]\nenabled = yes\n%s\n%s\n", backend(), keys, more));
 }
 
 // Of PoCL and Oclgrind, only PoCL is listed as a CPU.
 anydev_device *backend_device(void) {
+  if (getenv("GUEST_DEVICE")) return device_named(getenv("GUEST_DEVICE"));
   return device_named(backend_is("opencl") ? "opencl:cpu" : format("%s:0", backend()));
 }
 

@@ -8,7 +8,8 @@
 
 #include "support/harness.h"
 
-// The backend that GUEST_BACKEND names.
+// The backend that GUEST_BACKEND names. GUEST_KEYS may replace its section of the config, and
+// GUEST_DEVICE may select its device.
 const char *backend(void);
 bool backend_is(const char *name);
 

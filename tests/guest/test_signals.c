@@ -1,10 +1,13 @@
 // The application's signal handling, around a driver that brings LLVM with it.
+#include <setjmp.h>
 #include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "guest/guest.h"
-#include "support/signals.h"
 
-static const int handled[] = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGQUIT, SIGABRT, SIGXCPU, SIGSYS};
+static const int handled[] = {SIGINT,  SIGTERM, SIGUSR1, SIGUSR2, SIGQUIT, SIGABRT,
+                              SIGXCPU, SIGSYS,  SIGSEGV, SIGTRAP, SIGFPE};
 static volatile sig_atomic_t last_signal;
 
 static void note_signal(int number) {
@@ -26,14 +29,27 @@ static void set_up_signals(void) {
   pthread_sigmask(SIG_BLOCK, &blocked, NULL);
 }
 
+struct saved_signals {
+  struct sigaction actions[NSIG];
+  sigset_t mask;
+  stack_t stack;
+};
+
+static void signals_save(struct saved_signals *saved) {
+  *saved = (struct saved_signals){0};
+  for (int number = 1; number < NSIG; number++) {
+    sigaction(number, NULL, &saved->actions[number]);
+  }
+  pthread_sigmask(SIG_SETMASK, NULL, &saved->mask);
+  sigaltstack(NULL, &saved->stack);
+}
+
 static void assert_unchanged(const struct saved_signals *before) {
   struct saved_signals now;
   signals_save(&now);
   for (int number = 1; number < NSIG; number++) {
     ck_assert_int_eq(sigismember(&now.mask, number), sigismember(&before->mask, number));
-    if (number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
-        number == SIGTRAP)
-      continue;
+    if (number == SIGFPE) continue; // shared with the driver
     int changed_flags = now.actions[number].sa_flags ^ before->actions[number].sa_flags;
     ck_assert_msg(now.actions[number].sa_handler == before->actions[number].sa_handler &&
                       !(changed_flags & (SA_SIGINFO | SA_ONSTACK | SA_RESTART | SA_NODEFER)),
@@ -65,8 +81,9 @@ START_TEST(handlers_survive_opening_building_and_launching) {
 }
 END_TEST
 
-START_TEST(the_driver_keeps_the_handler_that_lets_a_kernel_divide_by_zero) {
-  use_backend("");
+// ---- Division by zero
+
+static void divide_in_a_kernel(void) {
   anydev_device *device = backend_device();
   anydev_program *program;
   anydev_kernel *kernel;
@@ -82,7 +99,69 @@ START_TEST(the_driver_keeps_the_handler_that_lets_a_kernel_divide_by_zero) {
   ASSERT_OK(anydev_device_sync(device));
   ck_assert_int_eq(x[1], 7);
 }
+
+#ifdef __x86_64__ // other processors do not trap
+
+__attribute__((no_sanitize("undefined"))) static void divide_in_the_application(void) {
+  static volatile int seven = 7, zero;
+  seven = seven / zero; // NOLINT(clang-analyzer-core.DivideZero)
+}
+
+static sigjmp_buf escape;
+
+static void escape_from_fault(int number, siginfo_t *info, void *context) {
+  (void)context;
+  last_signal = info->si_code == FPE_INTDIV ? number : 0;
+  siglongjmp(escape, 1);
+}
+
+// With "basic", PoCL runs kernels on the application's thread.
+static const char *const pocl_devices[] = {"pthread", "basic"};
+
+START_TEST(a_division_by_zero_reaches_the_applications_handler_only_if_it_made_it) {
+  use_backend("");
+  setenv("POCL_DEVICES", pocl_devices[_i], 1);
+  sigaction(SIGFPE, &(struct sigaction){.sa_sigaction = escape_from_fault, .sa_flags = SA_SIGINFO},
+            NULL);
+  for (volatile int round = 0; round < 2; round++) {
+    last_signal = 0;
+    divide_in_a_kernel();
+    ck_assert_int_eq(last_signal, 0);
+    if (!sigsetjmp(escape, 1)) divide_in_the_application();
+    ck_assert_int_eq(last_signal, SIGFPE);
+  }
+}
 END_TEST
+
+START_TEST(the_applications_own_division_by_zero_still_ends_it) {
+  use_backend("");
+  pid_t child = fork_child();
+  if (child == 0) {
+    signal(SIGFPE, SIG_DFL);
+    divide_in_a_kernel();
+    write_text("survived the kernel", "");
+    divide_in_the_application();
+    _exit(EXIT_SUCCESS);
+  }
+  int status;
+  ck_assert(waitpid(child, &status, 0) == child && WIFSIGNALED(status));
+  ck_assert_int_eq(WTERMSIG(status), SIGFPE);
+  ck_assert(access(scratch_path("survived the kernel"), F_OK) == 0);
+}
+END_TEST
+
+#endif
+
+START_TEST(a_kernel_may_divide_by_zero_though_the_application_blocks_every_signal) {
+  use_backend("");
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, NULL);
+  divide_in_a_kernel();
+}
+END_TEST
+
+// ---- Other threads
 
 static void install_handler(anydev_log_level level, const char *message, void *user_data) {
   (void)level;
@@ -105,6 +184,11 @@ END_TEST
 
 void add_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, handlers_survive_opening_building_and_launching, ways);
-  tcase_add_test(tests, the_driver_keeps_the_handler_that_lets_a_kernel_divide_by_zero);
+#ifdef __x86_64__
+  ADD_TABLE_TEST(tests, a_division_by_zero_reaches_the_applications_handler_only_if_it_made_it,
+                 pocl_devices);
+  tcase_add_test(tests, the_applications_own_division_by_zero_still_ends_it);
+#endif
+  tcase_add_test(tests, a_kernel_may_divide_by_zero_though_the_application_blocks_every_signal);
   tcase_add_test(tests, what_the_application_installs_meanwhile_is_not_undone);
 }

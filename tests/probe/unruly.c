@@ -61,6 +61,9 @@ static void misbehave(const char *deed) {
   if (strstr(deed, "exit")) _exit(strstr(deed, "exit-0") ? 0 : 3);
   if (strstr(deed, "stop-self")) raise(SIGSTOP);
   if (strstr(deed, "hang")) hang();
+  while (strstr(deed, "wait")) {
+    pause();
+  }
 }
 
 __attribute__((constructor)) static void misbehave_on_loading(void) {

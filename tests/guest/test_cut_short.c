@@ -1,0 +1,153 @@
+// A process that ends in the middle of a build, or of opening a driver.
+#include <pthread.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "guest/guest.h"
+
+static const char *temporary_folder, *compiler_pid;
+
+static bool happens_soon(bool (*has_happened)(void)) {
+  for (int i = 0; i < 20000 && !has_happened(); i++) {
+    usleep(1000);
+  }
+  return has_happened();
+}
+
+// It makes a temporary file of its own, and never finishes.
+static void use_slow_compiler(void) {
+  compiler_pid = scratch_path("pid");
+  const char *script = format("#!/bin/sh\nmktemp\necho $$ >%s.new\nmv %s.new %s\nexec sleep 600\n",
+                              compiler_pid, compiler_pid, compiler_pid);
+  ck_assert(chmod(write_text("cc", script), 0700) == 0);
+  use_config("[plugin cpu]\ncompiler = ./cc\n");
+}
+
+static void use_temporary_folder(void) {
+  temporary_folder = scratch_path("tmp dir");
+  ck_assert(mkdir(temporary_folder, 0700) == 0);
+  setenv("TMPDIR", temporary_folder, 1);
+}
+
+static bool compiler_has_started(void) {
+  return access(compiler_pid, F_OK) == 0;
+}
+
+// One that nobody has reaped has no program.
+static bool compiler_has_ended(void) {
+  long process = strtol(read_file(compiler_pid, NULL), NULL, 10);
+  return access(format("/proc/%ld/exe", process), F_OK) != 0;
+}
+
+static bool folder_is_removed(void) {
+  return rmdir(temporary_folder) == 0 || access(temporary_folder, F_OK) != 0;
+}
+
+static anydev_status build(void) {
+  anydev_program *program;
+  anydev_status status = anydev_program_create(anydev_default_device(), ANYDEV_FORMAT_OPENCL_C,
+                                               "kernel void k() {}", 0, NULL, &program);
+  anydev_program_destroy(program);
+  return status;
+}
+
+static void *build_for_ever(void *unused) {
+  while (build() == ANYDEV_OK) {
+  }
+  return unused;
+}
+
+static void start_building(void) {
+  pthread_t thread;
+  ck_assert(pthread_create(&thread, NULL, build_for_ever, NULL) == 0);
+  pthread_detach(thread);
+}
+
+enum ending { BY_EXIT, BY_QUICK_EXIT, BY_CTRL_C, BY_KILL, ENDING_COUNT };
+
+START_TEST(a_build_leaves_neither_files_nor_a_compiler_however_the_process_ends) {
+  use_slow_compiler();
+  use_temporary_folder();
+  pid_t child = fork_child();
+  if (child == 0) {
+    setpgid(0, 0);
+    signal(SIGINT, SIG_DFL);
+    start_building();
+    ck_assert(happens_soon(compiler_has_started));
+    if (_i == BY_EXIT) exit(EXIT_SUCCESS);
+    if (_i != BY_QUICK_EXIT) kill(0, _i == BY_CTRL_C ? SIGINT : SIGKILL);
+    _exit(EXIT_SUCCESS);
+  }
+  waitpid(child, NULL, 0);
+  ck_assert(_i == BY_EXIT ? folder_is_removed() : happens_soon(folder_is_removed));
+  ck_assert(happens_soon(compiler_has_ended));
+}
+END_TEST
+
+START_TEST(exit_leaves_no_files_while_another_thread_loads_cached_programs) {
+  use_temporary_folder();
+  for (unsigned round = 0; round < 20; round++) {
+    pid_t child = fork_child();
+    if (child == 0) {
+      ASSERT_OK(build());
+      start_building();
+      usleep(2000 + 137 * round);
+      exit(EXIT_SUCCESS);
+    }
+    assert_succeeds(child);
+  }
+  ck_assert(folder_is_removed());
+}
+END_TEST
+
+START_TEST(a_child_that_exits_leaves_its_parents_build_alone) {
+  use_slow_compiler();
+  use_temporary_folder();
+  start_building();
+  ck_assert(happens_soon(compiler_has_started));
+  pid_t child = fork_child();
+  if (child == 0) exit(EXIT_SUCCESS);
+  assert_succeeds(child);
+  ck_assert(!folder_is_removed() && !compiler_has_ended());
+}
+END_TEST
+
+static const char *opening;
+
+static bool is_opening(void) {
+  return access(opening, F_OK) == 0;
+}
+
+static void note_opening(anydev_log_level level, const char *message, void *user_data) {
+  (void)level, (void)user_data;
+  if (strstr(message, "loaded plugin stuck")) write_text("opening", "");
+}
+
+START_TEST(a_driver_that_hangs_as_it_opens_does_not_block_sigterm) {
+  use_config("[plugin stuck]\npath = " UNRULY_PLUGIN "\non_open = wait\n");
+  opening = scratch_path("opening");
+  pid_t child = fork_child();
+  if (child == 0) {
+    signal(SIGTERM, SIG_DFL);
+    anydev_device *device = device_named("stuck");
+    ASSERT_OK(anydev_log_add(ANYDEV_LOG_INFO, note_opening, NULL));
+    anydev_default_queue(device);
+    _exit(EXIT_FAILURE);
+  }
+  ck_assert(happens_soon(is_opening));
+  usleep(100000);
+  int status;
+  ck_assert(kill(child, SIGTERM) == 0 && waitpid(child, &status, 0) == child);
+  ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_loop_test(tests, a_build_leaves_neither_files_nor_a_compiler_however_the_process_ends,
+                      0, ENDING_COUNT);
+  tcase_add_test(tests, exit_leaves_no_files_while_another_thread_loads_cached_programs);
+  tcase_add_test(tests, a_child_that_exits_leaves_its_parents_build_alone);
+  tcase_add_test(tests, a_driver_that_hangs_as_it_opens_does_not_block_sigterm);
+}
