@@ -302,8 +302,9 @@ ANYDEV_API anydev_device *anydev_queue_device(const anydev_queue *queue);
 ANYDEV_API anydev_status anydev_queue_create(anydev_device *device, unsigned flags,
                                              anydev_queue **queue);
 
-/* Both wait for the queue's work, then report its first failure and clear it. Destroy destroys
- * the queue whatever it reports. */
+/* Both wait for the queue's work, then report its first failure and clear it. Calls that are
+ * waiting for the queue at that moment report it too. Destroy destroys the queue whatever it
+ * reports. */
 ANYDEV_API anydev_status anydev_queue_sync(anydev_queue *queue);
 ANYDEV_API anydev_status anydev_queue_destroy(anydev_queue *queue);
 
@@ -323,11 +324,13 @@ ANYDEV_API anydev_status anydev_fill(anydev_queue *queue, void *to, const void *
 ANYDEV_API anydev_status anydev_event_record(anydev_queue *queue, anydev_event **event);
 ANYDEV_API anydev_status anydev_event_destroy(anydev_event *event);
 
-/* Returns TIMEOUT if the work is still running after `timeout_ns`; 0 polls. Reports a failure in
- * that work without clearing it, unless a sync of the queue has already cleared it. */
+/* Returns TIMEOUT if the work is still running after `timeout_ns`; 0 polls. If that work
+ * failed, or waited for work that did, every wait reports the failure, even once a sync has cleared
+ * it from the queue. */
 ANYDEV_API anydev_status anydev_event_wait(anydev_event *event, uint64_t timeout_ns);
 
-/* Orders the queue's later work after an event of any device. It blocks if the driver cannot. */
+/* Orders the queue's later work after an event of any device. It blocks if the driver cannot.
+ * If the event fails, so does the queue, at this point in its work. */
 ANYDEV_API anydev_status anydev_queue_wait_event(anydev_queue *queue, anydev_event *event);
 
 /* Waits for two events from profiling queues of one device, and gives the device time between. */

@@ -14,7 +14,8 @@
  *
  * Threads. Any slot may run on any thread, beside any other, except that the slots that submit to
  * one queue (copy, fill, launch, native_run, event_record, queue_wait_event) never overlap each
- * other, and neither do two syncs of one queue.
+ * other, and neither do two syncs of one queue. Unless the backend is DRIVERLESS, a slot runs in the
+ * default floating-point mode, whatever the application's is.
  *
  * Processes. list_drivers and enumerate usually run in a helper process, and their answers are
  * cached. The application loads the backend when it first uses one of its devices, so `open` must
@@ -257,7 +258,7 @@ typedef struct {
   /* Blocks if `timeout_ns` is ANYDEV_FOREVER. With any other timeout it may return TIMEOUT early,
    * with no message, and the core asks again: a poll is enough. Any other result means that the
    * work has finished. A failure before the event, which no sync had returned when the event was
-   * recorded, is returned here as well as by the next sync. */
+   * recorded, is returned here, before or after the next sync returns it. */
   anydev_status (*event_wait)(anydev_plugin_event *event, uint64_t timeout_ns);
 
   /* Both events have finished, on profiling queues of one device. The result may be negative. */
@@ -309,8 +310,9 @@ typedef struct {
   /* ---- Optional ---- */
 
   /* For the kernel cache. Reports, in any number of calls, bytes that change whenever the same
-   * input would build differently: the compiler, its built-in headers, the processor's features.
-   * The core adds the device's info and the backend's own file. It must not start a compiler. If it
+   * input would build differently: the compiler, its built-in headers and the variables that
+   * it reads, the processor's features. The core adds the device's info and the backend's own file,
+   * and without this slot its config keys and `variables`. It must not start a compiler. If it
    * fails, the program is built without the cache. */
   anydev_status (*build_identity)(anydev_plugin_device *device, anydev_format format,
                                   anydev_plugin_report_binary report, void *context);
