@@ -65,9 +65,11 @@ function(anydev_add_check_test name)
 endfunction()
 
 anydev_add_check_test(config)
+target_compile_definitions(test_config PRIVATE CPU_PLUGIN="$<TARGET_FILE:anydev_cpu>")
 anydev_add_check_test(selector)
 anydev_add_check_test(devices)
 anydev_add_check_test(pool)
+anydev_add_check_test(imports)
 anydev_add_check_test(queue)
 anydev_add_check_test(relay)
 anydev_add_check_test(internals SOURCES core/memory/address_map.c core/support/os.c

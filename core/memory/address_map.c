@@ -71,6 +71,19 @@ void address_map_remove(const void *base, size_t size) {
   os_unlock(&lock);
 }
 
+// A slab is at least a granule long, so it holds an end of the range or the start of a granule.
+struct slab *address_map_find_in(const void *base, size_t size) {
+  const char *bytes = base;
+  struct slab *slab = address_map_find(bytes + size - 1);
+  for (uint64_t offset = 0; !slab && offset < size;) {
+    slab = address_map_find(bytes + offset);
+    uint64_t address = (uintptr_t)base + offset;
+    uint64_t step = address_map_entry(address) ? GRANULE : (uint64_t)GRANULE * MAP_NODE_SIZE;
+    offset += step - address % step;
+  }
+  return slab;
+}
+
 void address_map_at_fork(anydev_plugin_fork_stage stage) {
   fork_hold(&lock, stage);
 }

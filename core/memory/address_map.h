@@ -43,6 +43,9 @@ enum map_result { MAP_INSERTED, MAP_OVERLAPS, MAP_NO_MEMORY };
 enum map_result address_map_insert(const void *base, size_t size, struct slab *slab);
 void address_map_remove(const void *base, size_t size);
 
+// Any slab that holds a byte of the range, or NULL. `size` is above 0.
+struct slab *address_map_find_in(const void *base, size_t size);
+
 void address_map_at_fork(anydev_plugin_fork_stage stage);
 
 static inline struct map_entry *address_map_entry(uint64_t address) {

@@ -9,11 +9,12 @@
 
 struct block;
 
-// Of the imports that hold the address, the one that reaches furthest. NULL if there is none.
-struct block *import_find(const void *pointer);
+// Of the device's imports that hold all `size` bytes, the one that reaches furthest. Failing that,
+// or for a NULL device, the furthest of any that hold the first byte. NULL if there is none.
+struct block *import_find(const anydev_device *device, const void *pointer, size_t size);
 
-// False if no import starts there.
-bool import_free(const void *pointer);
+// False if no import of the device starts there. A NULL device stands for any.
+bool import_free(const anydev_device *device, const void *pointer);
 
 void import_at_fork(anydev_plugin_fork_stage stage);
 

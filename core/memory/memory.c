@@ -1,4 +1,6 @@
 // The public memory functions.
+#include "memory/memory.h"
+
 #include <inttypes.h>
 
 #include "memory/thread_cache.h"
@@ -74,9 +76,20 @@ anydev_status anydev_queue_alloc(anydev_queue *queue, anydev_memory_kind kind, s
   return anydev_alloc(device, kind, size, pointer);
 }
 
-static SLOW_PATH anydev_status free_import_or_reject(const void *pointer) {
-  if (import_free(pointer)) return ANYDEV_OK;
-  const struct block *block = block_find(pointer);
+static anydev_status reject_other_device(const anydev_device *device, const struct block *block,
+                                         const void *pointer) {
+  return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: cannot free %p in queue order: it belongs to %s",
+              device->info.id, pointer, block->slab->device->info.id);
+}
+
+// `device` is the queue's, or NULL.
+static SLOW_PATH anydev_status free_import_or_reject(const anydev_device *device,
+                                                     const void *pointer) {
+  if (import_free(device, pointer)) return ANYDEV_OK;
+  const struct block *block = block_find(device, pointer, 1);
+  if (block && device && block->slab->device != device) {
+    return reject_other_device(device, block, pointer);
+  }
   if (block && block->address != pointer && block_size_asked(block)) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
                 "%s: cannot free %p: it is %zu bytes inside the allocation at %p",
@@ -118,7 +131,7 @@ static inline void release(struct block *block) {
 anydev_status anydev_free(void *pointer) {
   if (!pointer) return ANYDEV_OK;
   struct block *block = block_find_pooled(pointer);
-  if (UNLIKELY(!take_back(block, pointer))) return free_import_or_reject(pointer);
+  if (UNLIKELY(!take_back(block, pointer))) return free_import_or_reject(NULL, pointer);
   release(block);
   return ANYDEV_OK;
 }
@@ -128,11 +141,9 @@ anydev_status anydev_queue_free(anydev_queue *queue, void *pointer) {
   if (!pointer) return ANYDEV_OK;
   struct block *block = block_find_pooled(pointer);
   if (block && block->slab->device != queue->device) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
-                "%s: cannot free %p in queue order: it belongs to %s", queue->device->info.id,
-                pointer, block->slab->device->info.id);
+    return reject_other_device(queue->device, block, pointer);
   }
-  if (!take_back(block, pointer)) return free_import_or_reject(pointer);
+  if (!take_back(block, pointer)) return free_import_or_reject(queue->device, pointer);
   // Emulated memory may yet be written back, with the size of its old allocation.
   if (may_be_in_use(block) && !block->slab->mirrors && !device_is_detached(queue->device)) {
     stash_give(&queue->stash, block);
@@ -142,9 +153,8 @@ anydev_status anydev_queue_free(anydev_queue *queue, void *pointer) {
   return ANYDEV_OK;
 }
 
-anydev_status anydev_pointer_query(const void *pointer, anydev_pointer_info *info) {
-  if (!info) return fail_null("info");
-  const struct block *block = block_find(pointer);
+static inline anydev_status describe(const struct block *block, const void *pointer,
+                                     anydev_pointer_info *info) {
   size_t size = block ? block_size_asked(block) : 0;
   if (UNLIKELY(!block || (size_t)((const char *)pointer - block->address) >= size)) {
     *info = (anydev_pointer_info){.device = NULL};
@@ -153,6 +163,23 @@ anydev_status anydev_pointer_query(const void *pointer, anydev_pointer_info *inf
   const struct slab *slab = block->slab;
   *info = (anydev_pointer_info){slab->device, slab->kind, slab->flags, block->address, size};
   return ANYDEV_OK;
+}
+
+anydev_status memory_query(const anydev_device *device, const void *pointer,
+                           anydev_pointer_info *info) {
+  return describe(block_find(device, pointer, 1), pointer, info);
+}
+
+// A query about plain memory must not start the library, as asking for the current device would.
+static SLOW_PATH anydev_status query_import(const void *pointer, anydev_pointer_info *info) {
+  if (!import_find(NULL, pointer, 1)) return describe(NULL, pointer, info);
+  return memory_query(anydev_get_device(), pointer, info);
+}
+
+anydev_status anydev_pointer_query(const void *pointer, anydev_pointer_info *info) {
+  if (!info) return fail_null("info");
+  const struct block *block = block_find_pooled(pointer);
+  return LIKELY(block) ? describe(block, pointer, info) : query_import(pointer, info);
 }
 
 static struct pool *pool_if_opened(const anydev_device *device) {

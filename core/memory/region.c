@@ -6,7 +6,7 @@ anydev_status region_resolve(const anydev_device *device, const char *role, cons
                              size_t size, struct region *region) {
   const char *id = device->info.id;
   if (!pointer) return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: %s is NULL", id, role);
-  *region = (struct region){(char *)pointer, size, block_find(pointer)};
+  *region = (struct region){(char *)pointer, size, block_find(device, pointer, size)};
   if (!region->block) {
     if (size <= PTRDIFF_MAX && size <= UINTPTR_MAX - (uintptr_t)pointer) return ANYDEV_OK;
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: %s cannot have %zu bytes", id, role, size);

@@ -28,7 +28,7 @@ static inline bool region_is_host_accessible(const struct region *region) {
 }
 
 static inline bool host_can_read(const void *pointer) {
-  return region_is_host_accessible(&(struct region){.block = block_find(pointer)});
+  return region_is_host_accessible(&(struct region){.block = block_find(NULL, pointer, 1)});
 }
 
 // The region as its owner's driver knows it. For emulated memory, that is its twin.

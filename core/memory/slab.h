@@ -69,10 +69,11 @@ static inline struct block *block_find_pooled(const void *pointer) {
   return &slab->blocks[offset * slab->reciprocal >> RECIPROCAL_BITS];
 }
 
-// The same for memory that is pooled or imported.
-static inline struct block *block_find(const void *pointer) {
+// The same for memory that is pooled or imported. `device` and `size` choose among imports.
+static inline struct block *block_find(const anydev_device *device, const void *pointer,
+                                       size_t size) {
   struct block *block = block_find_pooled(pointer);
-  return block ? block : import_find(pointer);
+  return block ? block : import_find(device, pointer, size);
 }
 
 static inline size_t block_size_asked(const struct block *block) {

@@ -102,7 +102,7 @@ static anydev_status check_against_param(const struct launch *launch, size_t ind
 
 static anydev_status resolve_pointer(struct launch *launch, size_t index, const void *pointer) {
   const anydev_device *device = launch->queue->device;
-  struct block *block = block_find(pointer);
+  struct block *block = block_find(device, pointer, 1);
   size_t size = block ? block_size_asked(block) : 0;
   size_t offset = block ? (size_t)((const char *)pointer - block->address) : 0;
   if (offset >= size) {

@@ -1,4 +1,5 @@
 // Handing the driver's own handles to the application.
+#include "memory/memory.h"
 #include "queue/submit.h"
 #include "support/sized.h"
 
@@ -15,9 +16,10 @@ anydev_status anydev_device_get_native(anydev_device *device, anydev_native_devi
   return ANYDEV_OK;
 }
 
-static anydev_status resolve(const void *pointer, struct region *region) {
+static anydev_status resolve(const anydev_device *device, const void *pointer,
+                             struct region *region) {
   anydev_pointer_info info;
-  TRY(anydev_pointer_query(pointer, &info));
+  TRY(device ? memory_query(device, pointer, &info) : anydev_pointer_query(pointer, &info));
   size_t offset = (size_t)((const char *)pointer - (const char *)info.base);
   return region_resolve(info.device, "the pointer", pointer, info.size - offset, region);
 }
@@ -28,7 +30,7 @@ anydev_status anydev_pointer_get_native(const void *pointer, void **handle, size
   *handle = NULL;
   *offset = 0;
   struct region region;
-  TRY(resolve(pointer, &region));
+  TRY(resolve(NULL, pointer, &region));
   anydev_device *device = region.block->slab->device;
   TRY(device_require_native(device));
   if (region_is_emulated(&region)) TRY(pool_require_twin(device->pool, region.block->slab));
@@ -67,7 +69,7 @@ anydev_status anydev_queue_run_native(anydev_queue *queue, anydev_native_functio
   struct region regions[ANYDEV_MAX_ARGS];
   for (size_t i = 0; i < pointer_count; i++) {
     regions[i].block = NULL;
-    if (pointers[i]) TRY(resolve(pointers[i], &regions[i]));
+    if (pointers[i]) TRY(resolve(queue->device, pointers[i], &regions[i]));
     const anydev_device *owner = region_owner(&regions[i]);
     if (!owner || owner == queue->device) continue;
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: pointer %zu of the native call is memory of %s",

@@ -1,4 +1,5 @@
 // Turning an order into launches, or into copies on a device that runs none of our kernels.
+#include "memory/memory.h"
 #include "rng/host.h"
 #include "rng/loops.h"
 #include "rng/rng.h"
@@ -129,7 +130,7 @@ static anydev_status locate(const char *function, const anydev_device *device,
                             const struct order *order, struct launch *launch) {
   anydev_pointer_info memory;
   size_t size = output_size(order->output);
-  if (anydev_pointer_query(order->out, &memory) != ANYDEV_OK) {
+  if (memory_query(device, order->out, &memory) != ANYDEV_OK) {
     return reject(device, function, "out (%p) is not inside a live allocation from anydev_alloc",
                   order->out);
   }
