@@ -246,13 +246,60 @@ static const struct {
      UINT64_MAX},
 };
 
-START_TEST(cgroup_limits_are_read_in_both_versions) {
-  write_text("proc/self/cgroup", cgroups[_i].membership);
-  for (int i = 0; i < 3 && cgroups[_i].files[i][0]; i++) {
-    write_text(format("sys/fs/cgroup/%s", cgroups[_i].files[i][0]), cgroups[_i].files[i][1]);
+static void write_cgroups(const char *membership, const char *const (*files)[2], size_t count) {
+  write_text("proc/self/cgroup", membership);
+  for (size_t i = 0; i < count && files[i][0]; i++) {
+    write_text(format("sys/fs/cgroup/%s", files[i][0]), files[i][1]);
   }
+}
+
+START_TEST(cgroup_limits_are_read_in_both_versions) {
+  write_cgroups(cgroups[_i].membership, cgroups[_i].files, COUNT_OF(cgroups[_i].files));
   ck_assert_uint_eq(cgroup_processors(scratch_path(".")), cgroups[_i].processors);
   ck_assert_uint_eq(cgroup_memory_bytes(scratch_path(".")), cgroups[_i].bytes);
+}
+END_TEST
+
+static const struct {
+  const char *membership;
+  const char *files[4][2];
+  uint64_t bytes;
+} usages[] = {
+    {"0::/\n", {{"memory.max", "max\n"}, {"memory.current", "700\n"}}, UINT64_MAX},
+    {"0::/\n", {{"memory.max", "1000\n"}, {"memory.current", "0\n"}}, 1000},
+    {"0::/\n", {{"memory.max", "1000\n"}, {"memory.current", "700\n"}}, 300},
+    {"0::/\n", {{"memory.max", "1000\n"}, {"memory.current", "1001\n"}}, 0},
+    // The counters are not read at one moment.
+    {"0::/\n",
+     {{"memory.max", "1000\n"}, {"memory.current", "5\n"}, {"memory.stat", "active_file 9\n"}},
+     1000},
+    {"0::/\n",
+     {{"memory.max", "1000\n"},
+      {"memory.current", "900\n"},
+      {"memory.stat",
+       "anon 300\nfile 530\nshmem 200\ninactive_file 300\nactive_file 30\n"
+       "slab_reclaimable 3\nslab_unreclaimable 67\n"}},
+     433},
+    // A sibling has filled the parent.
+    {"0::/a/b\n",
+     {{"a/b/memory.max", "1000\n"},
+      {"a/b/memory.current", "100\n"},
+      {"a/memory.max", "5000\n"},
+      {"a/memory.current", "4800\n"}},
+     200},
+    {"4:memory:/a/b\n0::/\n",
+     {{"memory/a/b/memory.limit_in_bytes", "9223372036854771712\n"},
+      {"memory/a/memory.limit_in_bytes", "1000\n"},
+      {"memory/a/memory.usage_in_bytes", "900\n"},
+      {"memory/a/memory.stat",
+       "cache 7\ninactive_file 5\nactive_file 2\ntotal_cache 600\n"
+       "total_inactive_file 400\ntotal_active_file 40\n"}},
+     540},
+};
+
+START_TEST(free_memory_is_the_limit_less_what_cannot_be_reclaimed) {
+  write_cgroups(usages[_i].membership, usages[_i].files, COUNT_OF(usages[_i].files));
+  ck_assert_uint_eq(cgroup_available_bytes(scratch_path(".")), usages[_i].bytes);
 }
 END_TEST
 
@@ -266,4 +313,5 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, idle_threads_sleep_and_leave_signals_to_the_application);
   tcase_add_test(tests, the_pool_follows_the_affinity_mask);
   ADD_TABLE_TEST(tests, cgroup_limits_are_read_in_both_versions, cgroups);
+  ADD_TABLE_TEST(tests, free_memory_is_the_limit_less_what_cannot_be_reclaimed, usages);
 }

@@ -59,6 +59,38 @@ static uint64_t read_memory_limit(const char *folder) {
   return is_limited ? limit[0] : UINT64_MAX;
 }
 
+// The number on the line "key number", or 0.
+static uint64_t statistic(const char *text, const char *key) {
+  size_t length = strlen(key);
+  for (const char *at = text; (at = strstr(at, key)); at += length) {
+    if ((at == text || at[-1] == '\n') && at[length] == ' ') return strtoull(at + length, NULL, 10);
+  }
+  return 0;
+}
+
+// The caches that the kernel drops before it refuses memory. Its counts "file" and "cache" would
+// include tmpfs, which it cannot drop. In version 1, only the totals include the children.
+static uint64_t read_reclaimable(const char *folder) {
+  char path[PATH_MAX + 32];
+  char text[MAX_TEXT];
+  snprintf(path, sizeof path, "%s/memory.stat", folder);
+  if (strstr(read_start(path, text, sizeof text), "total_active_file ")) {
+    return statistic(text, "total_active_file") + statistic(text, "total_inactive_file");
+  }
+  return statistic(text, "active_file") + statistic(text, "inactive_file") +
+         statistic(text, "slab_reclaimable");
+}
+
+static uint64_t read_memory_left(const char *folder) {
+  uint64_t limit = read_memory_limit(folder);
+  if (limit == UINT64_MAX) return limit;
+  uint64_t used[2] = {0};
+  if (!read_numbers(folder, "memory.current", used)) {
+    read_numbers(folder, "memory.usage_in_bytes", used);
+  }
+  return limit - least(limit, used[0] - least(used[0], read_reclaimable(folder)));
+}
+
 static bool lists_controller(char *list, const char *controller) {
   for (const char *name; (name = strsep(&list, ","));) {
     if (strcmp(name, controller) == 0) return true;
@@ -97,6 +129,10 @@ uint64_t cgroup_memory_bytes(const char *root) {
   return cgroup_limit(root, "memory", read_memory_limit);
 }
 
+uint64_t cgroup_available_bytes(const char *root) {
+  return cgroup_limit(root, "memory", read_memory_left);
+}
+
 unsigned machine_processors(void) {
   cpu_set_t masks[8]; // one holds 1,024 processors, and the kernel refuses a mask that is too short
   bool has_mask = sched_getaffinity(0, sizeof masks, masks) == 0;
@@ -114,7 +150,7 @@ uint64_t machine_available_bytes(void) {
   if (!machine_read_field("/proc/meminfo", "MemAvailable", kibibytes, sizeof kibibytes)) {
     return UINT64_MAX;
   }
-  return least(strtoull(kibibytes, NULL, 10) << 10, machine_memory_bytes());
+  return least(strtoull(kibibytes, NULL, 10) << 10, cgroup_available_bytes(""));
 }
 
 bool machine_read_field(const char *path, const char *key, char *value, size_t size) {

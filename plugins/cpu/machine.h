@@ -11,6 +11,9 @@
 uint64_t cgroup_processors(const char *root);
 uint64_t cgroup_memory_bytes(const char *root);
 
+// The least that any of those cgroups has left under its memory limit, or UINT64_MAX.
+uint64_t cgroup_available_bytes(const char *root);
+
 unsigned machine_processors(void);
 uint64_t machine_memory_bytes(void);
 uint64_t machine_available_bytes(void);
