@@ -14,6 +14,7 @@ add_library(anydev SHARED
   discovery/config.c
   discovery/config_layers.c
   discovery/config_parse.c
+  discovery/config_path.c
   discovery/device.c
   discovery/duplicates.c
   discovery/listing.c

@@ -1,9 +1,13 @@
 // Config files: their syntax, their layers and their limits.
+#include <pwd.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/harness.h"
+
+// To the core this is another maker's plugin, which declares its keys.
+#define DECLARING(name) "[plugin " name "]\npath = " CPU_PLUGIN "\n"
 
 static anydev_status start(void) {
   int count;
@@ -62,6 +66,26 @@ static const struct {
     {"[plugin cpu]\nthreads = 0\n", "test.conf:2: bad value \"0\" for threads: expected auto"},
     {"[plugin acme]\npth = x.so\n", "test.conf:2: unknown key \"pth\"; the nearest is \"path\""},
     {"[plugin opencl]\nenabled = 1\nmemory = ram\n", "test.conf:3: bad value \"ram\" for memory"},
+    {"[plugin cpu]\ncache_dir = /tmp\n",
+     "test.conf:2: nothing reads \"cache_dir\" under [plugin cpu]; move it under [anydev]"},
+    {"[plugin cuda]\nenabled = no\nBackend = cpu\n", "test.conf:3: nothing reads \"backend\""},
+    {"[anydev]\nthreads = 2\n", "\"threads\" under [anydev]; move it under [plugin cpu]"},
+    {"[anydev]\npriority = 2\n", "\"priority\" under [anydev]; move it under [plugin NAME]"},
+    {"[plugin cpu]\nmemory = svm\n",
+     "\"memory\" under [plugin cpu]; move it under [plugin opencl]"},
+    {"[plugin cpu]\nnum_threads = 2\n",
+     "test.conf:2: unknown key \"num_threads\"; the nearest is \"threads\""},
+    {DECLARING("acme") "verbose = yes\n",
+     "test.conf:3: nothing reads \"verbose\" under [plugin acme]"},
+    {DECLARING("acme") "shared = pinned\n", "move it under [plugin cuda]"},
+    {"[anydev]\ncache_dir = ~no-such-user/kc\n",
+     "test.conf:2: in the path \"~no-such-user/kc\", ~no-such-user stands for no folder"},
+    {"[anydev]\ncache_dir = /tmp/$UNSET_HERE\n", "the variable UNSET_HERE is not set"},
+    {"[anydev]\ncache_dir = ${HOME:-/tmp}/kc\n", "a $ starts neither $NAME nor ${NAME}"},
+    {"[anydev]\ncache_dir = \xe2\x80\x9c/tmp\xe2\x80\x9d\n", "the quotes must be plain ones"},
+    {"[anydev]\ntrace = /tmp/$$.json\n", "a $ starts neither $NAME nor ${NAME}"},
+    {"[plugin acme]\npath = $UNSET_HERE/acme.so\n", "test.conf:2: in the path"},
+    {"[plugin cpu]\ncompiler = $UNSET_HERE/bin/c++\n", "test.conf:2: in the path"},
 };
 
 START_TEST(a_mistake_gets_its_file_line_and_cause) {
@@ -89,6 +113,104 @@ START_TEST(a_path_is_relative_to_its_file_and_may_have_spaces_and_accents) {
   ck_assert(chdir(scratch_path("")) == 0);
   setenv("ANYDEV_CONFIG", format("%s:%s/a.conf", ONLY_CPU_CONFIG, folder), 1);
   ck_assert_str_eq(listed_ids(), "acme:0 cpu:0");
+}
+END_TEST
+
+static const char *cache_folder(void) {
+  static anydev_cache_info info = {.struct_size = sizeof info};
+  ASSERT_OK(anydev_cache_get_info(&info));
+  return info.folder;
+}
+
+// The config file, the working directory and HOME are three folders.
+static void move_apart(void) {
+  write_text("100%/keep", "");
+  write_text("work/keep", "");
+  setenv("HOME", scratch_path("100%"), 1);
+  setenv("NAME", "me", 1);
+  ck_assert(chdir(scratch_path("work")) == 0);
+}
+
+static const struct {
+  const char *text, *from_file, *from_variable;
+} paths[] = {
+    {"~", "100%", "100%"},
+    {"~/kc", "100%/kc", "100%/kc"},
+    {"'~/k c'", "100%/k c", "100%/k c"},
+    {"$HOME/kc", "100%/kc", "100%/kc"},
+    {"${HOME}x", "100%x", "100%x"},
+    {"~/kc-$NAME/${NAME}", "100%/kc-me/me", "100%/kc-$NAME/${NAME}"},
+    {"a/~/c$/\\$NAME", "a/~/c$/$NAME", "work/a/~/c$/\\$NAME"},
+    {"./~", "./~", "work/./~"},
+};
+
+START_TEST(a_path_may_have_a_tilde_and_variables) {
+  const char *text = paths[_i / 3].text;
+  move_apart();
+  if (_i % 3 == 0) use_config(format("[anydev]\ncache_dir = %s\n", text));
+  if (_i % 3 == 1) setenv("ANYDEV_CACHE_DIR", text, 1);
+  ASSERT_OK(anydev_init(
+      &(anydev_init_options){sizeof(anydev_init_options), .cache_dir = _i % 3 == 2 ? text : NULL}));
+  ck_assert_str_eq(cache_folder(),
+                   scratch_path(_i % 3 ? paths[_i / 3].from_variable : paths[_i / 3].from_file));
+}
+END_TEST
+
+START_TEST(a_tilde_without_home_or_with_a_name_comes_from_the_user_database) {
+  const struct passwd *user = getpwuid(getuid());
+  if (!_i) unsetenv("HOME");
+  setenv("ANYDEV_CACHE_DIR", format("~%s/kc", _i && user ? user->pw_name : ""), 1);
+  if (user) {
+    ck_assert_str_eq(cache_folder(), format("%s/kc", user->pw_dir));
+  } else if (!_i) {
+    ASSERT_ERROR(start(), CONFIG, "set HOME");
+  }
+}
+END_TEST
+
+START_TEST(configs_plugins_and_traces_are_found_from_home) {
+  move_apart();
+  ck_assert(symlink(FAKE_PLUGIN, scratch_path("100%/acme.so")) == 0);
+  write_text("100%/a.conf", "[plugin acme]\npath = ~/acme.so\n");
+  write_text("100%/b.conf", "[anydev]\ntrace = ~/%p-$NAME.json\n");
+  const char *list = ONLY_CPU_CONFIG ":~/a.conf:${HOME}/b.conf";
+  if (!_i) setenv("ANYDEV_CONFIG", list, 1);
+  ASSERT_OK(
+      anydev_init(&(anydev_init_options){sizeof(anydev_init_options), .config = _i ? list : NULL}));
+  ck_assert_str_eq(listed_ids(), "acme:0 cpu:0");
+  ck_assert(access(scratch_path(format("100%%/%d-me.json", getpid())), F_OK) == 0);
+}
+END_TEST
+
+START_TEST(a_plugins_own_path_is_found_from_home) {
+  ck_assert(symlink("/bin/true", scratch_path("c++")) == 0);
+  use_config("[plugin cpu]\ncompiler = ~/c++\n");
+  ck_assert(anydev_device_get_info(device_named("cpu:0"))->formats &
+            ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C));
+}
+END_TEST
+
+START_TEST(a_path_that_is_not_used_is_no_mistake) {
+  use_config(
+      "[anydev]\ncache_dir = $UNSET_HERE/kc\n[plugin off]\npath = ~no-such-user/a.so\nenabled = "
+      "no\n");
+  setenv("ANYDEV_CACHE_DIR", "~/kc", 1);
+  ck_assert_str_eq(listed_ids(), "cpu:0");
+  ck_assert_str_eq(anydev_last_error(), "");
+}
+END_TEST
+
+START_TEST(another_makers_plugin_keeps_its_own_keys_and_values) {
+  use_config(FAKE("a") "verbose = 3\nthreads = 2\nname0 = ~$HOME costs $5\n" //
+             DECLARING("b") "tiles = 2\n"                                    //
+             "[plugin cpu]\ncache_dir = /tmp\ncache_dir =\n");
+  setenv("ANYDEV_PROBE", "inline", 1);
+  setenv("ANYDEV_VERBOSE", "1", 1);
+  const char *log = capture_stderr();
+  ck_assert_str_eq(listed_ids(), "a:0 b:0 cpu:0");
+  ck_assert(fflush(stderr) == 0);
+  ASSERT_CONTAINS(read_file(log, NULL), "plugin b does not declare the key \"tiles\"");
+  ck_assert_str_eq(anydev_device_get_info(device_named("a:0"))->name, "~$HOME costs $5");
 }
 END_TEST
 
@@ -252,6 +374,13 @@ void add_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, a_mistake_gets_its_file_line_and_cause, mistakes);
   ADD_TABLE_TEST(tests, utf16_is_named_as_such, utf16_files);
   tcase_add_test(tests, a_path_is_relative_to_its_file_and_may_have_spaces_and_accents);
+  tcase_add_loop_test(tests, a_path_may_have_a_tilde_and_variables, 0, 3 * COUNT_OF(paths));
+  tcase_add_loop_test(tests, a_tilde_without_home_or_with_a_name_comes_from_the_user_database, 0,
+                      2);
+  tcase_add_loop_test(tests, configs_plugins_and_traces_are_found_from_home, 0, 2);
+  tcase_add_test(tests, a_plugins_own_path_is_found_from_home);
+  tcase_add_test(tests, a_path_that_is_not_used_is_no_mistake);
+  tcase_add_test(tests, another_makers_plugin_keeps_its_own_keys_and_values);
   tcase_add_loop_test(tests, the_users_folder_applies_key_by_key_in_sorted_order, 0, 2);
   tcase_add_test(tests, anydev_config_stands_in_for_the_users_folder);
   tcase_add_test(tests, nothing_is_read_from_the_working_directory);

@@ -254,7 +254,7 @@ static void append_message(anydev_log_level level, const char *message, void *lo
 }
 
 START_TEST(each_log_callback_hears_its_levels_until_removed) {
-  use_config(FAKE("acme") "fail = enumerate\n[plugin cpu]\ntiles = 2\n");
+  use_config(FAKE("acme") "fail = enumerate\n");
   const char *errors = capture_stderr();
   const char *warnings = "";
   const char *everything = "";
@@ -262,7 +262,6 @@ START_TEST(each_log_callback_hears_its_levels_until_removed) {
   ASSERT_OK(anydev_log_add(ANYDEV_LOG_DEBUG, append_message, &everything));
   ASSERT_OK(anydev_init(NULL));
   ASSERT_CONTAINS(warnings, "0 skipped acme: the driver is on strike\n");
-  ASSERT_CONTAINS(warnings, "plugin cpu does not read the key \"tiles\"");
   ck_assert(!strstr(warnings, "loaded") && strstr(everything, "1 loaded plugin cpu"));
   ASSERT_OK(anydev_log_remove(append_message, &everything));
   ASSERT_ERROR(anydev_log_remove(append_message, &everything), INVALID_ARGUMENT, "no log callback");

@@ -148,6 +148,59 @@ START_TEST(choices_intersect_and_an_excluded_plugin_is_never_loaded) {
 }
 END_TEST
 
+// DPC++ sees opencl:1 and opencl:3 of these, as its opencl:0 and opencl:1.
+static void use_a_oneapi_workstation(void) {
+  use_config(FAKE("level_zero") "enabled = yes\ndevices = 2\n"                        //
+             FAKE("opencl") "enabled = yes\ndevices = gpu, cpu, gpu, gpu\n"           //
+             "driver0 = NVIDIA CUDA\ndriver2 = AMD Accelerated Parallel Processing\n" //
+             FAKE("acme"));
+}
+
+static const struct {
+  const char *selector, *ids;
+} oneapi_matches[] = {
+    {"level_zero:*,*.*", "level_zero:0 level_zero:1"},
+    {"level_zero:*.*.*", "level_zero:0 level_zero:1"},
+    {"LEVEL_ZERO:1.0,1.1", "level_zero:1"},
+    {"level_zero:0.*;opencl:1.2.*", "level_zero:0 opencl:3"},
+    {"level_zero:*;!level_zero:0.1", "level_zero:1"},
+    {"opencl:0", "opencl:1"},
+    {"opencl:1,2", "opencl:3"},
+    {"[opencl:gpu][opencl:1]", "opencl:3"},
+    {"opencl:*;!opencl:0", "opencl:0 opencl:2 opencl:3"},
+    {"*:0", "level_zero:0 opencl:1"},
+    {"*:cpu;!*:0", "cpu:0"},
+    {"native_cpu:0", "cpu:0"},
+    {"esimd_emulator:gpu,0;level_zero:1", "level_zero:1"},
+    {"offload:*", ""},
+    {"level_zero:host,1,-1", "level_zero:1"},
+    {"!host:*;!*:gpu", "opencl:1 cpu:0"},
+    {";level_zero:1,;", "level_zero:1"},
+    {"level_zero:,", ""},
+    {"acme,cpu", "opencl:1 acme:0 cpu:0"},
+};
+
+START_TEST(oneapis_variable_is_read_as_dpcpp_reads_it) {
+  use_a_oneapi_workstation();
+  setenv("ONEAPI_DEVICE_SELECTOR", oneapi_matches[_i].selector, 1);
+  ck_assert_str_eq(listed_ids(), oneapi_matches[_i].ids);
+}
+END_TEST
+
+START_TEST(our_own_selectors_keep_our_numbers) {
+  use_a_oneapi_workstation();
+  setenv(_i ? "ANYDEV_DEVICE_SELECTOR" : "ONEAPI_DEVICE_SELECTOR", _i ? "*:0" : "*:*", 1);
+  ck_assert_str_eq(selected_ids("*:0", 0), "level_zero:0 opencl:0 acme:0 cpu:0");
+  ASSERT_ERROR(anydev_device_find("level_zero:0.*", &(anydev_device *){NULL}), CONFIG, "sub-dev");
+}
+END_TEST
+
+START_TEST(a_value_that_neither_library_takes_is_a_mistake) {
+  setenv("ONEAPI_DEVICE_SELECTOR", "gpus", 1);
+  ASSERT_ERROR(anydev_init(NULL), CONFIG, "ONEAPI_DEVICE_SELECTOR: \"gpus\"");
+}
+END_TEST
+
 START_TEST(a_backend_list_takes_no_devices) {
   setenv("ANYDEV_BACKEND", _i ? "gpu" : "cpu:0", 1);
   ASSERT_ERROR(anydev_init(NULL), CONFIG, "use ANYDEV_DEVICE_SELECTOR");
@@ -206,6 +259,9 @@ void add_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, a_bad_selector_is_explained, mistakes);
   tcase_add_test(tests, a_selector_has_a_length_limit);
   ADD_TABLE_TEST(tests, choices_intersect_and_an_excluded_plugin_is_never_loaded, choices);
+  ADD_TABLE_TEST(tests, oneapis_variable_is_read_as_dpcpp_reads_it, oneapi_matches);
+  tcase_add_loop_test(tests, our_own_selectors_keep_our_numbers, 0, 2);
+  tcase_add_test(tests, a_value_that_neither_library_takes_is_a_mistake);
   tcase_add_loop_test(tests, a_backend_list_takes_no_devices, 0, 2);
   tcase_add_test(tests, a_choice_that_leaves_nothing_does_not_fall_back);
   tcase_add_test(tests, finding_nothing_names_the_selector);

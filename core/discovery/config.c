@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "discovery/config_path.h"
 #include "discovery/selector.h"
 #include "support/error.h"
 #include "support/log.h"
 #include "support/os.h"
 
-enum value_type { TEXT, BOOLEAN, INTEGER, POSITIVE, MODE };
+enum value_type { TEXT, PATH, PATTERN, BOOLEAN, INTEGER, POSITIVE, MODE };
 
 struct known_key {
   const char *name;
@@ -18,13 +19,13 @@ struct known_key {
 static const struct known_key general_keys[] = {
     {"backend", TEXT},    {"device_selector", TEXT},
     {"verbose", BOOLEAN}, {"cache", BOOLEAN},
-    {"cache_dir", TEXT},  {"cache_size_mib", POSITIVE},
+    {"cache_dir", PATH},  {"cache_size_mib", POSITIVE},
     {"probe", MODE},      {"probe_timeout_ms", POSITIVE},
-    {"trace", TEXT},      {NULL, TEXT},
+    {"trace", PATTERN},   {NULL, TEXT},
 };
 
 static const struct known_key plugin_keys[] = {
-    {"path", TEXT}, {"priority", INTEGER}, {"enabled", BOOLEAN}, {"probe", MODE}, {NULL, TEXT},
+    {"path", PATH}, {"priority", INTEGER}, {"enabled", BOOLEAN}, {"probe", MODE}, {NULL, TEXT},
 };
 
 // Returns the entry for a key, or NULL with the nearest name in `suggestion`.
@@ -35,6 +36,29 @@ static const struct known_key *look_up(const struct known_key *keys,
     suggestion_offer(suggestion, keys->name);
   }
   return NULL;
+}
+
+static const struct known_key *find_key(const struct known_key *keys, struct slice key) {
+  return look_up(keys, &(struct suggestion){.word = key});
+}
+
+// The section in which the core or a shipped plugin reads a key, or NULL.
+static const char *home_of(struct slice key) {
+  static const struct {
+    const char *key, *home;
+  } homes[] = {
+      {"threads", "[plugin cpu]"},
+      {"memory", "[plugin opencl]"},
+      {"shared", "[plugin cuda]"},
+      {"large_allocations", "[plugin level_zero]"},
+      {"loader", "[plugin cuda], [plugin level_zero] or [plugin opencl]"},
+      {"compiler", "[plugin cpu], [plugin cuda] or [plugin level_zero]"},
+  };
+  for (size_t i = 0; i < COUNT_OF(homes); i++) {
+    if (slice_is(key, homes[i].key)) return homes[i].home;
+  }
+  if (find_key(general_keys, key)) return "[anydev]";
+  return find_key(plugin_keys, key) ? "[plugin NAME]" : NULL;
 }
 
 static bool read_probe_mode(struct slice value, enum probe_mode *mode) {
@@ -75,12 +99,21 @@ static anydev_status reject_key(const char *origin, const struct suggestion *sug
               SLICE_ARGS(suggestion->word), suggestion->nearest);
 }
 
+static anydev_status reject_place(const char *origin, const struct section *section,
+                                  struct slice key) {
+  return fail(ANYDEV_ERROR_CONFIG, "%s: nothing reads \"%.*s\" under [%s%s]; move it under %s",
+              origin, SLICE_ARGS(key), section->name ? "plugin " : "anydev",
+              section->name ? section->name : "", home_of(key));
+}
+
 static anydev_status check_setting(const struct section *section, struct slice key,
                                    struct slice value, const char *origin) {
   if (!is_name(key)) return reject_name(origin, "a key", key);
   struct suggestion suggestion = {.word = key};
   const struct known_key *known = look_up(section->name ? plugin_keys : general_keys, &suggestion);
-  if (!known) return section->name ? ANYDEV_OK : reject_key(origin, &suggestion);
+  if (!known && section->name) return ANYDEV_OK;
+  if (!known)
+    return home_of(key) ? reject_place(origin, section, key) : reject_key(origin, &suggestion);
   if (value.length == 0) return ANYDEV_OK;
   bool flag;
   if (known->type == BOOLEAN && !slice_to_bool(value, &flag)) {
@@ -104,6 +137,7 @@ static void setting_free(struct setting *setting) {
   free(setting->key);
   free(setting->value);
   free(setting->path);
+  free(setting->path_error);
   free(setting->origin);
 }
 
@@ -115,6 +149,36 @@ static size_t position_of(const struct section *section, struct slice key) {
   return position;
 }
 
+// A plugin's own key may hold anything, so only its looks can say that it is meant as a path.
+static bool is_meant_as_path(const struct known_key *known, const char *value) {
+  if (known) return known->type == PATH || known->type == PATTERN;
+  return (value[0] == '~' || value[0] == '$') && strchr(value, '/');
+}
+
+static anydev_status set_path(struct setting *setting, const struct known_key *known,
+                              const char *folder) {
+  bool is_pattern = known && known->type == PATTERN;
+  unsigned flags = (folder ? PATH_IS_FROM_FILE : 0) | (is_pattern ? PATH_IS_PATTERN : 0);
+  char *expanded;
+  anydev_status status = path_expand(slice_of(setting->value), flags, setting->origin, &expanded);
+  if (status == ANYDEV_ERROR_OUT_OF_MEMORY) return status;
+  if (status != ANYDEV_OK && is_meant_as_path(known, setting->value)) {
+    setting->path_error = strdup(anydev_last_error());
+    if (!setting->path_error) return fail_no_memory();
+  }
+  const char *text = expanded ? expanded : setting->value;
+  bool is_relative = folder && text[0] && text[0] != '/';
+  setting->path = text_format("%s%s%s", is_relative ? folder : "", is_relative ? "/" : "", text);
+  // A pattern's reader takes its placeholders from the value, with which the path must end.
+  if (is_pattern && expanded) {
+    free(setting->value);
+    setting->value = expanded;
+  } else {
+    free(expanded);
+  }
+  return setting->path ? ANYDEV_OK : fail_no_memory();
+}
+
 anydev_status section_set(struct section *section, struct slice key, struct slice value,
                           const char *origin, const char *folder) {
   TRY(check_setting(section, key, value, origin));
@@ -123,13 +187,15 @@ anydev_status section_set(struct section *section, struct slice key, struct slic
     return fail(ANYDEV_ERROR_CONFIG, "%s: a section may have at most %d keys", origin,
                 CONFIG_MAX_KEYS);
   }
-  struct setting setting = {slice_copy_lower(key), slice_copy(value), NULL, strdup(origin)};
-  bool is_relative = folder && value.length && value.start[0] != '/';
-  setting.path = text_format("%s%s%.*s", is_relative ? folder : "", is_relative ? "/" : "",
-                             (int)value.length, value.start);
-  if (!setting.key || !setting.value || !setting.path || !setting.origin) {
+  struct setting setting = {
+      .key = slice_copy_lower(key), .value = slice_copy(value), .origin = strdup(origin)};
+  const struct known_key *known = find_key(section->name ? plugin_keys : general_keys, key);
+  anydev_status status = setting.key && setting.value && setting.origin
+                             ? set_path(&setting, known, folder)
+                             : fail_no_memory();
+  if (status != ANYDEV_OK) {
     setting_free(&setting);
-    return fail_no_memory();
+    return status;
   }
   if (position == section->count) section->count++;
   setting_free(&section->settings[position]);
@@ -161,20 +227,50 @@ enum probe_mode section_probe_mode(const struct section *section) {
   return setting && read_probe_mode(slice_of(setting->value), &mode) ? mode : PROBE_CACHED;
 }
 
+static bool is_shipped(const struct section *section) {
+  const struct setting *path = section_find(section, "path");
+  return path && strncmp(path->origin, CONFIG_BUILT_IN, strlen(CONFIG_BUILT_IN)) == 0;
+}
+
+// Another maker's plugin may read keys that no list could hold, such as one for each device.
+static anydev_status check_undeclared(const struct section *section, const struct setting *setting,
+                                      const struct suggestion *suggestion) {
+  if (home_of(suggestion->word)) return reject_place(setting->origin, section, suggestion->word);
+  if (is_shipped(section)) return reject_key(setting->origin, suggestion);
+  log_message(ANYDEV_LOG_WARNING, "%s: plugin %s does not declare the key \"%s\"", setting->origin,
+              section->name, setting->key);
+  return ANYDEV_OK;
+}
+
 anydev_status section_check_spelling(const struct section *section, const char *const *declared) {
   for (size_t i = 0; i < section->count; i++) {
     const struct setting *setting = &section->settings[i];
     struct suggestion suggestion = {.word = slice_of(setting->key)};
-    if (look_up(plugin_keys, &suggestion)) continue;
+    if (!setting->value[0] || look_up(plugin_keys, &suggestion)) continue;
     for (const char *const *key = declared; key && *key; key++) {
       suggestion_offer(&suggestion, *key);
     }
     if (suggestion.distance == 0) continue;
     if (suggestion_is_close(&suggestion)) return reject_key(setting->origin, &suggestion);
-    if (declared) {
-      log_message(ANYDEV_LOG_WARNING, "%s: plugin %s does not read the key \"%s\"", setting->origin,
-                  section->name, setting->key);
-    }
+    if (declared) TRY(check_undeclared(section, setting, &suggestion));
+  }
+  return ANYDEV_OK;
+}
+
+anydev_status section_check_strays(const struct section *section) {
+  if (!is_shipped(section)) return ANYDEV_OK;
+  for (const struct known_key *known = general_keys; known->name; known++) {
+    struct slice key = slice_of(known->name);
+    const struct setting *stray = section_find(section, known->name);
+    if (stray && !find_key(plugin_keys, key)) return reject_place(stray->origin, section, key);
+  }
+  return ANYDEV_OK;
+}
+
+anydev_status section_check_paths(const struct section *section) {
+  for (size_t i = 0; i < section->count; i++) {
+    const char *error = section->settings[i].path_error;
+    if (error) return fail(ANYDEV_ERROR_CONFIG, "%s", error);
   }
   return ANYDEV_OK;
 }

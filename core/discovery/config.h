@@ -14,11 +14,17 @@ enum {
   CONFIG_DEFAULT_PRIORITY = 50,
 };
 
+#define CONFIG_BUILT_IN "built-in anydev.conf"
+
+// The origin of a selector that was written for DPC++ (config_layers.c).
+extern const char oneapi_variable[];
+
 struct setting {
   char *key; // in lower case
   char *value;
-  char *path;   // the value as an absolute path, if it came from a file
-  char *origin; // "file:line", a variable's name or "anydev_init"
+  char *path;       // the value with ~ and variables replaced; absolute, if it came from a file
+  char *path_error; // why they could not be, if the value is meant as a path; or NULL
+  char *origin;     // "file:line", a variable's name or "anydev_init"
 };
 
 struct section {
@@ -70,9 +76,16 @@ bool section_bool(const struct section *section, const char *key, bool fallback)
 int section_int(const struct section *section, const char *key, int fallback);
 enum probe_mode section_probe_mode(const struct section *section);
 
-// Fails for a key of a plugin's section that looks like a slip for one of the core's or one of
-// `declared`, which ends with NULL or is NULL.
+// Fails for a key of a plugin's section that nothing will read, or that looks like a slip.
+// `declared` has the plugin's keys and ends with NULL, or is NULL if they are not known.
 anydev_status section_check_spelling(const struct section *section, const char *const *declared);
+
+// Fails for a key of [anydev] under a shipped plugin, which need not be loaded to know that.
+anydev_status section_check_strays(const struct section *section);
+
+// Fails for a path that could not be expanded. This waits until all layers have been read, since
+// the key may be overridden, or its plugin left out.
+anydev_status section_check_paths(const struct section *section);
 
 anydev_status setting_reject(const struct setting *setting, const char *expected);
 

@@ -4,11 +4,14 @@
 #include <string.h>
 
 #include "discovery/config.h"
+#include "discovery/config_path.h"
 #include "support/error.h"
 #include "support/os.h"
 
 // conf/anydev.conf, embedded by the build.
 extern const char builtin_config[];
+
+const char oneapi_variable[] = "ONEAPI_DEVICE_SELECTOR";
 
 typedef anydev_status (*path_loader)(struct config *config, const char *path);
 
@@ -92,20 +95,21 @@ static anydev_status load_named(struct config *config, const char *path) {
   return load_folder(config, path);
 }
 
-static anydev_status load_list(struct config *config, const char *list) {
+static anydev_status load_list(struct config *config, const char *list, const char *origin) {
   anydev_status status = ANYDEV_OK;
   for (struct slice rest = slice_of(list); status == ANYDEV_OK && rest.start;) {
     struct slice item = slice_split(&rest, ':');
     if (item.length == 0) continue;
-    char *path = slice_copy(item);
-    status = path ? load_named(config, path) : fail_no_memory();
+    char *path;
+    status = path_expand(item, 0, origin, &path);
+    if (status == ANYDEV_OK) status = load_named(config, path);
     free(path);
   }
   return status;
 }
 
 static anydev_status load_builtin(struct config *config, const char *plugin_folder) {
-  return config_parse(config, slice_of(builtin_config), "built-in anydev.conf", plugin_folder);
+  return config_parse(config, slice_of(builtin_config), CONFIG_BUILT_IN, plugin_folder);
 }
 
 static anydev_status load_install(struct config *config) {
@@ -162,17 +166,39 @@ static anydev_status load_options(struct config *config, const anydev_init_optio
   return override(config, "device_selector", options->device_selector, "anydev_init");
 }
 
-anydev_status config_load(struct config *config, const anydev_init_options *options) {
+static anydev_status load_files(struct config *config, const anydev_init_options *options) {
   TRY(load_install(config));
-  const char *list = options->config;
-  if (!list || !*list) list = os_getenv("ANYDEV_CONFIG");
-  TRY(list ? load_list(config, list) : load_system_and_user(config));
+  if (options->config && *options->config) return load_list(config, options->config, "anydev_init");
+  const char *list = os_getenv("ANYDEV_CONFIG");
+  return list ? load_list(config, list, "ANYDEV_CONFIG") : load_system_and_user(config);
+}
+
+static anydev_status load_layers(struct config *config, const anydev_init_options *options) {
+  TRY(load_files(config, options));
   TRY(load_environment(config));
   TRY(load_options(config, options));
   if (section_find(&config->general, "backend") ||
       section_find(&config->general, "device_selector")) {
     return ANYDEV_OK;
   }
-  return override(config, "device_selector", os_getenv("ONEAPI_DEVICE_SELECTOR"),
-                  "ONEAPI_DEVICE_SELECTOR");
+  return override(config, "device_selector", os_getenv(oneapi_variable), oneapi_variable);
+}
+
+static anydev_status check_whole(struct config *config) {
+  for (size_t i = 0; i < config->plugin_count; i++) {
+    TRY(section_check_strays(config->plugins[i]));
+  }
+  // Such a program uses no cache, so the system's ~/folder must not stop it.
+  if (os_is_privileged()) {
+    TRY(section_set(&config->general, slice_of("cache_dir"), slice_of(""), "raised privileges",
+                    NULL));
+  }
+  return section_check_paths(&config->general);
+}
+
+anydev_status config_load(struct config *config, const anydev_init_options *options) {
+  // A value that is no path leaves a message when it fails to expand.
+  char *saved = error_save();
+  TRY(error_restore(saved, load_layers(config, options)));
+  return check_whole(config);
 }

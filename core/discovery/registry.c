@@ -31,9 +31,12 @@ static anydev_status hide(const char *name, const struct choice *choice) {
       text_format("hidden by %s \"%s\" from %s", setting->key, setting->value, setting->origin));
 }
 
-static anydev_status add_device(const struct listed_device *listed) {
+// `numbered` counts the backend's devices as the selector numbers them.
+static anydev_status add_device(const struct listed_device *listed, int *numbered) {
   const struct choice *choice = &registry.choices[CHOICE_SELECTOR];
-  if (!selector_matches(&choice->selector, &listed->info, listed->number)) {
+  bool has_number = selector_numbers_device(&choice->selector, &listed->info);
+  int number = has_number ? (*numbered)++ : SELECTOR_NO_NUMBER;
+  if (!selector_matches(&choice->selector, &listed->info, number)) {
     return hide(listed->info.id, choice);
   }
   if (registry.device_count == MAX_DEVICES) {
@@ -62,6 +65,7 @@ static anydev_status add_probe(struct plugin *plugin) {
     const struct choice *choice = &registry.choices[i];
     if (selector_excludes_backend(&choice->selector, name)) return hide(name, choice);
   }
+  TRY(section_check_paths(plugin->section));
   return probes_add(&registry.probes, plugin);
 }
 
@@ -75,8 +79,9 @@ static anydev_status skip_probe(const struct probe *probe) {
 static anydev_status add_devices(void) {
   struct listed_device **link = &registry.listed;
   int number = 0;
+  int numbered = 0;
   for (const struct probe *probe = registry.probes.first; probe; probe = probe->next) {
-    if (!probe->driver) number = 0;
+    if (!probe->driver) number = numbered = 0;
     if (probe->outcome.status != ANYDEV_OK) {
       TRY(skip_probe(probe));
       continue;
@@ -85,7 +90,7 @@ static anydev_status add_devices(void) {
     for (struct slice rest = probe->answer; answer_next(&rest, RECORD_DEVICE, &record);) {
       *link = listed_device_create(probe, &record, number++);
       if (!*link) return fail_no_memory();
-      TRY(add_device(*link));
+      TRY(add_device(*link, &numbered));
       link = &(*link)->next;
     }
   }
@@ -102,6 +107,8 @@ static const struct probe *failure_before(const struct listed_device *listed) {
 }
 
 anydev_status registry_check_numbers(const struct selector *selector, const char *text) {
+  // DPC++ does not count a driver that fails either.
+  if (selector->is_oneapi) return ANYDEV_OK;
   for (const struct listed_device *listed = registry.listed; listed; listed = listed->next) {
     if (!selector_counts_to(selector, listed->info.backend, listed->number)) continue;
     const struct probe *failure = failure_before(listed);
@@ -126,21 +133,14 @@ static int compare_sections(const void *left_entry, const void *right_entry) {
   return strcmp(left->name, right->name);
 }
 
-static anydev_status read_choices(const struct config *config) {
-  static const struct {
-    const char *key;
-    anydev_status (*parse)(const char *, const struct config *, const char *, struct selector *);
-  } readers[CHOICE_COUNT] = {
-      [CHOICE_BACKEND] = {"backend", selector_parse_backends},
-      [CHOICE_SELECTOR] = {"device_selector", selector_parse},
-  };
-  for (int i = 0; i < CHOICE_COUNT; i++) {
-    const struct setting *setting = section_find(&config->general, readers[i].key);
-    registry.choices[i].setting = setting;
-    if (!setting) continue;
-    TRY(readers[i].parse(setting->value, config, setting->origin, &registry.choices[i].selector));
-  }
-  return ANYDEV_OK;
+typedef anydev_status (*choice_parser)(const char *text, const struct config *config,
+                                       const char *origin, struct selector *selector);
+
+static anydev_status read_choice(const char *key, choice_parser parse, struct choice *choice) {
+  const struct setting *setting = choice->setting = section_find(&registry.config.general, key);
+  if (!setting) return ANYDEV_OK;
+  if (strcmp(setting->origin, oneapi_variable) == 0) parse = selector_parse_oneapi;
+  return parse(setting->value, &registry.config, setting->origin, &choice->selector);
 }
 
 // Helpers work side by side, which one track cannot show, so each answer is only a mark.
@@ -172,7 +172,8 @@ static anydev_status build(const anydev_init_options *options) {
   log_set_verbose(section_bool(&config->general, "verbose", false));
   TRY(trace_start(section_find(&config->general, "trace")));
   TRY(cache_settings_read(config, &registry.cache));
-  TRY(read_choices(config));
+  TRY(read_choice("backend", selector_parse_backends, &registry.choices[CHOICE_BACKEND]));
+  TRY(read_choice("device_selector", selector_parse, &registry.choices[CHOICE_SELECTOR]));
   qsort(config->plugins, config->plugin_count, sizeof(struct section *), compare_sections);
   for (size_t i = 0; i < config->plugin_count; i++) {
     plugin_init(&registry.plugins[i], config->plugins[i]);
@@ -183,7 +184,7 @@ static anydev_status build(const anydev_init_options *options) {
   const struct choice *choice = &registry.choices[CHOICE_SELECTOR];
   if (choice->setting) TRY(registry_check_numbers(&choice->selector, choice->setting->value));
   mark_duplicates(registry.devices, registry.device_count);
-  registry.default_device = registry_best_match(&(struct selector){0, NULL});
+  registry.default_device = registry_best_match(&(struct selector){0});
   log_message(ANYDEV_LOG_INFO, "the default device is %s",
               registry.default_device ? registry.default_device->info.id : "none");
   return ANYDEV_OK;

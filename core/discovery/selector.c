@@ -6,7 +6,7 @@
 
 void selector_free(struct selector *selector) {
   free(selector->terms);
-  *selector = (struct selector){0, NULL};
+  *selector = (struct selector){0};
 }
 
 static bool covers_backend(const struct selector_term *term, const char *backend) {
@@ -18,13 +18,26 @@ static bool covers_every_device(const struct selector_term *term) {
          !term->pci_address[0];
 }
 
+// DPC++ hides these two platforms before it counts, and knows them by these names.
+bool selector_numbers_device(const struct selector *selector, const anydev_device_info *info) {
+  if (!selector->is_oneapi || strcmp(info->backend, "opencl") != 0) return true;
+  return !strstr(info->driver, "NVIDIA CUDA") &&
+         !strstr(info->driver, "AMD Accelerated Parallel Processing");
+}
+
+// To DPC++, "*:0" is the first device of each of its own backends.
+static bool reaches_backend(const struct selector *selector, const struct selector_term *term,
+                            const char *backend) {
+  bool is_oneapi_number = selector->is_oneapi && !term->backend && term->number != SELECTOR_ANY;
+  return is_oneapi_number ? selector_is_oneapi_backend(backend) : covers_backend(term, backend);
+}
+
 static bool term_matches(const struct selector_term *term, const anydev_device_info *info,
                          int number) {
   if (term->type != SELECTOR_ANY && term->type != (int)info->type) return false;
   if (term->number != SELECTOR_ANY && term->number != number) return false;
   if (term->pci_address[0] && strcmp(term->pci_address, info->pci_address) != 0) return false;
-  if (term->has_uuid && (!info->has_uuid || memcmp(term->uuid, info->uuid, 16) != 0)) return false;
-  return covers_backend(term, info->backend);
+  return !term->has_uuid || (info->has_uuid && memcmp(term->uuid, info->uuid, 16) == 0);
 }
 
 bool selector_matches(const struct selector *selector, const anydev_device_info *info, int number) {
@@ -32,7 +45,8 @@ bool selector_matches(const struct selector *selector, const anydev_device_info 
   bool accepted = false;
   for (size_t i = 0; i < selector->count; i++) {
     const struct selector_term *term = &selector->terms[i];
-    bool matches = term_matches(term, info, number);
+    bool matches =
+        reaches_backend(selector, term, info->backend) && term_matches(term, info, number);
     if (term->discards && matches) return false;
     has_accepting_term |= !term->discards;
     accepted |= matches;
@@ -45,7 +59,7 @@ bool selector_excludes_backend(const struct selector *selector, const char *back
   bool might_accept = false;
   for (size_t i = 0; i < selector->count; i++) {
     const struct selector_term *term = &selector->terms[i];
-    bool covers = covers_backend(term, backend);
+    bool covers = reaches_backend(selector, term, backend);
     if (term->discards && covers && covers_every_device(term)) return true;
     has_accepting_term |= !term->discards;
     might_accept |= !term->discards && covers;

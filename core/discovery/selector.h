@@ -7,7 +7,12 @@
 
 struct config;
 
-enum { SELECTOR_MAX_LENGTH = 4096, SELECTOR_ANY = -1, PCI_ADDRESS_SIZE = 20 };
+enum {
+  SELECTOR_MAX_LENGTH = 4096,
+  SELECTOR_ANY = -1,
+  SELECTOR_NO_NUMBER = -2,
+  PCI_ADDRESS_SIZE = 20
+};
 
 // A device matches a term if it meets every condition that is set.
 struct selector_term {
@@ -24,6 +29,7 @@ struct selector_term {
 struct selector {
   size_t count;
   struct selector_term *terms;
+  bool is_oneapi; // it was written for DPC++, and has its numbers
 };
 
 // Parse a selector, and a list of backends. Names come from `config`, which must outlive the
@@ -32,9 +38,17 @@ anydev_status selector_parse(const char *text, const struct config *config, cons
                              struct selector *selector);
 anydev_status selector_parse_backends(const char *text, const struct config *config,
                                       const char *origin, struct selector *selector);
+
+// For ONEAPI_DEVICE_SELECTOR. No value that DPC++ takes is an error.
+anydev_status selector_parse_oneapi(const char *text, const struct config *config,
+                                    const char *origin, struct selector *selector);
 void selector_free(struct selector *selector);
 
+// `number` is the device's in the selector's own numbering, or SELECTOR_NO_NUMBER.
 bool selector_matches(const struct selector *selector, const anydev_device_info *info, int number);
+
+// Whether the device takes a number in that numbering.
+bool selector_numbers_device(const struct selector *selector, const anydev_device_info *info);
 
 // Whether no device of this backend could match, whatever it turned out to be.
 bool selector_excludes_backend(const struct selector *selector, const char *backend);
@@ -44,6 +58,9 @@ bool selector_counts_to(const struct selector *selector, const char *backend, in
 
 // Turns another spelling of a backend, such as "ext_oneapi_cuda", into its name.
 struct slice selector_canonical_backend(struct slice name);
+
+// Whether "*" stands for this backend in DPC++.
+bool selector_is_oneapi_backend(const char *name);
 
 // Whether a backend of this name could not be told from a device in a selector.
 bool selector_reserves(struct slice name);

@@ -5,6 +5,7 @@
 #include "discovery/config.h"
 #include "discovery/selector.h"
 #include "support/error.h"
+#include "support/log.h"
 #include "support/os.h"
 
 static const struct {
@@ -28,12 +29,15 @@ static const struct {
 };
 
 static const struct selector_term any_device = {.type = SELECTOR_ANY, .number = SELECTOR_ANY};
+static const struct selector_term no_device = {
+    .backend = "", .type = SELECTOR_ANY, .number = SELECTOR_ANY};
 
 struct parser {
   struct slice text;
   const char *origin;
   const struct config *config;
   struct selector *selector;
+  bool is_oneapi;
 };
 
 #define fail_at(parser, where, format, ...)                                         \
@@ -47,6 +51,13 @@ struct slice selector_canonical_backend(struct slice name) {
     if (slice_is(name, backend_spellings[i].spelling)) return slice_of(backend_spellings[i].name);
   }
   return name;
+}
+
+bool selector_is_oneapi_backend(const char *name) {
+  for (size_t i = 0; i < COUNT_OF(oneapi_backends); i++) {
+    if (strcmp(name, oneapi_backends[i]) == 0) return true;
+  }
+  return false;
 }
 
 // The two lookups return NULL or SELECTOR_ANY for an unknown word, and add to its suggestions.
@@ -124,9 +135,10 @@ static bool parse_uuid(struct slice text, uint8_t uuid[16]) {
 static anydev_status parse_backend(const struct parser *parser, struct suggestion *word,
                                    struct selector_term *term) {
   if (slice_is(word->word, "*")) return ANYDEV_OK;
+  const char *known = find_backend(parser->config, word);
+  term->backend = known ? known : no_device.backend;
+  if (known) return ANYDEV_OK;
   if (word->word.length == 0) return fail_at(parser, word->word, "%s", "a backend is missing");
-  term->backend = find_backend(parser->config, word);
-  if (term->backend) return ANYDEV_OK;
   return fail_at(parser, word->word, "unknown backend \"%.*s\"; the nearest name is \"%s\"",
                  SLICE_ARGS(word->word), word->nearest);
 }
@@ -147,6 +159,9 @@ static anydev_status parse_number(const struct parser *parser, struct slice word
 // What follows "backend:", which is "*", "type", "n" or "type:n".
 static anydev_status parse_device(const struct parser *parser, struct slice text,
                                   struct selector_term *term) {
+  // We list no sub-devices, so one stands for its whole device.
+  if (parser->is_oneapi)
+    text = slice_trim(slice_split(&(struct slice){text.start, text.length}, '.'));
   if (slice_has(text, '.')) {
     return fail_at(parser, text, "\"%.*s\" names sub-devices, which are unsupported",
                    SLICE_ARGS(text));
@@ -241,22 +256,37 @@ static bool is_another_device(const struct parser *parser, struct slice item) {
   return word.nearest == nearest_type || !suggestion_is_close(&word);
 }
 
+// DPC++'s backends and types change with its version, so a word that we lack is no mistake there.
+static anydev_status forgive(const struct parser *parser, struct slice clause, anydev_status status,
+                             struct selector_term *term) {
+  if (status == ANYDEV_OK || !parser->is_oneapi || !slice_has(clause, ':')) return status;
+  log_message(ANYDEV_LOG_WARNING, "%s; that term matches nothing", anydev_last_error());
+  bool discards = term->discards;
+  *term = no_device;
+  term->discards = discards;
+  return ANYDEV_OK;
+}
+
 // The text between two semicolons.
-static anydev_status parse_clause(const struct parser *parser, struct slice rest) {
-  const struct selector_term *lead = NULL;
-  while (rest.start) {
+static anydev_status parse_clause(const struct parser *parser, struct slice clause) {
+  struct selector_term lead;
+  bool has_lead = false;
+  for (struct slice rest = clause; rest.start;) {
     struct slice item = slice_unquote(slice_split(&rest, ','));
     if (item.length == 0) continue;
     struct selector_term *term = &parser->selector->terms[parser->selector->count++];
-    if (lead && is_another_device(parser, item)) {
-      *term = any_device;
-      term->discards = lead->discards;
-      term->backend = lead->backend;
-      TRY(parse_device(parser, item, term));
+    anydev_status status;
+    if (has_lead && is_another_device(parser, item)) {
+      *term = lead;
+      status = parse_device(parser, item, term);
     } else {
-      TRY(parse_term(parser, item, term));
-      lead = slice_has(item, ':') && !slice_has(item, '=') ? term : NULL;
+      status = parse_term(parser, item, term);
+      has_lead = slice_has(item, ':') && !slice_has(item, '=');
+      lead = any_device;
+      lead.discards = term->discards;
+      lead.backend = term->backend;
     }
+    TRY(forgive(parser, clause, status, term));
   }
   return ANYDEV_OK;
 }
@@ -279,9 +309,9 @@ static anydev_status parse_backend_clause(const struct parser *parser, struct sl
 
 static anydev_status parse(struct parser parser, const char *text,
                            anydev_status (*parse_each)(const struct parser *, struct slice)) {
-  *parser.selector = (struct selector){0, NULL};
-  parser.text = (struct slice){text, strnlen(text, SELECTOR_MAX_LENGTH + 1)};
-  if (parser.text.length > SELECTOR_MAX_LENGTH) {
+  *parser.selector = (struct selector){.is_oneapi = parser.is_oneapi};
+  parser.text = slice_of(text);
+  if (parser.text.length > SELECTOR_MAX_LENGTH && !parser.is_oneapi) {
     return fail(ANYDEV_ERROR_CONFIG, "%s: too long; a selector may have at most %d characters",
                 parser.origin, SELECTOR_MAX_LENGTH);
   }
@@ -298,13 +328,20 @@ static anydev_status parse(struct parser parser, const char *text,
   for (struct slice rest = whole; rest.start;) {
     TRY(parse_each(&parser, slice_split(&rest, ';')));
   }
-  if (parser.selector->count || whole.length == 0) return ANYDEV_OK;
+  if (parser.selector->count || whole.length == 0 || parser.is_oneapi) return ANYDEV_OK;
   return fail_at(&parser, whole, "%s", "there is nothing between the separators");
 }
 
 anydev_status selector_parse(const char *text, const struct config *config, const char *origin,
                              struct selector *selector) {
   struct parser parser = {.origin = origin, .config = config, .selector = selector};
+  return parse(parser, text, parse_clause);
+}
+
+anydev_status selector_parse_oneapi(const char *text, const struct config *config,
+                                    const char *origin, struct selector *selector) {
+  struct parser parser = {
+      .origin = origin, .config = config, .selector = selector, .is_oneapi = true};
   return parse(parser, text, parse_clause);
 }
 

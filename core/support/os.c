@@ -1,8 +1,11 @@
 #include "support/os.h"
 
+#include <errno.h>
 #include <linux/membarrier.h>
+#include <pwd.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -83,6 +86,16 @@ void os_unmap(void *address, size_t size) {
 const char *os_getenv(const char *name) {
   const char *value = secure_getenv(name);
   return value && *value ? value : NULL;
+}
+
+int os_find_home(const char *user, char *home, size_t size) {
+  struct passwd entry;
+  struct passwd *found = NULL;
+  char strings[8192];
+  int error = user[0] ? getpwnam_r(user, &entry, strings, sizeof strings, &found)
+                      : getpwuid_r(getuid(), &entry, strings, sizeof strings, &found);
+  if (!found) return error ? error : ENOENT;
+  return (size_t)snprintf(home, size, "%s", entry.pw_dir) < size ? 0 : ENAMETOOLONG;
 }
 
 bool os_is_privileged(void) {

@@ -84,6 +84,9 @@ void os_unmap(void *address, size_t size);
 // NULL if the variable is unset or empty, or if the process runs with raised privileges.
 const char *os_getenv(const char *name);
 
+// From the user database; "" is the process's own user. Returns 0, ENOENT or another errno.
+int os_find_home(const char *user, char *home, size_t size);
+
 // Whether the program is setuid or setgid, or has capabilities from its file.
 bool os_is_privileged(void);
 

@@ -32,6 +32,7 @@ static anydev_status report_one(const anydev_plugin_host *host, int device, cons
   anydev_device_info info = {
       .struct_size = sizeof info,
       .name = name ? name : "Fake device",
+      .driver = device_key(host, "driver", device),
       .pci_address = device_key(host, "pci", device),
       .memory_bytes = (uint64_t)number(host, "memory_mib", 256) << 20,
       .arg_alignment = has_pointers ? 1 : 512,

@@ -1,6 +1,7 @@
 // The program that test_setuid makes setuid or setgid. It prints what the library gave it.
 #include <anydev/anydev.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 
 static int fail(void) {
@@ -16,6 +17,7 @@ int main(void) {
 
   // It leaves the machine's drivers alone, and every other setting to the environment.
   anydev_init_options options = {.struct_size = sizeof options, .backend = "cpu"};
+  options.config = getenv("PROGRAMS_OWN_CONFIG");
   anydev_device *device;
   anydev_program *program;
   anydev_kernel *kernel;

@@ -89,6 +89,23 @@ START_TEST(none_steers_a_privileged_one) {
 }
 END_TEST
 
+static const struct {
+  const char *line, *output;
+} paths[] = {
+    {"cache_dir = ~/kc", "answer: 42"},
+    {"trace = ~/trace.json", "takes neither variables nor its user's folder"},
+    {"trace = $HOME/trace.json", "takes neither variables nor its user's folder"},
+};
+
+START_TEST(a_privileged_ones_paths_take_nothing_from_its_user) {
+  write_files();
+  const char *config = write_text("own.conf", format("[anydev]\n%s\n", paths[_i].line));
+  const char *environment[] = {format("PROGRAMS_OWN_CONFIG=%s", config),
+                               format("HOME=%s", scratch_path("untouched")), NULL};
+  ASSERT_CONTAINS(run(S_ISUID, environment), paths[_i].output);
+}
+END_TEST
+
 static const char *find_obstacle(void) {
   struct statvfs volume;
   if (geteuid() != 0) return "only root can make a program setuid for another user";
@@ -105,4 +122,5 @@ void add_tests(TCase *tests) {
   }
   ADD_TABLE_TEST(tests, each_setting_steers_an_ordinary_program, settings);
   tcase_add_loop_test(tests, none_steers_a_privileged_one, 0, 2);
+  ADD_TABLE_TEST(tests, a_privileged_ones_paths_take_nothing_from_its_user, paths);
 }

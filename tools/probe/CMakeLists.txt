@@ -2,7 +2,7 @@
 set(core_parts discovery/config.c discovery/plugin.c discovery/selector_parse.c probe/answer.c
     probe/inquiry.c probe/request.c support/error.c support/hash.c support/log.c support/os.c
     support/os_file.c support/os_library.c support/os_surroundings.c support/text.c
-    support/thread.c support/wire.c)
+    support/thread.c support/wire.c discovery/config_path.c)
 list(TRANSFORM core_parts PREPEND "${PROJECT_SOURCE_DIR}/core/")
 add_executable(anydev_probe main.c supervisor.c worker.c ${core_parts})
 target_compile_definitions(anydev_probe PRIVATE _GNU_SOURCE)

@@ -82,6 +82,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   char *text = fuzz_text(data, size);
   check(selector_parse, text);
   check(selector_parse_backends, text);
+  check(selector_parse_oneapi, text);
+  // One term with a colon, which is all that DPC++ takes between semicolons.
+  if (strchr(text, ':') && !strchr(text, ';')) {
+    REQUIRE(parse_and_match(selector_parse_oneapi, text, &(uint64_t){0}));
+  }
   free(text);
   return 0;
 }
