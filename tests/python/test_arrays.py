@@ -1,6 +1,7 @@
 """Allocating, copying, filling and viewing."""
 
 import copy
+import ctypes
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from rig import assert_holds
 
 import anydev
 
+SWAPPED = np.dtype("i4").newbyteorder().byteorder
 PADDED = np.dtype([("tag", "u1"), ("value", "f8"), ("pair", "i2", 2)], align=True)
 
 
@@ -37,6 +39,58 @@ def test_values_survive_the_round_trip(device, kind, source):
     array = device.array(source, memory=kind)
     assert array.shape == source.shape
     assert_holds(array, source)
+
+
+def rows_of(order):
+    """Types of two ints, at depths that NumPy's `isnative` does not reach."""
+    word = f"{order}i4"
+    return [
+        np.dtype([("pair", word, (2,))]),
+        np.dtype([("inner", [("pair", word, (1, 2))])]),
+        np.dtype([("pair", [("word", word)], (2,))]),
+        np.dtype([("first", "=i4"), ("rest", (word, (1,)), (1,))]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("native", "swapped"), list(zip(rows_of("="), rows_of(SWAPPED), strict=True))
+)
+def test_byte_order_is_converted_or_refused_at_every_depth(cpu, native, swapped):
+    rows = np.array([1, 2], np.int32).view(native).astype(swapped)
+    copied, filled = cpu.zeros(1, native), cpu.zeros(1, native)
+    copied.copy_from(rows)
+    filled.fill(rows[0])
+    for array in (
+        cpu.array(rows),
+        cpu.array(filled, swapped),
+        cpu.array([rows[0]]),
+        copied,
+        filled,
+    ):
+        assert_holds(array.view(np.int32), [1, 2])
+    with pytest.raises(ValueError, match="cannot copy between"):
+        copied.to_numpy(np.zeros(1, swapped))
+
+    source = "typedef struct { int a, b; } row; kernel void k(global row *out, row r) { *out = r; }"
+    put = cpu.program(source).kernel("k")
+    for misuse in (
+        lambda: cpu.empty(1, swapped),
+        lambda: cpu.zeros(1, (f"{SWAPPED}i4", (2,))),
+        lambda: copied.view(swapped),
+        lambda: put.launch(1, copied, rows[0]),
+        lambda: put.launch(1, copied, rows),
+    ):
+        with pytest.raises(TypeError, match="byte order"):
+            misuse()
+
+
+def test_a_buffer_of_big_endian_structs_is_converted(cpu):
+    class Row(ctypes.BigEndianStructure):
+        _fields_ = (("pair", ctypes.c_int32 * 2),)
+
+    rows = (Row * 1)()
+    rows[0].pair[:] = [1, 2]
+    assert_holds(cpu.array(memoryview(rows)).view(np.int32), [1, 2])
 
 
 def test_copies_convert_as_numpy_does_and_fill_any_output(device):

@@ -115,6 +115,28 @@ def test_fakes_show_ranks_a_name_that_is_not_utf8_and_a_failure_to_open(tmp_path
     assert "anydev.BackendError: b:0" in result.stderr
 
 
+def test_an_array_raises_its_works_failure_until_a_sync_has(tmp_path):
+    config = tmp_path / "fake.conf"
+    config.write_text(f"[anydev]\nbackend = a\n[plugin a]\npath = {FAKE_PLUGIN}\n")
+    code = """
+        import ctypes, pytest
+        device = anydev.device("a:0")
+        array, failing, other = device.zeros(4, np.int32, "device"), device.queue(), device.queue()
+        device.sync()
+        control = (ctypes.c_int * 2).in_dll(ctypes.CDLL(rig.FAKE_PLUGIN), "fake_control")
+        control[1] = 5  # next_result is OUT_OF_MEMORY
+        array[:2].fill(1, queue=failing)
+        for wait in (array.to_numpy, array.to_numpy, failing.sync):
+            with pytest.raises(MemoryError):
+                wait()
+        array.to_numpy()
+        array.fill(2, queue=other)
+        other.sync()
+        rig.assert_holds(array, [2] * 4)
+    """
+    run_python(code, ANYDEV_CONFIG=str(config))
+
+
 def test_a_forked_child_has_the_cpu_and_is_told_of_the_driver():
     result = run_python("""
         import os

@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 import pytest
-from rig import Gate, assert_holds, kernel
+from rig import BUILD, Gate, assert_holds, kernel, run_python
 
 import anydev
 
@@ -134,6 +134,30 @@ def test_an_import_stays_ordered_when_a_larger_one_at_its_address_goes(cpu):
         part.fill(7, queue=held)
         threading.Timer(0.05, gate.open).start()
         assert np.asarray(anydev.from_dlpack(values))[0] == 7
+
+
+def test_a_tensor_can_be_imported_on_two_devices(tmp_path):
+    config = tmp_path / "twin.conf"
+    plugin = BUILD / "lib" / "anydev" / "libanydev_cpu.so"
+    config.write_text(f"[anydev]\nbackend = cpu, twin\n[plugin twin]\npath = {plugin}\n")
+    code = """
+        import weakref
+        cpu, twin = anydev.device("cpu:0"), anydev.device("twin:0")
+        values = np.ones(4, np.float32)
+        first = anydev.from_dlpack(values, queue=twin.default_queue)
+        second = anydev.from_dlpack(values)
+        assert (first.device, second.device) == (twin, cpu)
+        for array in (first, second, first):
+            rig.kernel(array.device, "affine").launch(4, array, 2, 1)
+        del array, second
+        rig.kernel(twin, "affine").launch(4, first, 2, 1)
+        assert first.to_numpy().tolist() == values.tolist() == [31] * 4
+        is_alive = weakref.ref(values)
+        del first, values
+        cpu.sync(), twin.sync()
+        assert is_alive() is None
+    """
+    run_python(code, ANYDEV_CONFIG=str(config))
 
 
 def test_a_view_of_our_own_memory_comes_home(device):

@@ -154,6 +154,16 @@ def test_an_interface_that_names_no_stream_is_taken_to_be_on_the_queues(card):
     assert_holds(anydev.from_cuda_array_interface(tensor, queue=queue), [3] * COUNT)
 
 
+@pytest.mark.parametrize("padding", [[], [("", "|V4")]])
+def test_an_interfaces_fields_must_be_in_native_byte_order(card, padding):
+    tensor = Tensor(LEGACY)
+    fields = [*padding, ("pair", ">i4", (2,))]
+    size = np.dtype(fields).itemsize
+    tensor.__cuda_array_interface__.update(shape=(1,), typestr=f"|V{size}", descr=fields)
+    with pytest.raises(TypeError, match="byte order"):
+        anydev.from_cuda_array_interface(tensor)
+
+
 def test_exported_memory_is_not_reused_under_the_legacy_streams_work(card):
     array = filled(card, 9)
     reader = Tensor(LEGACY).copy_from(array.__cuda_array_interface__["data"][0])

@@ -80,6 +80,22 @@ def test_a_loop_of_imports_does_not_hoard_them(cpu):
     assert [reference() for reference in references] == [None] * 20
 
 
+def test_a_loop_of_imports_does_not_hoard_them_beside_one_that_lasts(cpu):
+    values = np.zeros(8, np.float32)
+    head = anydev.from_dlpack(values[:2])
+    references = []
+    for _ in range(20):
+        view = values[:]
+        references.append(weakref.ref(view))
+        anydev.from_dlpack(view).fill(1)
+        del view
+    cpu.sync()
+    assert sum(reference() is not None for reference in references) <= 1
+    del head
+    cpu.sync()
+    assert [reference() for reference in references] == [None] * 20
+
+
 def test_calls_leak_no_python_objects(cpu):
     affine, rng = kernel(cpu, "affine"), cpu.rng()
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ._array import Array
+from ._array import Array, is_native
 from ._errors import InvalidArgumentError
 
 POINTER, VALUE = 0, 1
@@ -99,7 +99,7 @@ class Parameter:
         if self.packer is not None:
             return self.pack(self.packer, value)
         if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and self.kind == VALUE):
-            if value.dtype.hasobject or not value.dtype.isnative:
+            if value.dtype.hasobject or not is_native(value.dtype):
                 raise TypeError(f"is of {value.dtype!r}, and not plain data in native byte order")
             return value.tobytes()
         if isinstance(value, int | float) and self.kind in (None, VALUE):

@@ -41,9 +41,17 @@ def sizes_of(shape: Shape, what: str) -> tuple[int, ...]:
     return sizes
 
 
+def is_native(dtype: np.dtype[Any]) -> bool:
+    """NumPy's own `isnative` does not look inside a subarray."""
+    if dtype.subdtype is not None:
+        return is_native(dtype.base)
+    fields = dtype.fields
+    return dtype.isnative and (not fields or all(is_native(each[0]) for each in fields.values()))
+
+
 def plain_dtype(given: DTypeLike) -> np.dtype[Any]:
     dtype = np.dtype(given)
-    if dtype.hasobject or not dtype.isnative or dtype.itemsize == 0:
+    if dtype.hasobject or not is_native(dtype) or dtype.itemsize == 0:
         raise TypeError(f"a device cannot hold {dtype!r}: it needs plain data in native byte order")
     return dtype
 

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _dlpack, _native
-from ._array import Array, Shape, allocate, refuse_mask
+from ._array import Array, Shape, allocate, is_native, refuse_mask
 from ._errors import InvalidArgumentError, UnsupportedError, position_of
 from ._memory import Kind
 from ._program import FORMATS, Format, Program
@@ -157,7 +157,7 @@ class Device:
             source = source.to_numpy()
         refuse_mask(source)
         given = source if isinstance(source, Array) else np.asarray(source, dtype)
-        native = given.dtype if given.dtype.isnative else given.dtype.newbyteorder("=")
+        native = given.dtype if is_native(given.dtype) else given.dtype.newbyteorder("=")
         array = self.empty(given.shape, native, memory)
         array.copy_from(given)
         return array

@@ -25,6 +25,15 @@ _KINDS: dict[int, Kind] = {
 }
 
 
+class Site(dict[tuple[Device, Kind], tuple[int, "_native.Handle"]]):
+    """For one address, the size and the handle of the largest import on each device.
+
+    anydev ends the imports that start at one address together. Their arrays therefore share them,
+    or a loop would pile up imports for as long as any one array lasts.
+    """
+
+
+_sites: weakref.WeakValueDictionary[int, Site] = weakref.WeakValueDictionary()
 _imported: set[weakref.ReferenceType[Tensor]] = set()
 
 
@@ -63,29 +72,32 @@ class Tensor:
             self.address < other.address + other.size and other.address < self.address + self.size
         )
 
-    def home(self) -> Device | None:
-        """The device that already has this memory, as an allocation or an import."""
-        found = _native.pointer_query(self.address)
-        return device(found[1]) if found else None
+    def allocation(self) -> Memory | None:
+        """The allocation of ours that this is a view of."""
+        base = _native.pointer_base(self.address)
+        return exported.get(base) if base else None
 
     def import_to(self, target: Device, kind: Kind) -> Memory:
-        made = _native.memory_import(
-            target._handle, KINDS.index(kind), self.address, self.size, self
-        )
+        site = _sites.setdefault(self.address, Site())
+        known = site.get((target, kind))
+        if known and known[0] >= self.size:
+            handle = known[1]
+        else:
+            number = KINDS.index(kind)
+            handle, _ = _native.memory_import(target._handle, number, self.address, self.size, self)
+            site[target, kind] = (self.size, handle)
         # Listed first, so that of two threads at least one sees the other's.
         _imported.add(weakref.ref(self, _imported.discard))
         tensors = (reference() for reference in _imported.copy())
         uses = [other.uses for other in tensors if other and self.overlaps(other)]
-        return Memory(target, kind, *made, uses)
+        return Memory(target, kind, handle, self.address, uses, keeps=(self, site))
 
     def on_device(self, target: Device, kind: Kind) -> Array:
         if self.size == 0:
             return target.empty(self.shape, self.dtype, memory=kind)
-        found = _native.pointer_query(self.address)
-        if found and found[1] != target.index:
-            home = device(found[1])
-            raise InvalidArgumentError(f"{target.id}: the tensor is memory of {home.id}")
-        memory = (found and exported.get(found[0])) or self.import_to(target, kind)
+        memory = self.allocation() or self.import_to(target, kind)
+        if memory.device is not target:
+            raise InvalidArgumentError(f"{target.id}: the tensor is memory of {memory.device.id}")
         return Array(memory, self.address, self.shape, self.dtype, self.is_readonly)
 
 
@@ -123,9 +135,9 @@ def from_dlpack(source: Any, /, *, queue: Queue | None = None) -> Array:
 
     if _KINDS[place] == "host":
         tensor = take_dlpack(source)
-        home = tensor.home()
-        target = queue.device if queue else home or device("cpu:*")
-        if home is None:
+        ours = tensor.allocation()
+        target = queue.device if queue else ours.device if ours else device("cpu:*")
+        if ours is None:
             require_api(target, "host", "cuda")  # which checks that the memory is pinned
         return tensor.on_device(target, "host")
 
@@ -152,8 +164,10 @@ def from_cuda_array_interface(source: Any, /, *, queue: Queue | None = None) -> 
     require_api(target, "cuda")
     address, is_readonly = description["data"]
     dtype = plain_dtype(description["typestr"])
-    if dtype.kind == "V" and description.get("descr", [("",)])[0][0]:
-        dtype = plain_dtype(description["descr"])
+    if fields := description.get("descr"):
+        described = plain_dtype(fields)
+        if dtype.kind == "V" and any(name for name, *_ in fields):
+            dtype = described
     shape = tuple(description["shape"])
     tensor = Tensor(source, address, shape, description.get("strides"), dtype, is_readonly)
     tensor.check_layout()

@@ -32,7 +32,16 @@ exported: WeakValueDictionary[int, Memory] = WeakValueDictionary()
 class Memory:
     """An allocation or an import, which the arrays that view it share."""
 
-    __slots__ = ("__weakref__", "address", "device", "handle", "is_imported", "kind", "uses")
+    __slots__ = (
+        "__weakref__",
+        "address",
+        "device",
+        "handle",
+        "is_imported",
+        "keeps",
+        "kind",
+        "uses",
+    )
 
     def __init__(
         self,
@@ -41,11 +50,13 @@ class Memory:
         handle: _native.Handle,
         address: int,
         imports_uses: Sequence[Uses] = (),
+        keeps: object = None,
     ) -> None:
         self.device = device
         self.kind = kind
         self.handle = handle
         self.address = address
+        self.keeps = keeps
         self.is_imported = bool(imports_uses)
         # An import also has those of each import that it overlaps.
         self.uses: Sequence[Uses] = imports_uses or (set(),)
@@ -62,7 +73,12 @@ class Memory:
 def end_of(queue: Queue, batch: Batch) -> Event | None:
     if queue._open_handle is None:
         return None  # closing it waited
-    return queue.record() if batch.end is None else Event(queue, batch.end)
+    if batch.end is None:
+        return queue.record()
+    # An event keeps its failure, but an array is rid of one that a sync has raised.
+    if (cleared := queue._cleared) and batch.number < cleared[0]:
+        return Event(queue, cleared[1])
+    return Event(queue, batch.end)
 
 
 def submit(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from typing import TYPE_CHECKING, Self
 
 from . import _native
@@ -13,14 +14,17 @@ if TYPE_CHECKING:
 
 FOREVER = 2**64 - 1
 
+_numbers = itertools.count()
+
 
 class Batch:
     """A queue's commands between two of its events."""
 
-    __slots__ = ("end",)
+    __slots__ = ("end", "number")
 
     def __init__(self) -> None:
         self.end: _native.Handle | None = None  # until the second has been recorded
+        self.number = 0  # from then on, it rises with the time of the end
 
 
 class Event:
@@ -61,7 +65,15 @@ class Event:
 class Queue:
     """Runs commands in order and asynchronously. A `with` block closes it."""
 
-    __slots__ = ("__weakref__", "_batch", "_device", "_is_default", "_open_handle", "_stream")
+    __slots__ = (
+        "__weakref__",
+        "_batch",
+        "_cleared",
+        "_device",
+        "_is_default",
+        "_open_handle",
+        "_stream",
+    )
 
     def __init__(
         self,
@@ -76,6 +88,8 @@ class Queue:
         self._stream = stream  # the driver's handle, if it was imported
         self._is_default = is_default
         self._batch = Batch()
+        # For the last failure that a sync raised: a number above its batch's, and a later event.
+        self._cleared: tuple[int, _native.Handle] | None = None
 
     @property
     def device(self) -> Device:
@@ -90,6 +104,7 @@ class Queue:
 
     def record(self) -> Event:
         batch, self._batch = self._batch, Batch()
+        batch.number = next(_numbers)
         batch.end = _native.event_record(self._handle)
         return Event(self, batch.end)
 
@@ -106,7 +121,13 @@ class Queue:
     def sync(self) -> None:
         """Waits for the queue's work, then raises its first failure and clears it."""
         self._await_end()
-        _native.queue_sync(self._handle)
+        number = next(_numbers)
+        try:
+            _native.queue_sync(self._handle)
+        except Error:
+            with contextlib.suppress(Error):
+                self._cleared = (number, _native.event_record(self._handle))
+            raise
 
     def close(self) -> None:
         """Syncs, and destroys the queue even if that raises a failure in its work.
@@ -116,10 +137,12 @@ class Queue:
         handle = self._open_handle
         if handle is None:
             return
+        if self._is_default:
+            self.sync()
+            return
         self._await_end()
-        if not self._is_default:
-            self._open_handle = None
-            _native.queue_close(handle)
+        self._open_handle = None
+        _native.queue_close(handle)
         try:
             _native.queue_sync(handle)
         finally:

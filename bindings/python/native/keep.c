@@ -32,7 +32,7 @@ void keep_release(void *keep) {
 }
 
 // Imports may overlap, and anydev forbids freeing one while a thread names an address inside it.
-// The node is not the import's own keep, since anydev may release any that starts at that address.
+// The node is not the import's own keep, which the free may put on the other list.
 void keep_end_import(struct keep *node, void *pointer) {
   node->import = pointer;
   node->next = ended_imports;

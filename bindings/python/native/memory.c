@@ -76,14 +76,13 @@ static PyObject *memory_set_reader(PyObject *Py_UNUSED(module), PyObject *args) 
   return Py_NewRef(Py_None);
 }
 
-// The allocation's start and its device's index, or None.
+// The start of the allocation or import that holds an address, or 0.
 // It keeps the GIL, and so cannot run beside the free of an import.
-static PyObject *pointer_query(PyObject *Py_UNUSED(module), PyObject *number) {
+static PyObject *pointer_base(PyObject *Py_UNUSED(module), PyObject *number) {
   void *pointer;
   anydev_pointer_info info;
   if (!as_address(number, &pointer)) return NULL;
-  if (anydev_pointer_query(pointer, &info) != ANYDEV_OK) return Py_NewRef(Py_None);
-  return Py_BuildValue("Ni", PyLong_FromVoidPtr(info.base), anydev_device_to_index(info.device));
+  return PyLong_FromVoidPtr(anydev_pointer_query(pointer, &info) == ANYDEV_OK ? info.base : NULL);
 }
 
 static PyObject *copy(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -111,7 +110,7 @@ PyMethodDef memory_functions[] = {
     FUNCTION(alloc, VARARGS),
     FUNCTION(memory_import, VARARGS),
     FUNCTION(memory_set_reader, VARARGS),
-    FUNCTION(pointer_query, O),
+    FUNCTION(pointer_base, O),
     FUNCTION(copy, VARARGS),
     FUNCTION(fill, VARARGS),
     {0},
