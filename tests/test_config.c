@@ -73,8 +73,6 @@ static const struct {
     {"[anydev]\npriority = 2\n", "\"priority\" under [anydev]; move it under [plugin NAME]"},
     {"[plugin cpu]\nmemory = svm\n",
      "\"memory\" under [plugin cpu]; move it under [plugin opencl]"},
-    {"[plugin cpu]\nnum_threads = 2\n",
-     "test.conf:2: unknown key \"num_threads\"; the nearest is \"threads\""},
     {DECLARING("acme") "verbose = yes\n",
      "test.conf:3: nothing reads \"verbose\" under [plugin acme]"},
     {DECLARING("acme") "shared = pinned\n", "move it under [plugin cuda]"},

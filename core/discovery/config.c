@@ -232,11 +232,10 @@ static bool is_shipped(const struct section *section) {
   return path && strncmp(path->origin, CONFIG_BUILT_IN, strlen(CONFIG_BUILT_IN)) == 0;
 }
 
-// Another maker's plugin may read keys that no list could hold, such as one for each device.
+// A key that has no other home stays valid: it may be for another release of the plugin.
 static anydev_status check_undeclared(const struct section *section, const struct setting *setting,
                                       const struct suggestion *suggestion) {
   if (home_of(suggestion->word)) return reject_place(setting->origin, section, suggestion->word);
-  if (is_shipped(section)) return reject_key(setting->origin, suggestion);
   log_message(ANYDEV_LOG_WARNING, "%s: plugin %s does not declare the key \"%s\"", setting->origin,
               section->name, setting->key);
   return ANYDEV_OK;

@@ -96,6 +96,7 @@ static anydev_status load_plugin(const anydev_device *device) {
   app_state_save(&state, MAY_INSTALL_HANDLERS | MAY_START_THREADS);
   anydev_status status = plugin_require(device->plugin);
   app_state_restore(&state);
+  if (status == ANYDEV_OK) status = plugin_check_trust(device->plugin);
   if (status == ANYDEV_OK) return ANYDEV_OK;
   return fail(status, "%s: %s", device->info.id, anydev_last_error());
 }

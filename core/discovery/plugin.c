@@ -138,3 +138,12 @@ anydev_status plugin_require(struct plugin *plugin) {
   os_unlock(&plugin_lock);
   return status;
 }
+
+anydev_status plugin_check_trust(const struct plugin *plugin) {
+  const char *variable = os_find_untrusted_variable();
+  if (!variable || plugin->table.flags & ANYDEV_PLUGIN_DRIVERLESS) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_CONFIG,
+              "a driver obeys variables, and this privileged program still has %.*s from its user; "
+              "it must call clearenv first",
+              (int)strcspn(variable, "="), variable);
+}

@@ -21,6 +21,9 @@ void plugin_init(struct plugin *plugin, const struct section *section);
 // its section, and with BACKEND if it cannot be used.
 anydev_status plugin_require(struct plugin *plugin);
 
+// Fails with CONFIG if its driver must not run in this process. Call it before any slot.
+anydev_status plugin_check_trust(const struct plugin *plugin);
+
 extern os_mutex plugin_lock; // held while any plugin is being loaded
 
 #endif

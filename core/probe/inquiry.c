@@ -111,6 +111,7 @@ static anydev_status receive_device(void *context, const char *key,
 
 static anydev_status ask(struct inquiry *inquiry, const struct plugin *plugin, const char *driver) {
   const anydev_plugin *table = inquiry->table = &plugin->table;
+  if (plugin_check_trust(plugin) != ANYDEV_OK) return ANYDEV_ERROR_BACKEND; // skips only this one
   bool wants_drivers = table->list_drivers && !driver;
   anydev_status status = wants_drivers
                              ? table->list_drivers(&plugin->host, receive_driver, inquiry)

@@ -101,3 +101,12 @@ int os_find_home(const char *user, char *home, size_t size) {
 bool os_is_privileged(void) {
   return getauxval(AT_SECURE) != 0;
 }
+
+// The kernel puts the strings that it passes on between these two, at the top of the first stack.
+const char *os_find_untrusted_variable(void) {
+  for (char **entry = os_is_privileged() ? environ : NULL; entry && *entry; entry++) {
+    uintptr_t address = (uintptr_t)*entry;
+    if (address > getauxval(AT_RANDOM) && address < getauxval(AT_EXECFN)) return *entry;
+  }
+  return NULL;
+}

@@ -91,6 +91,9 @@ int os_find_home(const char *user, char *home, size_t size);
 // Whether the program is setuid or setgid, or has capabilities from its file.
 bool os_is_privileged(void);
 
+// In such a program, an entry of the environment that still comes from whoever started it, or NULL.
+const char *os_find_untrusted_variable(void);
+
 // ---- Exit and fork (os_process.c)
 
 // Has `function` called as the destructor of a C++ thread_local object would be: when this thread

@@ -538,7 +538,12 @@ typedef struct {
 } anydev_foreign_memory;
 
 /* Makes memory of the device's native context usable like an allocation, until anydev_free. Imports
- * may overlap, but one must not be freed while another thread passes an address inside it. */
+ * may overlap, also on several devices, and each needs a free of its own. One must not be freed
+ * while another thread passes an address inside it.
+ *
+ * A free has only the address. If the imports that start there differ in their device, `release` or
+ * `user_data`, they all last until the last of them is freed. anydev_queue_free considers only
+ * those of its queue's device. A query about the address prefers the current device's import. */
 ANYDEV_API anydev_status anydev_memory_import(anydev_device *device,
                                               const anydev_foreign_memory *memory, void **pointer);
 

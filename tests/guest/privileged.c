@@ -9,7 +9,18 @@ static int fail(void) {
   return 1;
 }
 
+// Its config has a plugin with a driver.
+static int use_driver(const char *config) {
+  anydev_init_options options = {
+      .struct_size = sizeof options, .backend = "acme", .config = config};
+  if (getenv("CLEARS")) clearenv();
+  setenv("OWN", "1", 1);
+  if (anydev_init(&options) || !anydev_default_queue(anydev_default_device())) return fail();
+  return puts("opened") < 0;
+}
+
 int main(void) {
+  if (getenv("DRIVER_CONFIG")) return use_driver(getenv("DRIVER_CONFIG"));
   static anydev_cache_info cache = {.struct_size = sizeof cache};
   printf("privileged: %lu\n", getauxval(AT_SECURE));
   if (anydev_cache_get_info(&cache)) return fail();

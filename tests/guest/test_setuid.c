@@ -106,6 +106,17 @@ START_TEST(a_privileged_ones_paths_take_nothing_from_its_user) {
 }
 END_TEST
 
+START_TEST(a_privileged_one_gets_a_driver_only_without_its_users_variables) {
+  write_files();
+  const char *config = write_text("own.conf", _i ? FAKE("acme") "probe = inline" : FAKE("acme"));
+  const char *environment[] = {format("DRIVER_CONFIG=%s", config), NULL, NULL};
+  ASSERT_CONTAINS(run(0, environment), "opened");
+  ASSERT_CONTAINS(run(S_ISGID, environment), "still has DRIVER_CONFIG from its user");
+  environment[1] = "CLEARS=1";
+  ASSERT_CONTAINS(run(S_ISGID, environment), "opened");
+}
+END_TEST
+
 static const char *find_obstacle(void) {
   struct statvfs volume;
   if (geteuid() != 0) return "only root can make a program setuid for another user";
@@ -122,5 +133,6 @@ void add_tests(TCase *tests) {
   }
   ADD_TABLE_TEST(tests, each_setting_steers_an_ordinary_program, settings);
   tcase_add_loop_test(tests, none_steers_a_privileged_one, 0, 2);
+  tcase_add_loop_test(tests, a_privileged_one_gets_a_driver_only_without_its_users_variables, 0, 2);
   ADD_TABLE_TEST(tests, a_privileged_ones_paths_take_nothing_from_its_user, paths);
 }
