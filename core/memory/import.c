@@ -6,6 +6,7 @@
 #include "discovery/device.h"
 #include "memory/size_class.h"
 #include "memory/slab.h"
+#include "queue/queue.h"
 #include "support/fork.h"
 #include "support/sized.h"
 
@@ -14,6 +15,7 @@ struct import {
   void (*release)(void *user_data);
   void *user_data;
   struct deferred deferred;
+  uint64_t last_queue_seen; // its serial
 };
 
 struct entry {
@@ -90,14 +92,42 @@ HOT_PATH struct block *import_find(const void *pointer) {
 
 // ---- Imports
 
-static void destroy(struct deferred *deferred) {
+static void tell_owner(struct deferred *deferred) {
   struct import *import = CONTAINER_OF(deferred, struct import, deferred);
-  struct slab *slab = import->slab;
+  if (import->release) import->release(import->user_data);
+  free(import->slab);
+  free(import);
+}
+
+// Returns whether each queue has by now been seen between two submissions.
+static bool see_queues_idle(struct import *import) {
+  bool has_seen_all = true;
+  for (anydev_queue *queue = NULL; timeline_next_queue(&import->slab->device->timeline, &queue);) {
+    if (!has_seen_all || queue->serial <= import->last_queue_seen) continue;
+    has_seen_all = os_try_lock(queue->lock);
+    if (!has_seen_all) continue;
+    os_unlock(queue->lock);
+    import->last_queue_seen = queue->serial;
+  }
+  return has_seen_all;
+}
+
+// Until import_release, each launch may have told the driver that it can reach the memory. One that
+// another thread is still submitting is not yet in the epoch, so that takes another round.
+static void outlast_launches(struct deferred *deferred) {
+  struct import *import = CONTAINER_OF(deferred, struct import, deferred);
+  anydev_device *device = import->slab->device;
+  bool must_retry = !see_queues_idle(import);
+  if (must_retry) timeline_bump(&device->timeline);
+  timeline_defer(device, deferred, must_retry ? outlast_launches : tell_owner);
+}
+
+static void destroy(struct deferred *deferred) {
+  struct slab *slab = CONTAINER_OF(deferred, struct import, deferred)->slab;
   slab_unmap(slab);
   CALL_VOID_SLOT(slab->device, import_release, slab->device->native, &slab->driver);
-  if (import->release) import->release(import->user_data);
-  free(slab);
-  free(import);
+  bool is_reachable = slab->device->has_driver && slab->flags & ANYDEV_POINTER_NATIVE;
+  (is_reachable ? outlast_launches : tell_owner)(deferred);
 }
 
 bool import_free(const void *pointer) {
