@@ -32,9 +32,14 @@ anydev_status anydev_pointer_get_native(const void *pointer, void **handle, size
   anydev_device *device = region.block->slab->device;
   TRY(device_require_native(device));
   if (region_is_emulated(&region)) TRY(pool_require_twin(device->pool, region.block->slab));
+  // The plugin is asked about the whole allocation, so that all of it has one handle.
+  size_t inside = (size_t)(region.address - region.block->address);
+  region = (struct region){region.block->address, inside + region.size, region.block};
   anydev_plugin_span span = region_driver_span(&region);
-  return device_result(device,
-                       CALL_SLOT(device, native_memory, device->native, &span, handle, offset));
+  TRY(device_result(device,
+                    CALL_SLOT(device, native_memory, device->native, &span, handle, offset)));
+  *offset += inside;
+  return ANYDEV_OK;
 }
 
 struct native_call {
