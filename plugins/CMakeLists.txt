@@ -57,8 +57,8 @@ if(ANYDEV_OPENCL_INCLUDE_DIR AND EXISTS "${ANYDEV_OPENCL_INCLUDE_DIR}/CL/cl_ext.
        REGEX "clEnqueueMemFillINTEL_fn")
 endif()
 if(has_opencl_headers)
-  anydev_add_plugin(opencl api.c discovery.c drivers.c plugin.c program.c queue.c tier_buffer.c
-                    tier_svm.c tier_usm.c)
+  anydev_add_plugin(opencl addresses.c api.c discovery.c drivers.c limits.c notes.c options.c order.c
+                    pci.c plugin.c program.c queue.c tier_buffer.c tier_svm.c tier_usm.c views.c)
   target_include_directories(anydev_opencl SYSTEM PRIVATE "${ANYDEV_OPENCL_INCLUDE_DIR}")
 else()
   message(STATUS "anydev: leaving out the OpenCL plugin: it needs the OpenCL headers of 2022 or "

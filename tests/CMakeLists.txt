@@ -12,6 +12,7 @@ include_directories(. ../tools/anydev)
 
 set(icd_folder "${CMAKE_CURRENT_BINARY_DIR}/icd")
 set(ANYDEV_INTEL_OPENCL "" CACHE PATH "A conda prefix that has intel-opencl-rt, to test on as well")
+set(ANYDEV_NEW_POCL "" CACHE PATH "A conda prefix that has pocl-cpu 7 or later, to test on as well")
 find_library(OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
 find_library(RUSTICL_ICD libRusticlOpenCL.so.1)
 file(MAKE_DIRECTORY "${icd_folder}/none")
@@ -74,7 +75,8 @@ anydev_add_check_test(internals SOURCES core/memory/address_map.c core/support/o
                       core/support/os_file.c core/support/os_store.c core/support/text.c)
 anydev_add_check_test(cpu_threads SOURCES plugins/cpu/machine.c)
 anydev_add_check_test(cpu_programs)
-anydev_add_check_test(opencl LABELS driver)
+anydev_add_check_test(opencl SOURCES plugins/opencl/pci.c LABELS driver)
+target_include_directories(test_opencl SYSTEM PRIVATE "${ANYDEV_OPENCL_INCLUDE_DIR}")
 
 # ---- Whole programs
 
@@ -160,6 +162,12 @@ foreach(model usm svm buffer)
   endif()
 endforeach()
 
+if(ANYDEV_NEW_POCL)
+  anydev_add_opencl_test(new-pocl "${ANYDEV_NEW_POCL}/etc/OpenCL/vendors" usm "")
+else()
+  anydev_add_skipped_test(behaviour.new-pocl "ANYDEV_NEW_POCL names no PoCL 7")
+endif()
+
 add_subdirectory(level_zero)
 add_subdirectory(cache)
 add_subdirectory(conform)
@@ -170,6 +178,7 @@ add_subdirectory(frozen)
 add_subdirectory(guest)
 add_subdirectory(interop)
 add_subdirectory(language)
+add_subdirectory(opencl)
 add_subdirectory(probe)
 add_subdirectory(ranks)
 add_subdirectory(rng)

@@ -1,4 +1,5 @@
 // What is particular to the OpenCL plugin, with PoCL and Oclgrind.
+#include "opencl/pci.h"
 #include "support/harness.h"
 
 static void use_drivers(const char *folder, const char *keys) {
@@ -97,6 +98,87 @@ START_TEST(bad_options_and_images_are_refused) {
 }
 END_TEST
 
+static anydev_status launch(const char *source, anydev_range range, const anydev_arg *args,
+                            size_t arg_count) {
+  anydev_program *program;
+  anydev_kernel *kernel;
+  ASSERT_OK(build("opencl", source, NULL, &program));
+  ASSERT_OK(anydev_kernel_get(program, "test", &kernel));
+  anydev_queue *queue = anydev_default_queue(device_named("opencl"));
+  anydev_status status = anydev_launch(queue, kernel, &range, args, arg_count);
+  if (status == ANYDEV_OK) ASSERT_OK(anydev_queue_sync(queue));
+  return status;
+}
+
+#define GIGA ((size_t)1 << 30)
+
+static const struct {
+  const char *folder;
+  anydev_range range;
+  const char *mention;
+} huge[] = {
+    {"pocl", {1, {4 * GIGA}, {1}}, "4294967296 work-groups; the driver allows 4294967295"},
+    {"pocl", {3, {4096, 2048, 1024}, {2, 1, 1}}, "4294967296 work-groups"},
+    {"pocl", {1, {4 * GIGA + 15}, {0}}, "4294967311 work-groups"}, // a prime
+    {"pocl", {2, {GIGA, GIGA}, {0}}, "work-groups"},
+    {"oclgrind", {1, {2 * GIGA}, {1}}, "2147483648 work-groups"},
+};
+
+START_TEST(a_launch_of_too_many_groups_is_refused) {
+  use_drivers(huge[_i].folder, "");
+  ASSERT_ERROR(launch("kernel void test() {}", huge[_i].range, NULL, 0), TOO_LARGE,
+               huge[_i].mention);
+}
+END_TEST
+
+START_TEST(a_huge_range_gets_groups_that_are_few_enough) {
+  use_drivers("pocl", "");
+  ASSERT_OK(launch("kernel void test() {}", (anydev_range){2, {65537, 3 << 16}, {0}}, NULL, 0));
+}
+END_TEST
+
+static const char *taking_a_value_of(int size) {
+  return format(
+      "typedef struct { char bytes[%d]; } blob;\n"
+      "kernel void test(blob value, global int *out) {}",
+      size);
+}
+
+START_TEST(arguments_beyond_the_drivers_limits_are_refused) {
+  use_drivers("pocl", "memory = buffer");
+  anydev_range one = anydev_range_1d(1);
+  static char bytes[1017];
+  anydev_arg args[9] = {anydev_arg_make(ANYDEV_ARG_VALUE, 1016, bytes), ANYDEV_PTR(NULL)};
+  ASSERT_OK(launch(taking_a_value_of(1016), one, args, 2));
+  args[0].size++;
+  ASSERT_ERROR(launch(taking_a_value_of(1017), one, args, 2), TOO_LARGE,
+               "1025 bytes; CL_DEVICE_MAX_PARAMETER_SIZE is 1024");
+  const char *params = "constant int *p0";
+  for (int i = 0; i < 9; i++) {
+    args[i] = ANYDEV_PTR(NULL);
+    if (i) params = format("%s, constant int *p%d", params, i);
+  }
+  ASSERT_ERROR(launch(format("kernel void test(%s) {}", params), one, args, 9), TOO_LARGE,
+               "CL_DEVICE_MAX_CONSTANT_ARGS is 8");
+  args[0] = ANYDEV_PTR(allocate(device_named("opencl"), ANYDEV_MEMORY_DEVICE, 128 << 20));
+  ASSERT_ERROR(launch("kernel void test(constant int *table) {}", one, args, 1), TOO_LARGE,
+               "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE");
+}
+END_TEST
+
+START_TEST(a_missing_pci_domain_is_looked_up_but_never_guessed) {
+  enum { AMD = 0x1002 };
+  write_text("pci/0000:c1:00.0/vendor", "0x8086\n");
+  write_text("pci/0002:c1:00.0/vendor", "0x1002\n");
+  write_text("pci/0003:c2:00.0/vendor", "0x1002\n");
+  cl_device_pci_bus_info_khr pci = {.pci_bus = 0xc1};
+  ck_assert(pci_find_domain(scratch_path("pci"), AMD, &pci) && pci.pci_domain == 2);
+  ck_assert(pci_find_domain(scratch_path("absent"), AMD, &pci) && pci.pci_domain == 0);
+  write_text("pci/0004:c1:00.0/vendor", "0x1002\n");
+  ck_assert(!pci_find_domain(scratch_path("pci"), AMD, &pci));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_test(tests, drivers_are_listed_by_icd_file_each_with_its_best_tier);
   tcase_add_test(tests, a_forced_tier_that_a_device_lacks_is_an_error_on_that_device);
@@ -104,4 +186,8 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, the_largest_allocation_that_is_listed_can_be_made, 0, 2);
   tcase_add_test(tests, a_binary_is_refused_by_other_drivers);
   tcase_add_test(tests, bad_options_and_images_are_refused);
+  ADD_TABLE_TEST(tests, a_launch_of_too_many_groups_is_refused, huge);
+  tcase_add_test(tests, a_huge_range_gets_groups_that_are_few_enough);
+  tcase_add_test(tests, arguments_beyond_the_drivers_limits_are_refused);
+  tcase_add_test(tests, a_missing_pci_domain_is_looked_up_but_never_guessed);
 }

@@ -5,6 +5,7 @@
 
 #include "opencl/drivers.h"
 #include "opencl/opencl.h"
+#include "opencl/pci.h"
 
 enum { MAX_PLATFORMS = 32, MAX_DEVICES_PER_PLATFORM = 256, TEXT_SIZE = 256 };
 
@@ -90,6 +91,45 @@ static void describe_limits(struct candidate *device) {
   }
 }
 
+static bool find_domain(const struct candidate *device, cl_device_pci_bus_info_khr *pci) {
+  cl_uint vendor = 0;
+  QUERY(device, CL_DEVICE_VENDOR_ID, vendor);
+  return pci_find_domain("/sys/bus/pci/devices", vendor, pci);
+}
+
+static bool locate_amd(const struct candidate *device, cl_device_pci_bus_info_khr *pci) {
+  // Older headers lack these.
+  enum { DEVICE_TOPOLOGY_AMD = 0x4037, TOPOLOGY_IS_PCIE = 1 };
+  struct {
+    cl_uint type;
+    cl_uchar unused[17], bus, device, function;
+  } topology;
+  if (!QUERY(device, DEVICE_TOPOLOGY_AMD, topology) || topology.type != TOPOLOGY_IS_PCIE) {
+    return false;
+  }
+  *pci = (cl_device_pci_bus_info_khr){0, topology.bus, topology.device, topology.function};
+  return find_domain(device, pci);
+}
+
+static bool locate_nvidia(const struct candidate *device, cl_device_pci_bus_info_khr *pci) {
+  enum { PCI_BUS_ID_NV = 0x4008, PCI_SLOT_ID_NV = 0x4009, PCI_DOMAIN_ID_NV = 0x400A };
+  cl_uint slot;
+  if (!QUERY(device, PCI_BUS_ID_NV, pci->pci_bus) || !QUERY(device, PCI_SLOT_ID_NV, slot)) {
+    return false;
+  }
+  pci->pci_device = slot >> 3;
+  pci->pci_function = slot & 7;
+  return QUERY(device, PCI_DOMAIN_ID_NV, pci->pci_domain) || find_domain(device, pci);
+}
+
+static bool locate(const struct candidate *device, const char *extensions,
+                   cl_device_pci_bus_info_khr *pci) {
+  return (has_word(extensions, "cl_khr_pci_bus_info") &&
+          QUERY(device, CL_DEVICE_PCI_BUS_INFO_KHR, *pci)) ||
+         (has_word(extensions, "cl_amd_device_attribute_query") && locate_amd(device, pci)) ||
+         (has_word(extensions, "cl_nv_device_attribute_query") && locate_nvidia(device, pci));
+}
+
 static void describe_identity(struct candidate *device, const char *extensions) {
   anydev_device_info *info = &device->info;
   info->name = query_name(device, CL_DEVICE_NAME, device->name);
@@ -100,12 +140,10 @@ static void describe_identity(struct candidate *device, const char *extensions) 
   info->has_uuid =
       has_word(extensions, "cl_khr_device_uuid") && QUERY(device, CL_DEVICE_UUID_KHR, info->uuid);
   cl_device_pci_bus_info_khr pci;
-  if (has_word(extensions, "cl_khr_pci_bus_info") &&
-      QUERY(device, CL_DEVICE_PCI_BUS_INFO_KHR, pci)) {
-    snprintf(device->pci_address, sizeof device->pci_address, "%04x:%02x:%02x.%x", pci.pci_domain,
-             pci.pci_bus, pci.pci_device, pci.pci_function);
-    info->pci_address = device->pci_address;
-  }
+  if (!locate(device, extensions, &pci)) return;
+  snprintf(device->pci_address, sizeof device->pci_address, "%04x:%02x:%02x.%x", pci.pci_domain,
+           pci.pci_bus, pci.pci_device, pci.pci_function);
+  info->pci_address = device->pci_address;
 }
 
 static void describe_programs(struct candidate *device, const char *extensions) {
@@ -181,6 +219,7 @@ static anydev_status describe(struct candidate *device) {
 
 struct walk {
   const char *driver;
+  bool skips_aliases;
   const struct tier *forced_tier;
   anydev_status (*visit)(struct walk *walk, const struct candidate *device);
   size_t device_count;
@@ -283,6 +322,7 @@ static anydev_status walk_devices(const anydev_plugin_host *host, struct walk *w
   struct opencl_driver driver;
   TRY(read_forced_tier(host, walk));
   TRY(opencl_driver_open(host, walk->driver, &driver));
+  if (walk->skips_aliases) TRY(opencl_refuse_alias(host, walk->driver));
   anydev_status status = walk_platforms(walk, &driver);
   buffer_free(&walk->empty_platforms);
   return status;
@@ -307,7 +347,8 @@ static anydev_status list_device(struct walk *walk, const struct candidate *devi
 anydev_status opencl_enumerate(const anydev_plugin_host *host, const char *driver,
                                anydev_plugin_report_device report, void *context) {
   opencl_watch(host, driver);
-  struct listing listing = {{.driver = driver, .visit = list_device}, report, context};
+  struct listing listing = {
+      {.driver = driver, .skips_aliases = true, .visit = list_device}, report, context};
   return walk_devices(host, &listing.walk);
 }
 

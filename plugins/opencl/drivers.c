@@ -4,6 +4,7 @@
 
 #include <CL/cl_icd.h>
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -25,7 +26,13 @@ struct roster {
   anydev_plugin_report_driver report;
   void *context;
   struct buffer names; // each with a newline before and after
+  bool is_quiet;       // the diagnosis has heard of these files before
 };
+
+static void remark(const struct roster *roster, const char *subject, const char *text,
+                   const char *advice) {
+  if (!roster->is_quiet) core->remark(subject, text, advice);
+}
 
 static anydev_status add_driver(struct roster *roster, const char *name, size_t length,
                                 const char *origin) {
@@ -37,7 +44,7 @@ static anydev_status add_driver(struct roster *roster, const char *name, size_t 
   buffer_print(&roster->names, "%s", line);
   TRY(buffer_status(&roster->names));
   line[size - 1] = '\0';
-  core->remark(origin, line + 1, NULL);
+  remark(roster, origin, line + 1, NULL);
   return roster->report(roster->context, line + 1);
 }
 
@@ -48,8 +55,8 @@ static anydev_status add_icd_file(struct roster *roster, const char *path) {
   FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
   if (!file && errno == ENOMEM) return fail_no_memory();
   if (!file) {
-    core->remark(path, errno ? strerror(errno) : "not a regular file",
-                 "repair or remove this file");
+    remark(roster, path, errno ? strerror(errno) : "not a regular file",
+           "repair or remove this file");
     return ANYDEV_OK;
   }
   char line[MAX_DRIVER_NAME];
@@ -60,7 +67,7 @@ static anydev_status add_icd_file(struct roster *roster, const char *path) {
   while (length && strchr(" \t\r\n", name[length - 1])) {
     length--;
   }
-  if (length == 0) core->remark(path, "names no library", "repair or remove this file");
+  if (length == 0) remark(roster, path, "names no library", "repair or remove this file");
   return add_driver(roster, name, length, path);
 }
 
@@ -142,7 +149,7 @@ static void watch_nodes(void) {
 anydev_status opencl_list_drivers(const anydev_plugin_host *host,
                                   anydev_plugin_report_driver report, void *context) {
   watch_nodes();
-  struct roster roster = {report, context, {0}};
+  struct roster roster = {.report = report, .context = context};
   anydev_status status = add_all(host, &roster);
   buffer_free(&roster.names);
   return status;
@@ -160,9 +167,62 @@ static anydev_status ignore_driver(void *context, const char *name) {
 void opencl_watch(const anydev_plugin_host *host, const char *name) {
   watch_nodes();
   if (!is_loader(host, name)) return;
-  struct roster roster = {ignore_driver, NULL, {0}};
+  struct roster roster = {.report = ignore_driver};
   add_vendors(&roster);
   buffer_free(&roster.names);
+}
+
+// ---- One library under several names. Only the dynamic linker knows what a bare name leads to.
+
+struct rivalry {
+  const char *name;
+  void *library;
+  bool has_passed_itself;
+};
+
+static bool leads_to(const char *name, const void *library) {
+  struct stat status;
+  if (strchr(name, '/')) {
+    core->watch(name);
+    if (stat(name, &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  }
+  void *found = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+  if (found) dlclose(found);
+  return found == library;
+}
+
+// A path outranks a bare name, because the linker matches that to a loaded library's soname even if
+// a search would find another file. A link from another folder comes last: PoCL looks for its parts
+// beside the name that it was loaded by.
+static int rank_of(const char *name) {
+  enum { FAR_LINK, BARE_NAME, PATH };
+  const char *slash = strrchr(name, '/');
+  if (!slash) return BARE_NAME;
+  char file[PATH_MAX];
+  char neighbour[PATH_MAX];
+  if (!realpath(name, file)) return FAR_LINK;
+  snprintf(neighbour, sizeof neighbour, "%.*s%s", (int)(slash - name), name, strrchr(file, '/'));
+  struct stat status;
+  return lstat(neighbour, &status) == 0 && S_ISREG(status.st_mode) ? PATH : FAR_LINK;
+}
+
+static anydev_status yield_to_rival(void *context, const char *other) {
+  struct rivalry *rivalry = context;
+  rivalry->has_passed_itself |= strcmp(other, rivalry->name) == 0;
+  int lead = rank_of(other) - rank_of(rivalry->name);
+  bool outranks = lead ? lead > 0 : !rivalry->has_passed_itself;
+  if (!outranks || !leads_to(other, rivalry->library)) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_NO_DEVICE, "it is the same driver as %s", other);
+}
+
+anydev_status opencl_refuse_alias(const anydev_plugin_host *host, const char *name) {
+  if (is_loader(host, name)) return ANYDEV_OK;
+  struct rivalry rivalry = {.name = name, .library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD)};
+  struct roster roster = {.report = yield_to_rival, .context = &rivalry, .is_quiet = true};
+  anydev_status status = add_all(host, &roster);
+  buffer_free(&roster.names);
+  dlclose(rivalry.library);
+  return status;
 }
 
 // ---- Opening
@@ -195,6 +255,8 @@ static anydev_status open_icd(const char *name, struct opencl_driver *driver) {
   void *found = icd.find ? icd.find("clIcdGetPlatformIDsKHR") : NULL;
   driver->list_platforms = icd.list_platforms;
   if (found) memcpy(&driver->list_platforms, &found, sizeof found);
+  found = icd.find ? icd.find("clIcdSetPlatformDispatchDataKHR") : NULL;
+  memcpy(&driver->set_dispatch_data, &found, sizeof found);
   if (driver->list_platforms) return ANYDEV_OK;
   return fail(ANYDEV_ERROR_BACKEND, "it is no OpenCL driver: it lacks clIcdGetPlatformIDsKHR");
 }
@@ -213,11 +275,25 @@ static unsigned version_of(const cl_icd_dispatch *table, cl_platform_id platform
   return is_version ? (unsigned)(text[7] - '0') * 10 + (unsigned)(text[9] - '0') : 0;
 }
 
+// Under cl_khr_icd 2.0, a loader calls through the table in an object's second word. It gives that
+// to the platform when it starts, and objects inherit it when they are made. Ours may be made
+// before the application's loader has started, so they get the driver's own table.
+static void prepare_for_loaders(const struct opencl_driver *driver, cl_platform_id platform) {
+  const intptr_t tag = (intptr_t)(sizeof tag == 8 ? 0x4F50454E434C3331 : 0x434C3331);
+  const struct {
+    cl_icd_dispatch *table;
+    void *dispatch_data;
+  } *object = (void *)platform;
+  if (!driver->set_dispatch_data || (intptr_t)object->table->clGetPlatformIDs != tag) return;
+  if (!object->dispatch_data) driver->set_dispatch_data(platform, object->table);
+}
+
 anydev_status opencl_driver_api(const struct opencl_driver *driver, cl_platform_id platform,
                                 struct opencl_api *api) {
   *api = driver->loader;
   if (api->clGetPlatformIDs) return ANYDEV_OK;
   const cl_icd_dispatch *table = *(const cl_icd_dispatch **)platform;
+  prepare_for_loaders(driver, platform);
   unsigned version = version_of(table, platform);
   if (version < 12) {
     core->remark("platform", "older than OpenCL 1.2",

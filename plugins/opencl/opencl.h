@@ -9,6 +9,25 @@
 #include "common/buffer.h"
 #include "opencl/api.h"
 
+// The allocations that kernels may reach through stored pointers.
+struct reach {
+  struct buffer pointers;
+  uint64_t version; // of that list
+  void *anchor;     // always in it, since OpenCL has no way to give a kernel an empty list
+  struct allocation *retired;
+  atomic_bool has_retired; // read without the lock only to skip needless work
+};
+
+struct limits {
+  cl_uint address_bits, constant_args;
+  size_t parameter_bytes;
+  cl_ulong constant_bytes;
+  uint64_t groups;      // in one launch
+  uint64_t global_size; // in one dimension
+  size_t group_dims[3];
+  size_t view_alignment; // suits the start of a sub-buffer, and any fill pattern
+};
+
 // Each device has a context of its own, so that a fault on one spares the others.
 struct anydev_plugin_device {
   struct opencl_api api;
@@ -18,12 +37,21 @@ struct anydev_plugin_device {
   cl_context context;
   uint32_t formats;
   bool is_cpu;
-  bool syncs_by_event;          // its clFinish cannot be trusted
-  bool reads_host_early;        // when a write is enqueued, not when its turn comes
-  bool keeps_time;              // its profiling times mean something
+  bool syncs_by_event;   // its clFinish cannot be trusted
+  bool reads_host_early; // when a write is enqueued, not when its turn comes
+  bool keeps_time;       // its profiling times mean something
+  bool is_pocl;
+  struct limits limits;
   pthread_mutex_t *driver_lock; // NULL unless its driver is not thread-safe
   const struct tier *tier;
-  void *tier_state; // one allocation, made by the tier's open
+  void *tier_state; // NULL, or one allocation that the tier's open made
+
+  pthread_mutex_t lock; // for all that follows, and for the views of buffers
+  pthread_cond_t has_submitted;
+  uint64_t last_ticket;
+  anydev_plugin_queue *queues;
+  struct root *roots;
+  struct reach reach;
 };
 
 static inline pthread_mutex_t *driver_enter(const anydev_plugin_device *device) {
@@ -47,13 +75,27 @@ struct anydev_plugin_queue {
   anydev_plugin_device *device;
   cl_command_queue handle;
   _Atomic cl_int failure; // that an event has shown, and that clFinish need not repeat
+
+  // See order.c. The struct outlives its handle, and then serves the device's next queue.
+  anydev_plugin_queue *next;
+  size_t index;
+  uint64_t ticket;            // of its latest command
+  _Atomic uint64_t submitted; // the driver has its commands up to this ticket
+  _Atomic uint64_t finished;  // and they are known to have ended up to this one
+  struct buffer debts;        // to each queue, by index
+  bool is_in_debt;
 };
+
+enum access { MAY_WRITE = 'w', ONLY_READS = 'r', READS_CONSTANT = 'c' };
 
 struct anydev_plugin_kernel {
   cl_kernel handle;
+  char *name;
   pthread_mutex_t lock; // arguments are state of the handle: held from the first to the enqueue
   bool takes_images;
-  uint64_t tier_version; // the tier's own
+  size_t max_group_size;
+  uint64_t reach_version;
+  char access[ANYDEV_MAX_ARGS + 1]; // a letter for each parameter
 };
 
 // A way to allocate and address memory. Commands are enqueued but not flushed.
@@ -62,7 +104,7 @@ struct tier {
   const char *requirement; // completes "this device has no ..."
   bool has_addresses;      // so host and shared memory need no emulation
 
-  anydev_status (*open)(anydev_plugin_device *device);
+  anydev_status (*open)(anydev_plugin_device *device); // may be NULL
   anydev_status (*alloc)(anydev_plugin_device *device, size_t alignment,
                          anydev_plugin_memory *memory);
   void (*free)(anydev_plugin_device *device, const anydev_plugin_memory *memory);
@@ -73,12 +115,21 @@ struct tier {
   anydev_status (*fill)(anydev_plugin_queue *queue, const anydev_plugin_span *to,
                         const void *pattern, size_t pattern_size);
 
-  // Sets a pointer argument. It may leave an object in `held`, to be released after the enqueue.
-  anydev_status (*set_pointer)(anydev_plugin_device *device, cl_kernel kernel, cl_uint index,
-                               const anydev_plugin_span *span, cl_mem *held);
+  // Sets a launch's pointer arguments. It calls order_begin, even if it fails, and the caller
+  // order_end.
+  anydev_status (*set_pointers)(anydev_plugin_queue *queue, anydev_plugin_kernel *kernel,
+                                const anydev_plugin_arg *args, size_t arg_count);
+  anydev_status (*get_buffer)(anydev_plugin_device *device, const anydev_plugin_span *span,
+                              void **buffer, size_t *offset);
 
-  // Lets the kernel follow pointers that are stored in memory. NULL if the tier cannot.
-  void (*allow_indirect_access)(anydev_plugin_device *device, anydev_plugin_kernel *kernel);
+  // Only for a tier that has addresses.
+  anydev_status (*list_pointers)(const anydev_plugin_device *device, cl_kernel kernel,
+                                 const struct buffer *pointers);
+  anydev_status (*alloc_base)(anydev_plugin_device *device, anydev_memory_kind kind, size_t size,
+                              void **base);
+  void (*free_base)(anydev_plugin_device *device, void *base);
+  anydev_status (*set_address)(anydev_plugin_device *device, cl_kernel kernel, cl_uint index,
+                               const void *address);
 };
 
 extern const struct tier usm_tier, svm_tier, buffer_tier;
@@ -91,19 +142,75 @@ static inline void *align_address(void *address, size_t alignment) {
   return (char *)address + (-(uintptr_t)address & (alignment - 1));
 }
 
-// ---- plugin.c
+// ---- addresses.c: the slots that the svm and usm tiers share
 
-// The handle of memory in a tier that has addresses.
-struct allocation {
-  void *base; // the driver's own pointer, at or before the memory's address
-  size_t size;
-  pthread_mutex_t lock;
-  cl_mem buffer; // over the same bytes, made when the application first asks for a handle
+anydev_status addresses_open(anydev_plugin_device *device);
+void addresses_close(anydev_plugin_device *device);
+anydev_status addresses_alloc(anydev_plugin_device *device, size_t alignment,
+                              anydev_plugin_memory *memory);
+void addresses_free(anydev_plugin_device *device, const anydev_plugin_memory *memory);
+void addresses_end_import(anydev_plugin_device *device, const anydev_plugin_memory *memory);
+anydev_status addresses_set_pointers(anydev_plugin_queue *queue, anydev_plugin_kernel *kernel,
+                                     const anydev_plugin_arg *args, size_t arg_count);
+anydev_status addresses_get_buffer(anydev_plugin_device *device, const anydev_plugin_span *span,
+                                   void **buffer, size_t *offset);
+
+// Gives a handle to `memory`, which has its address. `base` is the driver's own pointer.
+anydev_status addresses_adopt(anydev_plugin_device *device, anydev_plugin_memory *memory,
+                              void *base);
+
+// Gives the driver the freed memory that no launch can reach any more.
+void addresses_collect(anydev_plugin_device *device);
+
+// ---- order.c
+
+// Returns a queue of the device with this handle, or NULL if there is no memory.
+anydev_plugin_queue *order_add_queue(anydev_plugin_device *device, cl_command_queue handle);
+void order_remove_queue(anydev_plugin_queue *queue);
+void order_close(anydev_plugin_device *device);
+
+// Under the device's lock. The first gives the queue's next command a ticket. The second says that
+// this command must follow an earlier one, and the third whether all up to a ticket have ended.
+void order_begin(anydev_plugin_queue *queue);
+anydev_status order_after(anydev_plugin_queue *queue, const anydev_plugin_queue *other,
+                          uint64_t ticket);
+bool order_has_finished(const anydev_plugin_device *device, uint64_t ticket);
+
+// Without the lock, before and after the command is enqueued.
+anydev_status order_enqueue_waits(anydev_plugin_queue *queue);
+void order_end(anydev_plugin_queue *queue);
+
+void order_note_wait(anydev_plugin_queue *queue, const anydev_plugin_queue *other, uint64_t ticket);
+void order_note_finished(anydev_plugin_queue *queue, uint64_t ticket);
+
+// ---- limits.c
+
+void limits_read(anydev_plugin_device *device, const anydev_device_info *listed);
+
+// It may choose the group size, if the range leaves that open.
+anydev_status limits_check(const anydev_plugin_device *device, const anydev_plugin_kernel *kernel,
+                           anydev_range *range, const anydev_plugin_arg *args, size_t arg_count);
+
+// ---- notes.c
+
+void notes_append(struct buffer *binary, const anydev_plugin_kernel *kernels, size_t count);
+
+// The size of the driver's part of a binary.
+size_t notes_offset(const char *binary, size_t size);
+void notes_apply(const char *binary, size_t size, anydev_plugin_kernel *kernel);
+
+// ---- options.c
+
+struct build_options {
+  struct buffer words;       // for clBuildProgram
+  struct buffer definitions; // to go before the source
+  struct buffer descriptors; // of the folders that the words name by number
 };
 
-// Gives `memory`, which has its address, such a handle. Detach destroys it, and returns `base`.
-anydev_status allocation_attach(anydev_plugin_memory *memory, void *base);
-void *allocation_detach(const anydev_plugin_device *device, const anydev_plugin_memory *memory);
+// Adds to `options`, which the caller frees even after a failure.
+anydev_status options_translate(const anydev_plugin_device *device, const char *text,
+                                struct build_options *options);
+void options_free(struct build_options *options);
 
 // ---- discovery.c
 
@@ -145,6 +252,8 @@ anydev_status opencl_program_create(anydev_plugin_device *device,
                                     anydev_plugin_report_kernel report, void *context,
                                     anydev_plugin_program **program);
 void opencl_program_destroy(anydev_plugin_program *program);
+anydev_status opencl_build_identity(anydev_plugin_device *device, anydev_format format,
+                                    anydev_plugin_report_binary report, void *context);
 anydev_status opencl_program_binary(anydev_plugin_program *program,
                                     anydev_plugin_report_binary report, void *context);
 

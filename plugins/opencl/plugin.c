@@ -15,44 +15,55 @@ static void note_quirks(anydev_plugin_device *device, const char *driver) {
   // NVIDIA's driver takes the source of a write from pageable memory at once, although a read that
   // is ahead of it in the queue may not have filled that memory yet.
   device->reads_host_early = strcmp(driver, "NVIDIA CUDA") == 0;
+  device->is_pocl = strcmp(driver, "Portable Computing Language") == 0;
   size_t resolution = 0;
   device->api.clGetDeviceInfo(device->id, CL_DEVICE_PROFILING_TIMER_RESOLUTION, sizeof resolution,
                               &resolution, NULL);
   device->keeps_time = resolution != 0;
 }
 
-static anydev_status create_context(anydev_plugin_device *device) {
+static anydev_status create_context(anydev_plugin_device *device,
+                                    const anydev_device_info *listed) {
   ENTER_DRIVER(device);
   cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                         (cl_context_properties)device->platform, 0};
   cl_int error;
   device->context = device->api.clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
   TRY(opencl_check("clCreateContext", error));
-  anydev_status status = device->tier->open(device);
+  limits_read(device, listed);
+  anydev_status status = device->tier->open ? device->tier->open(device) : ANYDEV_OK;
   if (status != ANYDEV_OK) device->api.clReleaseContext(device->context);
   return status;
+}
+
+static void free_device(anydev_plugin_device *device) {
+  order_close(device);
+  free(device->tier_state);
+  free(device);
 }
 
 static anydev_status opencl_open(const anydev_plugin_host *host, const char *key,
                                  const anydev_device_info *listed, anydev_plugin_device **device) {
   *device = calloc(1, sizeof **device);
   if (!*device) return fail_no_memory();
+  pthread_mutex_init(&(*device)->lock, NULL);
+  pthread_cond_init(&(*device)->has_submitted, NULL);
   (*device)->formats = listed->formats;
   (*device)->is_cpu = listed->type == ANYDEV_DEVICE_CPU;
   anydev_status status = opencl_find_device(host, key, listed, *device);
   if (status == ANYDEV_OK) {
     note_quirks(*device, listed->driver);
-    status = create_context(*device);
+    status = create_context(*device, listed);
   }
-  if (status != ANYDEV_OK) free(*device);
+  if (status != ANYDEV_OK) free_device(*device);
   return status;
 }
 
 static void opencl_close(anydev_plugin_device *device) {
   ENTER_DRIVER(device);
+  if (device->tier->has_addresses) addresses_close(device);
   device->api.clReleaseContext(device->context);
-  free(device->tier_state);
-  free(device);
+  free_device(device);
 }
 
 static anydev_status opencl_alloc(anydev_plugin_device *device, size_t alignment,
@@ -68,71 +79,11 @@ static void opencl_free(anydev_plugin_device *device, const anydev_plugin_memory
 
 // ---- Native handles. A pointer's is a cl_mem in every tier, since most clients take nothing else.
 
-anydev_status allocation_attach(anydev_plugin_memory *memory, void *base) {
-  struct allocation *allocation = calloc(1, sizeof *allocation);
-  if (!allocation) return fail_no_memory();
-  allocation->base = base;
-  allocation->size = (size_t)((char *)memory->address - (char *)base) + memory->size;
-  pthread_mutex_init(&allocation->lock, NULL);
-  memory->handle = allocation;
-  return ANYDEV_OK;
-}
-
-void *allocation_detach(const anydev_plugin_device *device, const anydev_plugin_memory *memory) {
-  struct allocation *allocation = memory->handle;
-  void *base = allocation->base;
-  if (allocation->buffer) device->api.clReleaseMemObject(allocation->buffer);
-  pthread_mutex_destroy(&allocation->lock);
-  free(allocation);
-  return base;
-}
-
-// A driver may keep a copy of a buffer's host memory, which commands on the address would not see.
-// OpenCL rules that out for a pointer from clSVMAlloc, and has a query to confirm it. Intel's CPU
-// runtime does not confirm it for USM, but uses any aligned host memory in place.
-static bool is_in_place(const anydev_plugin_device *device, cl_mem buffer, const void *base) {
-  cl_bool is_confirmed = CL_FALSE;
-  device->api.clGetMemObjectInfo(buffer, CL_MEM_USES_SVM_POINTER, sizeof is_confirmed,
-                                 &is_confirmed, NULL);
-  if (is_confirmed) return true;
-  return device->is_cpu && device->tier == &usm_tier && (uintptr_t)base % sizeof(cl_long16) == 0;
-}
-
-static anydev_status create_buffer_over(const anydev_plugin_device *device,
-                                        struct allocation *allocation) {
-  cl_int error;
-  cl_mem buffer =
-      device->api.clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
-                                 allocation->size, allocation->base, &error);
-  if (error == CL_OUT_OF_HOST_MEMORY) return opencl_fail("clCreateBuffer", error);
-  if (error == CL_SUCCESS && is_in_place(device, buffer, allocation->base)) {
-    allocation->buffer = buffer;
-    return ANYDEV_OK;
-  }
-  if (error == CL_SUCCESS) device->api.clReleaseMemObject(buffer);
-  return fail(
-      ANYDEV_ERROR_UNSUPPORTED,
-      "the driver makes no cl_mem over this %s memory; set memory = buffer in the plugin's config",
-      device->tier->name);
-}
-
 static anydev_status opencl_native_memory(anydev_plugin_device *device,
                                           const anydev_plugin_span *span, void **handle,
                                           size_t *offset) {
-  if (!device->tier->has_addresses) {
-    *handle = span->handle;
-    *offset = span->offset;
-    return ANYDEV_OK;
-  }
   ENTER_DRIVER(device);
-  struct allocation *allocation = span->handle;
-  pthread_mutex_lock(&allocation->lock);
-  anydev_status status = allocation->buffer ? ANYDEV_OK : create_buffer_over(device, allocation);
-  pthread_mutex_unlock(&allocation->lock);
-  TRY(status);
-  *handle = allocation->buffer;
-  *offset = (size_t)((char *)span->address - (char *)allocation->base);
-  return ANYDEV_OK;
+  return device->tier->get_buffer(device, span, handle, offset);
 }
 
 static anydev_status opencl_native_device(anydev_plugin_device *device,
@@ -208,6 +159,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .import_memory = opencl_import_memory,
       .import_release = opencl_import_release,
       .import_queue = opencl_import_queue,
+      .build_identity = opencl_build_identity,
   };
   if (!core) table.variables = variables_with_intel_keys(variables);
   if (!core) core = host;

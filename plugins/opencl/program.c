@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/library.h"
 #include "common/spirv.h"
 #include "opencl/opencl.h"
 
@@ -58,6 +59,11 @@ static bool describe_param(const struct opencl_api *api, anydev_plugin_kernel *k
     param->kind = ANYDEV_ARG_VALUE;
     param->size = size_of_type(type_name);
   }
+  cl_kernel_arg_type_qualifier qualifiers = 0;
+  api->clGetKernelArgInfo(kernel->handle, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers,
+                          &qualifiers, NULL);
+  if (qualifiers & CL_KERNEL_ARG_TYPE_CONST) kernel->access[index] = ONLY_READS;
+  if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT) kernel->access[index] = READS_CONSTANT;
   cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
   api->clGetKernelArgInfo(kernel->handle, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access,
                           &access, NULL);
@@ -89,6 +95,9 @@ static anydev_status report_kernel(const anydev_plugin_program *program,
   cl_uint count;
   TRY(CALL(api, clGetKernelInfo, kernel->handle, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL));
   TRY(CALL(api, clGetKernelInfo, kernel->handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
+  kernel->name = strdup(name);
+  if (!kernel->name) return fail_no_memory();
+  memset(kernel->access, MAY_WRITE, count < ANYDEV_MAX_ARGS ? count : ANYDEV_MAX_ARGS);
   anydev_param params[ANYDEV_MAX_ARGS];
   char type_names[ANYDEV_MAX_ARGS][TYPE_NAME_SIZE];
   bool knows_params = count <= ANYDEV_MAX_ARGS;
@@ -106,6 +115,7 @@ static anydev_status report_kernel(const anydev_plugin_program *program,
     kernel->takes_images = signature.takes_images;
   }
   describe_limits(device, &info);
+  kernel->max_group_size = info.max_group_size;
   return report(context, &info);
 }
 
@@ -130,20 +140,23 @@ static anydev_status create_kernels(anydev_plugin_program *program) {
 // ---- Programs
 
 static anydev_status create_handle(anydev_plugin_program *program,
-                                   const anydev_plugin_source *source) {
+                                   const anydev_plugin_source *source,
+                                   const struct buffer *definitions) {
   const anydev_plugin_device *device = program->device;
   const struct opencl_api *api = &device->api;
   cl_int error;
   if (source->format == ANYDEV_FORMAT_OPENCL_C) {
-    const char *text = source->data;
-    program->handle =
-        api->clCreateProgramWithSource(device->context, 1, &text, &source->size, &error);
+    const char *texts[] = {definitions->data, "#line 1\n", source->data};
+    cl_uint first = definitions->size ? 0 : 2;
+    program->handle = api->clCreateProgramWithSource(
+        device->context, (cl_uint)COUNT_OF(texts) - first, texts + first, NULL, &error);
     return opencl_check("clCreateProgramWithSource", error);
   }
   if (source->format == ANYDEV_FORMAT_NATIVE) {
     const unsigned char *bytes = source->data;
-    program->handle = api->clCreateProgramWithBinary(device->context, 1, &device->id, &source->size,
-                                                     &bytes, NULL, &error);
+    size_t size = notes_offset(source->data, source->size);
+    program->handle = api->clCreateProgramWithBinary(device->context, 1, &device->id, &size, &bytes,
+                                                     NULL, &error);
     return opencl_check("clCreateProgramWithBinary", error);
   }
   TRY(spirv_read(source->data, source->size, &program->spirv));
@@ -174,17 +187,14 @@ static anydev_status fail_with_log(const anydev_plugin_program *program, const c
   return status;
 }
 
-static anydev_status build(anydev_plugin_program *program, const anydev_plugin_source *source) {
+static anydev_status build(anydev_plugin_program *program, const anydev_plugin_source *source,
+                           struct build_options *options) {
   const anydev_plugin_device *device = program->device;
-  TRY(create_handle(program, source));
-  struct buffer options = {0};
-  buffer_print(&options, "%s%s",
-               source->format == ANYDEV_FORMAT_NATIVE ? "" : "-cl-kernel-arg-info ",
-               source->options);
-  TRY(buffer_status(&options));
-  cl_int error =
-      device->api.clBuildProgram(program->handle, 1, &device->id, options.data, NULL, NULL);
-  buffer_free(&options);
+  if (source->format != ANYDEV_FORMAT_NATIVE) buffer_print(&options->words, "-cl-kernel-arg-info");
+  TRY(options_translate(device, source->options, options));
+  TRY(create_handle(program, source, &options->definitions));
+  cl_int error = device->api.clBuildProgram(program->handle, 1, &device->id,
+                                            buffer_text(&options->words), NULL, NULL);
   return error == CL_SUCCESS ? create_kernels(program)
                              : fail_with_log(program, source->options, error);
 }
@@ -200,9 +210,14 @@ anydev_status opencl_program_create(anydev_plugin_device *device,
   anydev_plugin_program *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
   created->device = device;
-  anydev_status status = build(created, source);
+  struct build_options options = {0};
+  anydev_status status = build(created, source, &options);
+  options_free(&options);
   for (cl_uint i = 0; status == ANYDEV_OK && i < created->kernel_count; i++) {
     status = report_kernel(created, &created->kernels[i], report, context);
+    if (status == ANYDEV_OK && source->format == ANYDEV_FORMAT_NATIVE) {
+      notes_apply(source->data, source->size, &created->kernels[i]);
+    }
   }
   if (status == ANYDEV_OK) {
     *program = created;
@@ -217,11 +232,21 @@ void opencl_program_destroy(anydev_plugin_program *program) {
   const struct opencl_api *api = &program->device->api;
   for (cl_uint i = 0; i < program->kernel_count; i++) {
     api->clReleaseKernel(program->kernels[i].handle);
+    free(program->kernels[i].name);
   }
   if (program->handle) api->clReleaseProgram(program->handle);
   spirv_free(&program->spirv);
   free(program->kernels);
   free(program);
+}
+
+anydev_status opencl_build_identity(anydev_plugin_device *device, anydev_format format,
+                                    anydev_plugin_report_binary report, void *context) {
+  (void)format;
+  // It generates a kernel's code at its first launch, but that of all kernels to give out a binary.
+  // That takes longer than the build, and crashes on a recursive kernel.
+  if (device->is_pocl) return fail(ANYDEV_ERROR_UNSUPPORTED, "PoCL keeps it in a cache of its own");
+  return report_library_identity(&device->api.clBuildProgram, report, context);
 }
 
 anydev_status opencl_program_binary(anydev_plugin_program *program,
@@ -236,11 +261,15 @@ anydev_status opencl_program_binary(anydev_plugin_program *program,
   TRY(CALL(api, clGetProgramInfo, program->handle, CL_PROGRAM_BINARY_SIZES, sizeof size, &size,
            NULL));
   if (size == 0) return fail(ANYDEV_ERROR_UNSUPPORTED, "the driver gives out no binary");
-  unsigned char *binary = calloc(1, size);
-  if (!binary) return fail_no_memory();
-  anydev_status status = CALL(api, clGetProgramInfo, program->handle, CL_PROGRAM_BINARIES,
-                              sizeof binary, &binary, NULL);
-  if (status == ANYDEV_OK) status = report(context, binary, size);
-  free(binary);
+  struct buffer binary = {0};
+  char *room = buffer_extend(&binary, size);
+  if (!room) return fail_no_memory();
+  memset(room, 0, size);
+  anydev_status status =
+      CALL(api, clGetProgramInfo, program->handle, CL_PROGRAM_BINARIES, sizeof room, &room, NULL);
+  notes_append(&binary, program->kernels, program->kernel_count);
+  if (status == ANYDEV_OK) status = buffer_status(&binary);
+  if (status == ANYDEV_OK) status = report(context, binary.data, binary.size);
+  buffer_free(&binary);
   return status;
 }

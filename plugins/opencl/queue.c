@@ -7,21 +7,28 @@ struct anydev_plugin_event {
   const anydev_plugin_device *device;
   anydev_plugin_queue *queue;
   cl_event handle;
+  uint64_t ticket; // of the last command before it
 };
+
+// Takes over the caller's reference.
+static anydev_status wrap(anydev_plugin_device *device, cl_command_queue handle,
+                          anydev_plugin_queue **queue) {
+  *queue = order_add_queue(device, handle);
+  if (*queue) return ANYDEV_OK;
+  device->api.clReleaseCommandQueue(handle);
+  return fail_no_memory();
+}
 
 anydev_status opencl_queue_create(anydev_plugin_device *device, unsigned flags,
                                   anydev_plugin_queue **queue) {
   ENTER_DRIVER(device);
-  *queue = calloc(1, sizeof **queue);
-  if (!*queue) return fail_no_memory();
   cl_command_queue_properties properties =
       flags & ANYDEV_QUEUE_PROFILING ? CL_QUEUE_PROFILING_ENABLE : 0;
   cl_int error;
-  (*queue)->device = device;
-  (*queue)->handle =
+  cl_command_queue handle =
       device->api.clCreateCommandQueue(device->context, device->id, properties, &error);
-  if (error != CL_SUCCESS) free(*queue);
-  return opencl_check("clCreateCommandQueue", error);
+  TRY(opencl_check("clCreateCommandQueue", error));
+  return wrap(device, handle, queue);
 }
 
 static anydev_status check_foreign_queue(const anydev_plugin_device *device,
@@ -51,18 +58,16 @@ anydev_status opencl_import_queue(anydev_plugin_device *device, void *handle, un
   (void)flags;
   ENTER_DRIVER(device);
   TRY(check_foreign_queue(device, handle));
-  *queue = calloc(1, sizeof **queue);
-  if (!*queue) return fail_no_memory();
-  (*queue)->device = device;
-  (*queue)->handle = handle;
   device->api.clRetainCommandQueue(handle);
-  return ANYDEV_OK;
+  return wrap(device, handle, queue);
 }
 
 void opencl_queue_destroy(anydev_plugin_queue *queue) {
-  ENTER_DRIVER(queue->device);
-  queue->device->api.clReleaseCommandQueue(queue->handle);
-  free(queue);
+  anydev_plugin_device *device = queue->device;
+  ENTER_DRIVER(device);
+  cl_command_queue handle = queue->handle;
+  order_remove_queue(queue);
+  device->api.clReleaseCommandQueue(handle);
 }
 
 static anydev_status finish_by_event(anydev_plugin_queue *queue) {
@@ -75,8 +80,11 @@ static anydev_status finish_by_event(anydev_plugin_queue *queue) {
 
 anydev_status opencl_sync(anydev_plugin_device *device, anydev_plugin_queue *queue) {
   ENTER_DRIVER(device);
+  uint64_t ticket = atomic_load(&queue->submitted);
   anydev_status status =
       device->syncs_by_event ? finish_by_event(queue) : CALL(&device->api, clFinish, queue->handle);
+  order_note_finished(queue, ticket);
+  addresses_collect(device);
   cl_int failure = atomic_exchange(&queue->failure, CL_SUCCESS);
   return status == ANYDEV_OK ? opencl_check("queued work", failure) : status;
 }
@@ -100,15 +108,24 @@ anydev_status opencl_fill(anydev_plugin_device *device, anydev_plugin_queue *que
   return start(queue, device->tier->fill(queue, to, pattern, pattern_size));
 }
 
-static anydev_status set_arg(anydev_plugin_device *device, cl_kernel kernel, cl_uint index,
-                             const anydev_plugin_arg *arg, cl_mem *held) {
-  if (arg->kind == ANYDEV_ARG_POINTER) {
-    return device->tier->set_pointer(device, kernel, index, &arg->memory, held);
-  }
+static anydev_status set_value(const anydev_plugin_device *device, cl_kernel kernel, cl_uint index,
+                               const anydev_plugin_arg *arg) {
   cl_int error = device->api.clSetKernelArg(kernel, index, arg->size, arg->value);
   if (error != CL_INVALID_ARG_SIZE) return opencl_check("clSetKernelArg", error);
   return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
               "argument %u is %zu bytes, which is not what the kernel takes", index, arg->size);
+}
+
+static anydev_status enqueue_kernel(anydev_plugin_queue *queue, anydev_plugin_kernel *kernel,
+                                    const anydev_range *range, const anydev_plugin_arg *args,
+                                    size_t arg_count) {
+  const anydev_plugin_device *device = queue->device;
+  TRY(device->tier->set_pointers(queue, kernel, args, arg_count));
+  for (cl_uint i = 0; i < arg_count; i++) {
+    if (args[i].kind != ANYDEV_ARG_POINTER) TRY(set_value(device, kernel->handle, i, &args[i]));
+  }
+  return CALL(&device->api, clEnqueueNDRangeKernel, queue->handle, kernel->handle, range->dims,
+              NULL, range->global, range->local[0] ? range->local : NULL, 0, NULL, NULL);
 }
 
 anydev_status opencl_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
@@ -116,23 +133,12 @@ anydev_status opencl_launch(anydev_plugin_device *device, anydev_plugin_queue *q
                             const anydev_plugin_arg *args, size_t arg_count) {
   ENTER_DRIVER(device);
   if (kernel->takes_images) return fail_images();
-  cl_mem held[ANYDEV_MAX_ARGS];
-  cl_uint count = 0;
-  anydev_status status = ANYDEV_OK;
+  anydev_range checked = *range;
+  TRY(limits_check(device, kernel, &checked, args, arg_count));
   pthread_mutex_lock(&kernel->lock);
-  for (; status == ANYDEV_OK && count < arg_count; count++) {
-    held[count] = NULL;
-    status = set_arg(device, kernel->handle, count, &args[count], &held[count]);
-  }
-  if (status == ANYDEV_OK) {
-    if (device->tier->allow_indirect_access) device->tier->allow_indirect_access(device, kernel);
-    status = CALL(&device->api, clEnqueueNDRangeKernel, queue->handle, kernel->handle, range->dims,
-                  NULL, range->global, range->local[0] ? range->local : NULL, 0, NULL, NULL);
-  }
+  anydev_status status = enqueue_kernel(queue, kernel, &checked, args, arg_count);
   pthread_mutex_unlock(&kernel->lock);
-  while (count--) {
-    if (held[count]) device->api.clReleaseMemObject(held[count]);
-  }
+  order_end(queue);
   return start(queue, status);
 }
 
@@ -145,8 +151,10 @@ anydev_status opencl_native_run(anydev_plugin_device *device, anydev_plugin_queu
 
 anydev_status opencl_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event) {
   ENTER_DRIVER(queue->device);
-  return start(queue, CALL(&event->device->api, clEnqueueBarrierWithWaitList, queue->handle, 1,
-                           &event->handle, NULL));
+  TRY(start(queue, CALL(&event->device->api, clEnqueueBarrierWithWaitList, queue->handle, 1,
+                        &event->handle, NULL)));
+  order_note_wait(queue, event->queue, event->ticket);
+  return ANYDEV_OK;
 }
 
 anydev_status opencl_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event) {
@@ -155,6 +163,7 @@ anydev_status opencl_event_record(anydev_plugin_queue *queue, anydev_plugin_even
   if (!created) return fail_no_memory();
   created->device = queue->device;
   created->queue = queue;
+  created->ticket = atomic_load(&queue->submitted);
   anydev_status status = start(queue, CALL(&queue->device->api, clEnqueueMarkerWithWaitList,
                                            queue->handle, 0, NULL, &created->handle));
   if (status == ANYDEV_OK) {
@@ -178,6 +187,9 @@ anydev_status opencl_event_wait(anydev_plugin_event *event, uint64_t timeout_ns)
   cl_int state;
   TRY(CALL(&event->device->api, clGetEventInfo, event->handle, CL_EVENT_COMMAND_EXECUTION_STATUS,
            sizeof state, &state, NULL));
+  if (state <= CL_COMPLETE) order_note_finished(event->queue, event->ticket);
+  // Not in a poll, since some drivers wait for the device before they free memory.
+  if (timeout_ns == ANYDEV_FOREVER) addresses_collect(event->queue->device);
   if (state < 0) {
     atomic_compare_exchange_strong(&event->queue->failure, &(cl_int){CL_SUCCESS}, state);
     return opencl_fail("queued work", state);

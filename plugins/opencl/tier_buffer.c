@@ -1,30 +1,14 @@
 // Memory as OpenCL 1.2 buffer objects, which have no address. The core reserves stand-in addresses
-// and emulates host and shared memory. A kernel gets a pointer into a buffer as a sub-buffer.
+// and emulates host and shared memory. Each command gets a view of just the bytes that it may use.
 #include <stdlib.h>
 
-#include "opencl/opencl.h"
+#include "opencl/views.h"
 
-enum { VIEW_BITS = 10 };
-
-struct view {
-  cl_mem parent, handle;
-  size_t offset, size;
+// The handle of memory that is not pinned.
+struct window {
+  struct root *root;
+  size_t origin; // above 0 only for an imported sub-buffer
 };
-
-// Creating a sub-buffer costs as much as a launch, so recent ones are kept, each in the one slot
-// that its range hashes to.
-struct views {
-  pthread_mutex_t lock;
-  struct view slots[1 << VIEW_BITS];
-};
-
-static anydev_status buffer_open(anydev_plugin_device *device) {
-  struct views *views = calloc(1, sizeof *views);
-  if (!views) return fail_no_memory();
-  pthread_mutex_init(&views->lock, NULL);
-  device->tier_state = views;
-  return ANYDEV_OK;
-}
 
 // ---- Pinned memory. OpenCL has no such word, but the drivers of cards pin a buffer that they are
 // asked to keep on the host. Its mapping then serves as the host's end of copies to other buffers.
@@ -71,14 +55,36 @@ static anydev_status pin(const anydev_plugin_device *device, size_t alignment,
 
 // ---- Buffers
 
+// An imported buffer may be a sub-buffer, which can have none of its own.
+static anydev_status open_window(anydev_plugin_device *device, cl_mem buffer,
+                                 anydev_plugin_memory *memory) {
+  const struct opencl_api *api = &device->api;
+  cl_mem whole = NULL;
+  size_t origin = 0;
+  api->clGetMemObjectInfo(buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &whole, NULL);
+  if (whole) api->clGetMemObjectInfo(buffer, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
+  struct window *window = malloc(sizeof *window);
+  struct root *root = window ? root_retain(device, whole ? whole : buffer) : NULL;
+  if (!root) {
+    free(window);
+    return fail_no_memory();
+  }
+  *window = (struct window){root, origin};
+  memory->handle = window;
+  return ANYDEV_OK;
+}
+
 static anydev_status buffer_alloc(anydev_plugin_device *device, size_t alignment,
                                   anydev_plugin_memory *memory) {
   if (memory->kind == ANYDEV_MEMORY_HOST) return pin(device, alignment, memory);
   cl_int error;
-  memory->handle =
+  cl_mem buffer =
       device->api.clCreateBuffer(device->context, CL_MEM_READ_WRITE, memory->size, NULL, &error);
   if (error == CL_OUT_OF_RESOURCES) error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-  return opencl_check("clCreateBuffer", error);
+  TRY(opencl_check("clCreateBuffer", error));
+  anydev_status status = open_window(device, buffer, memory);
+  device->api.clReleaseMemObject(buffer);
+  return status;
 }
 
 static anydev_status buffer_import(anydev_plugin_device *device, anydev_plugin_memory *memory) {
@@ -100,12 +106,7 @@ static anydev_status buffer_import(anydev_plugin_device *device, anydev_plugin_m
   if (memory->size > size) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "the buffer has only %zu bytes", size);
   }
-  return CALL(api, clRetainMemObject, buffer);
-}
-
-static void drop_view(const anydev_plugin_device *device, struct view *view) {
-  if (view->handle) device->api.clReleaseMemObject(view->handle);
-  *view = (struct view){NULL, NULL, 0, 0};
+  return open_window(device, buffer, memory);
 }
 
 static void buffer_release(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
@@ -113,84 +114,122 @@ static void buffer_release(anydev_plugin_device *device, const anydev_plugin_mem
     unpin(&device->api, memory->handle);
     return;
   }
-  struct views *views = device->tier_state;
-  pthread_mutex_lock(&views->lock);
-  for (size_t i = 0; i < COUNT_OF(views->slots); i++) {
-    if (views->slots[i].parent == memory->handle) drop_view(device, &views->slots[i]);
+  struct window *window = memory->handle;
+  root_release(device, window->root);
+  free(window);
+}
+
+// ---- Commands
+
+static size_t start_of(const anydev_plugin_span *span) {
+  return ((const struct window *)span->handle)->origin + span->offset;
+}
+
+// For a span that starts where a sub-buffer can.
+static struct use use_of(const anydev_plugin_span *span, bool writes) {
+  const struct window *window = span->handle;
+  return (struct use){window->root, start_of(span), start_of(span) + span->size, writes, NULL};
+}
+
+static struct use widened_use_of(const anydev_plugin_device *device, const anydev_plugin_span *span,
+                                 bool writes) {
+  struct use use = use_of(span, writes);
+  use.start -= span->offset % device->limits.view_alignment;
+  return use;
+}
+
+static anydev_status copy_with_host(anydev_plugin_queue *queue, const anydev_plugin_span *span,
+                                    void *host, bool writes) {
+  const struct opencl_api *api = &queue->device->api;
+  struct use use = widened_use_of(queue->device, span, writes);
+  TRY(views_claim(queue, &use, 1));
+  size_t offset = start_of(span) - use.start;
+  return writes ? CALL(api, clEnqueueWriteBuffer, queue->handle, use.view, CL_FALSE, offset,
+                       span->size, host, 0, NULL, NULL)
+                : CALL(api, clEnqueueReadBuffer, queue->handle, use.view, CL_FALSE, offset,
+                       span->size, host, 0, NULL, NULL);
+}
+
+static anydev_status copy_on_device(anydev_plugin_queue *queue, const anydev_plugin_span *to,
+                                    const anydev_plugin_span *from) {
+  struct use uses[] = {widened_use_of(queue->device, to, true),
+                       widened_use_of(queue->device, from, false)};
+  struct use *target = &uses[0];
+  struct use *source = &uses[1];
+  // OpenCL defines a copy within one view, but not between two that overlap.
+  if (target->root == source->root && target->start < source->end && source->start < target->end) {
+    if (source->start < target->start) target->start = source->start;
+    if (source->end > target->end) target->end = source->end;
+    *source = *target;
   }
-  pthread_mutex_unlock(&views->lock);
-  device->api.clReleaseMemObject(memory->handle);
+  TRY(views_claim(queue, uses, COUNT_OF(uses)));
+  return CALL(&queue->device->api, clEnqueueCopyBuffer, queue->handle, source->view, target->view,
+              start_of(from) - source->start, start_of(to) - target->start, to->size, 0, NULL,
+              NULL);
 }
 
 static anydev_status buffer_copy(anydev_plugin_queue *queue, const anydev_plugin_span *to,
                                  const anydev_plugin_span *from) {
-  const struct opencl_api *api = &queue->device->api;
+  anydev_status status;
   if (!from->owner) {
-    return CALL(api, clEnqueueWriteBuffer, queue->handle, to->handle, CL_FALSE, to->offset,
-                to->size, from->address, 0, NULL, NULL);
+    status = copy_with_host(queue, to, from->address, true);
+  } else if (!to->owner) {
+    status = copy_with_host(queue, from, to->address, false);
+  } else {
+    status = copy_on_device(queue, to, from);
   }
-  if (!to->owner) {
-    return CALL(api, clEnqueueReadBuffer, queue->handle, from->handle, CL_FALSE, from->offset,
-                to->size, to->address, 0, NULL, NULL);
-  }
-  return CALL(api, clEnqueueCopyBuffer, queue->handle, from->handle, to->handle, from->offset,
-              to->offset, to->size, 0, NULL, NULL);
+  order_end(queue);
+  return status;
 }
 
 static anydev_status buffer_fill(anydev_plugin_queue *queue, const anydev_plugin_span *to,
                                  const void *pattern, size_t pattern_size) {
-  return CALL(&queue->device->api, clEnqueueFillBuffer, queue->handle, to->handle, pattern,
-              pattern_size, to->offset, to->size, 0, NULL, NULL);
-}
-
-// An imported buffer may be a sub-buffer, which can have none of its own, or may be read-only.
-static cl_mem create_view(const struct opencl_api *api, const anydev_plugin_span *span,
-                          cl_int *error) {
-  cl_mem whole = NULL;
-  size_t origin = 0;
-  api->clGetMemObjectInfo(span->handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &whole, NULL);
-  if (whole) api->clGetMemObjectInfo(span->handle, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
-  cl_buffer_region region = {origin + span->offset, span->size};
-  const cl_mem_flags inherited = 0;
-  return api->clCreateSubBuffer(whole ? whole : span->handle, inherited,
-                                CL_BUFFER_CREATE_TYPE_REGION, &region, error);
-}
-
-// Returns a reference of the caller's own, since another launch may take over the slot.
-static anydev_status find_view(anydev_plugin_device *device, const anydev_plugin_span *span,
-                               cl_mem *handle) {
-  struct views *views = device->tier_state;
-  uint64_t hash = (uint64_t)(uintptr_t)span->address * UINT64_C(0x9e3779b97f4a7c15);
-  struct view *view = &views->slots[hash >> (64 - VIEW_BITS)];
-  cl_int error = CL_SUCCESS;
-  pthread_mutex_lock(&views->lock);
-  if (view->parent != span->handle || view->offset != span->offset || view->size != span->size) {
-    drop_view(device, view);
-    cl_mem created = create_view(&device->api, span, &error);
-    if (error == CL_SUCCESS) *view = (struct view){span->handle, created, span->offset, span->size};
+  struct use use = widened_use_of(queue->device, to, true);
+  anydev_status status = views_claim(queue, &use, 1);
+  if (status == ANYDEV_OK) {
+    status = CALL(&queue->device->api, clEnqueueFillBuffer, queue->handle, use.view, pattern,
+                  pattern_size, start_of(to) - use.start, to->size, 0, NULL, NULL);
   }
-  if (view->handle) device->api.clRetainMemObject(view->handle);
-  *handle = view->handle;
-  pthread_mutex_unlock(&views->lock);
-  return opencl_check("clCreateSubBuffer", error);
+  order_end(queue);
+  return status;
 }
 
-static anydev_status buffer_set_pointer(anydev_plugin_device *device, cl_kernel kernel,
-                                        cl_uint index, const anydev_plugin_span *span,
-                                        cl_mem *held) {
-  if (span->handle) TRY(find_view(device, span, held));
-  return CALL(&device->api, clSetKernelArg, kernel, index, sizeof(cl_mem), held);
+static anydev_status buffer_set_pointers(anydev_plugin_queue *queue, anydev_plugin_kernel *kernel,
+                                         const anydev_plugin_arg *args, size_t arg_count) {
+  struct use uses[ANYDEV_MAX_ARGS];
+  for (size_t i = 0; i < arg_count; i++) {
+    bool has_memory = args[i].kind == ANYDEV_ARG_POINTER && args[i].memory.handle;
+    uses[i] = has_memory ? use_of(&args[i].memory, kernel->access[i] == MAY_WRITE)
+                         : (struct use){.root = NULL};
+  }
+  TRY(views_claim(queue, uses, arg_count));
+  for (cl_uint i = 0; i < arg_count; i++) {
+    if (args[i].kind != ANYDEV_ARG_POINTER) continue;
+    TRY(CALL(&queue->device->api, clSetKernelArg, kernel->handle, i, sizeof(cl_mem),
+             &uses[i].view));
+  }
+  return ANYDEV_OK;
+}
+
+// The span is a whole allocation.
+static anydev_status buffer_get_buffer(anydev_plugin_device *device, const anydev_plugin_span *span,
+                                       void **buffer, size_t *offset) {
+  struct use use = use_of(span, true);
+  TRY(views_export(device, span->handle, &use));
+  *buffer = use.view;
+  *offset = 0;
+  return ANYDEV_OK;
 }
 
 const struct tier buffer_tier = {
     .name = "buffer",
     .requirement = "buffers",
-    .open = buffer_open,
     .alloc = buffer_alloc,
     .free = buffer_release,
     .import = buffer_import,
     .end_import = buffer_release,
     .copy = buffer_copy,
     .fill = buffer_fill,
-    .set_pointer = buffer_set_pointer,
+    .set_pointers = buffer_set_pointers,
+    .get_buffer = buffer_get_buffer,
 };

@@ -40,32 +40,26 @@ static anydev_status usm_open(anydev_plugin_device *device) {
   device->tier_state = malloc(sizeof usm);
   if (!device->tier_state) return fail_no_memory();
   memcpy(device->tier_state, &usm, sizeof usm);
-  return ANYDEV_OK;
+  return addresses_open(device);
 }
 
-static anydev_status usm_alloc(anydev_plugin_device *device, size_t alignment,
-                               anydev_plugin_memory *memory) {
+static anydev_status usm_alloc(anydev_plugin_device *device, anydev_memory_kind kind, size_t size,
+                               void **base) {
   const struct usm *usm = usm_of(device);
-  size_t size = memory->size + alignment;
   cl_int error = CL_SUCCESS;
-  void *base;
-  if (memory->kind == ANYDEV_MEMORY_HOST) {
-    base = usm->clHostMemAllocINTEL(device->context, NULL, size, 0, &error);
-  } else if (memory->kind == ANYDEV_MEMORY_SHARED) {
-    base = usm->clSharedMemAllocINTEL(device->context, device->id, NULL, size, 0, &error);
+  if (kind == ANYDEV_MEMORY_HOST) {
+    *base = usm->clHostMemAllocINTEL(device->context, NULL, size, 0, &error);
+  } else if (kind == ANYDEV_MEMORY_SHARED) {
+    *base = usm->clSharedMemAllocINTEL(device->context, device->id, NULL, size, 0, &error);
   } else {
-    base = usm->clDeviceMemAllocINTEL(device->context, device->id, NULL, size, 0, &error);
+    *base = usm->clDeviceMemAllocINTEL(device->context, device->id, NULL, size, 0, &error);
   }
   if (error == CL_OUT_OF_RESOURCES) error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-  TRY(opencl_check("a USM allocation", error));
-  memory->address = align_address(base, alignment);
-  anydev_status status = allocation_attach(memory, base);
-  if (status != ANYDEV_OK) usm->clMemFreeINTEL(device->context, base);
-  return status;
+  return opencl_check("a USM allocation", error);
 }
 
-static void usm_free(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
-  usm_of(device)->clMemFreeINTEL(device->context, allocation_detach(device, memory));
+static void usm_free(anydev_plugin_device *device, void *base) {
+  usm_of(device)->clMemFreeINTEL(device->context, base);
 }
 
 static anydev_status query(const anydev_plugin_device *device, const void *address,
@@ -89,12 +83,8 @@ static anydev_status usm_import(anydev_plugin_device *device, anydev_plugin_memo
   TRY(query(device, address, CL_MEM_ALLOC_BASE_PTR_INTEL, &base, sizeof base));
   TRY(query(device, address, CL_MEM_ALLOC_SIZE_INTEL, &size, sizeof size));
   size_t room = size - (size_t)((uintptr_t)address - (uintptr_t)base);
-  if (memory->size <= room) return allocation_attach(memory, base);
+  if (memory->size <= room) return addresses_adopt(device, memory, base);
   return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "the driver has only %zu bytes at %p", room, address);
-}
-
-static void usm_end_import(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
-  allocation_detach(device, memory);
 }
 
 static anydev_status usm_copy(anydev_plugin_queue *queue, const anydev_plugin_span *to,
@@ -109,22 +99,28 @@ static anydev_status usm_fill(anydev_plugin_queue *queue, const anydev_plugin_sp
               pattern_size, to->size, 0, NULL, NULL);
 }
 
-static anydev_status usm_set_pointer(anydev_plugin_device *device, cl_kernel kernel, cl_uint index,
-                                     const anydev_plugin_span *span, cl_mem *held) {
-  (void)held;
-  return CALL(usm_of(device), clSetKernelArgMemPointerINTEL, kernel, index, span->address);
+static anydev_status usm_set_address(anydev_plugin_device *device, cl_kernel kernel, cl_uint index,
+                                     const void *address) {
+  return CALL(usm_of(device), clSetKernelArgMemPointerINTEL, kernel, index, address);
 }
 
-static void usm_allow_indirect_access(anydev_plugin_device *device, anydev_plugin_kernel *kernel) {
+// With the flags for indirect access, a card's launch makes every allocation resident, even one
+// that is being freed. A CPU has nothing to make resident, and its drivers go through a list very
+// slowly.
+static anydev_status usm_list_pointers(const anydev_plugin_device *device, cl_kernel kernel,
+                                       const struct buffer *pointers) {
   static const cl_kernel_exec_info kinds[] = {CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL,
                                               CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
                                               CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL};
-  if (kernel->tier_version || !device->api.clSetKernelExecInfo) return;
-  kernel->tier_version = 1;
+  if (!device->is_cpu) {
+    return CALL(&device->api, clSetKernelExecInfo, kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL,
+                pointers->size, pointers->data);
+  }
   cl_bool allowed = CL_TRUE;
   for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-    device->api.clSetKernelExecInfo(kernel->handle, kinds[i], sizeof allowed, &allowed);
+    TRY(CALL(&device->api, clSetKernelExecInfo, kernel, kinds[i], sizeof allowed, &allowed));
   }
+  return ANYDEV_OK;
 }
 
 const struct tier usm_tier = {
@@ -132,12 +128,16 @@ const struct tier usm_tier = {
     .requirement = "cl_intel_unified_shared_memory with shared allocations",
     .has_addresses = true,
     .open = usm_open,
-    .alloc = usm_alloc,
-    .free = usm_free,
+    .alloc = addresses_alloc,
+    .free = addresses_free,
     .import = usm_import,
-    .end_import = usm_end_import,
+    .end_import = addresses_end_import,
     .copy = usm_copy,
     .fill = usm_fill,
-    .set_pointer = usm_set_pointer,
-    .allow_indirect_access = usm_allow_indirect_access,
+    .set_pointers = addresses_set_pointers,
+    .get_buffer = addresses_get_buffer,
+    .list_pointers = usm_list_pointers,
+    .alloc_base = usm_alloc,
+    .free_base = usm_free,
+    .set_address = usm_set_address,
 };

@@ -14,19 +14,39 @@ static int build_answer(void) {
   return answer + (strstr(log_text(), "opencl:0: found the program in the cache") ? WAS_CACHED : 0);
 }
 
-static const char *const drivers[] = {"pocl", "oclgrind"};
+static void use_driver(const char *name) {
+  use_config("[anydev]\nbackend = opencl\n[plugin opencl]\nenabled = yes\n");
+  setenv("OCL_ICD_VENDORS", format(ICD_FOLDER "/%s", name), 1);
+}
+
+static const struct {
+  const char *name;
+  int warm_mark;
+} drivers[] = {{"pocl", 0}, {"oclgrind", WAS_CACHED}};
 
 START_TEST(a_warm_program_runs_until_a_header_changes) {
-  use_config("[anydev]\nbackend = opencl\n[plugin opencl]\nenabled = yes\n");
-  setenv("OCL_ICD_VENDORS", format(ICD_FOLDER "/%s", drivers[_i]), 1);
+  use_driver(drivers[_i].name);
   write_text("inc/answer.h", "#define ANSWER 42");
   ck_assert_int_eq(in_new_process(build_answer), 42);
-  ck_assert_int_eq(in_new_process(build_answer), 42 + WAS_CACHED);
+  ck_assert_int_eq(in_new_process(build_answer), 42 + drivers[_i].warm_mark);
   write_text("inc/answer.h", "#define ANSWER 43");
   ck_assert_int_eq(in_new_process(build_answer), 43);
 }
 END_TEST
 
+START_TEST(pocl_generates_no_code_for_a_kernel_that_is_never_launched) {
+  use_driver("pocl");
+  const char *source =
+      "int fibonacci(int n) {\n"
+      "  return n < 2 ? (int)get_global_id(0) : fibonacci(n - 1) + fibonacci(n - 2);\n"
+      "}\n"
+      "kernel void unused(global int *out) { *out = fibonacci(*out); }\n"
+      "kernel void test(global int *out, int addend) { *out = 42 + addend; }";
+  ck_assert_int_eq(build_and_run(source, NULL), 42);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, a_warm_program_runs_until_a_header_changes, drivers);
+  tcase_add_test(tests, pocl_generates_no_code_for_a_kernel_that_is_never_launched);
 }

@@ -25,3 +25,14 @@ foreach(model usm svm buffer)
     anydev_add_skipped_test(interop.intel-${model} "ANYDEV_INTEL_OPENCL names no Intel runtime")
   endif()
 endforeach()
+
+# PoCL 7 has cl_khr_icd 2.0, which its prefix's loader knows and the system's does not.
+if(ANYDEV_NEW_POCL)
+  set(vendors "${ANYDEV_NEW_POCL}/etc/OpenCL/vendors")
+  anydev_add_interop_test(new-pocl "${vendors}" buffer "LD_LIBRARY_PATH=${ANYDEV_NEW_POCL}/lib")
+  anydev_add_interop_test(new-pocl-old-loader "${vendors}" svm
+                          "LD_PRELOAD=${ANYDEV_NEW_POCL}/lib/libstdc++.so.6"
+                          CK_RUN_CASE=the_handles_of_a_device_belong_together)
+else()
+  anydev_add_skipped_test(interop.new-pocl "ANYDEV_NEW_POCL names no PoCL 7")
+endif()

@@ -1,5 +1,6 @@
 // Another client on anydev's device, memory and queues.
 #include <string.h>
+#include <unistd.h>
 
 #include "client.h"
 
@@ -80,6 +81,18 @@ static void an_allocation_has_one_buffer_that_covers_it(struct fixture *fixture)
   EXPECT(last.offset < size);
 }
 
+static void the_buffer_covers_a_block_that_is_used_again_for_more(struct fixture *fixture) {
+  for (size_t size = 1000; size <= 1024; size += 8) {
+    char *memory;
+    EXPECT_OK(anydev_alloc(fixture->device, ANYDEV_MEMORY_DEVICE, size, (void **)&memory));
+    struct place last = place_of(memory + size - 1);
+    size_t covered;
+    EXPECT_CL(clGetMemObjectInfo(last.buffer, CL_MEM_SIZE, sizeof covered, &covered, NULL));
+    EXPECT_OK(anydev_free(memory));
+    EXPECT(last.offset < covered);
+  }
+}
+
 static void CL_CALLBACK note_destruction(cl_mem buffer, void *is_destroyed) {
   (void)buffer;
   *(_Atomic bool *)is_destroyed = true;
@@ -95,6 +108,10 @@ static void the_buffer_goes_when_the_pool_gives_its_memory_back(struct fixture *
   EXPECT_OK(anydev_free(memory));
   EXPECT_OK(anydev_device_sync(fixture->device));
   EXPECT_OK(anydev_pool_trim(fixture->device));
+  // PoCL 7 runs callbacks on a thread of its own.
+  for (int tries = 0; !is_destroyed && tries < 10000; tries++) {
+    usleep(1000);
+  }
   EXPECT(is_destroyed);
 }
 
@@ -119,6 +136,7 @@ const struct behaviour export_cases[] = {
     BEHAVIOUR(sgemm_takes_an_interior_pointer),
     BEHAVIOUR(the_host_and_a_client_take_turns_on_shared_memory),
     BEHAVIOUR(an_allocation_has_one_buffer_that_covers_it),
+    BEHAVIOUR(the_buffer_covers_a_block_that_is_used_again_for_more),
     BEHAVIOUR(the_buffer_goes_when_the_pool_gives_its_memory_back),
     BEHAVIOUR(a_failure_of_the_client_is_reported_and_spares_the_queue),
     {NULL, NULL},

@@ -1,6 +1,7 @@
 // An OpenCL driver for tests, with two platforms of one pretended GPU each. It can only be listed.
 // OCL_FAULT says what goes wrong: "old" (the first platform is of version 1.1), "half" (it cannot
-// list its devices), "no-memory", or, when a context is made, "crash", "exit" or "chatter".
+// list its devices), "no-memory", or, when a context is made, "crash", "exit" or "chatter". With
+// "amd" or "nvidia" nothing does, and the GPUs tell their place as those vendors' drivers do.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <stdbool.h>
@@ -34,12 +35,30 @@ static cl_int get_devices(cl_platform_id platform, cl_device_type type, cl_uint 
   return CL_SUCCESS;
 }
 
+static cl_int answer(const void *bytes, size_t size, size_t room, void *value, size_t *needed) {
+  if (value && room < size) return CL_INVALID_VALUE;
+  if (value) memcpy(value, bytes, size);
+  if (needed) *needed = size;
+  return CL_SUCCESS;
+}
+
+#define ANSWER(object) answer(&(object), sizeof(object), size, value, needed)
+
 static cl_int get_device_info(cl_device_id device, cl_device_info key, size_t size, void *value,
                               size_t *needed) {
-  (void)device, (void)size, (void)needed;
-  if (key != CL_DEVICE_TYPE) return CL_INVALID_VALUE;
-  *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
-  return CL_SUCCESS;
+  cl_uchar bus = (void *)device == objects ? 0xc1 : 0xc2;
+  cl_uchar topology[24] = {1, [21] = bus, 3, 1};
+  cl_uint nvidia_place[] = {bus, 3 << 3 | 1, 0x10};
+  if (key == CL_DEVICE_TYPE) return ANSWER((cl_device_type){CL_DEVICE_TYPE_GPU});
+  if (is_fault("amd")) {
+    if (key == CL_DEVICE_EXTENSIONS) return ANSWER("cl_amd_device_attribute_query");
+    if (key == CL_DEVICE_TOPOLOGY_AMD) return ANSWER(topology);
+  }
+  if (is_fault("nvidia")) {
+    if (key == CL_DEVICE_EXTENSIONS) return ANSWER("cl_nv_device_attribute_query");
+    if (key >= 0x4008 && key <= 0x400A) return ANSWER(nvidia_place[key - 0x4008]);
+  }
+  return CL_INVALID_VALUE;
 }
 
 static void create_context(void) {

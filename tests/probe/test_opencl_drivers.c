@@ -1,4 +1,5 @@
 // The real PoCL and Oclgrind, found as a loader would find them, and beside broken drivers.
+#include <dlfcn.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -76,6 +77,52 @@ START_TEST(an_icd_file_that_leads_nowhere_shifts_no_number) {
 }
 END_TEST
 
+static const char *path_of_pocl(void) {
+  Dl_info library;
+  void *function = dlsym(dlopen("libpocl.so.2", RTLD_LAZY), "clGetExtensionFunctionAddress");
+  ck_assert(dladdr(function, &library));
+  return library.dli_fname;
+}
+
+START_TEST(a_driver_is_listed_once_however_it_is_named) {
+  ck_assert(symlink(path_of_pocl(), scratch_path("link.so")) == 0);
+  if (_i != 1) write_text("vendors/a.icd", path_of_pocl());
+  if (_i != 0) write_text("vendors/z.icd", scratch_path("link.so"));
+  ck_assert_str_eq(listed_ids(), "opencl:0 cpu:0");
+  ASSERT_CONTAINS(skipped_named("opencl")->reason, "the same driver as ");
+  run_a_kernel_on(device_named("opencl:0"));
+}
+END_TEST
+
+START_TEST(of_two_paths_to_a_driver_the_first_is_listed) {
+  write_text("vendors/a.icd", copy_file(FAULTY_ICD, "driver.so"));
+  write_text("vendors/z.icd", scratch_path("vendors/../driver.so"));
+  ck_assert_str_eq(selected_ids("gpu", 0), "opencl:0 opencl:1");
+}
+END_TEST
+
+START_TEST(a_copy_of_a_driver_is_another_driver) {
+  write_text("vendors/a.icd", FAULTY_ICD);
+  write_text("vendors/b.icd", copy_file(FAULTY_ICD, "copy.so"));
+  ck_assert_str_eq(selected_ids("gpu", 0), "opencl:0 opencl:1 opencl:2 opencl:3");
+}
+END_TEST
+
+static const struct {
+  const char *vendor, *address;
+} places[] = {{"amd", "0000:c1:03.1"}, {"nvidia", "0010:c1:03.1"}};
+
+START_TEST(a_vendors_own_query_identifies_a_card) {
+  setenv("OCL_FAULT", places[_i].vendor, 1);
+  write_text("vendors/a.icd", FAULTY_ICD);
+  write_text("vendors/b.icd", copy_file(FAULTY_ICD, "copy.so"));
+  ck_assert_str_eq(anydev_device_get_info(device_named("opencl:0"))->pci_address,
+                   places[_i].address);
+  ck_assert_int_eq(anydev_device_get_info(device_named("opencl:1"))->duplicate_of, -1);
+  ck_assert_int_eq(anydev_device_get_info(device_named("opencl:3"))->duplicate_of, 1);
+}
+END_TEST
+
 START_TEST(only_the_driver_that_is_used_is_loaded) {
   setenv("OCL_ICD_VENDORS", ICD_FOLDER "/pocl+oclgrind", 1);
   ck_assert_str_eq(listed_ids(), "opencl:0 opencl:1 cpu:0");
@@ -134,6 +181,10 @@ void add_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, a_healthy_driver_beside_a_broken_one_is_fully_usable, broken);
   ADD_TABLE_TEST(tests, a_platform_that_fails_is_not_passed_over_in_silence, faults);
   tcase_add_test(tests, an_icd_file_that_leads_nowhere_shifts_no_number);
+  tcase_add_loop_test(tests, a_driver_is_listed_once_however_it_is_named, 0, 3);
+  tcase_add_test(tests, of_two_paths_to_a_driver_the_first_is_listed);
+  tcase_add_test(tests, a_copy_of_a_driver_is_another_driver);
+  ADD_TABLE_TEST(tests, a_vendors_own_query_identifies_a_card, places);
   tcase_add_test(tests, only_the_driver_that_is_used_is_loaded);
   ADD_TABLE_TEST(tests, the_loaders_variables_are_honoured, ways);
   tcase_add_loop_test(tests, the_cache_follows_icd_files_and_the_drivers_variables, 0, 5);

@@ -136,8 +136,8 @@ class MonteCarlo(JobTest):
         warm = self.check_job(ids, ANYDEV_VERBOSE="1")
         self.assertIn("in the helper", cold)
         self.assertNotIn("in the helper", warm)
-        # Each rank has the example's program, and on OpenCL the engine's as well.
-        programs = ids + ["opencl:0"] * 3
+        # PoCL keeps programs in a cache of its own.
+        programs = ["cpu:0"] * 3
         found = re.compile(r"(\S+): found the program in the cache")
         self.assertLess(len(found.findall(cold)), len(programs))
         self.assertCountEqual(found.findall(warm), programs)

@@ -1,5 +1,8 @@
 // Building, saving and loading programs, and what kernels in OpenCL C can count on.
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "spirv_iota.h"
 #include "suite.h"
@@ -26,6 +29,48 @@ static anydev_program *build_scale(struct fixture *f, size_t size, const char *o
 static void options_reach_the_compiler(struct fixture *f) {
   expect_iota_from(f, build_scale(f, 0, "-DEXTRA=7"), "test", 7);
   expect_iota_from(f, build_scale(f, sizeof scale_source, "-cl-mad-enable -D EXTRA=8"), "test", 8);
+}
+
+static void quotes_and_blanks_in_options_mean_the_same_everywhere(struct fixture *f) {
+  static const char *const options[] = {"-w\t-DEXTRA=\"__LINE__ + 5\"\n",
+                                        "-DEXTRA=\"sizeof \\\"a  b c\\\"\"",
+                                        "-D \"SUM(a, b)=a + b\"\r\n-D\tEXTRA=SUM(3,4)"};
+  for (size_t i = 0; i < COUNT_OF(options); i++) {
+    expect_iota_from(f, build_scale(f, 0, options[i]), "test", 7);
+  }
+  anydev_program *program;
+  EXPECT_ERROR(anydev_program_create(f->device, ANYDEV_FORMAT_OPENCL_C, scale_source, 0,
+                                     "-DEXTRA=7 -I two words", &program),
+               BUILD, "words");
+}
+
+static anydev_status build_with_folder(struct fixture *f, const char *before, const char *folder) {
+  char options[128];
+  snprintf(options, sizeof options, "-I \"no such folder\" %s%s\"", before, folder);
+  anydev_program *program;
+  anydev_status status =
+      anydev_program_create(f->device, ANYDEV_FORMAT_OPENCL_C,
+                            "#include \"found.h\"\nkernel void test() {}", 0, options, &program);
+  anydev_program_destroy(program);
+  return status;
+}
+
+static void a_quoted_include_folder_may_have_spaces(struct fixture *f) {
+  require_format(f, ANYDEV_FORMAT_OPENCL_C);
+  char folder[] = "/tmp/anydev with  spaces XXXXXX";
+  if (!mkdtemp(folder)) end_case(SKIPPED, "no folder can be made in /tmp");
+  char header[64];
+  snprintf(header, sizeof header, "%s/found.h", folder);
+  FILE *file = fopen(header, "w");
+  if (file) fclose(file);
+  static const char *const spellings[] = {"-I \"", "-I\"", "\"-I"};
+  anydev_status status = ANYDEV_OK;
+  for (size_t i = 0; status == ANYDEV_OK && i < COUNT_OF(spellings); i++) {
+    status = build_with_folder(f, spellings[i], folder);
+  }
+  remove(header);
+  rmdir(folder);
+  EXPECT_OK(status);
 }
 
 static void a_build_error_comes_with_the_log(struct fixture *f) {
@@ -284,6 +329,8 @@ static void doubles_keep_their_precision(struct fixture *f) {
 
 const struct behaviour opencl_c_behaviours[] = {
     BEHAVIOUR(options_reach_the_compiler),
+    BEHAVIOUR(quotes_and_blanks_in_options_mean_the_same_everywhere),
+    BEHAVIOUR(a_quoted_include_folder_may_have_spaces),
     BEHAVIOUR(a_build_error_comes_with_the_log),
     BEHAVIOUR(an_unknown_kernel_name_suggests_the_nearest),
     BEHAVIOUR(a_program_can_be_destroyed_with_work_pending),

@@ -1,0 +1,105 @@
+// The limits of a launch that the core does not know. Few drivers check them.
+#include <inttypes.h>
+#include <string.h>
+
+#include "opencl/opencl.h"
+
+enum { LARGEST_FILL_PATTERN = 128 };
+
+#define too_large(...) fail(ANYDEV_ERROR_TOO_LARGE, __VA_ARGS__)
+
+void limits_read(anydev_plugin_device *device, const anydev_device_info *listed) {
+  struct limits *limits = &device->limits;
+  *limits = (struct limits){.address_bits = 64,
+                            .constant_args = UINT32_MAX,
+                            .parameter_bytes = SIZE_MAX,
+                            .constant_bytes = UINT64_MAX};
+#define READ(key, field) \
+  device->api.clGetDeviceInfo(device->id, key, sizeof limits->field, &limits->field, NULL)
+  READ(CL_DEVICE_ADDRESS_BITS, address_bits);
+  READ(CL_DEVICE_MAX_CONSTANT_ARGS, constant_args);
+  READ(CL_DEVICE_MAX_PARAMETER_SIZE, parameter_bytes);
+  READ(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, constant_bytes);
+  // OpenCL has no query for this. Drivers count groups in 32 bits, and Oclgrind lists them all.
+  limits->groups = strcmp(listed->driver, "Oclgrind") == 0 ? 1 << 26 : UINT32_MAX;
+  // Mesa 22 aborts on a global size that needs more than 32 bits.
+  bool is_narrow = limits->address_bits < 64 || strcmp(listed->driver, "rusticl") == 0;
+  limits->global_size = is_narrow ? UINT32_MAX : UINT64_MAX;
+  for (int i = 0; i < 3; i++) {
+    limits->group_dims[i] = listed->max_group_dims[i];
+  }
+  limits->view_alignment =
+      listed->arg_alignment > LARGEST_FILL_PATTERN ? listed->arg_alignment : LARGEST_FILL_PATTERN;
+}
+
+// ---- The range
+
+// Makes each side in turn as long as it can be.
+static void choose_group(const struct limits *limits, size_t room, anydev_range *range) {
+  for (int i = 0; i < 3; i++) {
+    size_t side = limits->group_dims[i] < room ? limits->group_dims[i] : room;
+    if (side == 0) side = 1;
+    while (side > 1 && range->global[i] % side != 0) {
+      side--;
+    }
+    range->local[i] = side;
+    room /= side;
+  }
+}
+
+static anydev_status check_range(const struct limits *limits, const anydev_plugin_kernel *kernel,
+                                 anydev_range *range) {
+  uint64_t items = (uint64_t)range->global[0] * range->global[1] * range->global[2];
+  if (items <= limits->groups) return ANYDEV_OK;
+  for (unsigned i = 0; i < 3; i++) {
+    if (range->global[i] <= limits->global_size) continue;
+    return too_large("global[%u] is %zu; the driver allows %" PRIu64, i, range->global[i],
+                     limits->global_size);
+  }
+  if (limits->address_bits < 64 && items > UINT32_MAX) {
+    return too_large("the launch has %" PRIu64 " work-items; CL_DEVICE_ADDRESS_BITS is %u", items,
+                     limits->address_bits);
+  }
+  // Left to itself, the driver might choose groups that are too many.
+  if (!range->local[0]) choose_group(limits, kernel->max_group_size, range);
+  uint64_t groups = items / (range->local[0] * range->local[1] * range->local[2]);
+  if (groups <= limits->groups) return ANYDEV_OK;
+  return too_large("the launch has %" PRIu64 " work-groups; the driver allows %" PRIu64
+                   ", so use larger groups or several launches",
+                   groups, limits->groups);
+}
+
+// ---- The arguments
+
+static anydev_status check_constant(const anydev_plugin_device *device, size_t index, size_t size) {
+  // An address has no size for the driver to mind.
+  if (device->tier->has_addresses || size <= device->limits.constant_bytes) return ANYDEV_OK;
+  return too_large(
+      "argument %zu is %zu bytes of constant memory; "
+      "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE is %" PRIu64,
+      index, size, (uint64_t)device->limits.constant_bytes);
+}
+
+anydev_status limits_check(const anydev_plugin_device *device, const anydev_plugin_kernel *kernel,
+                           anydev_range *range, const anydev_plugin_arg *args, size_t arg_count) {
+  const struct limits *limits = &device->limits;
+  size_t bytes = 0;
+  unsigned constants = 0;
+  for (size_t i = 0; i < arg_count; i++) {
+    bytes += args[i].kind == ANYDEV_ARG_VALUE ? args[i].size : limits->address_bits / 8;
+    if (kernel->access[i] != READS_CONSTANT) continue;
+    TRY(check_constant(device, i, args[i].memory.size));
+    constants++;
+  }
+  if (bytes > limits->parameter_bytes) {
+    return too_large(
+        "the arguments take %zu bytes; CL_DEVICE_MAX_PARAMETER_SIZE is %zu, so pass "
+        "large values in memory",
+        bytes, limits->parameter_bytes);
+  }
+  if (constants > limits->constant_args) {
+    return too_large("the kernel has %u constant arguments; CL_DEVICE_MAX_CONSTANT_ARGS is %u",
+                     constants, limits->constant_args);
+  }
+  return check_range(limits, kernel, range);
+}

@@ -1,0 +1,208 @@
+#include "opencl/views.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Creating a sub-buffer costs as much as a launch, so a root keeps this many before it drops any.
+enum { VIEWS_KEPT = 256 };
+
+struct view {
+  size_t start, end;
+  const void *owner;                // a queue, or what exported it
+  const anydev_plugin_queue *queue; // NULL if the application has it
+  cl_mem handle;
+  uint64_t last_use, last_write; // tickets
+};
+
+// Under the device's lock.
+struct root {
+  cl_mem handle;
+  size_t size;
+  unsigned references;
+  struct root *next;
+
+  struct view *views; // by start
+  size_t count, capacity;
+  size_t longest;
+  const anydev_plugin_queue *first_queue;
+  bool has_several_queues;
+};
+
+// ---- Roots
+
+static struct root *create_root(anydev_plugin_device *device, cl_mem buffer) {
+  struct root *root = calloc(1, sizeof *root);
+  if (!root) return NULL;
+  device->api.clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof root->size, &root->size, NULL);
+  device->api.clRetainMemObject(buffer);
+  root->handle = buffer;
+  root->next = device->roots;
+  device->roots = root;
+  return root;
+}
+
+static struct root **find_root(anydev_plugin_device *device, cl_mem buffer) {
+  struct root **link = &device->roots;
+  while (*link && (*link)->handle != buffer) {
+    link = &(*link)->next;
+  }
+  return link;
+}
+
+struct root *root_retain(anydev_plugin_device *device, cl_mem buffer) {
+  pthread_mutex_lock(&device->lock);
+  struct root *root = *find_root(device, buffer);
+  if (!root) root = create_root(device, buffer);
+  if (root) root->references++;
+  pthread_mutex_unlock(&device->lock);
+  return root;
+}
+
+void root_release(anydev_plugin_device *device, struct root *root) {
+  pthread_mutex_lock(&device->lock);
+  bool is_last = --root->references == 0;
+  if (is_last) *find_root(device, root->handle) = root->next;
+  pthread_mutex_unlock(&device->lock);
+  if (!is_last) return;
+  for (size_t i = 0; i < root->count; i++) {
+    device->api.clReleaseMemObject(root->views[i].handle);
+  }
+  device->api.clReleaseMemObject(root->handle);
+  free(root->views);
+  free(root);
+}
+
+// ---- Finding and making views
+
+static size_t count_before(const struct root *root, size_t start) {
+  size_t low = 0;
+  for (size_t high = root->count; low < high;) {
+    size_t middle = low + (high - low) / 2;
+    if (root->views[middle].start < start) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+static void drop_idle_views(const anydev_plugin_device *device, struct root *root) {
+  size_t kept = 0;
+  for (size_t i = 0; i < root->count; i++) {
+    const struct view *view = &root->views[i];
+    if (view->queue && view->last_use <= atomic_load(&view->queue->finished)) {
+      device->api.clReleaseMemObject(view->handle);
+    } else {
+      root->views[kept++] = *view;
+    }
+  }
+  root->count = kept;
+}
+
+static anydev_status make_room(const anydev_plugin_device *device, struct root *root) {
+  if (root->count < root->capacity) return ANYDEV_OK;
+  if (root->count >= VIEWS_KEPT) drop_idle_views(device, root);
+  if (root->count < root->capacity / 2) return ANYDEV_OK;
+  size_t capacity = root->capacity ? 2 * root->capacity : 4;
+  struct view *grown = realloc(root->views, capacity * sizeof *grown);
+  if (!grown) return fail_no_memory();
+  root->views = grown;
+  root->capacity = capacity;
+  return ANYDEV_OK;
+}
+
+static anydev_status create_handle(const struct opencl_api *api, const struct use *use,
+                                   cl_mem *handle) {
+  *handle = use->root->handle;
+  if (use->end - use->start == use->root->size) return CALL(api, clRetainMemObject, *handle);
+  const cl_mem_flags inherited = 0; // an import may be read-only
+  cl_buffer_region region = {use->start, use->end - use->start};
+  cl_int error;
+  *handle =
+      api->clCreateSubBuffer(*handle, inherited, CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
+  return opencl_check("clCreateSubBuffer", error);
+}
+
+static anydev_status find_view(const anydev_plugin_device *device, const void *owner,
+                               const struct use *use, struct view **found) {
+  struct root *root = use->root;
+  for (size_t i = count_before(root, use->start);
+       i < root->count && root->views[i].start == use->start; i++) {
+    *found = &root->views[i];
+    if ((*found)->end == use->end && (*found)->owner == owner) return ANYDEV_OK;
+  }
+  TRY(make_room(device, root));
+  struct view view = {.start = use->start, .end = use->end, .owner = owner};
+  TRY(create_handle(&device->api, use, &view.handle));
+  size_t position = count_before(root, use->start);
+  *found = &root->views[position];
+  memmove(*found + 1, *found, (root->count++ - position) * sizeof view);
+  **found = view;
+  if (root->longest < use->end - use->start) root->longest = use->end - use->start;
+  return ANYDEV_OK;
+}
+
+// ---- Using them
+
+static anydev_status follow_rivals(anydev_plugin_queue *queue, const struct use *use) {
+  struct root *root = use->root;
+  if (!root->first_queue) root->first_queue = queue;
+  root->has_several_queues |= root->first_queue != queue;
+  if (!root->has_several_queues) return ANYDEV_OK;
+  size_t earliest = use->start > root->longest ? use->start - root->longest : 0;
+  for (size_t i = count_before(root, earliest); i < root->count; i++) {
+    const struct view *view = &root->views[i];
+    if (view->start >= use->end) break;
+    if (view->end <= use->start || !view->queue || view->queue == queue) continue;
+    TRY(order_after(queue, view->queue, use->writes ? view->last_use : view->last_write));
+  }
+  return ANYDEV_OK;
+}
+
+static anydev_status claim(anydev_plugin_queue *queue, struct use *use) {
+  struct view *view;
+  TRY(follow_rivals(queue, use));
+  TRY(find_view(queue->device, queue, use, &view));
+  view->queue = queue;
+  view->last_use = queue->ticket;
+  if (use->writes) view->last_write = queue->ticket;
+  use->view = view->handle;
+  return ANYDEV_OK;
+}
+
+anydev_status views_claim(anydev_plugin_queue *queue, struct use *uses, size_t count) {
+  anydev_status status = ANYDEV_OK;
+  pthread_mutex_lock(&queue->device->lock);
+  order_begin(queue);
+  for (size_t i = 0; status == ANYDEV_OK && i < count; i++) {
+    if (uses[i].root) status = claim(queue, &uses[i]);
+  }
+  pthread_mutex_unlock(&queue->device->lock);
+  TRY(status);
+  return order_enqueue_waits(queue);
+}
+
+// An export of another size from the same start was for an allocation that has been freed.
+static void drop_outdated_export(const anydev_plugin_device *device, const void *owner,
+                                 const struct use *use) {
+  struct root *root = use->root;
+  for (size_t i = count_before(root, use->start);
+       i < root->count && root->views[i].start == use->start; i++) {
+    struct view *view = &root->views[i];
+    if (view->owner != owner || view->end == use->end) continue;
+    device->api.clReleaseMemObject(view->handle);
+    memmove(view, view + 1, (--root->count - i) * sizeof *view);
+    return;
+  }
+}
+
+anydev_status views_export(anydev_plugin_device *device, const void *owner, struct use *use) {
+  struct view *view;
+  pthread_mutex_lock(&device->lock);
+  drop_outdated_export(device, owner, use);
+  anydev_status status = find_view(device, owner, use, &view);
+  if (status == ANYDEV_OK) use->view = view->handle;
+  pthread_mutex_unlock(&device->lock);
+  return status;
+}
