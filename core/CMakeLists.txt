@@ -29,6 +29,7 @@ add_library(anydev SHARED
   discovery/startup.c
   memory/address_map.c
   memory/import.c
+  memory/import_table.c
   memory/memory.c
   memory/mirror.c
   memory/pool.c

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "memory/import.h"
 #include "memory/thread_cache.h"
 #include "queue/queue.h"
 #include "support/sized.h"

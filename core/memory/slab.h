@@ -7,7 +7,7 @@
 
 #include "anydev/plugin.h"
 #include "memory/address_map.h"
-#include "memory/import.h"
+#include "memory/import_table.h"
 #include "support/list.h"
 
 struct block {

@@ -66,7 +66,7 @@ static const struct step {
     {.for_driverless = hold_mirrors}, {.for_driverless = hold_timeline},
     {.for_driverless = hold_queues},  {.for_driverless = tell_plugin},
     {.once = thread_cache_at_fork},   {.for_all = hold_pool},
-    {.once = import_at_fork},         {.once = address_map_at_fork},
+    {.once = import_table_at_fork},   {.once = address_map_at_fork},
     {.once = trace_at_fork},          {.once = log_at_fork},
     {.once = startup_at_fork},
 };

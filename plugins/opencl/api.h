@@ -50,6 +50,7 @@
   X(clReleaseProgram)                         \
   X(clRetainCommandQueue)                     \
   X(clRetainMemObject)                        \
+  X(clSetEventCallback)                       \
   X(clSetKernelArg)                           \
   X(clWaitForEvents)
 

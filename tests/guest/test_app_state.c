@@ -23,7 +23,8 @@ static const char source[] =
     "  x[2] = x[3] * x[3];\n"
     "  x[3] = x[3] / x[4];\n"
     "  x[4] = 0.1f * 1e-38f + 0.3f;\n"
-    "  if (PRINTS) printf(\"%.2f\\n\", 1.5f);\n"
+    "  x[5] = RUN;\n"
+    "  printf(\"%.2f\\n\", 1.5f);\n"
     "}";
 
 struct results {
@@ -37,7 +38,7 @@ static void compute(anydev_queue *queue, float *memory, struct results *results)
   if (!(anydev_device_get_info(device)->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C)))
     return;
   // No driver's own cache has seen this.
-  const char *options = format("-DPRINTS=%d -DRUN=%d", !backend_is("level_zero"), getpid());
+  const char *options = format("-DRUN=%d", getpid());
   anydev_program *program;
   anydev_kernel *kernel;
   ASSERT_OK(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, source, 0, options, &program));

@@ -161,6 +161,36 @@ START_TEST(a_kernel_may_divide_by_zero_though_the_application_blocks_every_signa
 }
 END_TEST
 
+// ---- SIGCHLD, which PoCL needs while it compiles
+
+static volatile sig_atomic_t reaped;
+
+static void reap(int number) {
+  (void)number;
+  for (pid_t child; (child = waitpid(-1, NULL, WNOHANG)) > 0;) {
+    reaped = child;
+  }
+}
+
+START_TEST(a_child_that_ends_while_pocl_compiles_is_still_reaped) {
+  use_backend("");
+  setenv("POCL_CACHE_DIR", scratch_path("pocl"), 1);
+  void (*wanted)(int) = _i ? reap : SIG_IGN;
+  int gate[2];
+  pid_t child = pipe(gate) == 0 ? fork_child() : -1;
+  if (child == 0) _exit(read(gate[0], &gate, 1) != 1);
+  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wanted, .sa_flags = SA_RESTART}, NULL);
+  struct work work;
+  work_start(&work, backend_device());
+  ck_assert(write(gate[1], "", 1) == 1);
+  ASSERT_OK(work_check(&work));
+  while (kill(child, 0) == 0 || (_i && !reaped)) {
+    usleep(1000);
+  }
+  ck_assert(signal(SIGCHLD, SIG_DFL) == wanted && reaped == (_i ? child : 0));
+}
+END_TEST
+
 // ---- Other threads
 
 static void install_handler(anydev_log_level level, const char *message, void *user_data) {
@@ -190,5 +220,6 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, the_applications_own_division_by_zero_still_ends_it);
 #endif
   tcase_add_test(tests, a_kernel_may_divide_by_zero_though_the_application_blocks_every_signal);
+  tcase_add_loop_test(tests, a_child_that_ends_while_pocl_compiles_is_still_reaped, 0, 2);
   tcase_add_test(tests, what_the_application_installs_meanwhile_is_not_undone);
 }

@@ -1,5 +1,6 @@
 // Another client on anydev's device, memory and queues.
 #include <string.h>
+#include <unistd.h>
 
 #include "client.h"
 
@@ -80,6 +81,18 @@ static void an_allocation_has_one_buffer_that_covers_it(struct fixture *fixture)
   EXPECT(last.offset < size);
 }
 
+static void the_buffer_covers_a_block_that_is_used_again_for_more(struct fixture *fixture) {
+  for (size_t size = 1000; size <= 1024; size += 8) {
+    char *memory;
+    EXPECT_OK(anydev_alloc(fixture->device, ANYDEV_MEMORY_DEVICE, size, (void **)&memory));
+    struct place last = place_of(memory + size - 1);
+    size_t covered;
+    EXPECT_CL(clGetMemObjectInfo(last.buffer, CL_MEM_SIZE, sizeof covered, &covered, NULL));
+    EXPECT_OK(anydev_free(memory));
+    EXPECT(last.offset < covered);
+  }
+}
+
 static void CL_CALLBACK note_destruction(cl_mem buffer, void *is_destroyed) {
   (void)buffer;
   *(_Atomic bool *)is_destroyed = true;
@@ -95,6 +108,10 @@ static void the_buffer_goes_when_the_pool_gives_its_memory_back(struct fixture *
   EXPECT_OK(anydev_free(memory));
   EXPECT_OK(anydev_device_sync(fixture->device));
   EXPECT_OK(anydev_pool_trim(fixture->device));
+  // PoCL 7 runs callbacks on a thread of its own.
+  for (int tries = 0; !is_destroyed && tries < 10000; tries++) {
+    usleep(1000);
+  }
   EXPECT(is_destroyed);
 }
 
@@ -113,13 +130,43 @@ static void a_failure_of_the_client_is_reported_and_spares_the_queue(struct fixt
                new_matrix(fixture, ANYDEV_MEMORY_DEVICE));
 }
 
+static int wait_for_event(void *queue, void *event) {
+  return clEnqueueBarrierWithWaitList(queue, 1, (cl_event *)&event, NULL);
+}
+
+static void work_that_the_driver_drops_does_not_pass_for_done(struct fixture *fixture) {
+  if (strncmp(fixture->info->driver_version, "7.", 2) != 0) {
+    end_case(SKIPPED,
+             "only PoCL 7 drops work behind a failed event; 3.1 aborts, and others run it");
+  }
+  anydev_queue *waiter = new_queue(fixture->device, 0);
+  void *word = new_memory(fixture->device, ANYDEV_MEMORY_DEVICE, 4);
+  anydev_event *before = new_event(fixture->queue);
+  EXPECT_OK(anydev_queue_sync(fixture->queue));
+  cl_event gate = clCreateUserEvent(native_of(fixture).context, NULL);
+  EXPECT_OK(anydev_queue_run_native(fixture->queue, wait_for_event, gate, NULL, 0));
+  EXPECT_OK(anydev_fill(fixture->queue, word, "", 1, 4));
+  EXPECT_CL(clSetUserEventStatus(gate, -1));
+  anydev_event *after = new_event(fixture->queue);
+  EXPECT_OK(anydev_queue_wait_event(waiter, after));
+  new_event(fixture->queue);
+  EXPECT_ERROR(anydev_queue_sync(fixture->queue), BACKEND, "queued work");
+  EXPECT_ERROR(anydev_queue_sync(waiter), BACKEND, "waited for work that failed");
+  EXPECT_ERROR(anydev_event_wait(after, 0), BACKEND, "queued work");
+  EXPECT_OK(anydev_event_wait(before, 0));
+  EXPECT_OK(anydev_queue_sync(fixture->queue));
+  EXPECT_CL(clReleaseEvent(gate));
+}
+
 const struct behaviour export_cases[] = {
     BEHAVIOUR(the_handles_of_a_device_belong_together),
     BEHAVIOUR(sgemm_runs_between_commands_on_every_kind_of_memory),
     BEHAVIOUR(sgemm_takes_an_interior_pointer),
     BEHAVIOUR(the_host_and_a_client_take_turns_on_shared_memory),
     BEHAVIOUR(an_allocation_has_one_buffer_that_covers_it),
+    BEHAVIOUR(the_buffer_covers_a_block_that_is_used_again_for_more),
     BEHAVIOUR(the_buffer_goes_when_the_pool_gives_its_memory_back),
     BEHAVIOUR(a_failure_of_the_client_is_reported_and_spares_the_queue),
+    BEHAVIOUR(work_that_the_driver_drops_does_not_pass_for_done),
     {NULL, NULL},
 };
