@@ -17,8 +17,10 @@ template <class To, class From> INLINE To __as(From from) {
 }
 
 #ifdef __CUDACC_RTC__
-constexpr float __infinity() { return __builtin_bit_cast(float, 0x7f800000); }
-constexpr float __not_a_number() { return __builtin_bit_cast(float, 0x7fc00000); }
+// Older NVRTCs have no built-in for these. 0 / 0 has its sign bit set.
+constexpr float __infinite_float = 1.0f / 0.0f, __quiet_nan = -(0.0f / 0.0f);
+constexpr float __infinity() { return __infinite_float; }
+constexpr float __not_a_number() { return __quiet_nan; }
 #else
 constexpr float __infinity() { return __builtin_huge_valf(); }
 constexpr float __not_a_number() { return __builtin_nanf(""); }

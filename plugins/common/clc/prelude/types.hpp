@@ -3,7 +3,14 @@
 // are for the prelude and the translator. This file has the types and their operators.
 #ifdef __CUDACC_RTC__
 // C allows narrowing in braces, and jumping past an initialiser.
+#ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
 #pragma nv_diag_suppress 546, 2361, 2362, 2363
+#else
+#pragma diag_suppress 546, 2361, 2362, 2363
+#endif
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1208
+#define LACKS_ANONYMOUS_STRUCTS
+#endif
 #define INLINE __forceinline__
 #define EACH_LANE(i, n) _Pragma("unroll") for (int i = 0; i < (n); i++)
 #else
@@ -75,7 +82,7 @@ template <class T> constexpr int __width = __traits<T>::width;
 template <class T> constexpr int __vec_step = __width<T> == 3 ? 4 : __width<T>;
 
 template <class T> constexpr __element<T> __lane(const T &scalar, int) { return scalar; }
-template <class T, int n> constexpr T __lane(const __vector<T, n> &vector, int i) { return vector.__v[i]; }
+template <class T, int n> constexpr T __lane(const __vector<T, n> &vector, int i) { return vector.__at(i); }
 
 // The lanes of several scalars and vectors, taken as one row.
 template <class T, class First, class... Rest>
@@ -85,6 +92,35 @@ constexpr T __lane_of_row(int i, const First &first, const Rest &...rest) {
   return 0;
 }
 
+#ifdef LACKS_ANONYMOUS_STRUCTS
+// Names cannot be laid over an array, so each lane is a base class, and __v indexes from the first.
+template <class T> struct __row {
+  T first;
+#define INDEX(qualifiers) INLINE qualifiers T &operator[](long i) qualifiers { return (&first)[i]; }
+  INDEX() INDEX(const) INDEX(volatile) INDEX(const volatile)
+#undef INDEX
+};
+#define SLOT(...) { union { T __value; __VA_ARGS__ }; __slot() = default; constexpr __slot(T value) : __value(value) {} };
+template <class T, int i> struct __slot SLOT()
+#define NAMED(i, ...) template <class T> struct __slot<T, i> SLOT(T s##i; __VA_ARGS__)
+NAMED(0, T x; __row<T> __v;) NAMED(1, T y;) NAMED(2, T z;) NAMED(3, T w;)
+NAMED(4, ) NAMED(5, ) NAMED(6, ) NAMED(7, ) NAMED(8, ) NAMED(9, )
+#undef NAMED
+#undef SLOT
+template <class T, int n, class = typename __count_to<n == 3 ? 4 : n>::type> struct __storage;
+template <class T, int n, int... i>
+struct alignas(sizeof(T) * sizeof...(i)) __storage<T, n, __lanes<i...>> : __slot<T, i>... {
+  __storage() = default;
+  template <int... j, class... Parts>
+  constexpr __storage(__lanes<j...>, const Parts &...parts) : __slot<T, i>(__lane_of_row<T>(i, parts...))... {}
+  template <int... j> constexpr __storage(T all, __lanes<j...>) : __slot<T, i>(all)... {}
+  constexpr T __at(int lane) const {
+    const T all[] = {__slot<T, i>::__value...};
+    return all[lane];
+  }
+};
+#undef LACKS_ANONYMOUS_STRUCTS
+#else
 template <class T, int n> struct __storage;
 #define STORAGE(n, room, ...)                                                                     \
   template <class T> struct alignas(sizeof(T) * room) __storage<T, n> {                           \
@@ -93,6 +129,7 @@ template <class T, int n> struct __storage;
     template <int... i, class... Parts>                                                           \
     constexpr __storage(__lanes<i...>, const Parts &...parts) : __v{__lane_of_row<T>(i, parts...)...} {} \
     template <int... i> constexpr __storage(T all, __lanes<i...>) : __v{((void)i, all)...} {}     \
+    constexpr T __at(int lane) const { return __v[lane]; }                                        \
   };
 STORAGE(2, 2, struct { T x, y; }; struct { T s0, s1; };)
 STORAGE(3, 4, struct { T x, y, z; }; struct { T s0, s1, s2; };)
@@ -100,6 +137,7 @@ STORAGE(4, 4, struct { T x, y, z, w; }; struct { T s0, s1, s2, s3; };)
 STORAGE(8, 8, struct { T x, y, z, w; }; struct { T s0, s1, s2, s3, s4, s5, s6, s7; };)
 STORAGE(16, 16, struct { T x, y, z, w; }; struct { T s0, s1, s2, s3, s4, s5, s6, s7, s8, s9; };)
 #undef STORAGE
+#endif
 
 // .lo, .hi, .even and .odd, whose lanes depend on the width.
 template <int start, int step> struct __half_of {};
@@ -157,7 +195,7 @@ template <class T, int n> struct __vector : __storage<T, n> {
 
   template <int... i> constexpr auto __read(__lanes<i...>) const {
     static_assert(((i < __vec_step<__vector>) && ...), "the vector has no such component");
-    return __vector_or_scalar<T, sizeof...(i)>(__v[i]...);
+    return __vector_or_scalar<T, sizeof...(i)>(this->__at(i)...);
   }
   template <int first, int... i> INLINE decltype(auto) __write(__lanes<first, i...>) {
     constexpr int count = 1 + sizeof...(i);
@@ -166,7 +204,7 @@ template <class T, int n> struct __vector : __storage<T, n> {
                   __same<__lanes<0, i - first...>, typename __count_to<count>::type>) {
       return *(__vector_or_scalar<T, count> *)&__v[first];
     } else {
-      return __scattered<T, first, i...>{__v};
+      return __scattered<T, first, i...>{&__v[0]};
     }
   }
   template <int start, int step> constexpr auto __read(__half_of<start, step> half) const {
