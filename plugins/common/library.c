@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -40,11 +41,23 @@ anydev_status report_file_identity(const char *path, anydev_plugin_report_binary
   return report(context, marks, sizeof marks);
 }
 
-anydev_status report_library_identity(const void *function, anydev_plugin_report_binary report,
-                                      void *context) {
+static const char *file_that_holds(const void *function) {
   void *address;
   memcpy(&address, function, sizeof address);
   Dl_info library;
-  if (!dladdr(address, &library)) return fail(ANYDEV_ERROR_BACKEND, "cannot find a library's file");
-  return report_file_identity(library.dli_fname, report, context);
+  return dladdr(address, &library) ? library.dli_fname : NULL;
+}
+
+anydev_status report_library_identity(const void *function, anydev_plugin_report_binary report,
+                                      void *context) {
+  const char *file = file_that_holds(function);
+  if (!file) return fail(ANYDEV_ERROR_BACKEND, "cannot find a library's file");
+  return report_file_identity(file, report, context);
+}
+
+bool library_folder(const void *function, char folder[PATH_MAX]) {
+  const char *file = file_that_holds(function);
+  if (!file || !realpath(file, folder)) return false;
+  *strrchr(folder, '/') = '\0';
+  return true;
 }

@@ -2,6 +2,7 @@
 #ifndef ANYDEV_COMMON_LIBRARY_H
 #define ANYDEV_COMMON_LIBRARY_H
 
+#include <limits.h>
 #include <stdbool.h>
 
 #include "common/host.h"
@@ -16,6 +17,10 @@ struct symbol {
 // if it is there and does not load, with BACKEND.
 anydev_status library_load(const char *name, const char *description, const struct symbol *symbols,
                            size_t count, void *functions);
+
+// The folder of the library that holds a function. `function` is the address of the function
+// pointer.
+bool library_folder(const void *function, char folder[PATH_MAX]);
 
 // For build_identity: report what changes when a file is replaced, or the library that holds a
 // function. `function` is the address of the function pointer.

@@ -1,5 +1,8 @@
 #include "cuda/api.h"
 
+#include <dlfcn.h>
+#include <unistd.h>
+
 #include "common/library.h"
 
 #define ERROR(name, value, status) {name, ANYDEV_ERROR_##status},
@@ -26,12 +29,27 @@ anydev_status cuda_fail(const struct cuda_api *api, const char *call, cu_result 
               result);
 }
 
-anydev_status cuda_api_load(const anydev_plugin_host *host, struct cuda_api *api) {
+static anydev_status fail_forked(void) {
+  return fail(ANYDEV_ERROR_FORKED,
+              "CUDA was started before this process was forked, and cannot be used here; fork "
+              "before anything uses CUDA, NVRTC or NVIDIA's OpenCL, or exec");
+}
+
+// The driver does not survive a fork once it has been initialised, even if only to list devices.
+// Others start it too, as NVRTC does to compile. The only sign of that is NOT_INITIALIZED from a
+// driver that was there before we opened it.
+anydev_status cuda_api_start(const anydev_plugin_host *host, struct cuda_api *api) {
 #define REQUIRED(name, parameters) {#name, offsetof(struct cuda_api, name), true},
 #define OPTIONAL(name, parameters) {#name, offsetof(struct cuda_api, name), false},
   static const struct symbol symbols[] = {CUDA_FUNCTIONS(REQUIRED)
                                               CUDA_OPTIONAL_FUNCTIONS(OPTIONAL)};
-  TRY(library_load(config_file_name(host, "loader", "libcuda.so.1"), "NVIDIA driver", symbols,
-                   COUNT_OF(symbols), api));
-  return ASK(api, cuInit, 0);
+  static _Atomic pid_t loaded_in, started_in; // neither publishes anything
+  if (started_in && started_in != getpid()) return fail_forked();
+  const char *name = config_file_name(host, "loader", "libcuda.so.1");
+  if (!dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) loaded_in = getpid();
+  TRY(library_load(name, "NVIDIA driver", symbols, COUNT_OF(symbols), api));
+  cu_result result = api->cuInit(0);
+  if (result == CUDA_ERROR_NOT_INITIALIZED && loaded_in != getpid()) return fail_forked();
+  if (result == CUDA_SUCCESS) started_in = getpid();
+  return cuda_check(api, "cuInit", result);
 }

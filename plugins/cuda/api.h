@@ -20,7 +20,7 @@ struct cuda_api {
 };
 
 // Opens the driver that the config names, for good, and initialises it.
-anydev_status cuda_api_load(const anydev_plugin_host *host, struct cuda_api *api);
+anydev_status cuda_api_start(const anydev_plugin_host *host, struct cuda_api *api);
 
 anydev_status cuda_status_of(cu_result result);
 const char *cuda_name_of(const struct cuda_api *api, cu_result result);

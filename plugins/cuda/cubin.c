@@ -6,6 +6,22 @@
 
 enum { SYMBOL_IS_KERNEL = 0x10 }; // in st_other
 
+// A section of attributes is a run of records. NVIDIA does not document them, but cuobjdump -elf
+// prints them by name.
+enum { SECTION_OF_ATTRIBUTES = SHT_LOPROC, FORMAT_WITH_DATA = 4 };
+enum { ATTRIBUTE_PARAM = 0x17, ATTRIBUTE_PARAM_BYTES = 0x19, PARAM_SIZE_SHIFT = 18 };
+
+struct record {
+  uint8_t format, attribute;
+  uint16_t value; // or the size of the data that follows
+};
+
+struct param_record {
+  uint32_t unused;
+  uint16_t index, offset;
+  uint32_t size_and_flags;
+};
+
 static bool holds(struct bytes image, uint64_t offset, uint64_t size) {
   return offset <= image.size && size <= image.size - offset;
 }
@@ -52,6 +68,39 @@ anydev_status cubin_check(struct bytes image) {
   return fail(ANYDEV_ERROR_BUILD, "the binary is an ELF file, but not a cubin");
 }
 
+// Leaves the count unknown unless the parameters that it sees add up to the kernel's total.
+static void read_params(struct bytes records, struct entry *entry) {
+  size_t count = 0;
+  size_t end = 0;
+  size_t total = 0;
+  struct record record;
+  struct param_record param;
+  for (size_t at = 0; holds(records, at, sizeof record);) {
+    memcpy(&record, records.data + at, sizeof record);
+    at += sizeof record;
+    if (record.attribute == ATTRIBUTE_PARAM_BYTES) total = record.value;
+    if (record.attribute == ATTRIBUTE_PARAM && holds(records, at, sizeof param)) {
+      memcpy(&param, records.data + at, sizeof param);
+      if (param.index >= ANYDEV_MAX_ARGS || count++ == ANYDEV_MAX_ARGS) return;
+      size_t size = entry->param_sizes[param.index] = param.size_and_flags >> PARAM_SIZE_SHIFT;
+      if (param.offset + size > end) end = param.offset + size;
+    }
+    if (record.format == FORMAT_WITH_DATA) at += record.value;
+  }
+  if (end == total) entry->param_count = count;
+}
+
+static void find_params(struct bytes image, size_t code_section, struct entry *entry) {
+  entry->param_count = ANYDEV_UNKNOWN_COUNT;
+  for (size_t i = 0; i < header_of(image).e_shnum; i++) {
+    Elf64_Shdr section = section_of(image, i);
+    if (section.sh_type == SECTION_OF_ATTRIBUTES && section.sh_info == code_section &&
+        holds(image, section.sh_offset, section.sh_size)) {
+      read_params((struct bytes){image.data + section.sh_offset, section.sh_size}, entry);
+    }
+  }
+}
+
 static anydev_status read_symbols(struct bytes image, Elf64_Shdr table, struct entries *entries) {
   Elf64_Shdr names = section_of(image, table.sh_link);
   for (size_t i = 0; i < table.sh_size / sizeof(Elf64_Sym); i++) {
@@ -65,7 +114,7 @@ static anydev_status read_symbols(struct bytes image, Elf64_Shdr table, struct e
                          names.sh_size - symbol.st_name};
     struct entry *entry = entries_add(entries, name);
     if (!entry) return fail_no_memory();
-    entry->param_count = ANYDEV_UNKNOWN_COUNT;
+    find_params(image, symbol.st_shndx, entry);
   }
   return ANYDEV_OK;
 }

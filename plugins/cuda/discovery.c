@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cuda/backend.h"
 
@@ -104,17 +103,6 @@ static anydev_status examine(const anydev_plugin_host *host, anydev_plugin_devic
   return describe(device, driver_version, description);
 }
 
-// The driver does not survive a fork once it has been initialised, even if only to list devices.
-static anydev_status start_driver(const anydev_plugin_host *host, struct cuda_api *api) {
-  static _Atomic pid_t starter; // publishes nothing
-  if (starter && starter != getpid()) {
-    return fail(ANYDEV_ERROR_FORKED, "CUDA was initialised in the parent of this process");
-  }
-  TRY(cuda_api_load(host, api));
-  starter = getpid();
-  return ANYDEV_OK;
-}
-
 static void advise_on_driver(const struct cuda_api *api) {
   const char *visible = secure_getenv("CUDA_VISIBLE_DEVICES");
   if (!api->cuInit) {
@@ -131,9 +119,9 @@ static void advise_on_driver(const struct cuda_api *api) {
 
 static void remark_on_compiler(const anydev_plugin_device *device) {
   if (!(device->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_CUDA_C))) {
+    char advice[NVRTC_ADVICE_SIZE];
     core->remark("compiler", "no NVRTC that suits the driver, so kernels must be PTX or cubin",
-                 "install NVRTC (Debian's libnvrtc12, or PyPI's nvidia-cuda-nvrtc), and if it is "
-                 "not on the library path, name it with the key compiler");
+                 nvrtc_advice(&device->nvrtc, advice));
     return;
   }
   char name[32];
@@ -151,8 +139,8 @@ anydev_status cuda_enumerate(const anydev_plugin_host *host, const char *driver,
   core->watch("/dev/nvidia*");
   core->watch("/dev/nvidia-caps/*"); // a node for each MIG instance
   core->watch("/dev/dxg");
-  anydev_status status = start_driver(host, &device.api);
-  if (status != ANYDEV_OK) advise_on_driver(&device.api);
+  anydev_status status = cuda_api_start(host, &device.api);
+  if (status != ANYDEV_OK && status != ANYDEV_ERROR_FORKED) advise_on_driver(&device.api);
   TRY(status);
   TRY(ASK(&device.api, cuDeviceGetCount, &count));
   if (count == 0) return fail(ANYDEV_ERROR_NO_DEVICE, "the NVIDIA driver has no device");
@@ -170,7 +158,7 @@ anydev_status cuda_enumerate(const anydev_plugin_host *host, const char *driver,
 anydev_status cuda_find_device(const anydev_plugin_host *host, const char *key,
                                const anydev_device_info *listed, anydev_plugin_device *device) {
   int count;
-  TRY(start_driver(host, &device->api));
+  TRY(cuda_api_start(host, &device->api));
   TRY(ASK(&device->api, cuDeviceGetCount, &count));
   device->ordinal = (int)strtol(key, NULL, 10);
   if (device->ordinal >= count) return fail_device_gone();

@@ -44,7 +44,7 @@ bool is_cubin(struct bytes image);
 // The driver is not told an image's size, so it would read past the end of a truncated one.
 anydev_status cubin_check(struct bytes image);
 
-// Of an image that passed the check. It leaves the parameters unknown.
+// Of an image that passed the check. It may leave a kernel's parameters unknown.
 anydev_status cubin_read_entries(struct bytes image, struct entries *entries);
 
 #endif

@@ -1,64 +1,10 @@
 #include "cuda/nvrtc.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/library.h"
 #include "common/words.h"
-
-enum { MAX_TARGETS = 128 };
-
-// ---- Finding it
-
-static int newest_target(const struct nvrtc *nvrtc) {
-  int targets[MAX_TARGETS];
-  int count = 0;
-  if (nvrtc->nvrtcGetNumSupportedArchs(&count) != NVRTC_SUCCESS || count > MAX_TARGETS ||
-      nvrtc->nvrtcGetSupportedArchs(targets) != NVRTC_SUCCESS) {
-    return 0;
-  }
-  int newest = 0;
-  for (int i = 0; i < count; i++) {
-    if (targets[i] <= nvrtc->capability && targets[i] > newest) newest = targets[i];
-  }
-  return newest;
-}
-
-static bool try_library(const char *name, struct nvrtc *nvrtc) {
-#define REQUIRED(name, parameters) {#name, offsetof(struct nvrtc, name), true},
-  static const struct symbol symbols[] = {NVRTC_FUNCTIONS(REQUIRED)};
-  if (strchr(name, '/')) core->watch(name);
-  // Its absence is no failure, so it must leave no message.
-  if (!dlopen(name, RTLD_NOW | RTLD_LOCAL)) {
-    core->log_message(ANYDEV_LOG_DEBUG, "no NVRTC: %s", dlerror());
-    return false;
-  }
-  if (library_load(name, "NVRTC", symbols, COUNT_OF(symbols), nvrtc) != ANYDEV_OK) return false;
-  nvrtc->nvrtcVersion(&nvrtc->major, &nvrtc->minor);
-  nvrtc->target = newest_target(nvrtc);
-  return nvrtc->target != 0;
-}
-
-bool nvrtc_find(const anydev_plugin_host *host, int driver_major, int capability,
-                struct nvrtc *nvrtc) {
-  static const struct {
-    int major;
-    const char *name;
-  } versions[] = {{13, "libnvrtc.so.13"}, {12, "libnvrtc.so.12"}, {11, "libnvrtc.so.11.2"}};
-  nvrtc->capability = capability;
-  const char *chosen = config_file_name(host, "compiler", NULL);
-  if (chosen) return try_library(chosen, nvrtc);
-  for (size_t i = 0; i < COUNT_OF(versions); i++) {
-    // A driver loads nothing from a later major version.
-    if (versions[i].major > driver_major) continue;
-    char in_toolkit[64];
-    snprintf(in_toolkit, sizeof in_toolkit, "/usr/local/cuda/lib64/%s", versions[i].name);
-    if (try_library(versions[i].name, nvrtc) || try_library(in_toolkit, nvrtc)) return true;
-  }
-  return false;
-}
 
 anydev_status nvrtc_report_identity(const struct nvrtc *nvrtc, anydev_plugin_report_binary report,
                                     void *context) {
@@ -83,13 +29,22 @@ static bool starts_with(const char *text, const char *prefix) {
 static size_t split_options(const struct nvrtc *nvrtc, const char *text, struct buffer *words) {
   size_t count = 0;
   bool names_target = false;
+  bool names_dialect = false;
   for (text += strspn(text, WORD_BLANKS); *text; count++) {
-    names_target |= starts_with(text, "-arch") || starts_with(text, "--gpu-architecture");
-    bool value_follows =
-        strcspn(text, WORD_BLANKS) == 2 && text[0] == '-' && strchr("DIU", text[1]);
+    size_t start = words->size;
     text = append_word(text, words);
+    if (words->failed) return 0;
+    const char *word = buffer_text(words) + start;
+    names_target |= starts_with(word, "-arch") || starts_with(word, "--gpu-architecture");
+    names_dialect |= starts_with(word, "-std") || starts_with(word, "--std");
+    bool value_follows = strlen(word) == 2 && word[0] == '-' && strchr("DIU", word[1]);
     if (value_follows) text = append_word(text, words);
     buffer_append(words, "", 1);
+  }
+  // Later releases assume C++17, and this one a dialect from before C++11.
+  if (!names_dialect && nvrtc->major < 12) {
+    buffer_append(words, "--std=c++17", sizeof "--std=c++17");
+    count++;
   }
   if (names_target) return count;
   buffer_print(words, "-arch=%s_%d", nvrtc->target == nvrtc->capability ? "sm" : "compute",

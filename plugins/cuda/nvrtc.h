@@ -8,6 +8,7 @@
 struct nvrtc {
   NVRTC_FUNCTIONS(DECLARE_POINTER)
   int major, minor;
+  int driver_major;
   int capability; // the device's, as 90 for 9.0
   int target;     // the newest that the compiler knows, up to the device's
 };
@@ -15,6 +16,10 @@ struct nvrtc {
 // Opens the newest NVRTC that serves both the driver and the device, for good.
 bool nvrtc_find(const anydev_plugin_host *host, int driver_major, int capability,
                 struct nvrtc *nvrtc);
+
+// What to install, after nvrtc_find has found none. Returns `text`.
+enum { NVRTC_ADVICE_SIZE = 256 };
+const char *nvrtc_advice(const struct nvrtc *nvrtc, char text[NVRTC_ADVICE_SIZE]);
 
 // Fills in two empty buffers. `cubin` stays empty for a device that is newer than the compiler.
 anydev_status nvrtc_compile(const struct nvrtc *nvrtc, const char *source, const char *options,

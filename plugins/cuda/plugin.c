@@ -39,7 +39,8 @@ static anydev_status cuda_native_device(anydev_plugin_device *device,
 
 const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const config_keys[] = {"shared", "loader", "compiler", NULL};
-  static const char *const variables[] = {"CUDA_*", "NVIDIA_*", "__NV_*", NULL};
+  static const char *const variables[] = {"CUDA_*",      "NVIDIA_*", "__NV_*", "ANYDEV_PYTHON_PATH",
+                                          "VIRTUAL_ENV", NULL};
   static const anydev_plugin table = {
       ANYDEV_PLUGIN_HEADER,
       .config_keys = config_keys,

@@ -11,6 +11,7 @@ struct anydev_plugin_program {
   anydev_plugin_device *device;
   struct buffer saved; // the bundle
   cu_module module;
+  bool has_ptx;
   struct entries entries;
   anydev_plugin_kernel *kernels; // one for each entry
 };
@@ -72,9 +73,10 @@ static anydev_status make_bundle(const anydev_plugin_device *device,
     if (format != ANYDEV_FORMAT_CUDA_C && format != ANYDEV_FORMAT_OPENCL_C) {
       return fail_format(format, device->formats);
     }
+    char advice[NVRTC_ADVICE_SIZE];
     return fail(ANYDEV_ERROR_UNSUPPORTED,
-                "source needs NVRTC, and no libnvrtc.so that suits this driver and device was "
-                "found; install one, or name it with the key \"compiler\"");
+                "source needs NVRTC, and none that suits this driver and device was found; %s",
+                nvrtc_advice(&device->nvrtc, advice));
   }
   if (format == ANYDEV_FORMAT_OPENCL_C) return compile_opencl(device, source, saved);
   if (format == ANYDEV_FORMAT_CUDA_C) {
@@ -159,7 +161,9 @@ static anydev_status prepare_kernel(anydev_plugin_program *program, struct entry
   int dynamic_bytes = (int)device->max_shared_bytes - static_bytes;
   TRY(CALL(device, cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
            dynamic_bytes));
-  if (entry->param_count == ANYDEV_UNKNOWN_COUNT && device->api.cuFuncGetParamInfo) {
+  // The driver's word on a cubin counts for more than our reading of it.
+  bool is_certain = program->has_ptx && entry->param_count != ANYDEV_UNKNOWN_COUNT;
+  if (!is_certain && device->api.cuFuncGetParamInfo) {
     TRY(ask_for_params(device, function, entry));
   }
   anydev_plugin_kernel *kernel = &program->kernels[entry - program->entries.items];
@@ -218,8 +222,9 @@ static anydev_status load(anydev_plugin_program *program, anydev_plugin_report_k
   struct entries *entries = &program->entries;
   TRY(bundle_read(bytes_of(&program->saved), &bundle));
   TRY(load_module(program, &bundle));
-  TRY(bundle.ptx.size ? ptx_read_entries(bundle.ptx.data, entries)
-                      : cubin_read_entries(bundle.cubin, entries));
+  program->has_ptx = bundle.ptx.size != 0;
+  TRY(program->has_ptx ? ptx_read_entries(bundle.ptx.data, entries)
+                       : cubin_read_entries(bundle.cubin, entries));
   program->kernels = calloc(entries->count + 1, sizeof *program->kernels);
   if (!program->kernels) return fail_no_memory();
   if (bundle.kernels.size) {

@@ -4,6 +4,8 @@ include_directories("${PROJECT_SOURCE_DIR}/plugins" "${PROJECT_SOURCE_DIR}/inclu
 add_library(fake_cuda MODULE driver/core.c driver/memory.c driver/modules.c driver/streams.c)
 target_include_directories(fake_cuda PRIVATE "${PROJECT_SOURCE_DIR}/tools/anydev")
 target_link_libraries(fake_cuda PRIVATE Threads::Threads)
+# Under this name, NVRTC finds it as it would the real one.
+target_link_options(fake_cuda PRIVATE LINKER:-soname,libcuda.so.1)
 set(fake_driver "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libfake_cuda.so")
 add_dependencies(test_behaviour fake_cuda)
 
@@ -13,7 +15,7 @@ target_compile_definitions(cuda_support PUBLIC FAKE_DRIVER="${fake_driver}"
                            CUDA_PLUGIN="$<TARGET_FILE:anydev_cuda>")
 add_dependencies(cuda_support fake_cuda)
 
-foreach(name plugin nvrtc on_gpu)
+foreach(name plugin nvrtc search on_gpu fork_on_gpu)
   add_executable(test_cuda_${name} test_${name}.c)
   target_link_libraries(test_cuda_${name} PRIVATE cuda_support)
 endforeach()
@@ -34,6 +36,16 @@ if(NVRTC_LIBRARY)
   anydev_add_test(cuda.nvrtc COMMAND test_cuda_nvrtc LABELS driver)
 else()
   anydev_add_skipped_test(cuda.nvrtc "NVRTC is not installed")
+endif()
+
+set(ANYDEV_OLD_NVRTC "" CACHE FILEPATH "The libnvrtc.so.11.2 of a CUDA 11, to test with as well")
+if(ANYDEV_OLD_NVRTC)
+  foreach(name nvrtc search)
+    anydev_add_test(cuda.old-nvrtc.${name} COMMAND test_cuda_${name} LABELS driver
+                    ENVIRONMENT "TEST_NVRTC=${ANYDEV_OLD_NVRTC}")
+  endforeach()
+else()
+  anydev_add_skipped_test(cuda.old-nvrtc "ANYDEV_OLD_NVRTC names no old NVRTC")
 endif()
 
 # Always built, so that the compile database has it. Older headers lack some of the errors.

@@ -1,6 +1,8 @@
 #include "support.h"
 
 #include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 struct raw_driver raw;
 
@@ -40,18 +42,29 @@ struct compiled compile_with_nvrtc(const char *source, int capability) {
   struct {
     NVRTC_FUNCTIONS(DECLARE_POINTER)
   } nvrtc;
-  void *library = open_toolkit_library("nvrtc");
+  const char *chosen = getenv("TEST_NVRTC");
+  void *library = chosen ? dlopen(chosen, RTLD_NOW) : open_toolkit_library("nvrtc");
+  ck_assert(library);
 #define LOAD_NVRTC(name, parameters) load_function(library, #name, &nvrtc.name);
   NVRTC_FUNCTIONS(LOAD_NVRTC)
   nvrtc_program program;
-  const char *option = format("-arch=sm_%d", capability);
+  const char *options[] = {format("-arch=sm_%d", capability), "--std=c++17"};
   ASSERT_CUDA(nvrtc.nvrtcCreateProgram(&program, source, "test.cu", 0, NULL, NULL));
-  ASSERT_CUDA(nvrtc.nvrtcCompileProgram(program, 1, &option));
+  ASSERT_CUDA(nvrtc.nvrtcCompileProgram(program, COUNT_OF(options), options));
   struct compiled result;
   result.ptx = fetch(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, &result.ptx_size);
   result.cubin = fetch(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN, &result.cubin_size);
   nvrtc.nvrtcDestroyProgram(&program);
   return result;
+}
+
+anydev_status status_of_alloc_in_child(anydev_device *device) {
+  pid_t child = fork();
+  void *memory;
+  if (child == 0) _exit((int)anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 4, &memory));
+  int status;
+  ck_assert(waitpid(child, &status, 0) == child && WIFEXITED(status));
+  return (anydev_status)WEXITSTATUS(status);
 }
 
 anydev_native_device native_of(anydev_device *device) {

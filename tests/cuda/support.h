@@ -31,10 +31,11 @@ struct compiled {
   size_t ptx_size, cubin_size;
 };
 
-// With NVRTC itself, for a compute capability such as 90. The result lasts for the rest of the
-// test.
+// With NVRTC itself, or the one that TEST_NVRTC names, for a compute capability such as 90. The
+// result lasts for the rest of the test.
 struct compiled compile_with_nvrtc(const char *source, int capability);
 
+anydev_status status_of_alloc_in_child(anydev_device *device);
 anydev_native_device native_of(anydev_device *device);
 cu_context current_context(void);
 anydev_program *build(anydev_device *device, anydev_format format, const void *data, size_t size,

@@ -1,4 +1,5 @@
-// Builds with the real NVRTC, loaded into the fake driver. No kernel runs.
+// Builds with the real NVRTC, or the one that TEST_NVRTC names, loaded into the fake driver. No
+// kernel runs.
 #include <glob.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,8 +26,12 @@ static anydev_status launch(anydev_kernel *kernel, const anydev_arg *args, size_
   return anydev_launch(anydev_default_queue(card()), kernel, RANGE(1, 0), args, count);
 }
 
+static const char *compiler_key(void) {
+  return getenv("TEST_NVRTC") ? format("compiler = %s", getenv("TEST_NVRTC")) : "";
+}
+
 static void start(void) {
-  use_fake_driver("");
+  use_fake_driver(compiler_key());
 }
 
 static anydev_program *build_source(const char *options) {
@@ -68,6 +73,7 @@ START_TEST(a_card_newer_than_the_compiler_gets_ptx) {
 END_TEST
 
 START_TEST(a_compiler_that_does_not_suit_is_passed_over) {
+  use_fake_driver("");
   setenv("ANYDEV_PROBE", "inline", 1); // where the fake driver has been told what to be
   if (_i) driver->driver_version = 10020;
   if (!_i) driver->capability = 20;
@@ -77,8 +83,8 @@ START_TEST(a_compiler_that_does_not_suit_is_passed_over) {
 END_TEST
 
 START_TEST(a_saved_program_needs_no_compiler_and_falls_back_to_ptx) {
-  use_fake_driver(
-      format("[plugin bare]\npath = %s\nloader = %s\ncompiler = none", CUDA_PLUGIN, FAKE_DRIVER));
+  use_fake_driver(format("%s\n[plugin bare]\npath = %s\nloader = %s\ncompiler = none",
+                         compiler_key(), CUDA_PLUGIN, FAKE_DRIVER));
   const void *binary;
   size_t size;
   ASSERT_OK(anydev_program_get_binary(build_source("-DVALUE=1"), &binary, &size));
@@ -94,8 +100,11 @@ END_TEST
 START_TEST(a_cubin_gives_its_kernels_unless_it_is_truncated) {
   struct compiled code = compile_with_nvrtc(format("#define VALUE 1\n%s", source), 86);
   anydev_program *program = build(card(), ANYDEV_FORMAT_NATIVE, code.cubin, code.cubin_size, NULL);
-  ASSERT_OK(launch(kernel_of(program, "a::b::nested"), NULL, 0));
-  ck_assert(last_launch.is_from_cubin);
+  expect_checked_kernels(program, true);
+  ASSERT_ERROR(launch(kernel_of(program, "scale"), ARGS(ANYDEV_PTR(NULL))), INVALID_ARGUMENT,
+               "takes 2 arguments, not 1");
+  ASSERT_ERROR(launch(kernel_of(program, "a::b::nested"), ARGS(UINT(0))), INVALID_ARGUMENT,
+               "takes 0 arguments, not 1");
   for (size_t size = 4; size < code.cubin_size; size += 61) {
     ASSERT_ERROR(
         anydev_program_create(card(), ANYDEV_FORMAT_NATIVE, code.cubin, size, NULL, &program),
@@ -105,6 +114,26 @@ START_TEST(a_cubin_gives_its_kernels_unless_it_is_truncated) {
   ASSERT_ERROR(anydev_program_create(card(), ANYDEV_FORMAT_NATIVE, code.cubin, code.cubin_size,
                                      NULL, &program),
                BUILD, "CUDA_ERROR_NO_BINARY_FOR_GPU");
+}
+END_TEST
+
+static const char *const quoted_folders[] = {"-I \"%s\"", "-I\"%s\"", "\"-I%s\"", "\"-I\" \"%s\""};
+
+START_TEST(a_quoted_folder_may_have_spaces) {
+  write_text("my headers/value.h", "#define VALUE 1\n");
+  const char *options = format(quoted_folders[_i], scratch_path("my headers"));
+  build(card(), ANYDEV_FORMAT_CUDA_C, format("#include \"value.h\"\n%s", source), 0, options);
+  build(card(), ANYDEV_FORMAT_OPENCL_C,
+        "#include \"value.h\"\nkernel void k(global int *x) { *x = VALUE; }", 0, options);
+}
+END_TEST
+
+// Recent releases start the driver, for their cache.
+START_TEST(a_child_is_forked_exactly_if_its_parents_nvrtc_started_the_driver) {
+  anydev_device *device = card();
+  compile_with_nvrtc("__global__ void nothing() {}", 86);
+  ck_assert_int_eq(status_of_alloc_in_child(device),
+                   driver->starter ? ANYDEV_ERROR_FORKED : ANYDEV_OK);
 }
 END_TEST
 
@@ -174,8 +203,27 @@ START_TEST(opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes) {
 }
 END_TEST
 
+START_TEST(infinity_and_nan_are_constants_with_the_usual_bits) {
+  static const char text[] =
+      "constant float2 table[] = {(float2)(INFINITY, NAN)};\n"
+      "kernel void k(global float2 *x, int i) { *x = table[i]; }";
+  static const char bytes[] = "{0, 0, 128, 127, 0, 0, 192, 127}";
+  const void *binary;
+  size_t size;
+  ASSERT_OK(anydev_program_get_binary(build(card(), ANYDEV_FORMAT_OPENCL_C, text, 0, NULL), &binary,
+                                      &size));
+  ck_assert(memmem(binary, size, bytes, strlen(bytes)));
+}
+END_TEST
+
+// It has designated initialisers.
+static bool needs_nvrtc_12(const char *path) {
+  const char *compiler = getenv("TEST_NVRTC");
+  return compiler && strstr(compiler, ".so.11") && strstr(path, "/raycast.cl");
+}
+
 // The options define what some of the kernels leave open.
-START_TEST(the_kernel_corpus_compiles) {
+START_TEST(the_kernel_corpus_and_the_language_checks_compile) {
   static const struct {
     const char *file, *options;
   } defines[] = {{"/axpy.cl", "-DWIDTH=8"},           {"/crc.cl", "-DPOLYNOMIAL=0x82f63b78"},
@@ -183,6 +231,7 @@ START_TEST(the_kernel_corpus_compiles) {
                  {"/radix_sort.cl", "-DKEY_BITS=10"}, {"/reduce.cl", "-DT=uint"}};
   glob_t found;
   ck_assert(glob(CORPUS "/*.cl", 0, NULL, &found) == 0 && found.gl_pathc >= 30);
+  ck_assert(glob(SOURCE_FOLDER "/tests/language/*.cl", GLOB_APPEND, NULL, &found) == 0);
   for (size_t i = 0; i < found.gl_pathc; i++) {
     const char *path = found.gl_pathv[i];
     const char *options = "";
@@ -193,6 +242,7 @@ START_TEST(the_kernel_corpus_compiles) {
     anydev_status status =
         anydev_program_create(card(), ANYDEV_FORMAT_OPENCL_C, read_file(path, NULL), 0,
                               format("-I \"%s\" %s", CORPUS, options), &program);
+    if (status == ANYDEV_ERROR_BUILD && needs_nvrtc_12(path)) continue;
     ck_assert_msg(status == ANYDEV_OK, "%s: %.1500s", path, anydev_last_error());
     ASSERT_OK(anydev_program_destroy(program));
   }
@@ -208,7 +258,10 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_compiler_that_does_not_suit_is_passed_over, 0, 2);
   tcase_add_test(tests, a_saved_program_needs_no_compiler_and_falls_back_to_ptx);
   tcase_add_test(tests, a_cubin_gives_its_kernels_unless_it_is_truncated);
+  ADD_TABLE_TEST(tests, a_quoted_folder_may_have_spaces, quoted_folders);
+  tcase_add_test(tests, a_child_is_forked_exactly_if_its_parents_nvrtc_started_the_driver);
   tcase_add_loop_test(tests, the_cache_serves_only_a_card_of_the_same_capability, 0, 2);
   tcase_add_loop_test(tests, opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes, 0, 2);
-  tcase_add_test(tests, the_kernel_corpus_compiles);
+  tcase_add_test(tests, infinity_and_nan_are_constants_with_the_usual_bits);
+  tcase_add_test(tests, the_kernel_corpus_and_the_language_checks_compile);
 }

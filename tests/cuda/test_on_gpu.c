@@ -153,6 +153,17 @@ START_TEST(every_form_of_a_program_runs_and_checks_its_arguments) {
 }
 END_TEST
 
+START_TEST(infinity_and_nan_have_the_usual_bits) {
+  static const char source[] =
+      "kernel void test(global float2 *x) { *x = (float2)(INFINITY, NAN); }";
+  anydev_kernel *kernel = kernel_of(build(gpu, ANYDEV_FORMAT_OPENCL_C, source, 0, NULL), "test");
+  uint32_t *words = allocate(gpu, ANYDEV_MEMORY_SHARED, 8);
+  ASSERT_OK(anydev_launch(queue, kernel, RANGE(1, 0), ARGS(ANYDEV_PTR(words))));
+  ASSERT_OK(anydev_queue_sync(queue));
+  ck_assert(words[0] == 0x7f800000 && words[1] == 0x7fc00000);
+}
+END_TEST
+
 START_TEST(bad_ptx_comes_with_the_drivers_log) {
   static const char ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\n.entry k() { oops; }";
   anydev_program *program;
@@ -320,6 +331,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, memory_is_copied_between_the_two_backends, 0, 2);
   tcase_add_loop_test(tests, a_copy_and_a_fill_above_4_gib_are_whole, 0, 2);
   tcase_add_loop_test(tests, every_form_of_a_program_runs_and_checks_its_arguments, 0, FORM_COUNT);
+  tcase_add_test(tests, infinity_and_nan_have_the_usual_bits);
   tcase_add_test(tests, bad_ptx_comes_with_the_drivers_log);
   tcase_add_test(tests, opencl_c_spans_several_grids_and_has_all_local_memory);
   tcase_add_test(tests, copies_and_fills_do_not_wait_for_the_queue);

@@ -1,5 +1,4 @@
 // The CUDA plugin's particulars, on the fake driver and with no compiler.
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "on_fake.h"
@@ -88,20 +87,33 @@ START_TEST(a_bad_value_of_shared_is_a_config_error) {
 }
 END_TEST
 
-static int status_of_alloc_in_child(anydev_device *device) {
-  pid_t child = fork();
-  void *memory;
-  if (child == 0) _exit((int)anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 4, &memory));
-  int status;
-  ck_assert(waitpid(child, &status, 0) == child && WIFEXITED(status));
-  return WEXITSTATUS(status);
-}
-
 START_TEST(a_child_does_not_enter_a_driver_that_its_parent_started) {
   anydev_device *device = card(0);
   ck_assert_int_eq(status_of_alloc_in_child(device), ANYDEV_OK);
   native_of(card(1));
   ck_assert_int_eq(status_of_alloc_in_child(device), ANYDEV_ERROR_FORKED);
+}
+END_TEST
+
+START_TEST(a_child_is_told_that_another_client_started_the_driver) {
+  anydev_device *device = card(0);
+  ASSERT_CUDA(raw.cuInit(0));
+  ck_assert_int_eq(status_of_alloc_in_child(device), ANYDEV_ERROR_FORKED);
+  allocate(device, ANYDEV_MEMORY_DEVICE, 4);
+}
+END_TEST
+
+START_TEST(a_child_that_lists_devices_itself_is_told_too) {
+  setenv("ANYDEV_PROBE", _i ? "inline" : "fresh", 1);
+  driver->starter = getppid();
+  if (_i) {
+    ASSERT_CONTAINS(skipped_named("cuda")->reason, "before this process was forked");
+    return;
+  }
+  for (int attempt = 0; attempt < 2; attempt++) {
+    ASSERT_ERROR(anydev_alloc(card(attempt), ANYDEV_MEMORY_DEVICE, 4, &(void *){NULL}), FORKED,
+                 "NVRTC");
+  }
 }
 END_TEST
 
@@ -476,6 +488,8 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_driver_that_does_not_start_is_skipped);
   tcase_add_test(tests, a_bad_value_of_shared_is_a_config_error);
   tcase_add_test(tests, a_child_does_not_enter_a_driver_that_its_parent_started);
+  tcase_add_test(tests, a_child_is_told_that_another_client_started_the_driver);
+  tcase_add_loop_test(tests, a_child_that_lists_devices_itself_is_told_too, 0, 2);
   tcase_add_loop_test(tests, the_callers_context_is_left_as_it_was, 0, 4);
   tcase_add_test(tests, what_is_destroyed_goes_back_to_the_driver);
   ADD_TABLE_TEST(tests, shared_memory_is_managed_where_that_is_wanted_and_safe, sharing);

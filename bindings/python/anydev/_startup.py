@@ -1,6 +1,7 @@
 """Starting the library, and what it left out."""
 
 import os
+import sys
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,6 +16,24 @@ class Skipped:
     name: str  # a backend's name or a device's id
     cause: Cause
     reason: str
+
+
+def _publish_nvidia_packages() -> None:
+    """The CUDA plugin looks for pip's NVRTC beside this package. It learns of Python's other
+    folders from a variable, which also reaches the helper that lists devices."""
+    own = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    sites = [
+        site
+        for site in sys.path
+        if isinstance(site, str) and os.path.isabs(site) and os.path.isdir(f"{site}/nvidia")
+    ]
+    if any(site != own for site in sites):
+        given = os.environ.get("ANYDEV_PYTHON_PATH", "").split(os.pathsep)
+        folders = dict.fromkeys(filter(None, [*sites, *given]))
+        os.environ["ANYDEV_PYTHON_PATH"] = os.pathsep.join(folders)
+
+
+_publish_nvidia_packages()
 
 
 def init(

@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 enum { FAKE_DEVICE_COUNT = 2, FAKE_MEMORY_BYTES = 1 << 30, FAKE_SHARED_BYTES = 99 << 10 };
 
@@ -23,8 +24,8 @@ struct fake_cuda_control {
   const char *failing_call; // the next call of this name returns `failure`
   unsigned failure;
   unsigned next_fault; // the next kernel fails with it when it runs, and its context is lost
-  int driver_version;
-  int capability; // as 86 for 8.6
+  int driver_version;  // at first CUDA_FAKE_VERSION, if that is set
+  int capability;      // as 86 for 8.6
   bool lacks_concurrent_managed_access;
   bool refuses_cubins;
   bool launches_need_a_context; // as the manual has it; driver 580 takes the stream's
@@ -32,6 +33,7 @@ struct fake_cuda_control {
   void (*on_launch)(const struct fake_launch *launch);
 
   // Kept by the driver.
+  pid_t starter; // the process that called cuInit; in a child of it, cuInit fails
   int retains;
   int live_allocations, live_streams, live_modules;
   int managed_requests;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "driver.h"
 
@@ -11,11 +12,15 @@ struct object *objects;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const char *running_call;
-static bool is_initialised;
 static struct CUctx_st contexts[FAKE_DEVICE_COUNT] = {{.ordinal = 0}, {.ordinal = 1}};
 
 static _Thread_local cu_context stack[8];
 static _Thread_local size_t depth;
+
+__attribute__((constructor)) static void read_version(void) {
+  const char *version = getenv("CUDA_FAKE_VERSION");
+  if (version) control.driver_version = (int)strtol(version, NULL, 10);
+}
 
 void violation(const char *problem) {
   fprintf(stderr, "violation in %s: %s\n", running_call, problem);
@@ -29,7 +34,7 @@ cu_context current(void) {
 cu_result enter(const char *call, enum needs needs) {
   pthread_mutex_lock(&lock);
   running_call = call;
-  if (needs != NEEDS_NOTHING) REQUIRE(is_initialised);
+  if (needs != NEEDS_NOTHING) REQUIRE(control.starter);
   if (needs == NEEDS_CONTEXT && !current()) violation("no context is current");
   if (control.failing_call && strcmp(control.failing_call, call) == 0) {
     control.failing_call = NULL;
@@ -65,7 +70,8 @@ void require_current(const void *handle, enum object_kind kind) {
 cu_result cuInit(unsigned flags) {
   ENTER(NEEDS_NOTHING);
   REQUIRE(flags == 0);
-  is_initialised = true;
+  if (control.starter && control.starter != getpid()) return CUDA_ERROR_NOT_INITIALIZED;
+  control.starter = getpid();
   return CUDA_SUCCESS;
 }
 
