@@ -68,8 +68,22 @@ endif()
 find_path(ANYDEV_LEVEL_ZERO_INCLUDE_DIR level_zero/ze_api.h)
 if(ANYDEV_LEVEL_ZERO_INCLUDE_DIR AND EXISTS "${ANYDEV_LEVEL_ZERO_INCLUDE_DIR}/level_zero/ze_api.h")
   anydev_add_plugin(level_zero api.c discovery.c event.c launch.c memory.c ocloc.c plugin.c
-                    program.c queue.c)
+                    program.c queue.c timer.c work_dim.c)
   target_include_directories(anydev_level_zero SYSTEM PRIVATE "${ANYDEV_LEVEL_ZERO_INCLUDE_DIR}")
+
+  add_executable(anydev_ocloc level_zero/ocloc_helper/main.c)
+  target_compile_definitions(anydev_ocloc PRIVATE _GNU_SOURCE)
+  target_link_libraries(anydev_ocloc PRIVATE ${CMAKE_DL_LIBS})
+  if(ANYDEV_SANITIZE)
+    # libocloc opens its parts with RTLD_DEEPBIND, which sanitizers refuse.
+    target_compile_options(anydev_ocloc PRIVATE -fno-sanitize=all)
+    target_link_options(anydev_ocloc PRIVATE -fno-sanitize=all)
+  endif()
+  set_target_properties(anydev_ocloc PROPERTIES OUTPUT_NAME anydev-ocloc)
+  anydev_place(anydev_ocloc "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/anydev")
+  add_dependencies(anydev_level_zero anydev_ocloc)
+  # It is installed with the plugins.
+  set_property(TARGET anydev APPEND PROPERTY ANYDEV_PLUGINS anydev_ocloc)
 else()
   message(STATUS "anydev: leaving out the Level Zero plugin: it needs the Level Zero headers "
                  "(Debian's libze-dev)")

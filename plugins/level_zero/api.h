@@ -16,6 +16,15 @@
 // 1.7: a flag of ze_command_queue_desc_t, for immediate lists.
 #define QUEUE_FLAG_IN_ORDER 2U
 
+// 1.7: ze_kernel_max_group_size_properties_ext_t.
+#define MAX_GROUP_SIZE_EXTENSION "ZE_extension_kernel_max_group_size_properties"
+#define STRUCTURE_TYPE_MAX_GROUP_SIZE ((ze_structure_type_t)0x00010013)
+struct max_group_size_properties {
+  ze_structure_type_t stype;
+  void *pNext;
+  uint32_t size;
+};
+
 // 1.10: ze_init_driver_type_desc_t.
 #define STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC ((ze_structure_type_t)0x00020021)
 struct init_driver_type_desc {
@@ -44,6 +53,7 @@ struct usable_memory_properties {
   X(zeCommandListReset)                     \
   X(zeContextCreate)                        \
   X(zeContextDestroy)                       \
+  X(zeContextMakeMemoryResident)            \
   X(zeDeviceGet)                            \
   X(zeDeviceGetCommandQueueGroupProperties) \
   X(zeDeviceGetComputeProperties)           \
@@ -68,7 +78,6 @@ struct usable_memory_properties {
   X(zeKernelGetProperties)                  \
   X(zeKernelSetArgumentValue)               \
   X(zeKernelSetGroupSize)                   \
-  X(zeKernelSetIndirectAccess)              \
   X(zeKernelSuggestGroupSize)               \
   X(zeMemAllocDevice)                       \
   X(zeMemAllocHost)                         \

@@ -14,13 +14,16 @@ enum { MAX_DRIVERS = 16, MAX_DEVICES = 256, MAX_PARTS = 32, INTEL = 0x8086 };
 struct candidate {
   anydev_plugin_device device;
   anydev_device_info info;
-  char key[32], driver_version[48], vendor[32], pci_address[48];
+  char key[32 + OCLOC_PATH_SIZE]; // "DRIVER/DEVICE COMPILER", so that open need not look for that
+  char driver_version[48], vendor[32], pci_address[48];
 };
 
 struct walk {
   const anydev_plugin_host *host;
   struct ze_api api;
   bool wants_large_allocations;
+  bool seeks_compiler;
+  char compiler[OCLOC_PATH_SIZE];
   anydev_status (*visit)(struct walk *walk, const struct candidate *candidate);
   size_t device_count;
 };
@@ -65,6 +68,23 @@ static anydev_status choose_queue_group(anydev_plugin_device *device, bool *runs
   return ANYDEV_OK;
 }
 
+// The pool puts many allocations in one of the driver's, so the host touches one while a kernel
+// uses its neighbour. That is safe in memory that never moves, and otherwise only if the driver
+// says so. The core emulates a kind that falls short, with a twin in device memory.
+static anydev_status describe_access(const anydev_plugin_device *device, anydev_device_info *info) {
+  ze_device_memory_access_properties_t access = {
+      .stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES};
+  TRY(CALL(device, zeDeviceGetMemoryAccessProperties, device->handle, &access));
+  uint32_t needed = ZE_MEMORY_ACCESS_CAP_FLAG_RW |
+                    (access.deviceAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC);
+  info->has_native_host = (access.hostAllocCapabilities & needed) == needed;
+  if (!(device->properties.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED)) {
+    needed |= ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT;
+  }
+  info->has_native_shared = (access.sharedSingleDeviceAllocCapabilities & needed) == needed;
+  return ANYDEV_OK;
+}
+
 static anydev_status describe_memory(anydev_plugin_device *device, anydev_device_info *info) {
   ze_device_memory_properties_t memories[MAX_PARTS];
   uint32_t count = 0;
@@ -82,15 +102,8 @@ static anydev_status describe_memory(anydev_plugin_device *device, anydev_device
   info->max_alloc_bytes =
       device->has_large_allocations ? info->memory_bytes : device->properties.maxMemAllocSize;
   info->max_alloc_bytes -= info->max_alloc_bytes % 256; // the pool rounds up to that
-
-  ze_device_memory_access_properties_t access = {
-      .stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES};
-  TRY(CALL(device, zeDeviceGetMemoryAccessProperties, device->handle, &access));
-  info->has_native_host = !!(access.hostAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW);
-  info->has_native_shared =
-      !!(access.sharedSingleDeviceAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW);
   info->memory_model = "usm";
-  return ANYDEV_OK;
+  return describe_access(device, info);
 }
 
 static anydev_status describe_kernels(anydev_plugin_device *device, anydev_device_info *info) {
@@ -108,12 +121,13 @@ static anydev_status describe_kernels(anydev_plugin_device *device, anydev_devic
   if (!runs_kernels || device->api.zeDeviceGetModuleProperties(device->handle, &module)) {
     return ANYDEV_OK;
   }
+  device->max_arg_bytes = module.maxArgumentsSize;
   info->has_fp16 = !!(module.flags & ZE_DEVICE_MODULE_FLAG_FP16);
   info->has_fp64 = device->has_fp64 = module.flags & ZE_DEVICE_MODULE_FLAG_FP64;
   info->formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE);
   if (module.spirvVersionSupported) {
     info->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_SPIRV);
-    if (ocloc_is_present(device->host)) info->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
+    if (device->compiler[0]) info->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
   }
   device->formats = info->formats;
   return ANYDEV_OK;
@@ -177,6 +191,7 @@ static anydev_status describe_driver(struct candidate *candidate) {
   for (uint32_t i = 0; status == ANYDEV_OK && i < count; i++) {
     const char *name = extensions[i].name;
     device->has_large_allocations |= strcmp(name, ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME) == 0;
+    device->has_group_size_query |= strcmp(name, MAX_GROUP_SIZE_EXTENSION) == 0;
     device->has_usable_memory_query |= strcmp(name, USABLE_MEMORY_EXTENSION) == 0;
   }
   free(extensions);
@@ -184,7 +199,8 @@ static anydev_status describe_driver(struct candidate *candidate) {
 }
 
 static anydev_status walk_driver(struct walk *walk, ze_driver_handle_t driver, uint32_t position) {
-  struct candidate common = {.device = {.api = walk->api, .host = walk->host, .driver = driver}};
+  struct candidate common = {.device = {.api = walk->api, .driver = driver}};
+  memcpy(common.device.compiler, walk->compiler, sizeof walk->compiler);
   TRY(describe_driver(&common));
   common.device.has_large_allocations &= walk->wants_large_allocations;
   ze_device_handle_t handles[MAX_DEVICES];
@@ -196,7 +212,7 @@ static anydev_status walk_driver(struct walk *walk, ze_driver_handle_t driver, u
     struct candidate candidate = common;
     candidate.device.handle = handles[i];
     candidate.device.ordinal = i;
-    snprintf(candidate.key, sizeof candidate.key, "%u/%u", position, i);
+    snprintf(candidate.key, sizeof candidate.key, "%u/%u %s", position, i, walk->compiler);
     TRY(describe(&candidate));
     TRY(walk->visit(walk, &candidate));
     walk->device_count++;
@@ -246,6 +262,7 @@ static anydev_status walk_devices(struct walk *walk) {
                 "the Level Zero loader found no driver, or its driver found no GPU%s%s",
                 mask ? "; ZE_AFFINITY_MASK is " : "", mask ? mask : "");
   }
+  if (walk->seeks_compiler) ocloc_find(walk->host, walk->compiler);
   // One driver's failure does not cost the others their devices.
   anydev_status status = ANYDEV_OK;
   for (uint32_t i = 0; i < drivers.count; i++) {
@@ -275,7 +292,8 @@ anydev_status level_zero_enumerate(const anydev_plugin_host *host, const char *d
   core->watch("/dev/dri/renderD*");
   core->watch("/dev/accel/*");
   core->watch("/dev/dxg");
-  struct listing listing = {{.host = host, .visit = list_device}, report, context};
+  struct listing listing = {
+      {.host = host, .seeks_compiler = true, .visit = list_device}, report, context};
   anydev_status status = walk_devices(&listing.walk);
   if (status == ANYDEV_ERROR_NO_DEVICE && !listing.walk.api.zeInit) {
     core->remark("loader", "not installed",
@@ -286,7 +304,7 @@ anydev_status level_zero_enumerate(const anydev_plugin_host *host, const char *d
                      ? "unset ZE_AFFINITY_MASK, or check that it names a GPU"
                      : "for an Intel GPU, install its driver (Debian's intel-opencl-icd)");
   } else if (status == ANYDEV_OK) {
-    ocloc_remark(host);
+    ocloc_remark(listing.walk.compiler);
   }
   return status;
 }
@@ -311,6 +329,8 @@ anydev_status level_zero_find_device(const anydev_plugin_host *host, const char 
                                      const anydev_device_info *listed,
                                      anydev_plugin_device *device) {
   struct search search = {{.host = host, .visit = match_device}, key, listed, device};
+  const char *blank = strchr(key, ' ');
+  if (blank) snprintf(search.walk.compiler, sizeof search.walk.compiler, "%s", blank + 1);
   TRY(walk_devices(&search.walk));
   return device->handle ? ANYDEV_OK : fail_device_gone();
 }

@@ -1,4 +1,4 @@
-// Events, which come from pools of a fixed size and are recycled, and their timestamps.
+// Events, which come from pools of a fixed size and are recycled.
 #include <stdlib.h>
 
 #include "level_zero/level_zero.h"
@@ -65,7 +65,7 @@ anydev_status event_obtain(anydev_plugin_device *device, bool has_timestamp,
   pthread_mutex_lock(&device->event_lock);
   anydev_plugin_event *found = device->spare_events[has_timestamp];
   if (found) {
-    device->spare_events[has_timestamp] = found->next_spare;
+    device->spare_events[has_timestamp] = found->next;
   } else {
     status = create_event(device, has_timestamp, &found);
   }
@@ -78,9 +78,11 @@ anydev_status event_obtain(anydev_plugin_device *device, bool has_timestamp,
 // reused.
 void level_zero_event_destroy(anydev_plugin_event *event) {
   anydev_plugin_device *device = event->device;
+  if (event->queue) timer_note_finished(event->queue, event->serial);
+  event->queue = NULL;
   if (device->api.zeEventHostReset(event->handle) != ZE_RESULT_SUCCESS) return;
   pthread_mutex_lock(&device->event_lock);
-  event->next_spare = device->spare_events[event->has_timestamp];
+  event->next = device->spare_events[event->has_timestamp];
   device->spare_events[event->has_timestamp] = event;
   pthread_mutex_unlock(&device->event_lock);
 }
@@ -97,41 +99,12 @@ void event_pools_destroy(anydev_plugin_device *device) {
   }
 }
 
-// ---- Waiting and timing
+// ---- Waiting
 
 // Also for a poll: zeEventQueryStatus never turns ready in Intel's mode without hardware.
 anydev_status level_zero_event_wait(anydev_plugin_event *event, uint64_t timeout_ns) {
   ze_result_t result = event->device->api.zeEventHostSynchronize(event->handle, timeout_ns);
   if (result == ZE_RESULT_NOT_READY) return ANYDEV_ERROR_TIMEOUT;
+  if (event->queue) timer_note_finished(event->queue, event->serial);
   return ze_check("zeEventHostSynchronize", result);
-}
-
-// The counter wraps, every six minutes on Intel's GPUs, so the ticks give the time only modulo that
-// period. The host's clock settles the rest. A time that would end in the future is a negative one,
-// and events that were recorded whole periods apart get those periods back.
-anydev_status level_zero_event_elapsed(anydev_plugin_event *start, anydev_plugin_event *end,
-                                       int64_t *nanoseconds) {
-  const anydev_plugin_device *device = start->device;
-  uint32_t bits = device->properties.kernelTimestampValidBits;
-  if (bits == 0 || device->ns_per_tick <= 0) {
-    return fail(ANYDEV_ERROR_UNSUPPORTED, "the driver has no timer");
-  }
-  ze_kernel_timestamp_result_t first = {{0, 0}, {0, 0}};
-  ze_kernel_timestamp_result_t second = first;
-  TRY(CALL(device, zeEventQueryKernelTimestamp, start->handle, &first));
-  TRY(CALL(device, zeEventQueryKernelTimestamp, end->handle, &second));
-  uint64_t mask = bits < 64 ? ((uint64_t)1 << bits) - 1 : UINT64_MAX;
-  uint64_t ticks = (second.global.kernelEnd - first.global.kernelEnd) & mask;
-  double period = ((double)mask + 1) * device->ns_per_tick;
-  double elapsed = (double)ticks * device->ns_per_tick;
-  double longest = (double)(now_ns() - start->recorded_ns) * 1.01 + 1e6; // the clocks drift
-  double between_records = (double)(int64_t)(end->recorded_ns - start->recorded_ns);
-  if (elapsed > longest && elapsed > period / 2) {
-    elapsed = -(double)(-ticks & mask) * device->ns_per_tick;
-  }
-  while (elapsed + period / 2 < between_records && elapsed + period <= longest) {
-    elapsed += period;
-  }
-  *nanoseconds = (int64_t)elapsed;
-  return ANYDEV_OK;
 }

@@ -1,6 +1,66 @@
 // Launching a kernel, which Level Zero wants as a group size and a count of groups.
 #include "level_zero/level_zero.h"
 
+// Intel's driver aligns each local argument for its type, and gives them whole KiB together.
+enum { WIDEST_ALIGNMENT = 128, LOCAL_GRANULE = 1024 };
+
+static size_t round_up(size_t size, size_t multiple) {
+  return (size + multiple - 1) & -multiple;
+}
+
+// ---- Limits
+
+static anydev_status check_args(const anydev_plugin_device *device,
+                                const anydev_plugin_kernel *kernel, const anydev_plugin_arg *args,
+                                size_t arg_count) {
+  size_t arg_bytes = 0;
+  size_t local_bytes = 0;
+  for (size_t i = 0; i < arg_count; i++) {
+    arg_bytes += args[i].kind == ANYDEV_ARG_VALUE ? args[i].size : sizeof(void *);
+    if (args[i].kind != ANYDEV_ARG_LOCAL) continue;
+    local_bytes = round_up(local_bytes, WIDEST_ALIGNMENT) + args[i].size;
+  }
+  if (device->max_arg_bytes && arg_bytes > device->max_arg_bytes) {
+    return fail(ANYDEV_ERROR_TOO_LARGE,
+                "kernel \"%s\" has %zu bytes of arguments; the device allows %u, so pass large "
+                "values in memory",
+                kernel->name, arg_bytes, device->max_arg_bytes);
+  }
+  local_bytes = round_up(local_bytes, LOCAL_GRANULE) + kernel->local_bytes;
+  if (local_bytes <= device->compute.maxSharedLocalMemory) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_TOO_LARGE,
+              "kernel \"%s\" needs %zu bytes of local memory, padding included; the device has %u",
+              kernel->name, local_bytes, device->compute.maxSharedLocalMemory);
+}
+
+// The driver gives a kernel its global sizes in 32 bits, and cuts larger ones without a word.
+static anydev_status check_range(const anydev_plugin_kernel *kernel, const anydev_range *range) {
+  for (int i = 0; i < 3; i++) {
+    if (range->global[i] <= UINT32_MAX) continue;
+    return fail(ANYDEV_ERROR_TOO_LARGE,
+                "kernel \"%s\" has %zu work-items in dimension %d; Level Zero allows %u",
+                kernel->name, range->global[i], i, UINT32_MAX);
+  }
+  return ANYDEV_OK;
+}
+
+static anydev_status count_groups(const anydev_plugin_device *device, const anydev_range *range,
+                                  const uint32_t group[3], ze_group_count_t *groups) {
+  const uint32_t limits[3] = {device->compute.maxGroupCountX, device->compute.maxGroupCountY,
+                              device->compute.maxGroupCountZ};
+  uint32_t counts[3];
+  for (int i = 0; i < 3; i++) {
+    counts[i] = (uint32_t)range->global[i] / group[i];
+    if (counts[i] <= limits[i]) continue;
+    return fail(ANYDEV_ERROR_TOO_LARGE, "dimension %d has %u work-groups; the device allows %u", i,
+                counts[i], limits[i]);
+  }
+  *groups = (ze_group_count_t){counts[0], counts[1], counts[2]};
+  return ANYDEV_OK;
+}
+
+// ---- Under the kernel's lock
+
 static anydev_status set_arg(const anydev_plugin_device *device, ze_kernel_handle_t kernel,
                              uint32_t index, const anydev_plugin_arg *arg) {
   if (arg->kind != ANYDEV_ARG_POINTER) {
@@ -10,61 +70,59 @@ static anydev_status set_arg(const anydev_plugin_device *device, ze_kernel_handl
               arg->memory.address ? &arg->memory.address : NULL);
 }
 
-// There are no partial groups, so a size must divide its dimension.
-static anydev_status choose_group(const anydev_plugin_device *device, ze_kernel_handle_t kernel,
-                                  const anydev_range *range, uint32_t group[3]) {
-  uint32_t asked[3];
+// There are no partial groups, so a size must divide its dimension. The driver's suggestion can be
+// above the kernel's own limit.
+static anydev_status choose_group(const anydev_plugin_device *device,
+                                  const anydev_plugin_kernel *kernel, const anydev_range *range,
+                                  uint32_t group[3]) {
+  const size_t *global = range->global;
   for (int i = 0; i < 3; i++) {
-    size_t global = range->global[i];
     group[i] = (uint32_t)range->local[i];
-    // The question takes 32 bits. Beyond them, ask about a power of two that divides the size.
-    size_t divisor = (global | 1U << 30) & -(global | 1U << 30);
-    asked[i] = (uint32_t)(global <= UINT32_MAX ? global : divisor);
   }
   if (group[0]) return ANYDEV_OK;
-  TRY(CALL(device, zeKernelSuggestGroupSize, kernel, asked[0], asked[1], asked[2], &group[0],
-           &group[1], &group[2]));
+  TRY(CALL(device, zeKernelSuggestGroupSize, kernel->handle, (uint32_t)global[0],
+           (uint32_t)global[1], (uint32_t)global[2], &group[0], &group[1], &group[2]));
+  uint32_t room = kernel->max_group_size;
   for (int i = 0; i < 3; i++) {
-    if (group[i] == 0 || range->global[i] % group[i] != 0) group[i] = 1;
+    if (group[i] > room) group[i] = room;
+    if (group[i] == 0) group[i] = 1;
+    while (global[i] % group[i] != 0) {
+      group[i]--;
+    }
+    room /= group[i];
   }
   return ANYDEV_OK;
 }
 
-static anydev_status append(anydev_plugin_queue *queue, ze_kernel_handle_t kernel,
+static anydev_status append(anydev_plugin_queue *queue, const anydev_plugin_kernel *kernel,
                             const anydev_range *range, const anydev_plugin_arg *args,
                             size_t arg_count) {
   const anydev_plugin_device *device = queue->device;
   // First, since local memory limits the size of a group.
   for (uint32_t i = 0; i < arg_count; i++) {
-    TRY(set_arg(device, kernel, i, &args[i]));
+    TRY(set_arg(device, kernel->handle, i, &args[i]));
   }
   uint32_t group[3];
+  ze_group_count_t groups;
   TRY(choose_group(device, kernel, range, group));
-  const uint32_t limits[3] = {device->compute.maxGroupCountX, device->compute.maxGroupCountY,
-                              device->compute.maxGroupCountZ};
-  uint32_t counts[3];
-  for (int i = 0; i < 3; i++) {
-    size_t count = range->global[i] / group[i];
-    if (count > limits[i]) {
-      return fail(ANYDEV_ERROR_TOO_LARGE, "dimension %d has %zu work-groups; the device allows %u",
-                  i, count, limits[i]);
-    }
-    counts[i] = (uint32_t)count;
-  }
-  TRY(CALL(device, zeKernelSetGroupSize, kernel, group[0], group[1], group[2]));
-  ze_group_count_t groups = {counts[0], counts[1], counts[2]};
+  TRY(count_groups(device, range, group, &groups));
+  TRY(CALL(device, zeKernelSetGroupSize, kernel->handle, group[0], group[1], group[2]));
   list_enter(queue);
-  return list_leave(queue, CALL(device, zeCommandListAppendLaunchKernel, queue->list, kernel,
-                                &groups, NULL, 0, NULL));
+  return list_leave(queue, CALL(device, zeCommandListAppendLaunchKernel, queue->list,
+                                kernel->handle, &groups, NULL, 0, NULL));
 }
 
 anydev_status level_zero_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
                                 anydev_plugin_kernel *kernel, const anydev_range *range,
                                 const anydev_plugin_arg *args, size_t arg_count) {
-  (void)device;
   if (kernel->takes_images) return fail_images();
+  TRY(check_range(kernel, range));
+  TRY(check_args(device, kernel, args, arg_count));
+  if (range->dims > 1 && range->global[range->dims - 1] == 1) {
+    TRY(kernel_with_work_dim(kernel, range->dims, &kernel));
+  }
   pthread_mutex_lock(&kernel->lock);
-  anydev_status status = append(queue, kernel->handle, range, args, arg_count);
+  anydev_status status = append(queue, kernel, range, args, arg_count);
   pthread_mutex_unlock(&kernel->lock);
   return status;
 }

@@ -3,15 +3,18 @@
 #define ANYDEV_LEVEL_ZERO_LEVEL_ZERO_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "common/buffer.h"
+#include "common/spirv.h"
 #include "level_zero/api.h"
+
+enum { OCLOC_PATH_SIZE = 960 }; // it travels in a device's key, which has at most 1024 bytes
 
 struct anydev_plugin_device {
   // Filled in by discovery.
   struct ze_api api;
-  const anydev_plugin_host *host;
   ze_driver_handle_t driver;
   ze_device_handle_t handle;
   uint32_t api_version; // the driver's
@@ -22,9 +25,12 @@ struct anydev_plugin_device {
   size_t max_fill_pattern;
   double ns_per_tick;
   uint32_t formats;
-  bool has_large_allocations; // above properties.maxMemAllocSize
+  uint32_t max_arg_bytes;
+  char compiler[OCLOC_PATH_SIZE]; // the path of libocloc, or ""
+  bool has_large_allocations;     // above properties.maxMemAllocSize
   bool has_fp64;
   bool has_usable_memory_query;
+  bool has_group_size_query;
 
   ze_context_handle_t context; // its own, so that losing one device spares the others
 
@@ -41,19 +47,30 @@ struct anydev_plugin_queue {
   bool is_foreign;
   bool is_profiling;
   anydev_plugin_event *sync_event; // NULL if the driver can wait for a list without one
+
+  _Atomic uint64_t timed_events; // bumped after the append, so a sync that reads it covers them
+  anydev_plugin_event *first_unseen, *last_unseen;
 };
 
 struct anydev_plugin_event {
   anydev_plugin_device *device;
   ze_event_handle_t handle;
   bool has_timestamp;
-  uint64_t recorded_ns; // by the host's clock
-  anydev_plugin_event *next_spare;
+  anydev_plugin_event *next; // among the spare ones, or its queue's unseen ones
+
+  // Once it has been recorded with a timestamp. The times are the host's.
+  anydev_plugin_queue *queue;
+  uint64_t serial;
+  uint64_t recorded_ns, seen_ns;
 };
 
 struct anydev_plugin_kernel {
   ze_kernel_handle_t handle;
   pthread_mutex_t lock; // arguments and group size are state of the handle, up to the append
+  anydev_plugin_program *program;
+  const char *name; // the module's
+  uint32_t max_group_size;
+  uint32_t local_bytes;
   bool takes_images;
 };
 
@@ -104,10 +121,20 @@ void event_pools_destroy(anydev_plugin_device *device);
 
 void level_zero_event_destroy(anydev_plugin_event *event);
 anydev_status level_zero_event_wait(anydev_plugin_event *event, uint64_t timeout_ns);
+
+// ---- timer.c
+
+void timer_note_recorded(anydev_plugin_queue *queue, anydev_plugin_event *event);
+void timer_note_finished(anydev_plugin_queue *queue, uint64_t last_serial);
 anydev_status level_zero_event_elapsed(anydev_plugin_event *start, anydev_plugin_event *end,
                                        int64_t *nanoseconds);
 
 // ---- program.c and launch.c
+
+// The form of a kernel in which get_work_dim() is `dims`, 2 or 3, whatever the range. It is built
+// on first use, and is the kernel itself if its program never asks.
+anydev_status kernel_with_work_dim(anydev_plugin_kernel *kernel, uint32_t dims,
+                                   anydev_plugin_kernel **result);
 
 anydev_status level_zero_program_create(anydev_plugin_device *device,
                                         const anydev_plugin_source *source,
@@ -122,16 +149,24 @@ anydev_status level_zero_launch(anydev_plugin_device *device, anydev_plugin_queu
                                 anydev_plugin_kernel *kernel, const anydev_range *range,
                                 const anydev_plugin_arg *args, size_t arg_count);
 
+// ---- work_dim.c
+
+bool work_dim_is_read(const struct spirv_module *module);
+
+// Appends a copy of a module that reads it.
+anydev_status work_dim_fix(const struct spirv_module *module, uint32_t dims, struct buffer *output);
+
 // ---- ocloc.c
 
-bool ocloc_is_present(const anydev_plugin_host *host);
-void ocloc_remark(const anydev_plugin_host *host);
+// For enumerate, since it starts a process. The path is "" if the library does not load.
+void ocloc_find(const anydev_plugin_host *host, char path[OCLOC_PATH_SIZE]);
+void ocloc_remark(const char *path);
 
-anydev_status ocloc_report_identity(const anydev_plugin_host *host,
+anydev_status ocloc_report_identity(const anydev_plugin_device *device,
                                     anydev_plugin_report_binary report, void *context);
 
-// Appends the SPIR-V for OpenCL C source.
+// Fills in two empty buffers: the options as Intel's compilers take them, and the SPIR-V.
 anydev_status ocloc_compile(const anydev_plugin_device *device, const anydev_plugin_source *source,
-                            struct buffer *spirv);
+                            struct buffer *options, struct buffer *spirv);
 
 #endif

@@ -6,8 +6,21 @@
 
 enum { MAX_HANDLES = 64 };
 
-anydev_status level_zero_alloc(anydev_plugin_device *device, size_t alignment,
-                               anydev_plugin_memory *memory) {
+// A kernel that follows a stored pointer needs that memory to be resident. The other way to that,
+// zeKernelSetIndirectAccess, makes each launch use every allocation, so that none may be freed
+// until it has finished. Freeing memory evicts it.
+static anydev_status make_resident(const anydev_plugin_device *device,
+                                   const anydev_plugin_memory *memory) {
+  if (!device->formats) return ANYDEV_OK;
+  ze_result_t result = device->api.zeContextMakeMemoryResident(device->context, device->handle,
+                                                               memory->address, memory->size);
+  // Intel's driver says so in its mode without hardware.
+  if (result == ZE_RESULT_ERROR_UNINITIALIZED) return ANYDEV_OK;
+  return ze_check("zeContextMakeMemoryResident", result);
+}
+
+static anydev_status allocate(const anydev_plugin_device *device, size_t alignment,
+                              anydev_plugin_memory *memory) {
   static const ze_relaxed_allocation_limits_exp_desc_t relaxed = {
       .stype = ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
       .flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
@@ -26,6 +39,14 @@ anydev_status level_zero_alloc(anydev_plugin_device *device, size_t alignment,
   on_host.pNext = limits;
   return CALL(device, zeMemAllocHost, device->context, &on_host, memory->size, alignment,
               &memory->address);
+}
+
+anydev_status level_zero_alloc(anydev_plugin_device *device, size_t alignment,
+                               anydev_plugin_memory *memory) {
+  TRY(allocate(device, alignment, memory));
+  anydev_status status = make_resident(device, memory);
+  if (status != ANYDEV_OK) level_zero_free(device, memory);
+  return status;
 }
 
 // zeMemFree does not wait for work, and the core sees to it that there is none.
@@ -50,7 +71,8 @@ anydev_status level_zero_import_memory(anydev_plugin_device *device, anydev_plug
   size_t size;
   TRY(CALL(device, zeMemGetAddressRange, device->context, memory->address, &base, &size));
   size_t room = size - (size_t)((uintptr_t)memory->address - (uintptr_t)base);
-  if (memory->size <= room) return ANYDEV_OK;
+  // It is never evicted, since its owner or another import may count on it too.
+  if (memory->size <= room) return make_resident(device, memory);
   return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "the driver has only %zu bytes at %p", room,
               memory->address);
 }

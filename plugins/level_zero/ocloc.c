@@ -1,125 +1,147 @@
-// Level Zero takes no source, so OpenCL C goes through Intel's offline compiler to SPIR-V.
+// OpenCL C to SPIR-V with Intel's libocloc, which only the program in ocloc_helper/ ever loads.
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/library.h"
+#include "common/process.h"
+#include "common/words.h"
 #include "level_zero/level_zero.h"
 
-enum { MAX_LOG_BYTES = 64 << 10, INVALID_DEVICE = -33 };
+#define HELPER "anydev-ocloc"
+#define ADVICE "install libocloc (Debian's intel-opencl-icd), or name it with the key compiler"
 
-// Its header, ocloc_api.h, is C++.
-struct ocloc {
-  int (*invoke)(unsigned argument_count, const char **arguments, uint32_t source_count,
-                const uint8_t **sources, const uint64_t *source_sizes, const char **source_names,
-                uint32_t header_count, const uint8_t **headers, const uint64_t *header_sizes,
-                const char **header_names, uint32_t *output_count, uint8_t ***outputs,
-                uint64_t **output_sizes, char ***output_names);
-  int (*free_output)(uint32_t *count, uint8_t ***outputs, uint64_t **sizes, char ***names);
+// ---- The helper
+
+struct job {
+  const char *library;
+  const struct buffer *source; // NULL to find the library
+  const char *options, *model, *stand_in;
 };
 
-struct outputs {
-  uint32_t count;
-  uint8_t **data;
-  uint64_t *sizes;
-  char **names;
-};
-
-static anydev_status load(const anydev_plugin_host *host, struct ocloc *ocloc) {
-  static const struct symbol symbols[] = {
-      {"oclocInvoke", offsetof(struct ocloc, invoke), true},
-      {"oclocFreeOutput", offsetof(struct ocloc, free_output), true},
-  };
-  anydev_status status = library_load(
-      config_file_name(host, "compiler", "libocloc.so"),
-      "compiler for OpenCL C; give SPIR-V, or install libocloc (Debian's intel-opencl-icd)",
-      symbols, COUNT_OF(symbols), ocloc);
-  return status == ANYDEV_OK ? ANYDEV_OK : ANYDEV_ERROR_UNSUPPORTED;
+static anydev_status run_in(const struct workspace *workspace, const struct job *job,
+                            struct buffer *product) {
+  anydev_status (*own_function)(const struct workspace *, const struct job *, struct buffer *) =
+      run_in;
+  char helper[PATH_MAX + sizeof "/" HELPER];
+  if (!library_folder(&own_function, helper)) {
+    return fail(ANYDEV_ERROR_UNSUPPORTED, "cannot find the plugin's folder, which has " HELPER);
+  }
+  stpcpy(helper + strlen(helper), "/" HELPER);
+  core->watch(helper);
+  char product_path[PATH_MAX];
+  char source_path[PATH_MAX];
+  if (job->source) TRY(workspace_write(workspace, "source", job->source->data, job->source->size));
+  const char *arguments[] = {helper,
+                             job->library,
+                             workspace_path(workspace, "product", product_path),
+                             job->source ? workspace_path(workspace, "source", source_path) : NULL,
+                             job->options,
+                             job->model,
+                             job->stand_in,
+                             NULL};
+  return workspace_run(workspace, arguments, "product", product);
 }
 
-bool ocloc_is_present(const anydev_plugin_host *host) {
-  return load(host, &(struct ocloc){NULL, NULL}) == ANYDEV_OK;
+static anydev_status run(const struct job *job, struct buffer *product) {
+  struct workspace workspace;
+  TRY(workspace_create(&workspace));
+  anydev_status status = run_in(&workspace, job, product);
+  workspace_remove(&workspace);
+  return status;
 }
 
-void ocloc_remark(const anydev_plugin_host *host) {
-  if (ocloc_is_present(host)) {
-    core->remark("compiler", config_file_name(host, "compiler", "libocloc.so"), NULL);
+// ---- Finding the library
+
+void ocloc_find(const anydev_plugin_host *host, char path[OCLOC_PATH_SIZE]) {
+  const char *name = config_file_name(host, "compiler", "libocloc.so");
+  if (strchr(name, '/')) core->watch(name);
+  struct buffer found = {0};
+  bool is_found = run(&(struct job){.library = name}, &found) == ANYDEV_OK;
+  snprintf(path, OCLOC_PATH_SIZE, "%s",
+           is_found && found.size < OCLOC_PATH_SIZE ? buffer_text(&found) : "");
+  buffer_free(&found);
+  if (path[0]) core->watch(path);
+}
+
+void ocloc_remark(const char *path) {
+  if (path[0]) {
+    core->remark("compiler", path, NULL);
   } else {
-    core->remark("compiler", "not found, so kernels must be SPIR-V",
-                 "install libocloc (Debian's intel-opencl-icd), or name it with the key compiler");
+    core->remark("compiler", HELPER " could not load it, so kernels must be SPIR-V", ADVICE);
   }
 }
 
-anydev_status ocloc_report_identity(const anydev_plugin_host *host,
+static anydev_status require_library(const anydev_plugin_device *device) {
+  if (device->compiler[0]) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_UNSUPPORTED, "no compiler for OpenCL C; give SPIR-V, or " ADVICE);
+}
+
+anydev_status ocloc_report_identity(const anydev_plugin_device *device,
                                     anydev_plugin_report_binary report, void *context) {
-  struct ocloc ocloc;
-  TRY(load(host, &ocloc));
-  return report_library_identity(&ocloc.invoke, report, context);
+  TRY(require_library(device));
+  return report_file_identity(device->compiler, report, context);
 }
 
-// By its ending, since the stem of a name varies with the device. `count` if there is none.
-static uint32_t find_output(const struct outputs *outputs, const char *ending) {
-  uint32_t i = 0;
-  for (; i < outputs->count; i++) {
-    const char *dot = strrchr(outputs->names[i], '.');
-    if (dot && strcmp(dot, ending) == 0) break;
+// ---- Options
+
+// Intel's compiler takes quotes only after an option's name, and none inside a value. A macro whose
+// value has one is defined in the source instead.
+static void add_option(char *word, struct buffer *options, struct buffer *macros) {
+  for (char *at = word; (at = strpbrk(at, "\r\n"));) {
+    *at = ' ';
   }
-  return i;
-}
-
-static anydev_status collect(const struct outputs *outputs, int result, struct buffer *spirv) {
-  uint32_t module = find_output(outputs, ".spv");
-  if (result == 0 && module < outputs->count) {
-    buffer_append(spirv, outputs->data[module], outputs->sizes[module]);
-    return buffer_status(spirv);
+  int name_length = (int)strcspn(word, "=");
+  if (strncmp(word, "-D", 2) == 0 && word[name_length] && strchr(word, '"')) {
+    buffer_print(macros, "#define %.*s %s \n#line 1\n", name_length - 2, word + 2,
+                 word + name_length + 1);
+  } else if (!strpbrk(word, WORD_BLANKS)) {
+    buffer_print(options, " %s", word);
+  } else {
+    int head = word[0] == '-' ? 2 : 0;
+    buffer_print(options, " %.*s\"%s\"", head, word, word + head);
   }
-  uint32_t log = find_output(outputs, ".log");
-  if (log == outputs->count) return fail(ANYDEV_ERROR_BUILD, "ocloc failed with code %d", result);
-  int length = outputs->sizes[log] < MAX_LOG_BYTES ? (int)outputs->sizes[log] : MAX_LOG_BYTES;
-  return fail(ANYDEV_ERROR_BUILD, "the build failed:\n%.*s", length, (char *)outputs->data[log]);
 }
 
-static int invoke(const struct ocloc *ocloc, const anydev_plugin_source *source, const char *model,
-                  const char *options, struct outputs *outputs) {
-  const char *name = "source.cl";
-  const char *arguments[] = {"ocloc",   "-q",  "-spv_only", "-file", name,
-                             "-device", model, "-options",  options};
-  const uint8_t *text = source->data;
-  uint64_t size = source->size + 1;
-  // It swaps signal handlers and keeps global state while it runs.
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  pthread_mutex_lock(&lock);
-  int result =
-      ocloc->invoke(COUNT_OF(arguments), arguments, 1, &text, &size, &name, 0, NULL, NULL, NULL,
-                    &outputs->count, &outputs->data, &outputs->sizes, &outputs->names);
-  pthread_mutex_unlock(&lock);
-  return result;
+static anydev_status translate_options(const char *text, struct buffer *options,
+                                       struct buffer *macros) {
+  char *word = malloc(strlen(text) + 1);
+  if (!word) return fail_no_memory();
+  while (*(text += strspn(text, WORD_BLANKS))) {
+    size_t length = read_word(&text, word);
+    if (length == 2 && word[0] == '-' && (word[1] == 'D' || word[1] == 'I')) {
+      text += strspn(text, WORD_BLANKS);
+      length += read_word(&text, word + length);
+    }
+    word[length] = '\0';
+    add_option(word, options, macros);
+  }
+  free(word);
+  return buffer_status(options);
 }
 
-static void discard(const struct ocloc *ocloc, struct outputs *outputs) {
-  if (outputs->data)
-    ocloc->free_output(&outputs->count, &outputs->data, &outputs->sizes, &outputs->names);
-  *outputs = (struct outputs){0, NULL, NULL, NULL};
-}
+// ---- Compiling
 
-anydev_status ocloc_compile(const anydev_plugin_device *device, const anydev_plugin_source *source,
-                            struct buffer *spirv) {
-  struct ocloc ocloc;
-  TRY(load(device->host, &ocloc));
-  struct buffer options = {0};
-  buffer_print(&options, "-cl-kernel-arg-info %s", source->options);
-  TRY(buffer_status(&options));
+static anydev_status compile(const anydev_plugin_device *device, const struct buffer *text,
+                             const struct buffer *options, struct buffer *spirv) {
+  TRY(buffer_status(text));
   // The model decides only which extensions the source may use. For one that ocloc does not know,
   // such as a newer GPU, one that agrees about double will do.
   char model[16];
   snprintf(model, sizeof model, "0x%x", device->properties.deviceId);
-  struct outputs outputs = {0, NULL, NULL, NULL};
-  int result = invoke(&ocloc, source, model, options.data, &outputs);
-  if (result == INVALID_DEVICE) {
-    discard(&ocloc, &outputs);
-    result = invoke(&ocloc, source, device->has_fp64 ? "pvc" : "dg2", options.data, &outputs);
-  }
-  anydev_status status = collect(&outputs, result, spirv);
-  discard(&ocloc, &outputs);
-  buffer_free(&options);
+  return run(&(struct job){device->compiler, text, buffer_text(options), model,
+                           device->has_fp64 ? "pvc" : "dg2"},
+             spirv);
+}
+
+anydev_status ocloc_compile(const anydev_plugin_device *device, const anydev_plugin_source *source,
+                            struct buffer *options, struct buffer *spirv) {
+  TRY(require_library(device));
+  struct buffer text = {0};
+  buffer_print(options, "-cl-kernel-arg-info");
+  anydev_status status = translate_options(source->options, options, &text);
+  buffer_append(&text, source->data, source->size);
+  if (status == ANYDEV_OK) status = compile(device, &text, options, spirv);
+  buffer_free(&text);
   return status;
 }

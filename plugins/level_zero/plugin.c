@@ -45,6 +45,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const variables[] = {"ZE_*", "ZES_*", "ZET_*", "ZEL_*", "ZEX_*", "NEO*", NULL};
   static anydev_plugin table = {
       ANYDEV_PLUGIN_HEADER,
+      .flags = ANYDEV_PLUGIN_PINS_HOST_MEMORY,
       .config_keys = config_keys,
       .enumerate = level_zero_enumerate,
       .open = level_zero_open,

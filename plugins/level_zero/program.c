@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/spirv.h"
 #include "level_zero/level_zero.h"
 
 // Without it, a kernel's offsets into an allocation have 32 bits.
@@ -28,6 +27,10 @@ struct anydev_plugin_program {
   struct buffer log; // kept, since an undefined function fails only when a kernel is created
   uint32_t kernel_count;
   anydev_plugin_kernel *kernels;
+
+  bool reads_work_dim;
+  pthread_mutex_t variant_lock;
+  anydev_plugin_program *variants[2]; // in which get_work_dim() is 2 and 3, once they are needed
 };
 
 // ---- Building
@@ -89,7 +92,7 @@ static anydev_status build_spirv(anydev_plugin_program *program, const void *dat
 static anydev_status build_source(anydev_plugin_program *program,
                                   const anydev_plugin_source *source) {
   struct buffer spirv = {0};
-  anydev_status status = ocloc_compile(program->device, source, &spirv);
+  anydev_status status = ocloc_compile(program->device, source, &program->options, &spirv);
   if (status == ANYDEV_OK) status = build_spirv(program, spirv.data, spirv.size);
   buffer_free(&spirv);
   return status;
@@ -130,9 +133,9 @@ static anydev_status build(anydev_plugin_program *program, const anydev_plugin_s
   if (!(formats & ANYDEV_FORMAT_BIT(is_source ? ANYDEV_FORMAT_SPIRV : source->format))) {
     return fail_format(source->format, formats);
   }
+  if (is_source) return build_source(program, source);
   buffer_print(&program->options, "%s", source->options);
   TRY(buffer_status(&program->options));
-  if (is_source) return build_source(program, source);
   if (source->format == ANYDEV_FORMAT_SPIRV)
     return build_spirv(program, source->data, source->size);
   return load_binary(program, source->data, source->size);
@@ -140,26 +143,44 @@ static anydev_status build(anydev_plugin_program *program, const anydev_plugin_s
 
 // ---- Kernels
 
+static uint32_t lower_limit(uint32_t limit, uint32_t other) {
+  return other && other < limit ? other : limit;
+}
+
+// A kernel that needs many registers gets smaller groups than the device allows. Before the
+// extension, only its count of sub-groups shows that.
+static anydev_status read_properties(anydev_plugin_kernel *kernel,
+                                     ze_kernel_properties_t *properties) {
+  const anydev_plugin_device *device = kernel->program->device;
+  struct max_group_size_properties own = {STRUCTURE_TYPE_MAX_GROUP_SIZE, NULL, 0};
+  *properties = (ze_kernel_properties_t){.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES,
+                                         .pNext = device->has_group_size_query ? &own : NULL};
+  ze_result_t result = device->api.zeKernelGetProperties(kernel->handle, properties);
+  properties->pNext = NULL;
+  if (!own.size) own.size = properties->maxNumSubgroups * properties->maxSubgroupSize;
+  kernel->max_group_size = lower_limit(device->compute.maxTotalGroupSize, own.size);
+  kernel->local_bytes = properties->localMemSize;
+  return ze_check("zeKernelGetProperties", result);
+}
+
 static anydev_status add_kernel(anydev_plugin_program *program, const char *name,
                                 anydev_plugin_report_kernel report, void *context) {
   const anydev_plugin_device *device = program->device;
   anydev_plugin_kernel *kernel = &program->kernels[program->kernel_count];
-  *kernel = (anydev_plugin_kernel){.lock = PTHREAD_MUTEX_INITIALIZER};
+  *kernel =
+      (anydev_plugin_kernel){.lock = PTHREAD_MUTEX_INITIALIZER, .program = program, .name = name};
   ze_kernel_desc_t description = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = name};
   TRY(check_build(program, "zeKernelCreate",
                   device->api.zeKernelCreate(program->module, &description, &kernel->handle)));
   program->kernel_count++;
-  // Otherwise, memory that is reached only through a stored pointer may not be resident.
-  TRY(CALL(device, zeKernelSetIndirectAccess, kernel->handle,
-           ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST | ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE |
-               ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED));
-  ze_kernel_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
-  TRY(CALL(device, zeKernelGetProperties, kernel->handle, &properties));
+  ze_kernel_properties_t properties;
+  TRY(read_properties(kernel, &properties));
   anydev_plugin_kernel_info info = {
       .struct_size = sizeof info,
       .name = name,
       .kernel = kernel,
       .param_count = properties.numKernelArgs,
+      .max_group_size = kernel->max_group_size,
       .required_group = {properties.requiredGroupSizeX, properties.requiredGroupSizeY,
                          properties.requiredGroupSizeZ},
       .local_memory_bytes = properties.localMemSize};
@@ -197,13 +218,16 @@ anydev_status level_zero_program_create(anydev_plugin_device *device,
   *program = calloc(1, sizeof **program);
   if (!*program) return fail_no_memory();
   (*program)->device = device;
+  pthread_mutex_init(&(*program)->variant_lock, NULL);
   anydev_status status = build(*program, source);
   if (status == ANYDEV_OK) status = add_kernels(*program, report, context);
+  (*program)->reads_work_dim = work_dim_is_read(&(*program)->spirv);
   if (status != ANYDEV_OK) level_zero_program_destroy(*program);
   return status;
 }
 
-void level_zero_program_destroy(anydev_plugin_program *program) {
+static void destroy(anydev_plugin_program *program) {
+  if (!program) return;
   const struct ze_api *api = &program->device->api;
   for (uint32_t i = 0; i < program->kernel_count; i++) {
     api->zeKernelDestroy(program->kernels[i].handle);
@@ -214,6 +238,12 @@ void level_zero_program_destroy(anydev_plugin_program *program) {
   buffer_free(&program->log);
   free(program->kernels);
   free(program);
+}
+
+void level_zero_program_destroy(anydev_plugin_program *program) {
+  destroy(program->variants[0]);
+  destroy(program->variants[1]);
+  destroy(program);
 }
 
 static anydev_status write_bundle(const anydev_plugin_program *program, struct buffer *bundle) {
@@ -246,5 +276,45 @@ anydev_status level_zero_build_identity(anydev_plugin_device *device, anydev_for
                        device->has_large_allocations};
   TRY(report(context, target, sizeof target));
   if (format != ANYDEV_FORMAT_OPENCL_C) return ANYDEV_OK;
-  return ocloc_report_identity(device->host, report, context);
+  return ocloc_report_identity(device, report, context);
+}
+
+// ---- Variants
+
+static anydev_status ignore_kernel(void *context, const anydev_plugin_kernel_info *info) {
+  (void)context;
+  (void)info;
+  return ANYDEV_OK;
+}
+
+static anydev_status build_variant(const anydev_plugin_program *program, uint32_t dims,
+                                   anydev_plugin_program **variant) {
+  struct buffer spirv = {0};
+  anydev_plugin_program *built = NULL;
+  anydev_status status = work_dim_fix(&program->spirv, dims, &spirv);
+  anydev_plugin_source source = {sizeof source, ANYDEV_FORMAT_SPIRV, spirv.data, spirv.size,
+                                 buffer_text(&program->options)};
+  if (status == ANYDEV_OK) {
+    status = level_zero_program_create(program->device, &source, ignore_kernel, NULL, &built);
+  }
+  if (status == ANYDEV_OK) *variant = built;
+  buffer_free(&spirv);
+  return status;
+}
+
+anydev_status kernel_with_work_dim(anydev_plugin_kernel *kernel, uint32_t dims,
+                                   anydev_plugin_kernel **result) {
+  anydev_plugin_program *program = kernel->program;
+  *result = kernel;
+  if (!program->reads_work_dim) return ANYDEV_OK;
+  anydev_plugin_program **variant = &program->variants[dims - 2];
+  pthread_mutex_lock(&program->variant_lock);
+  anydev_status status = *variant ? ANYDEV_OK : build_variant(program, dims, variant);
+  pthread_mutex_unlock(&program->variant_lock);
+  TRY(status);
+  for (uint32_t i = 0; i < (*variant)->kernel_count; i++) {
+    *result = &(*variant)->kernels[i];
+    if (strcmp((*result)->name, kernel->name) == 0) return ANYDEV_OK;
+  }
+  return fail(ANYDEV_ERROR_BUILD, "the program's SPIR-V has no kernel \"%s\"", kernel->name);
 }

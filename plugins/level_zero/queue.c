@@ -95,7 +95,7 @@ static anydev_status signal_when_done(anydev_plugin_queue *queue,
   return status;
 }
 
-anydev_status level_zero_sync(anydev_plugin_device *device, anydev_plugin_queue *queue) {
+static anydev_status wait_for_list(const anydev_plugin_device *device, anydev_plugin_queue *queue) {
   if (!queue->sync_event)
     return CALL(device, zeCommandListHostSynchronize, queue->list, UINT64_MAX);
   TRY(signal_when_done(queue, queue->sync_event));
@@ -103,6 +103,13 @@ anydev_status level_zero_sync(anydev_plugin_device *device, anydev_plugin_queue 
   ze_result_t reset = device->api.zeEventHostReset(queue->sync_event->handle);
   TRY(ze_check("zeEventHostSynchronize", waited));
   return ze_check("zeEventHostReset", reset);
+}
+
+anydev_status level_zero_sync(anydev_plugin_device *device, anydev_plugin_queue *queue) {
+  uint64_t timed_events = queue->timed_events;
+  TRY(wait_for_list(device, queue));
+  if (timed_events) timer_note_finished(queue, timed_events);
+  return ANYDEV_OK;
 }
 
 // ---- Commands
@@ -151,5 +158,6 @@ anydev_status level_zero_event_record(anydev_plugin_queue *queue, anydev_plugin_
   if (queue->is_profiling) (*event)->recorded_ns = now_ns();
   anydev_status status = signal_when_done(queue, *event);
   if (status != ANYDEV_OK) level_zero_event_destroy(*event);
+  if (status == ANYDEV_OK && queue->is_profiling) timer_note_recorded(queue, *event);
   return status;
 }

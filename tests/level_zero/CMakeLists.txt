@@ -14,6 +14,11 @@ target_compile_definitions(test_ze_driver PRIVATE LLVM_SPIRV="${LLVM_SPIRV}")
 target_link_options(test_ze_driver PRIVATE LINKER:-z,nodelete)
 set(test_driver "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtest_ze_driver.so")
 
+# The helper that loads it has no sanitizers.
+add_library(crashing_ocloc MODULE crashing_ocloc.c)
+target_compile_options(crashing_ocloc PRIVATE -fno-sanitize=all)
+target_link_options(crashing_ocloc PRIVATE -fno-sanitize=all)
+
 foreach(name on_test_driver on_intel_driver teardown)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE harness)
@@ -22,13 +27,9 @@ foreach(name on_test_driver on_intel_driver teardown)
   add_dependencies(test_${name} test_ze_driver)
 endforeach()
 target_link_libraries(test_on_test_driver PRIVATE "${LEVEL_ZERO_LOADER}")
-
-# Built always, so that it is checked with the rest.
-add_library(shallow_binding OBJECT shallow_binding.c)
-if(ANYDEV_SANITIZE MATCHES address)
-  target_sources(test_on_test_driver PRIVATE $<TARGET_OBJECTS:shallow_binding>)
-  target_sources(test_behaviour PRIVATE $<TARGET_OBJECTS:shallow_binding>)
-endif()
+target_compile_definitions(test_on_test_driver PRIVATE
+                           CRASHING_OCLOC="$<TARGET_FILE:crashing_ocloc>")
+add_dependencies(test_on_test_driver crashing_ocloc)
 
 set(checks ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 ZE_ENABLE_HANDLE_LIFETIME=1
     "OCL_ICD_VENDORS=${icd_folder}/pocl")

@@ -7,9 +7,11 @@
 
 static const struct model {
   const char *family, *shape;
-  bool has_fp64;
-} models[] = {
-    {"tgllp", NULL, false}, {"dg2", "2x4x16", false}, {"skl", NULL, true}, {"pvc", "2x4x16", true}};
+  bool has_fp64, is_integrated;
+} models[] = {{"tgllp", NULL, false, true},
+              {"dg2", "2x4x16", false, false},
+              {"skl", NULL, true, true},
+              {"pvc", "2x4x16", true, false}};
 
 static const char source[] =
     "typedef struct { char tag; float3 scale; } record;\n"
@@ -62,7 +64,9 @@ START_TEST(the_device_is_described) {
   ck_assert_int_eq(info->has_fp64, models[_i].has_fp64);
   ck_assert(info->compute_units >= 24 && info->max_group_size >= 256 &&
             info->local_memory_bytes >= 65536);
-  ck_assert(info->has_native_shared && info->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C));
+  ck_assert_int_eq(info->has_native_shared, models[_i].is_integrated);
+  ck_assert_int_eq(info->has_native_host, models[_i].is_integrated);
+  ck_assert(info->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C));
   uint64_t bytes;
   ASSERT_OK(anydev_device_available_memory(device, &bytes));
   ck_assert(bytes == ANYDEV_UNKNOWN_BYTES);
@@ -90,8 +94,9 @@ START_TEST(source_builds_reloads_and_launches_without_a_hang) {
   anydev_program *reloaded;
   const void *binary;
   size_t size;
-  write_text("include/offset.h", "#define OFFSET BASE\n");
-  ASSERT_OK(build(format("#include \"offset.h\"\n%s", source), "-I include -DBASE=2", &built));
+  write_text("my headers/offset.h", "#define OFFSET BASE\n");
+  ASSERT_OK(build(format("#include \"offset.h\"\n%s", source), "-I \"my headers\" -DBASE=\"1 + 1\"",
+                  &built));
   ASSERT_OK(anydev_program_get_binary(built, &binary, &size));
   ASSERT_OK(anydev_program_create(device, ANYDEV_FORMAT_NATIVE, binary, size, NULL, &reloaded));
   anydev_queue *queues[] = {create_queue(device), create_queue(device)};
@@ -107,6 +112,44 @@ START_TEST(source_builds_reloads_and_launches_without_a_hang) {
   ASSERT_OK(anydev_queue_destroy(queues[1]));
   ASSERT_OK(anydev_pool_trim(device));
   ck_assert_uint_eq(stats_of(device).reserved_bytes, 0);
+}
+END_TEST
+
+START_TEST(local_memory_is_checked_with_its_padding) {
+  start(&models[0]);
+  anydev_program *program;
+  anydev_kernel *kernel;
+  ASSERT_OK(
+      build("kernel void test(global long *x, local char *a, local long16 *b) {\n"
+            "  local int own[32];\n"
+            "  own[get_local_id(0)] = a[1] + b[1].x;\n"
+            "  barrier(CLK_LOCAL_MEM_FENCE);\n"
+            "  *x = own[3];\n"
+            "}\n",
+            NULL, &program));
+  ASSERT_OK(anydev_kernel_get(program, "test", &kernel));
+  anydev_queue *queue = anydev_default_queue(device);
+  anydev_range range = anydev_range_1d(32);
+  anydev_arg args[] = {ANYDEV_PTR(NULL), ANYDEV_LOCAL(1), ANYDEV_LOCAL(63 * 1024 - 128)};
+  ASSERT_OK(anydev_launch(queue, kernel, &range, args, COUNT_OF(args)));
+  args[2].size++;
+  ASSERT_ERROR(anydev_launch(queue, kernel, &range, args, COUNT_OF(args)), TOO_LARGE, "padding");
+}
+END_TEST
+
+START_TEST(a_constant_work_dim_builds_unless_the_program_has_state) {
+  start(&models[2]);
+  anydev_program *program;
+  anydev_kernel *kernel;
+  ASSERT_OK(
+      build(format("%s int n = 1; kernel void test(global int *x) { *x = %s + get_work_dim(); }",
+                   _i ? "global" : "constant", _i ? "n++" : "n"),
+            "-cl-std=CL2.0", &program));
+  ASSERT_OK(anydev_kernel_get(program, "test", &kernel));
+  anydev_range range = anydev_range_2d(8, 1);
+  ck_assert_int_eq(anydev_launch(anydev_default_queue(device), kernel, &range,
+                                 (anydev_arg[]){ANYDEV_PTR(NULL)}, 1),
+                   _i ? ANYDEV_ERROR_UNSUPPORTED : ANYDEV_OK);
 }
 END_TEST
 
@@ -196,6 +239,8 @@ void add_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, the_device_is_described, models);
   ADD_TABLE_TEST(tests, allocations_reach_beyond_4_gib_and_stop_at_the_limit, models);
   ADD_TABLE_TEST(tests, source_builds_reloads_and_launches_without_a_hang, models);
+  tcase_add_test(tests, local_memory_is_checked_with_its_padding);
+  tcase_add_loop_test(tests, a_constant_work_dim_builds_unless_the_program_has_state, 0, 2);
   tcase_add_loop_test(tests, copies_and_fills_are_accepted_for_every_kind, 0, 2);
   tcase_add_loop_test(tests, build_errors_come_with_intels_log, 0, 3);
   tcase_add_loop_test(tests, two_devices_work_side_by_side, 0, 2);

@@ -115,6 +115,45 @@ START_TEST(an_earlier_event_on_another_queue_is_not_taken_for_a_wrap) {
 }
 END_TEST
 
+// With 22 bits, the counter wraps every 350 ms.
+static void start_with_short_timer(void) {
+  setenv("ZE_TEST_TIMER_BITS", "22", 1);
+  start(3, "");
+  ASSERT_OK(anydev_queue_create(device, ANYDEV_QUEUE_PROFILING, &queue));
+}
+
+static void see_finish(anydev_event *event, bool by_sync) {
+  ASSERT_OK(by_sync ? anydev_queue_sync(queue) : anydev_event_wait(event, ANYDEV_FOREVER));
+}
+
+START_TEST(time_is_right_over_several_wraps_and_long_afterwards) {
+  start_with_short_timer();
+  anydev_event *before = record(queue);
+  see_finish(before, _i);
+  usleep(800000);
+  anydev_event *after = record(queue);
+  see_finish(after, _i);
+  usleep(800000);
+  uint64_t elapsed;
+  ASSERT_OK(anydev_event_elapsed(before, after, &elapsed));
+  uint64_t expected =
+      (driver->timestamps[1] - driver->timestamps[0]) * 1000000000 / DRIVER_TICKS_PER_SECOND;
+  ck_assert(elapsed + 2 >= expected && elapsed <= expected + 2);
+}
+END_TEST
+
+// As with a long kernel between them, the second event happens long after it was recorded.
+START_TEST(a_time_whose_wraps_are_not_known_is_refused) {
+  start_with_short_timer();
+  anydev_event *before = record(queue);
+  anydev_event *after = record(queue);
+  see_finish(before, false);
+  usleep(500000);
+  ASSERT_ERROR(anydev_event_elapsed(before, after, &(uint64_t){0}), UNSUPPORTED,
+               "wraps every 0.35");
+}
+END_TEST
+
 START_TEST(events_are_recycled_and_pools_added_as_needed) {
   start(3, "");
   anydev_event *events[200];
@@ -199,7 +238,142 @@ START_TEST(too_many_groups_are_refused) {
   ASSERT_ERROR(launch_iota(queue, program, anydev_range_2d(1, 65536), NULL), TOO_LARGE,
                "65536 work-groups");
   ASSERT_ERROR(launch_iota(queue, program, anydev_range_1d((1ULL << 32) + 1), NULL), TOO_LARGE,
-               "4294967297 work-groups");
+               "4294967297 work-items");
+  ASSERT_ERROR(launch_iota(queue, program, (anydev_range){1, {1ULL << 32}, {256}}, NULL), TOO_LARGE,
+               "4294967296 work-items");
+}
+END_TEST
+
+static anydev_kernel *build_kernel(const char *source, const char *options, const char *name) {
+  anydev_program *program;
+  anydev_kernel *kernel;
+  ASSERT_OK(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, source, 0, options, &program));
+  ASSERT_OK(anydev_kernel_get(program, name, &kernel));
+  return kernel;
+}
+
+// Runs a kernel that takes one pointer, and returns the word that it leaves there.
+static uint32_t result_of(anydev_kernel *kernel, anydev_range range) {
+  void *out = allocate(device, ANYDEV_MEMORY_DEVICE, 4);
+  ASSERT_OK(anydev_launch(queue, kernel, &range, (anydev_arg[]){ANYDEV_PTR(out)}, 1));
+  return read_word(queue, out);
+}
+
+START_TEST(a_kernel_has_its_own_group_limit) {
+  start(_i ? 15 : 3, "");
+  anydev_kernel *kernel = build_kernel(
+      "kernel void heavy(global uint *out) { *out = get_local_size(0); }", "", "heavy");
+  anydev_kernel_info info = {.struct_size = sizeof info};
+  ASSERT_OK(anydev_kernel_get_info(kernel, &info));
+  ck_assert_uint_eq(info.max_group_size, DRIVER_HEAVY_GROUP_SIZE);
+  ASSERT_ERROR(anydev_launch(queue, kernel, &(anydev_range){1, {64}, {32}},
+                             (anydev_arg[]){ANYDEV_PTR(NULL)}, 1),
+               INVALID_ARGUMENT, "it allows 24");
+  ck_assert_uint_eq(result_of(kernel, anydev_range_1d(64)), 16); // the driver suggests 32
+  ck_assert_int_eq(driver->violations, 0);
+}
+END_TEST
+
+START_TEST(too_many_bytes_of_arguments_are_refused) {
+  start(3, "");
+  anydev_kernel *kernel = build_kernel(
+      "typedef struct { char bytes[1017]; } big;\n"
+      "kernel void k(global char *x, big b) { *x = b.bytes[9]; }",
+      "", "k");
+  char big[DRIVER_MAX_ARG_BYTES - 7] = "";
+  ASSERT_ERROR(anydev_launch(queue, kernel, &(anydev_range){1, {1}, {0}},
+                             (anydev_arg[]){ANYDEV_PTR(NULL), ANYDEV_VALUE(big)}, 2),
+               TOO_LARGE, "1025 bytes of arguments");
+}
+END_TEST
+
+START_TEST(get_work_dim_counts_dimensions_of_size_1) {
+  static const char source[] =
+      "uint dims(void) { return get_work_dim(); }\n"
+      "kernel void other(global uint *out) { *out = 99; }\n"
+      "kernel void k(global uint *x) { *x = dims() * 10 + get_work_dim(); }";
+  static const anydev_range ranges[] = {{2, {2, 1}, {0}},    {3, {2, 1, 1}, {0}}, {1, {1}, {0}},
+                                        {3, {1, 2, 1}, {0}}, {2, {1, 2}, {0}},    {2, {1, 1}, {0}}};
+  start(3, "");
+  for (int is_cached = 0; is_cached < 2; is_cached++) {
+    anydev_kernel *kernel = build_kernel(source, "", "k");
+    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
+      ck_assert_uint_eq(result_of(kernel, ranges[i]), 11 * ranges[i].dims);
+    }
+  }
+  ck_assert_int_eq(driver->spirv_builds, 1 + 2 * 2);
+}
+END_TEST
+
+// ---- Memory
+
+START_TEST(memory_that_would_be_unsafe_in_the_pool_is_emulated) {
+  if (_i) setenv("ZE_TEST_INTEGRATED", "1", 1);
+  start(3, "");
+  anydev_device *second = device_named("level_zero:1");
+  const anydev_device_info *info = anydev_device_get_info(second);
+  ck_assert(info->has_native_shared == _i && !info->has_native_host);
+  allocate(second, ANYDEV_MEMORY_SHARED, 4);
+  ck_assert_int_eq(driver->violations, 0);
+}
+END_TEST
+
+START_TEST(idle_memory_is_freed_at_once_while_a_launch_is_queued) {
+  start(3, "");
+  anydev_program *program = load(device, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota);
+  uint32_t *out = allocate(device, ANYDEV_MEMORY_DEVICE, 4);
+  long needed = driver->live_bytes;
+  for (anydev_memory_kind kind = ANYDEV_MEMORY_DEVICE; kind <= ANYDEV_MEMORY_SHARED; kind++) {
+    ASSERT_OK(anydev_free(allocate(device, kind, 8 << 20)));
+  }
+  // Otherwise, a kernel could not follow a pointer to it.
+  ck_assert(driver->resident_bytes == driver->live_bytes && driver->live_bytes > needed);
+  driver->is_held = true;
+  ASSERT_OK(launch_iota(queue, program, anydev_range_1d(1), out));
+  ASSERT_OK(anydev_pool_trim(device));
+  ck_assert(driver->violations == 0 && driver->live_bytes == needed);
+  ck_assert_uint_eq(read_word(queue, out), 5);
+}
+END_TEST
+
+START_TEST(memory_that_cannot_be_resident_is_not_handed_out) {
+  start(3, "");
+  driver->refuses_residency = true;
+  ASSERT_ERROR(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 4, &(void *){NULL}), OUT_OF_MEMORY, "");
+  ck_assert_int_eq(driver->live_bytes, 0);
+}
+END_TEST
+
+// ---- The compiler
+
+START_TEST(ocloc_is_never_loaded_into_the_application) {
+  setenv("ANYDEV_PROBE", _i ? "inline" : "fresh", 1);
+  start(3, "");
+  build_kernel("kernel void k() {}", "", "k");
+  ck_assert(!dlopen("libocloc.so", RTLD_LAZY | RTLD_NOLOAD));
+}
+END_TEST
+
+START_TEST(a_crash_of_the_compiler_is_a_build_error) {
+  start(3, "compiler = " CRASHING_OCLOC);
+  if (_i) signal(SIGCHLD, SIG_IGN);
+  ASSERT_ERROR(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, "kernel void k() {}", 0, NULL,
+                                     &(anydev_program *){NULL}),
+               BUILD, _i ? "anydev-ocloc" : "signal 9");
+}
+END_TEST
+
+static const char *const quoted_options[] = {"-I \"%s\" -DB=\"1 + 2\"", "-I\"%s\" -D \"B=1 + 2\"",
+                                             "\"-I%s\"\n\"-DB=1 + 2\"",
+                                             "\"-I\" \"%s\" -DB=\"sizeof \\\"a \\\"\""};
+
+START_TEST(options_are_quoted_as_on_the_cpu) {
+  start(3, "");
+  write_text("my headers/a.h", "#define A 40\n");
+  anydev_kernel *kernel =
+      build_kernel("#include \"a.h\"\nkernel void k(global uint *out) { *out = A + B + __LINE__; }",
+                   format(quoted_options[_i], scratch_path("my headers")), "k");
+  ck_assert_uint_eq(result_of(kernel, anydev_range_1d(1)), 45);
 }
 END_TEST
 
@@ -212,6 +386,8 @@ START_TEST(without_ocloc_source_is_unsupported_and_spirv_works) {
   load(device, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota);
 }
 END_TEST
+
+// ---- The driver's state
 
 static const struct {
   int api_minor;
@@ -325,6 +501,7 @@ START_TEST(foreign_memory_and_a_foreign_list_can_be_imported) {
   ASSERT_ERROR(anydev_memory_import(device_named("level_zero:1"), &foreign, &ours),
                INVALID_ARGUMENT, "context");
   ASSERT_OK(anydev_memory_import(device, &foreign, &ours));
+  ck_assert_int_eq(driver->resident_bytes, 12);
   ASSERT_OK(anydev_queue_import(device, list, 0, &queue));
 
   ASSERT_OK(anydev_fill(queue, ours, &(uint32_t){7}, 4, 4));
@@ -381,6 +558,21 @@ START_TEST(imports_may_overlap_and_are_released_after_their_work) {
 }
 END_TEST
 
+START_TEST(an_import_that_has_ended_may_be_freed_while_a_launch_is_queued) {
+  start(3, "");
+  anydev_program *program = load(device, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota);
+  ze_host_mem_alloc_desc_t how = {.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+  void *memory;
+  int releases = 0;
+  ck_assert(!zeMemAllocHost(native_device().context, &how, 100, 0, &memory));
+  ASSERT_OK(anydev_free(import_host_memory(memory, 100, &releases)));
+  ASSERT_OK(
+      launch_iota(queue, program, anydev_range_1d(1), allocate(device, ANYDEV_MEMORY_DEVICE, 4)));
+  ck_assert_int_eq(releases, 1);
+  free_foreign_memory(memory);
+}
+END_TEST
+
 // ---- The test driver's own teeth
 
 START_TEST(the_test_driver_refuses_what_a_gpu_might) {
@@ -405,12 +597,23 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, newer_calls_are_used_only_when_the_driver_has_them, 0, 3);
   ADD_TABLE_TEST(tests, time_is_right_across_the_counters_wrap, api_versions);
   tcase_add_test(tests, an_earlier_event_on_another_queue_is_not_taken_for_a_wrap);
+  tcase_add_loop_test(tests, time_is_right_over_several_wraps_and_long_afterwards, 0, 2);
+  tcase_add_test(tests, a_time_whose_wraps_are_not_known_is_refused);
   tcase_add_test(tests, events_are_recycled_and_pools_added_as_needed);
   tcase_add_test(tests, an_allocation_above_the_usual_limit_works_in_kernels);
   tcase_add_test(tests, large_allocations_can_be_switched_off);
   tcase_add_test(tests, a_binary_reloads_natively_or_else_from_its_spirv);
   tcase_add_test(tests, the_cache_tells_models_and_addressing_modes_apart);
   tcase_add_test(tests, too_many_groups_are_refused);
+  tcase_add_loop_test(tests, a_kernel_has_its_own_group_limit, 0, 2);
+  tcase_add_test(tests, too_many_bytes_of_arguments_are_refused);
+  tcase_add_test(tests, get_work_dim_counts_dimensions_of_size_1);
+  tcase_add_loop_test(tests, memory_that_would_be_unsafe_in_the_pool_is_emulated, 0, 2);
+  tcase_add_test(tests, idle_memory_is_freed_at_once_while_a_launch_is_queued);
+  tcase_add_test(tests, memory_that_cannot_be_resident_is_not_handed_out);
+  tcase_add_loop_test(tests, ocloc_is_never_loaded_into_the_application, 0, 2);
+  tcase_add_loop_test(tests, a_crash_of_the_compiler_is_a_build_error, 0, 2);
+  ADD_TABLE_TEST(tests, options_are_quoted_as_on_the_cpu, quoted_options);
   tcase_add_test(tests, without_ocloc_source_is_unsupported_and_spirv_works);
   ADD_TABLE_TEST(tests, free_memory_comes_from_whichever_query_there_is, memory_queries);
   tcase_add_loop_test(tests, a_lost_device_stays_lost_and_spares_its_neighbour, 0, 2);
@@ -418,5 +621,6 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_native_call_is_ordered_like_a_launch);
   tcase_add_test(tests, foreign_memory_and_a_foreign_list_can_be_imported);
   tcase_add_test(tests, imports_may_overlap_and_are_released_after_their_work);
+  tcase_add_test(tests, an_import_that_has_ended_may_be_freed_while_a_launch_is_queued);
   tcase_add_test(tests, the_test_driver_refuses_what_a_gpu_might);
 }

@@ -22,6 +22,20 @@ class Install(ConsumerTest):
         report = json.loads(self.execute(prefix / "bin" / "anydev", "demo", "--json").stdout)
         self.assertEqual([device["id"] for device in report["devices"]], ["acme:0", "cpu:0"])
 
+    def test_a_moved_install_compiles_for_level_zero_in_a_bare_environment(self):
+        prefix = self.install_and_move()
+        (driver,) = BUILD.rglob("libtest_ze_driver.so")
+        only_drivers = [f"ZE_ENABLE_ALT_DRIVERS={driver}", "ANYDEV_BACKEND=level_zero"]
+        # The test driver runs kernels on PoCL, which links them with a program.
+        only_drivers += [f"OCL_ICD_VENDORS={BUILD}/tests/icd/pocl", f"POCL_CACHE_DIR={self.folder}"]
+        only_drivers += ["PATH=/usr/bin"]
+        demo = self.execute("env", "-i", *only_drivers, prefix / "bin" / "anydev", "demo")
+        self.assertIn("level_zero:0", demo.stdout)
+        (helper,) = prefix.rglob("anydev-ocloc")
+        helper.unlink()
+        doctor = ["env", "-i", *only_drivers, prefix / "bin" / "anydev", "doctor"]
+        self.assertIn("anydev-ocloc could not", self.execute(*doctor, status=1).stdout)
+
     def test_a_program_builds_with_pkg_config(self):
         prefix = self.install_and_move()
         (library,) = prefix.rglob("libanydev.so")

@@ -3,7 +3,10 @@
 // allows a GPU, and prints "violation" and fails a call that the specification does not allow.
 //
 //   ZE_TEST_API            the minor version of the API that it presents (default 3)
-//   ZE_TEST_DEVICES        how many it has (default 1); the second is another model, without fp64
+//   ZE_TEST_DEVICES        how many it has (default 1); the second is another model, without
+//                          fp64, atomics in host memory or concurrent access to shared memory
+//   ZE_TEST_INTEGRATED     if set, its devices use the host's memory
+//   ZE_TEST_TIMER_BITS     how many its timestamps have (default 32)
 //   ZE_TEST_USABLE_MEMORY  if set, it has the usable-memory extension
 #ifndef ANYDEV_TEST_DRIVER_CONTROL_H
 #define ANYDEV_TEST_DRIVER_CONTROL_H
@@ -14,16 +17,19 @@
 enum {
   DRIVER_MEMORY_BYTES = 512 << 20,
   DRIVER_MAX_ALLOC_BYTES = 64 << 20, // without the extension that relaxes it
+  DRIVER_MAX_ARG_BYTES = 1024,
+  DRIVER_HEAVY_GROUP_SIZE = 24, // the limit of a kernel whose name starts with "heavy"
   DRIVER_TICKS_PER_SECOND = 12000048,
 };
 
 // Exported as `driver_control`.
 struct driver_control {
-  atomic_bool is_held;            // a wait with a timeout finds nothing done
-  atomic_bool is_lost;            // the first device
+  atomic_bool is_held; // a wait with a timeout finds nothing done
+  atomic_bool is_lost; // the first device
+  atomic_bool refuses_residency;
   _Atomic uint64_t timestamps[2]; // the last two, before they are cut to 32 bits
 
-  atomic_long violations, live_objects, live_bytes;
+  atomic_long violations, live_objects, live_bytes, resident_bytes;
   atomic_long events_created, barriers, list_syncs, new_inits, spirv_builds;
 };
 

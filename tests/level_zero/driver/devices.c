@@ -83,9 +83,11 @@ static ze_result_t get_extensions(ze_driver_handle_t driver, uint32_t *count,
                                   ze_driver_extension_properties_t *out) {
   static const ze_driver_extension_properties_t extensions[] = {
       {ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, 1 << 16},
+      {"ZE_extension_kernel_max_group_size_properties", 1 << 16},
       {"ZE_extension_device_usablemem_size_properties", 1 << 16}};
   (void)driver;
-  uint32_t total = getenv("ZE_TEST_USABLE_MEMORY") ? 2 : 1;
+  uint32_t total = api_minor < 7 ? 1 : 2;
+  if (getenv("ZE_TEST_USABLE_MEMORY")) total = 3;
   if (*count == 0 || *count > total) *count = total;
   if (out) memcpy(out, extensions, *count * sizeof *out);
   return ZE_RESULT_SUCCESS;
@@ -129,13 +131,14 @@ static ze_result_t get_properties(ze_device_handle_t device, ze_device_propertie
       .pNext = out->pNext,
       .type = ZE_DEVICE_TYPE_GPU,
       .deviceId = device->model,
+      .flags = getenv("ZE_TEST_INTEGRATED") ? ZE_DEVICE_PROPERTY_FLAG_INTEGRATED : 0,
       .maxMemAllocSize = DRIVER_MAX_ALLOC_BYTES,
       .numSlices = 1,
       .numSubslicesPerSlice = 2,
       .numEUsPerSubslice = 8,
       .timerResolution = is_new || api_minor == 1 ? DRIVER_TICKS_PER_SECOND : 83,
       .timestampValidBits = 36,
-      .kernelTimestampValidBits = 32,
+      .kernelTimestampValidBits = timer_bits,
       .uuid = {{0x7e, 0x57, [15] = (uint8_t)device->ordinal}},
       .name = "Test driver on PoCL"};
   return ZE_RESULT_SUCCESS;
@@ -154,6 +157,7 @@ static ze_result_t get_compute(ze_device_handle_t device, ze_device_compute_prop
 
 static ze_result_t get_module(ze_device_handle_t device, ze_device_module_properties_t *out) {
   DEMAND_PLAIN(out, DEVICE_MODULE_PROPERTIES);
+  out->maxArgumentsSize = DRIVER_MAX_ARG_BYTES;
   out->spirvVersionSupported = 1 << 16 | 2;
   out->flags = device->ordinal == 0 ? ZE_DEVICE_MODULE_FLAG_FP64 : 0;
   return ZE_RESULT_SUCCESS;
@@ -184,13 +188,17 @@ static ze_result_t get_memories(ze_device_handle_t device, uint32_t *count,
   return ZE_RESULT_SUCCESS;
 }
 
-// The second device has no shared memory.
+// The second device answers as Intel's discrete cards do.
 static ze_result_t get_access(ze_device_handle_t device,
                               ze_device_memory_access_properties_t *out) {
   DEMAND_PLAIN(out, DEVICE_MEMORY_ACCESS_PROPERTIES);
-  out->hostAllocCapabilities = out->deviceAllocCapabilities = ZE_MEMORY_ACCESS_CAP_FLAG_RW;
-  out->sharedSingleDeviceAllocCapabilities =
-      device->ordinal == 0 ? ZE_MEMORY_ACCESS_CAP_FLAG_RW : 0;
+  ze_memory_access_cap_flags_t usual =
+      ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+  out->deviceAllocCapabilities = out->sharedSingleDeviceAllocCapabilities = usual;
+  out->hostAllocCapabilities = device->ordinal == 0 ? usual : ZE_MEMORY_ACCESS_CAP_FLAG_RW;
+  if (device->ordinal == 0) {
+    out->sharedSingleDeviceAllocCapabilities |= ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT;
+  }
   return ZE_RESULT_SUCCESS;
 }
 

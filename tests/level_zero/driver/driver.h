@@ -26,7 +26,7 @@ extern struct engine {
   cl_command_queue queue;
 } engine;
 
-extern uint32_t api_minor;
+extern uint32_t api_minor, timer_bits;
 
 pthread_mutex_t *driver_lock(void);
 void driver_unlock(pthread_mutex_t **lock);
@@ -60,12 +60,19 @@ struct allocation {
   char *start;
   size_t size;
   int pending_commands;
+  bool is_resident;
+  uint64_t serial;
 };
 
 struct allocation *allocation_find(const void *address);
 
 // Device memory faults when touched, except while a command runs.
 void expose_device_memory(bool is_exposed);
+
+// A launch with indirect access uses all the allocations that there are when it is appended. The
+// first returns what the second needs to let go of them.
+uint64_t hold_all_allocations(void);
+void release_all_allocations(uint64_t last_serial);
 
 // ---- modules.c
 

@@ -64,7 +64,7 @@ static uint32_t take_timestamp(void) {
                    (now_ns() - origin) * DRIVER_TICKS_PER_SECOND / 1000000000;
   driver_control.timestamps[0] = driver_control.timestamps[1];
   driver_control.timestamps[1] = ticks;
-  return (uint32_t)ticks;
+  return (uint32_t)(ticks % (1ULL << timer_bits));
 }
 
 static void execute(struct command *command) {

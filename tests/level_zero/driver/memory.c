@@ -1,4 +1,5 @@
 // The test driver's contexts and memory.
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -6,6 +7,7 @@
 #include "driver.h"
 
 static struct allocation *allocations;
+static uint64_t allocations_made;
 
 static size_t whole_pages(size_t size) {
   size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -32,6 +34,21 @@ void expose_device_memory(bool is_exposed) {
   }
 }
 
+static void add_pending_command(uint64_t last_serial, int count) {
+  for (struct allocation *each = allocations; each; each = each->next) {
+    if (each->serial <= last_serial) each->pending_commands += count;
+  }
+}
+
+uint64_t hold_all_allocations(void) {
+  add_pending_command(allocations_made, 1);
+  return allocations_made;
+}
+
+void release_all_allocations(uint64_t last_serial) {
+  add_pending_command(last_serial, -1);
+}
+
 static ze_result_t allocate(ze_context_handle_t context, ze_memory_type_t type,
                             const void *extension, size_t size, size_t alignment, void **pointer) {
   LOCK_DRIVER();
@@ -49,7 +66,8 @@ static ze_result_t allocate(ze_context_handle_t context, ze_memory_type_t type,
   if (!block) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
   struct allocation *created = object_create(sizeof *created);
   char *start = block + (whole_pages((uintptr_t)block) - (uintptr_t)block);
-  *created = (struct allocation){allocations, context, type, block, start, size, 0};
+  *created = (struct allocation){allocations, context,           type, block, start, size, 0,
+                                 false,       ++allocations_made};
   allocations = created;
   *pointer = memset(start, 0xcd, size < DRIVER_MAX_ALLOC_BYTES ? size : 0);
   expose(created, false);
@@ -77,7 +95,8 @@ static ze_result_t allocate_shared(ze_context_handle_t context,
                                    size_t alignment, ze_device_handle_t device, void **pointer) {
   DEMAND_TYPE(how, DEVICE_MEM_ALLOC_DESC);
   DEMAND_TYPE(on_host, HOST_MEM_ALLOC_DESC);
-  DEMAND(device->ordinal == 0, "this device has no shared memory");
+  DEMAND(device->ordinal == 0 || getenv("ZE_TEST_INTEGRATED"),
+         "the host could not touch any of it while a kernel used a part");
   return allocate(context, ZE_MEMORY_TYPE_SHARED, how->pNext, size, alignment, pointer);
 }
 
@@ -93,6 +112,7 @@ static ze_result_t free_memory(ze_context_handle_t context, void *pointer) {
   *link = allocation->next;
   expose(allocation, true);
   engine.api.clSVMFree(engine.context, allocation->block);
+  if (allocation->is_resident) driver_control.resident_bytes -= (long)allocation->size;
   driver_control.live_bytes -= (long)allocation->size;
   return object_destroy(allocation);
 }
@@ -139,7 +159,21 @@ static ze_result_t destroy_context(ze_context_handle_t context) {
   return object_destroy(context);
 }
 
+static ze_result_t make_resident(ze_context_handle_t context, ze_device_handle_t device,
+                                 void *pointer, size_t size) {
+  (void)device;
+  LOCK_DRIVER();
+  struct allocation *found = allocation_find(pointer);
+  DEMAND(found && found->context == context && (char *)pointer + size <= found->start + found->size,
+         "not inside an allocation of this context");
+  if (driver_control.refuses_residency) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+  if (!found->is_resident) driver_control.resident_bytes += (long)found->size;
+  found->is_resident = true;
+  return ZE_RESULT_SUCCESS;
+}
+
 void add_context_functions(ze_context_dditable_t *table) {
+  table->pfnMakeMemoryResident = make_resident;
   table->pfnCreate = create_context;
   table->pfnDestroy = destroy_context;
 }

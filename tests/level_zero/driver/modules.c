@@ -7,7 +7,8 @@
 #include "common/spirv.h"
 #include "driver.h"
 
-enum { MAX_KERNELS = 64, MAX_ARGS = 32, MAX_VALUE = 256, ALL_INDIRECT_ACCESS = 7 };
+enum { MAX_KERNELS = 64, MAX_ARGS = 32, MAX_VALUE = 256 };
+enum { MAX_GROUP_SIZE_TYPE = 0x10013, SUB_GROUP_SIZE = 8 };
 
 // A "native binary" is this and then the SPIR-V.
 struct native_header {
@@ -39,6 +40,7 @@ struct _ze_kernel_handle_t {
   ze_module_handle_t module;
   cl_kernel handle;
   struct spirv_signature signature;
+  uint32_t max_group_size;
   size_t group[3];
   struct arg args[MAX_ARGS];
   pthread_t setter; // of its first argument since the last append
@@ -52,6 +54,7 @@ struct launch {
   size_t global[3], local[3];
   struct arg args[MAX_ARGS];
   struct allocation *uses[MAX_ARGS];
+  uint64_t last_held; // 0 without indirect access
 };
 
 // ---- Modules
@@ -208,12 +211,24 @@ static ze_result_t create_kernel(ze_module_handle_t module, const ze_kernel_desc
   (*kernel)->module = module;
   (*kernel)->signature = signature;
   (*kernel)->handle = find_kernel(module->program, how->pKernelName);
+  bool is_heavy = strncmp(how->pKernelName, "heavy", strlen("heavy")) == 0;
+  (*kernel)->max_group_size = is_heavy ? DRIVER_HEAVY_GROUP_SIZE : MAX_GROUP_SIZE;
   module->kernel_count++;
   return ZE_RESULT_SUCCESS;
 }
 
 static ze_result_t get_properties(ze_kernel_handle_t kernel, ze_kernel_properties_t *out) {
-  DEMAND_PLAIN(out, KERNEL_PROPERTIES);
+  DEMAND_TYPE(out, KERNEL_PROPERTIES);
+  ze_base_properties_t *next = out->pNext;
+  if (next) {
+    DEMAND(
+        api_minor >= 7 && next->stype == (ze_structure_type_t)MAX_GROUP_SIZE_TYPE && !next->pNext,
+        "the extension is not offered");
+    *(uint32_t *)(next + 1) = kernel->max_group_size;
+  }
+  // So that each way to learn the limit is the only one.
+  out->maxSubgroupSize = SUB_GROUP_SIZE;
+  out->maxNumSubgroups = (api_minor < 7 ? kernel->max_group_size : MAX_GROUP_SIZE) / SUB_GROUP_SIZE;
   size_t required[3] = {0};
   engine.api.clGetKernelWorkGroupInfo(kernel->handle, engine.device,
                                       CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required,
@@ -248,8 +263,7 @@ static ze_result_t set_arg(ze_kernel_handle_t kernel, uint32_t index, size_t siz
 
 static ze_result_t set_group(ze_kernel_handle_t kernel, uint32_t x, uint32_t y, uint32_t z) {
   LOCK_DRIVER();
-  if ((uint64_t)x * y * z - 1 >= MAX_GROUP_SIZE)
-    return ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION;
+  DEMAND((uint64_t)x * y * z - 1 < kernel->max_group_size, "the group is too large for the kernel");
   memcpy(kernel->group, (size_t[]){x, y, z}, sizeof kernel->group);
   return ZE_RESULT_SUCCESS;
 }
@@ -284,12 +298,10 @@ static void *pointer_in(const struct arg *arg) {
 ze_result_t launch_capture(ze_kernel_handle_t kernel, const ze_group_count_t *groups,
                            struct launch **launch) {
   DEMAND(kernel->group[0], "the group size is not set");
-  // PoCL would not show the omission, so the driver insists.
-  DEMAND(kernel->indirect_access == ALL_INDIRECT_ACCESS, "stored pointers might not be resident");
   DEMAND(!kernel->signature.count || pthread_equal(kernel->setter, pthread_self()),
          "another thread has set the arguments");
   struct launch captured = {
-      kernel, {groups->groupCountX, groups->groupCountY, groups->groupCountZ}, {0}, {{0}}, {0}};
+      kernel, {groups->groupCountX, groups->groupCountY, groups->groupCountZ}, {0}, {{0}}, {0}, 0};
   for (int i = 0; i < 3; i++) {
     captured.local[i] = kernel->group[i];
     captured.global[i] *= kernel->group[i];
@@ -307,6 +319,7 @@ ze_result_t launch_capture(ze_kernel_handle_t kernel, const ze_group_count_t *gr
   for (size_t i = 0; i < MAX_ARGS; i++) {
     if (captured.uses[i]) captured.uses[i]->pending_commands++;
   }
+  if (kernel->indirect_access) captured.last_held = hold_all_allocations();
   kernel->pending_launches++;
   *launch = memcpy(object_create(sizeof captured), &captured, sizeof captured);
   return ZE_RESULT_SUCCESS;
@@ -332,6 +345,7 @@ void launch_run_and_free(struct launch *launch) {
   error |= engine.api.clEnqueueNDRangeKernel(engine.queue, kernel->handle, dims, NULL,
                                              launch->global, launch->local, 0, NULL, NULL);
   if (error | engine.api.clFinish(engine.queue)) violation(__func__, "PoCL refused the launch");
+  release_all_allocations(launch->last_held);
   kernel->pending_launches--;
   object_destroy(launch);
 }

@@ -7,11 +7,13 @@
 #include "driver.h"
 
 struct driver_control driver_control;
-uint32_t api_minor = 3;
+uint32_t api_minor = 3, timer_bits = 32;
 
-__attribute__((constructor)) static void read_api_version(void) {
+__attribute__((constructor)) static void read_variables(void) {
   const char *minor = getenv("ZE_TEST_API");
   if (minor) api_minor = (uint32_t)strtoul(minor, NULL, 10);
+  const char *bits = getenv("ZE_TEST_TIMER_BITS");
+  if (bits) timer_bits = (uint32_t)strtoul(bits, NULL, 10);
 }
 
 pthread_mutex_t *driver_lock(void) {
