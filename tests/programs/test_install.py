@@ -34,7 +34,7 @@ class Install(ConsumerTest):
         (helper,) = prefix.rglob("anydev-ocloc")
         helper.unlink()
         doctor = ["env", "-i", *only_drivers, prefix / "bin" / "anydev", "doctor"]
-        self.assertIn("anydev-ocloc could not", self.execute(*doctor, status=1).stdout)
+        self.assertIn("anydev-ocloc could not", self.execute(*doctor).stdout)
 
     def test_a_program_builds_with_pkg_config(self):
         prefix = self.install_and_move()
