@@ -4,7 +4,9 @@ if(NOT ANYDEV_XXHASH_INCLUDE_DIR)
 endif()
 
 add_library(anydev SHARED
+  ../base/standard_files.c
   cache/cache.c
+  cache/comments.c
   cache/directives.c
   cache/entry.c
   cache/includes.c
@@ -14,6 +16,7 @@ add_library(anydev SHARED
   discovery/config.c
   discovery/config_layers.c
   discovery/config_parse.c
+  discovery/config_path.c
   discovery/device.c
   discovery/duplicates.c
   discovery/listing.c
@@ -40,7 +43,9 @@ add_library(anydev SHARED
   program/launch.c
   program/program.c
   queue/copy.c
+  queue/dependency.c
   queue/event.c
+  queue/failures.c
   queue/fill.c
   queue/native.c
   queue/queue.c
@@ -49,6 +54,7 @@ add_library(anydev SHARED
   queue/submit.c
   queue/timeline.c
   queue/timing.c
+  support/app_state.c
   support/error.c
   support/hash.c
   support/log.c

@@ -45,7 +45,8 @@ static inline void os_unlock(os_mutex *mutex) {
 
 typedef pthread_t os_thread;
 
-// Like all of our threads, it takes none of the application's signals (os_thread.c).
+// Like all of our threads, it takes none of the application's signals, and has the default
+// floating-point mode (os_thread.c).
 bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context);
 void os_thread_join(os_thread thread);
 
@@ -84,8 +85,14 @@ void os_unmap(void *address, size_t size);
 // NULL if the variable is unset or empty, or if the process runs with raised privileges.
 const char *os_getenv(const char *name);
 
+// From the user database; "" is the process's own user. Returns 0, ENOENT or another errno.
+int os_find_home(const char *user, char *home, size_t size);
+
 // Whether the program is setuid or setgid, or has capabilities from its file.
 bool os_is_privileged(void);
+
+// In such a program, an entry of the environment that still comes from whoever started it, or NULL.
+const char *os_find_untrusted_variable(void);
 
 // ---- Exit and fork (os_process.c)
 

@@ -302,8 +302,9 @@ ANYDEV_API anydev_device *anydev_queue_device(const anydev_queue *queue);
 ANYDEV_API anydev_status anydev_queue_create(anydev_device *device, unsigned flags,
                                              anydev_queue **queue);
 
-/* Both wait for the queue's work, then report its first failure and clear it. Destroy destroys
- * the queue whatever it reports. */
+/* Both wait for the queue's work, then report its first failure and clear it. Calls that are
+ * waiting for the queue at that moment report it too. Destroy destroys the queue whatever it
+ * reports. */
 ANYDEV_API anydev_status anydev_queue_sync(anydev_queue *queue);
 ANYDEV_API anydev_status anydev_queue_destroy(anydev_queue *queue);
 
@@ -323,11 +324,13 @@ ANYDEV_API anydev_status anydev_fill(anydev_queue *queue, void *to, const void *
 ANYDEV_API anydev_status anydev_event_record(anydev_queue *queue, anydev_event **event);
 ANYDEV_API anydev_status anydev_event_destroy(anydev_event *event);
 
-/* Returns TIMEOUT if the work is still running after `timeout_ns`; 0 polls. Reports a failure in
- * that work without clearing it, unless a sync of the queue has already cleared it. */
+/* Returns TIMEOUT if the work is still running after `timeout_ns`; 0 polls. If that work
+ * failed, or waited for work that did, every wait reports the failure, even once a sync has cleared
+ * it from the queue. */
 ANYDEV_API anydev_status anydev_event_wait(anydev_event *event, uint64_t timeout_ns);
 
-/* Orders the queue's later work after an event of any device. It blocks if the driver cannot. */
+/* Orders the queue's later work after an event of any device. It blocks if the driver cannot.
+ * If the event fails, so does the queue, at this point in its work. */
 ANYDEV_API anydev_status anydev_queue_wait_event(anydev_queue *queue, anydev_event *event);
 
 /* Waits for two events from profiling queues of one device, and gives the device time between. */
@@ -535,7 +538,12 @@ typedef struct {
 } anydev_foreign_memory;
 
 /* Makes memory of the device's native context usable like an allocation, until anydev_free. Imports
- * may overlap, but one must not be freed while another thread passes an address inside it. */
+ * may overlap, also on several devices, and each needs a free of its own. One must not be freed
+ * while another thread passes an address inside it.
+ *
+ * A free has only the address. If the imports that start there differ in their device, `release` or
+ * `user_data`, they all last until the last of them is freed. anydev_queue_free considers only
+ * those of its queue's device. A query about the address prefers the current device's import. */
 ANYDEV_API anydev_status anydev_memory_import(anydev_device *device,
                                               const anydev_foreign_memory *memory, void **pointer);
 
