@@ -19,10 +19,9 @@ struct job {
   const char *options, *model, *stand_in;
 };
 
-static anydev_status run_in(const struct workspace *workspace, const struct job *job,
+static anydev_status run_in(struct workspace *workspace, const struct job *job,
                             struct buffer *product) {
-  anydev_status (*own_function)(const struct workspace *, const struct job *, struct buffer *) =
-      run_in;
+  anydev_status (*own_function)(struct workspace *, const struct job *, struct buffer *) = run_in;
   char helper[PATH_MAX + sizeof "/" HELPER];
   if (!library_folder(&own_function, helper)) {
     return fail(ANYDEV_ERROR_UNSUPPORTED, "cannot find the plugin's folder, which has " HELPER);
