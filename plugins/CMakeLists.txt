@@ -28,6 +28,7 @@ add_library(anydev_plugin_common STATIC
   common/elf.c
   common/host.c
   common/library.c
+  common/options.c
   common/process.c
   common/spirv.c
   common/variables.c
@@ -61,7 +62,7 @@ if(ANYDEV_OPENCL_INCLUDE_DIR AND EXISTS "${ANYDEV_OPENCL_INCLUDE_DIR}/CL/cl_ext.
        REGEX "clEnqueueMemFillINTEL_fn")
 endif()
 if(has_opencl_headers)
-  anydev_add_plugin(opencl addresses.c api.c discovery.c drivers.c limits.c notes.c options.c order.c
+  anydev_add_plugin(opencl addresses.c api.c discovery.c drivers.c folders.c limits.c notes.c order.c
                     pci.c plugin.c pocl.c program.c queue.c tier_buffer.c tier_svm.c tier_usm.c
                     views.c witness.c)
   target_include_directories(anydev_opencl SYSTEM PRIVATE "${ANYDEV_OPENCL_INCLUDE_DIR}")

@@ -2,37 +2,34 @@
 
 #include <string.h>
 
-static bool holds(size_t file_size, uint64_t offset, uint64_t size) {
-  return offset <= file_size && size <= file_size - offset;
-}
-
 Elf64_Ehdr elf_header(const char *file, size_t size) {
   Elf64_Ehdr header = {0};
-  if (holds(size, 0, sizeof header)) memcpy(&header, file, sizeof header);
+  if (elf_holds(size, 0, sizeof header)) memcpy(&header, file, sizeof header);
   return header;
 }
 
-static Elf64_Shdr section_of(const char *file, const Elf64_Ehdr *header, size_t index) {
+Elf64_Shdr elf_section(const char *file, size_t index) {
   Elf64_Shdr section;
-  memcpy(&section, file + header->e_shoff + index * sizeof section, sizeof section);
+  memcpy(&section, file + elf_header(file, SIZE_MAX).e_shoff + index * sizeof section,
+         sizeof section);
   return section;
 }
 
 bool elf_is_whole(const char *file, size_t size) {
   Elf64_Ehdr header = elf_header(file, size);
   if (header.e_shentsize != sizeof(Elf64_Shdr) ||
-      !holds(size, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)) ||
-      !holds(size, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr))) {
+      !elf_holds(size, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)) ||
+      !elf_holds(size, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr))) {
     return false;
   }
   for (size_t i = 0; i < header.e_shnum; i++) {
-    Elf64_Shdr section = section_of(file, &header, i);
+    Elf64_Shdr section = elf_section(file, i);
     // Some of NVIDIA's own types of section, such as shared memory, take no room in the file.
     bool is_stored = section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC;
-    if (is_stored && !holds(size, section.sh_offset, section.sh_size)) return false;
+    if (is_stored && !elf_holds(size, section.sh_offset, section.sh_size)) return false;
     if (section.sh_type != SHT_SYMTAB) continue;
     if (section.sh_link >= header.e_shnum) return false;
-    if (section_of(file, &header, section.sh_link).sh_type != SHT_STRTAB) return false;
+    if (elf_section(file, section.sh_link).sh_type != SHT_STRTAB) return false;
   }
   return true;
 }
@@ -52,9 +49,9 @@ static anydev_status visit_table(const char *file, Elf64_Shdr table, Elf64_Shdr 
 anydev_status elf_visit_symbols(const char *file, size_t size, elf_visitor visit, void *context) {
   Elf64_Ehdr header = elf_header(file, size);
   for (size_t i = 0; i < header.e_shnum; i++) {
-    Elf64_Shdr section = section_of(file, &header, i);
+    Elf64_Shdr section = elf_section(file, i);
     if (section.sh_type != SHT_SYMTAB) continue;
-    TRY(visit_table(file, section, section_of(file, &header, section.sh_link), visit, context));
+    TRY(visit_table(file, section, elf_section(file, section.sh_link), visit, context));
   }
   return ANYDEV_OK;
 }

@@ -1,4 +1,4 @@
-// Reading the symbols of a 64-bit ELF file that lies in memory, at any alignment.
+// Reading the sections and symbols of a 64-bit ELF file that lies in memory, at any alignment.
 #ifndef ANYDEV_COMMON_ELF_H
 #define ANYDEV_COMMON_ELF_H
 
@@ -6,13 +6,18 @@
 
 #include "common/host.h"
 
+static inline bool elf_holds(size_t file_size, uint64_t offset, uint64_t size) {
+  return offset <= file_size && size <= file_size - offset;
+}
+
 // Zeroed if the file is too short to have one.
 Elf64_Ehdr elf_header(const char *file, size_t size);
 
 // Whether its tables and sections all lie inside it.
 bool elf_is_whole(const char *file, size_t size);
 
-// Visits each symbol of a file that is whole, until `visit` fails.
+// These two take a file that is whole. The visits end when one fails.
+Elf64_Shdr elf_section(const char *file, size_t index);
 typedef anydev_status (*elf_visitor)(void *context, const Elf64_Sym *symbol, const char *name);
 anydev_status elf_visit_symbols(const char *file, size_t size, elf_visitor visit, void *context);
 

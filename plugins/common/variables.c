@@ -33,10 +33,11 @@ void build_variables_declare(const char *const *patterns) {
   collect(&at_first);
 }
 
-// As in "-I dir", "-include file" and "@file".
+// As in "-I dir", "-include file", "--pre-include=file" and "@file".
 static bool may_name_files(const char *variable) {
   for (const char *at = variable; (at = strpbrk(at, "= \t\n\"'+^")); at++) {
-    if (at[1] == '@' || (at[1] == '-' && (at[2] == 'I' || at[2] == 'i'))) return true;
+    if (at[1] == '@' || (at[1] == '-' && (at[2] == 'I' || at[2] == 'i' || at[2] == '-')))
+      return true;
   }
   return false;
 }

@@ -119,24 +119,11 @@ static anydev_status cpu_native_device(anydev_plugin_device *device, anydev_nati
   return ANYDEV_OK;
 }
 
-static anydev_status cpu_native_memory(anydev_plugin_device *device, const anydev_plugin_span *span,
-                                       void **handle, size_t *offset) {
-  (void)device;
-  *handle = (char *)span->address - span->offset;
-  *offset = span->offset;
-  return ANYDEV_OK;
-}
-
 static anydev_status cpu_import_memory(anydev_plugin_device *device, anydev_plugin_memory *memory) {
   (void)device;
   if (!memory->address) return fail(ANYDEV_ERROR_UNSUPPORTED, "the host has no buffer objects");
   memory->flags = ANYDEV_POINTER_HOST_ACCESSIBLE;
   return ANYDEV_OK;
-}
-
-static void cpu_import_release(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
-  (void)device;
-  (void)memory;
 }
 
 static anydev_status fail_no_native_queues(void) {
@@ -197,10 +184,10 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .program_binary = cpu_program_binary,
       .launch = cpu_launch,
       .native_device = cpu_native_device,
-      .native_memory = cpu_native_memory,
+      .native_memory = native_memory_by_address,
       .native_run = cpu_native_run,
       .import_memory = cpu_import_memory,
-      .import_release = cpu_import_release,
+      .import_release = import_release_nothing,
       .import_queue = cpu_import_queue,
       .build_identity = cpu_build_identity,
       .at_fork = cpu_at_fork,

@@ -3,6 +3,7 @@
 // That context is shared with the rest of the process, so it is never reset or given flags.
 #include <stdlib.h>
 
+#include "common/variables.h"
 #include "cuda/backend.h"
 
 static anydev_status cuda_open(const anydev_plugin_host *host, const char *key,
@@ -74,6 +75,8 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .import_queue = cuda_import_queue,
       .build_identity = cuda_build_identity,
   };
+  static const char *const build_variables[] = {"NVRTC*", "NVVM_*", "NV_NVVM_*", "EDG_*", NULL};
+  build_variables_declare(build_variables);
   if (!core) core = host;
   return &table;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/variables.h"
 #include "cuda/backend.h"
 #include "cuda/bundle.h"
 
@@ -93,6 +94,7 @@ anydev_status cuda_build_identity(anydev_plugin_device *device, anydev_format fo
                                   anydev_plugin_report_binary report, void *context) {
   if (!(device->formats & ANYDEV_FORMAT_BIT(format))) return fail_format(format, device->formats);
   if (format == ANYDEV_FORMAT_NATIVE) return ANYDEV_OK;
+  TRY(build_variables_report(report, context));
   TRY(nvrtc_report_identity(&device->nvrtc, report, context));
   if (format != ANYDEV_FORMAT_OPENCL_C) return ANYDEV_OK;
   return report(context, clc_prelude, strlen(clc_prelude));

@@ -1,11 +1,10 @@
 // OpenCL C to SPIR-V with Intel's libocloc, which only the program in ocloc_helper/ ever loads.
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/library.h"
+#include "common/options.h"
 #include "common/process.h"
-#include "common/words.h"
 #include "level_zero/level_zero.h"
 
 #define HELPER "anydev-ocloc"
@@ -82,43 +81,6 @@ anydev_status ocloc_report_identity(const anydev_plugin_device *device,
   return report_file_identity(device->compiler, report, context);
 }
 
-// ---- Options
-
-// Intel's compiler takes quotes only after an option's name, and none inside a value. A macro whose
-// value has one is defined in the source instead.
-static void add_option(char *word, struct buffer *options, struct buffer *macros) {
-  for (char *at = word; (at = strpbrk(at, "\r\n"));) {
-    *at = ' ';
-  }
-  int name_length = (int)strcspn(word, "=");
-  if (strncmp(word, "-D", 2) == 0 && word[name_length] && strchr(word, '"')) {
-    buffer_print(macros, "#define %.*s %s \n#line 1\n", name_length - 2, word + 2,
-                 word + name_length + 1);
-  } else if (!strpbrk(word, WORD_BLANKS)) {
-    buffer_print(options, " %s", word);
-  } else {
-    int head = word[0] == '-' ? 2 : 0;
-    buffer_print(options, " %.*s\"%s\"", head, word, word + head);
-  }
-}
-
-static anydev_status translate_options(const char *text, struct buffer *options,
-                                       struct buffer *macros) {
-  char *word = malloc(strlen(text) + 1);
-  if (!word) return fail_no_memory();
-  while (*(text += strspn(text, WORD_BLANKS))) {
-    size_t length = read_word(&text, word);
-    if (length == 2 && word[0] == '-' && (word[1] == 'D' || word[1] == 'I')) {
-      text += strspn(text, WORD_BLANKS);
-      length += read_word(&text, word + length);
-    }
-    word[length] = '\0';
-    add_option(word, options, macros);
-  }
-  free(word);
-  return buffer_status(options);
-}
-
 // ---- Compiling
 
 static anydev_status compile(const anydev_plugin_device *device, const struct buffer *text,
@@ -133,14 +95,22 @@ static anydev_status compile(const anydev_plugin_device *device, const struct bu
              spirv);
 }
 
+// Intel's compiler takes quotes only straight after an option's name.
+static anydev_status add_folder(struct build_options *options, const char *path) {
+  options_add_word(options, "-I", path);
+  return ANYDEV_OK;
+}
+
 anydev_status ocloc_compile(const anydev_plugin_device *device, const anydev_plugin_source *source,
-                            struct buffer *options, struct buffer *spirv) {
+                            struct buffer *words, struct buffer *spirv) {
   TRY(require_library(device));
-  struct buffer text = {0};
-  buffer_print(options, "-cl-kernel-arg-info");
-  anydev_status status = translate_options(source->options, options, &text);
-  buffer_append(&text, source->data, source->size);
-  if (status == ANYDEV_OK) status = compile(device, &text, options, spirv);
-  buffer_free(&text);
+  struct build_options options = {.add_folder = add_folder};
+  options_add_word(&options, "", "-cl-kernel-arg-info");
+  anydev_status status = options_translate(source->options, &options);
+  buffer_append(&options.definitions, source->data, source->size);
+  buffer_print(words, "%s", buffer_text(&options.words));
+  if (status == ANYDEV_OK) status = buffer_status(words);
+  if (status == ANYDEV_OK) status = compile(device, &options.definitions, words, spirv);
+  options_free(&options);
   return status;
 }

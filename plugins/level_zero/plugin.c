@@ -3,6 +3,7 @@
 // It has no destructor. Intel's driver tears itself down in one, and must not be called after it.
 #include <stdlib.h>
 
+#include "common/variables.h"
 #include "level_zero/level_zero.h"
 
 static anydev_status level_zero_open(const anydev_plugin_host *host, const char *key,
@@ -75,6 +76,9 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .import_queue = level_zero_import_queue,
       .build_identity = level_zero_build_identity,
   };
+  static const char *const build_variables[] = {"IGC_*", "NEO*", "OverrideDefaultFP64Settings",
+                                                NULL};
+  build_variables_declare(variables_with_intel_keys(build_variables));
   if (!core) table.variables = variables_with_intel_keys(variables);
   if (!core) core = host;
   return &table;

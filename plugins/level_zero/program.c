@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/variables.h"
 #include "level_zero/level_zero.h"
 
 // Without it, a kernel's offsets into an allocation have 32 bits.
@@ -275,6 +276,7 @@ anydev_status level_zero_build_identity(anydev_plugin_device *device, anydev_for
   uint32_t target[] = {device->properties.vendorId, device->properties.deviceId,
                        device->has_large_allocations};
   TRY(report(context, target, sizeof target));
+  TRY(build_variables_report(report, context));
   if (format != ANYDEV_FORMAT_OPENCL_C) return ANYDEV_OK;
   return ocloc_report_identity(device, report, context);
 }

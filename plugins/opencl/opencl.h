@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "common/buffer.h"
+#include "common/options.h"
 #include "opencl/api.h"
 #include "opencl/pocl.h"
 
@@ -213,18 +213,16 @@ void notes_append(struct buffer *binary, const anydev_plugin_kernel *kernels, si
 size_t notes_offset(const char *binary, size_t size);
 void notes_apply(const char *binary, size_t size, anydev_plugin_kernel *kernel);
 
-// ---- options.c
+// ---- folders.c
 
-struct build_options {
-  struct buffer words;       // for clBuildProgram
-  struct buffer definitions; // to go before the source
+struct opencl_options {
+  struct build_options common; // first, so that folders_add can find the rest
+  const anydev_plugin_device *device;
   struct buffer descriptors; // of the folders that the words name by number
 };
 
-// Adds to `options`, which the caller frees even after a failure.
-anydev_status options_translate(const anydev_plugin_device *device, const char *text,
-                                struct build_options *options);
-void options_free(struct build_options *options);
+anydev_status folders_add(struct build_options *common, const char *path);
+void folders_close(struct opencl_options *options);
 
 // ---- discovery.c
 

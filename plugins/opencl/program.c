@@ -147,8 +147,8 @@ static anydev_status create_handle(anydev_plugin_program *program,
   const struct opencl_api *api = &device->api;
   cl_int error;
   if (source->format == ANYDEV_FORMAT_OPENCL_C) {
-    const char *texts[] = {definitions->data, "#line 1\n", source->data};
-    cl_uint first = definitions->size ? 0 : 2;
+    const char *texts[] = {definitions->data, source->data};
+    cl_uint first = definitions->size ? 0 : 1;
     program->handle = api->clCreateProgramWithSource(
         device->context, (cl_uint)COUNT_OF(texts) - first, texts + first, NULL, &error);
     return opencl_check("clCreateProgramWithSource", error);
@@ -192,7 +192,7 @@ static anydev_status build(anydev_plugin_program *program, const anydev_plugin_s
                            struct build_options *options) {
   const anydev_plugin_device *device = program->device;
   if (source->format != ANYDEV_FORMAT_NATIVE) buffer_print(&options->words, "-cl-kernel-arg-info");
-  TRY(options_translate(device, source->options, options));
+  TRY(options_translate(source->options, options));
   TRY(create_handle(program, source, &options->definitions));
   cl_int error = device->api.clBuildProgram(program->handle, 1, &device->id,
                                             buffer_text(&options->words), NULL, NULL);
@@ -211,13 +211,14 @@ anydev_status opencl_program_create(anydev_plugin_device *device,
   anydev_plugin_program *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
   created->device = device;
-  struct build_options options = {0};
+  struct opencl_options options = {.common.add_folder = folders_add, .device = device};
   // It runs a translator on SPIR-V.
   bool runs_a_program = device->is_pocl && source->format != ANYDEV_FORMAT_OPENCL_C;
   if (runs_a_program) pocl_begin_compiling();
-  anydev_status status = build(created, source, &options);
+  anydev_status status = build(created, source, &options.common);
   if (runs_a_program) pocl_end_compiling();
-  options_free(&options);
+  options_free(&options.common);
+  folders_close(&options);
   for (cl_uint i = 0; status == ANYDEV_OK && i < created->kernel_count; i++) {
     status = report_kernel(created, &created->kernels[i], report, context);
     if (status == ANYDEV_OK && source->format == ANYDEV_FORMAT_NATIVE) {

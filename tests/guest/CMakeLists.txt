@@ -39,6 +39,9 @@ set(on_rusticl GUEST_BACKEND=opencl "OCL_ICD_VENDORS=${icd_folder}/rusticl" RUST
     LABELS driver)
 set(on_intel GUEST_BACKEND=opencl "OCL_ICD_VENDORS=${ANYDEV_INTEL_OPENCL}/etc/OpenCL/vendors"
     LABELS driver)
+# Intel's driver without hardware. The receiver must stay 1: others connect over the network.
+set(on_intel-gpu GUEST_BACKEND=level_zero ZE_ENABLE_ALT_DRIVERS=libze_intel_gpu.so.1
+    NEOReadDebugKeys=1 SetCommandStreamReceiver=1 ProductFamilyOverride=tgllp LABELS driver)
 set(on_level-zero GUEST_BACKEND=level_zero "OCL_ICD_VENDORS=${icd_folder}/pocl" ZE_TEST_DEVICES=2
     "ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:test_ze_driver>" LABELS driver)
 
@@ -59,7 +62,7 @@ anydev_add_guest_tests(fork_driver fake cuda-fake pocl+oclgrind level-zero)
 anydev_add_guest_tests(signals pocl)
 anydev_add_guest_tests(fork_cpu cpu)
 anydev_add_guest_tests(cut_short cpu)
-anydev_add_guest_tests(app_state cpu fake pocl pocl-basic oclgrind)
+anydev_add_guest_tests(app_state cpu fake pocl pocl-basic oclgrind intel-gpu)
 if(RUSTICL_ICD)
   anydev_add_guest_tests(app_state rusticl)
 else()

@@ -66,6 +66,11 @@ static void work(struct results *results) {
   draw(queue, memory, results);
 }
 
+static void start(void) {
+  use_backend("");
+  ck_assert(chdir(scratch_path("")) == 0); // Intel's driver writes a recording here
+}
+
 // ---- What an application may have done
 
 static void do_nothing(void) {}
@@ -116,17 +121,19 @@ static void speak_turkish(void) {
 
 // But for what leads to the device under test.
 static void empty_the_environment(void) {
-  static const char *const needed[] = {
-      "ANYDEV_CONFIG",   "GUEST_BACKEND",         "GUEST_DEVICE",
-      "OCL_ICD_VENDORS", "POCL_CACHE_DIR",        "POCL_DEVICES",
-      "RUSTICL_ENABLE",  "ZE_ENABLE_ALT_DRIVERS", "LD_LIBRARY_PATH"};
-  const char *values[COUNT_OF(needed)];
-  for (size_t i = 0; i < COUNT_OF(needed); i++) {
-    values[i] = getenv(needed[i]) ? format("%s", getenv(needed[i])) : NULL;
+  static const char *const needed[] = {"ANYDEV_CONFIG=", "GUEST_", "OCL_", "POCL_",
+                                       "RUSTICL_",       "ZE_",    "NEO",  "SetCommand",
+                                       "ProductFamily",  "LD_"};
+  char *kept[64];
+  size_t count = 0;
+  for (char **entry = environ; *entry; entry++) {
+    for (size_t i = 0; i < COUNT_OF(needed) && count < COUNT_OF(kept); i++) {
+      if (strncmp(*entry, needed[i], strlen(needed[i])) == 0) kept[count++] = *entry;
+    }
   }
   clearenv();
-  for (size_t i = 0; i < COUNT_OF(needed); i++) {
-    if (values[i]) setenv(needed[i], values[i], 1);
+  while (count--) {
+    putenv(kept[count]);
   }
 }
 
@@ -183,12 +190,13 @@ static const char *work_in_a_child(void (*habit)(void), struct results *results)
 }
 
 START_TEST(results_and_the_applications_state_do_not_affect_each_other) {
-  use_backend("");
+  start();
   struct results *results =
       mmap(NULL, 2 * sizeof *results, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   // First, so that it meets cold caches.
   const char *printed = work_in_a_child(habits[_i], &results[0]);
   const char *expected = work_in_a_child(do_nothing, &results[1]);
+  if (backend_is("level_zero")) return; // without hardware, nothing is computed
   ck_assert_mem_eq(results[0].computed, results[1].computed, sizeof results->computed);
   ck_assert_mem_eq(results[0].drawn, results[1].drawn, sizeof results->drawn);
   ck_assert(results[0].drawn[0][0] >= 0.1f);
@@ -201,7 +209,7 @@ END_TEST
 // ---- Signals that the application blocks once it has started
 
 START_TEST(no_thread_of_ours_or_a_drivers_takes_the_applications_signals) {
-  use_backend("");
+  start();
   work(&(struct results){0});
   assert_usable(device_named("cpu:0"));
   sigset_t wanted;
