@@ -21,10 +21,8 @@ static anydev_status add_by_number(struct opencl_options *options, const char *p
 
 anydev_status folders_add(struct build_options *common, const char *path) {
   struct opencl_options *options = (struct opencl_options *)common;
-  // OpenCL allows quotes around a folder with spaces, but PoCL 3 takes them for part of its name.
-  if (strpbrk(path, options->device->is_pocl ? WORD_BLANKS "\"\\" : "\t\r\n\"\\")) {
-    return add_by_number(options, path);
-  }
+  // OpenCL allows quotes around a folder with spaces, but neither PoCL 3 nor NVIDIA's driver does.
+  if (strpbrk(path, WORD_BLANKS "\"'\\")) return add_by_number(options, path);
   options_add_word(common, "-I ", path);
   return ANYDEV_OK;
 }

@@ -217,8 +217,7 @@ void notes_apply(const char *binary, size_t size, anydev_plugin_kernel *kernel);
 
 struct opencl_options {
   struct build_options common; // first, so that folders_add can find the rest
-  const anydev_plugin_device *device;
-  struct buffer descriptors; // of the folders that the words name by number
+  struct buffer descriptors;   // of the folders that the words name by number
 };
 
 anydev_status folders_add(struct build_options *common, const char *path);

@@ -211,7 +211,7 @@ anydev_status opencl_program_create(anydev_plugin_device *device,
   anydev_plugin_program *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
   created->device = device;
-  struct opencl_options options = {.common.add_folder = folders_add, .device = device};
+  struct opencl_options options = {.common.add_folder = folders_add};
   // It runs a translator on SPIR-V.
   bool runs_a_program = device->is_pocl && source->format != ANYDEV_FORMAT_OPENCL_C;
   if (runs_a_program) pocl_begin_compiling();

@@ -201,7 +201,7 @@ START_TEST(results_and_the_applications_state_do_not_affect_each_other) {
   ck_assert_mem_eq(results[0].drawn, results[1].drawn, sizeof results->drawn);
   ck_assert(results[0].drawn[0][0] >= 0.1f);
   // A driver's own threads have the process's locale, and some print in it.
-  if (habits[_i] == speak_turkish && backend_is("opencl")) return;
+  if (habits[_i] == speak_turkish && !backend_is("cpu")) return;
   if (habits[_i] != close_standard_files) ck_assert_str_eq(printed, expected);
 }
 END_TEST
