@@ -40,6 +40,7 @@ anydev_embed(anydev_plugin_common clc_prelude common/clc/prelude/types.hpp
              common/clc/prelude/conversions.hpp common/clc/prelude/work_items.hpp)
 target_compile_definitions(anydev_plugin_common PUBLIC _GNU_SOURCE)
 target_include_directories(anydev_plugin_common PUBLIC .)
+target_include_directories(anydev_plugin_common SYSTEM PRIVATE "${ANYDEV_XXHASH_INCLUDE_DIR}")
 target_link_libraries(anydev_plugin_common PUBLIC anydev::plugin Threads::Threads ${CMAKE_DL_LIBS})
 
 function(anydev_add_plugin name)

@@ -1,12 +1,20 @@
 #include "common/variables.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/buffer.h"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+// Taking it needs no memory, so loading a plugin cannot fail at it.
+struct summary {
+  uint64_t hash;
+  char naming_files[64]; // the name of a variable that may, or empty
+};
 
 static const char *const *declared;
-static struct buffer at_first;
+static struct summary at_first;
 
 static bool is_declared(const char *variable) {
   size_t name_length = strcspn(variable, "=");
@@ -20,19 +28,6 @@ static bool is_declared(const char *variable) {
   return false;
 }
 
-// Each is followed by its NUL.
-static void collect(struct buffer *variables) {
-  for (char **entry = environ; entry && *entry; entry++) {
-    if (is_declared(*entry)) buffer_append(variables, *entry, strlen(*entry) + 1);
-  }
-}
-
-void build_variables_declare(const char *const *patterns) {
-  if (declared) return;
-  declared = patterns;
-  collect(&at_first);
-}
-
 // As in "-I dir", "-include file", "--pre-include=file" and "@file".
 static bool may_name_files(const char *variable) {
   for (const char *at = variable; (at = strpbrk(at, "= \t\n\"'+^")); at++) {
@@ -42,22 +37,31 @@ static bool may_name_files(const char *variable) {
   return false;
 }
 
-static anydev_status report_all(const struct buffer *variables, anydev_plugin_report_binary report,
-                                void *context) {
-  TRY(buffer_status(variables));
-  for (size_t at = 0; at < variables->size; at += strlen(variables->data + at) + 1) {
-    if (!may_name_files(variables->data + at)) continue;
-    return fail(ANYDEV_ERROR_UNSUPPORTED, "the variable %s may have the compiler read files",
-                variables->data + at);
+static struct summary summarise(void) {
+  struct summary summary = {0};
+  for (char **entry = environ; entry && *entry; entry++) {
+    if (!is_declared(*entry)) continue;
+    summary.hash += XXH3_64bits(*entry, strlen(*entry)); // a sum, since their order means nothing
+    if (!may_name_files(*entry)) continue;
+    snprintf(summary.naming_files, sizeof summary.naming_files, "%.*s", (int)strcspn(*entry, "="),
+             *entry);
   }
-  return report(context, buffer_text(variables), variables->size);
+  return summary;
+}
+
+void build_variables_declare(const char *const *patterns) {
+  if (declared) return;
+  declared = patterns;
+  at_first = summarise();
 }
 
 anydev_status build_variables_report(anydev_plugin_report_binary report, void *context) {
-  TRY(report_all(&at_first, report, context));
-  struct buffer now = {0};
-  collect(&now);
-  anydev_status status = report_all(&now, report, context);
-  buffer_free(&now);
-  return status;
+  struct summary now = summarise();
+  const char *naming_files = now.naming_files[0] ? now.naming_files : at_first.naming_files;
+  if (naming_files[0]) {
+    return fail(ANYDEV_ERROR_UNSUPPORTED, "the variable %s may have the compiler read files",
+                naming_files);
+  }
+  uint64_t hashes[] = {at_first.hash, now.hash};
+  return report(context, hashes, sizeof hashes);
 }

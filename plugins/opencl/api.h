@@ -23,6 +23,7 @@
   X(clEnqueueFillBuffer)                      \
   X(clEnqueueMapBuffer)                       \
   X(clEnqueueMarkerWithWaitList)              \
+  X(clEnqueueMigrateMemObjects)               \
   X(clEnqueueNDRangeKernel)                   \
   X(clEnqueueReadBuffer)                      \
   X(clEnqueueUnmapMemObject)                  \

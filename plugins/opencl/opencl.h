@@ -40,12 +40,14 @@ struct anydev_plugin_device {
   bool is_cpu;
   bool syncs_by_event;   // its clFinish cannot be trusted
   bool reads_host_early; // when a write is enqueued, not when its turn comes
+  bool allocates_late;   // when a buffer is first used, which a use of its sub-buffers is not
   bool keeps_time;       // its profiling times mean something
   bool is_pocl;
   struct limits limits;
   pthread_mutex_t *driver_lock; // NULL unless its driver is not thread-safe
   const struct tier *tier;
-  void *tier_state; // NULL, or one allocation that the tier's open made
+  cl_command_queue placing_queue; // if it allocates late, and has the buffer tier
+  void *tier_state;               // NULL, or one allocation that the tier's open made
 
   pthread_mutex_t lock; // for all that follows, and for the views of buffers
   pthread_cond_t has_submitted;

@@ -16,6 +16,9 @@ static void note_quirks(anydev_plugin_device *device, const char *driver) {
   // NVIDIA's driver takes the source of a write from pageable memory at once, although a read that
   // is ahead of it in the queue may not have filled that memory yet.
   device->reads_host_early = strcmp(driver, "NVIDIA CUDA") == 0;
+  // Until then it gives each sub-buffer memory of its own, which makes a chunked copy 40 times
+  // slower.
+  device->allocates_late = strcmp(driver, "NVIDIA CUDA") == 0;
   device->is_pocl = strcmp(driver, "Portable Computing Language") == 0;
   size_t resolution = 0;
   device->api.clGetDeviceInfo(device->id, CL_DEVICE_PROFILING_TIMER_RESOLUTION, sizeof resolution,
@@ -63,6 +66,7 @@ static anydev_status opencl_open(const anydev_plugin_host *host, const char *key
 static void opencl_close(anydev_plugin_device *device) {
   ENTER_DRIVER(device);
   if (device->tier->has_addresses) addresses_close(device);
+  if (device->placing_queue) device->api.clReleaseCommandQueue(device->placing_queue);
   device->api.clReleaseContext(device->context);
   free_device(device);
 }

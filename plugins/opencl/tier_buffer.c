@@ -74,16 +74,32 @@ static anydev_status open_window(anydev_plugin_device *device, cl_mem buffer,
   return ANYDEV_OK;
 }
 
+static anydev_status buffer_open(anydev_plugin_device *device) {
+  if (!device->allocates_late) return ANYDEV_OK;
+  cl_int error;
+  device->placing_queue = device->api.clCreateCommandQueue(device->context, device->id, 0, &error);
+  return opencl_check("clCreateCommandQueue", error);
+}
+
+// Has the driver find room for a new buffer.
+static cl_int place(const anydev_plugin_device *device, cl_mem buffer) {
+  if (!device->placing_queue) return CL_SUCCESS;
+  cl_int error = device->api.clEnqueueMigrateMemObjects(
+      device->placing_queue, 1, &buffer, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
+  return error ? error : device->api.clFinish(device->placing_queue);
+}
+
 static anydev_status buffer_alloc(anydev_plugin_device *device, size_t alignment,
                                   anydev_plugin_memory *memory) {
   if (memory->kind == ANYDEV_MEMORY_HOST) return pin(device, alignment, memory);
   cl_int error;
   cl_mem buffer =
       device->api.clCreateBuffer(device->context, CL_MEM_READ_WRITE, memory->size, NULL, &error);
+  if (!error) error = place(device, buffer);
   if (error == CL_OUT_OF_RESOURCES) error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-  TRY(opencl_check("clCreateBuffer", error));
-  anydev_status status = open_window(device, buffer, memory);
-  device->api.clReleaseMemObject(buffer);
+  anydev_status status = opencl_check("clCreateBuffer", error);
+  if (status == ANYDEV_OK) status = open_window(device, buffer, memory);
+  if (buffer) device->api.clReleaseMemObject(buffer);
   return status;
 }
 
@@ -224,6 +240,7 @@ static anydev_status buffer_get_buffer(anydev_plugin_device *device, const anyde
 const struct tier buffer_tier = {
     .name = "buffer",
     .requirement = "buffers",
+    .open = buffer_open,
     .alloc = buffer_alloc,
     .free = buffer_release,
     .import = buffer_import,

@@ -106,6 +106,9 @@ START_TEST(a_setuid_program_uses_no_cache) {
   use_stub("[anydev]\ncache_dir = chosen");
   ASSERT_NEW_ENTRY(in_new_process(build_sample));
   poses_as_setuid = true;
+  const char *config = format("%s", getenv("ANYDEV_CONFIG"));
+  clearenv();
+  setenv("ANYDEV_CONFIG", config, 1);
   ASSERT_NOT_CACHED(build_sample());
   ASSERT_CONTAINS(cache_info().problem, "raised privileges");
 }

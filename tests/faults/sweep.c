@@ -13,8 +13,8 @@
 #include "memory/address_map.h"
 
 // On so small a stack the CPU plugin leaves kernels to its own threads, so that the same thread
-// holds their stacks in every run.
-enum { STACK_BYTES = 2 << 20, DEADLINE_SECONDS = 60 };
+// holds their stacks in every run. glibc may reuse a stack of up to four times the size.
+enum { STACK_BYTES = 1 << 20, DEADLINE_SECONDS = 60 };
 
 enum holding { ALLOCATIONS, MAPPED_BYTES, DESCRIPTORS, TEMPORARY_FILES, FAKE_BYTES, FAKE_OBJECTS };
 static const char *const holding_names[] = {"allocations",     "mapped bytes", "descriptors",

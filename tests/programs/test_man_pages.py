@@ -54,10 +54,11 @@ class ManPages(ProgramTest):
         )
 
     def test_every_variable_is_described(self):
-        core = "".join(file.read_text() for file in (SOURCE / "core").rglob("*.c"))
+        files = [file for part in ("core", "plugins") for file in (SOURCE / part).rglob("*.c")]
+        code = "".join(file.read_text() for file in files)
         headers = "".join(file.read_text() for file in (SOURCE / "include").rglob("*.h"))
         constants = set(re.findall(r"(\w+) = \d", headers)) | {"ANYDEV_ERROR_UNKNOWN"}
-        variables = set(re.findall(r'"((?:ANYDEV|ONEAPI)_[A-Z_]+)"', core)) - constants
+        variables = set(re.findall(r'"((?:ANYDEV|ONEAPI)_[A-Z_]+)"', code)) - constants
         described = items(section(COMMAND_PAGE, "ENVIRONMENT"), "Ev")
         self.assertEqual({name for name in described if not name.startswith("XDG_")}, variables)
 

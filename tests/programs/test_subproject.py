@@ -41,8 +41,9 @@ class Subproject(ConsumerTest):
         self.parent = self.folder / "parent source"
         self.out = self.folder / "parent build"
         self.source.mkdir()
-        shutil.copy(SOURCE / "CMakeLists.txt", self.source)
-        for name in ("cmake", "conf", "core", "docs", "include", "man", "plugins", "tools"):
+        for name in ("CHANGELOG.md", "CMakeLists.txt"):
+            shutil.copy(SOURCE / name, self.source)
+        for name in ("base", "cmake", "conf", "core", "docs", "include", "man", "plugins", "tools"):
             shutil.copytree(SOURCE / name, self.source / name)
         self.parent.mkdir()
         (self.parent / "main.cpp").write_text(MAIN)
