@@ -14,8 +14,8 @@
  *
  * Threads. Any slot may run on any thread, beside any other, except that the slots that submit to
  * one queue (copy, fill, launch, native_run, event_record, queue_wait_event) never overlap each
- * other, and neither do two syncs of one queue. Unless the backend is DRIVERLESS, a slot runs in the
- * default floating-point mode, whatever the application's is.
+ * other, and neither do two syncs of one queue. Unless the backend is DRIVERLESS, a slot runs in
+ * the default floating-point mode, whatever the application's is.
  *
  * Processes. list_drivers and enumerate usually run in a helper process, and their answers are
  * cached. The application loads the backend when it first uses one of its devices, so `open` must

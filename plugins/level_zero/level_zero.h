@@ -167,6 +167,6 @@ anydev_status ocloc_report_identity(const anydev_plugin_device *device,
 
 // Fills in two empty buffers: the options as Intel's compilers take them, and the SPIR-V.
 anydev_status ocloc_compile(const anydev_plugin_device *device, const anydev_plugin_source *source,
-                            struct buffer *options, struct buffer *spirv);
+                            struct buffer *words, struct buffer *spirv);
 
 #endif

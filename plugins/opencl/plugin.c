@@ -124,6 +124,18 @@ static void opencl_import_release(anydev_plugin_device *device,
   device->tier->end_import(device, memory);
 }
 
+static const char *const build_variables[] = {
+    // These only choose devices.
+    "!CUDA_VISIBLE_DEVICES", "!CUDA_DEVICE_ORDER", "!GPU_DEVICE_ORDINAL",
+    // NVIDIA
+    "CUDA_*", "__NV_*", "NV_*",
+    // Intel
+    "IGC_*", "NEO*", "CL_CONFIG_*", "OverrideDefaultFP64Settings",
+    // AMD
+    "AMD_*", "GPU_*",
+    // Mesa and Oclgrind
+    "RUSTICL_*", "CLOVER_*", "MESA_*", "GALLIVM_*", "LP_*", "OCLGRIND_*", NULL};
+
 const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const config_keys[] = {"memory", "loader", NULL};
   static const char *const variables[] = {
@@ -166,25 +178,6 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .import_queue = opencl_import_queue,
       .build_identity = opencl_build_identity,
   };
-  static const char *const build_variables[] = {"!CUDA_VISIBLE_DEVICES",
-                                                "!CUDA_DEVICE_ORDER",
-                                                "!GPU_DEVICE_ORDINAL", // choose devices
-                                                "CUDA_*",
-                                                "__NV_*",
-                                                "NV_*", // NVIDIA
-                                                "IGC_*",
-                                                "NEO*",
-                                                "CL_CONFIG_*",
-                                                "OverrideDefaultFP64Settings", // Intel
-                                                "AMD_*",
-                                                "GPU_*", // AMD
-                                                "RUSTICL_*",
-                                                "CLOVER_*",
-                                                "MESA_*",
-                                                "GALLIVM_*",
-                                                "LP_*", // Mesa
-                                                "OCLGRIND_*",
-                                                NULL};
   build_variables_declare(variables_with_intel_keys(build_variables));
   if (!core) table.variables = variables_with_intel_keys(variables);
   if (!core) core = host;

@@ -146,6 +146,7 @@ anydev_status pocl_enqueue(const struct opencl_api *api, cl_command_queue queue,
   static const cl_int states[] = {CL_RUNNING, CL_COMPLETE};
   for (size_t i = 0; i < COUNT_OF(states); i++) {
     if (status != ANYDEV_OK || api->clSetEventCallback(event, states[i], note_progress, calls)) {
+      // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): only the second call frees it
       note_progress(event, states[i], calls);
     }
   }

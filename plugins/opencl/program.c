@@ -166,16 +166,23 @@ static anydev_status create_handle(anydev_plugin_program *program,
                       error == CL_INVALID_VALUE ? CL_INVALID_BINARY : error);
 }
 
-static anydev_status fail_with_log(const anydev_plugin_program *program, const char *options,
-                                   cl_int error) {
+// The caller frees it. NULL if there is no memory.
+static char *read_log(const anydev_plugin_program *program) {
   const anydev_plugin_device *device = program->device;
   size_t size = 0;
   device->api.clGetProgramBuildInfo(program->handle, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL,
                                     &size);
   char *log = calloc(1, size + 1);
-  if (!log) return fail_no_memory();
+  if (!log) return NULL;
   device->api.clGetProgramBuildInfo(program->handle, device->id, CL_PROGRAM_BUILD_LOG, size, log,
                                     NULL);
+  return log;
+}
+
+static anydev_status fail_with_log(const anydev_plugin_program *program, const char *options,
+                                   cl_int error) {
+  char *log = read_log(program);
+  if (!log) return fail_no_memory();
   anydev_status status;
   if (error == CL_BUILD_PROGRAM_FAILURE) {
     status = fail(ANYDEV_ERROR_BUILD, "the build failed:\n%.*s", MAX_LOG_BYTES, log);
@@ -188,14 +195,30 @@ static anydev_status fail_with_log(const anydev_plugin_program *program, const c
   return status;
 }
 
+// Asked to describe a kernel that has no parameters, NVIDIA's compiler writes invalid PTX.
+static bool failed_at_arg_info(const anydev_plugin_program *program) {
+  char *log = read_log(program);
+  bool has_failed = log && strstr(log, "ptxas") && strstr(log, "Parsing error near '}'");
+  free(log);
+  return has_failed;
+}
+
+static cl_int compile(const anydev_plugin_program *program, const char *words) {
+  const anydev_plugin_device *device = program->device;
+  return device->api.clBuildProgram(program->handle, 1, &device->id, words, NULL, NULL);
+}
+
 static anydev_status build(anydev_plugin_program *program, const anydev_plugin_source *source,
                            struct build_options *options) {
-  const anydev_plugin_device *device = program->device;
-  if (source->format != ANYDEV_FORMAT_NATIVE) buffer_print(&options->words, "-cl-kernel-arg-info");
+  const char *arg_info = source->format == ANYDEV_FORMAT_NATIVE ? "" : "-cl-kernel-arg-info";
+  buffer_print(&options->words, "%s", arg_info);
   TRY(options_translate(source->options, options));
   TRY(create_handle(program, source, &options->definitions));
-  cl_int error = device->api.clBuildProgram(program->handle, 1, &device->id,
-                                            buffer_text(&options->words), NULL, NULL);
+  const char *words = buffer_text(&options->words);
+  cl_int error = compile(program, words);
+  if (error == CL_BUILD_PROGRAM_FAILURE && failed_at_arg_info(program)) {
+    error = compile(program, words + strlen(arg_info));
+  }
   return error == CL_SUCCESS ? create_kernels(program)
                              : fail_with_log(program, source->options, error);
 }

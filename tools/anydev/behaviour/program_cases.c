@@ -73,6 +73,18 @@ static void a_quoted_include_folder_may_have_spaces(struct fixture *f) {
   EXPECT_OK(status);
 }
 
+static void a_kernel_may_have_no_parameters(struct fixture *f) {
+  require_format(f, ANYDEV_FORMAT_OPENCL_C);
+  char source[sizeof scale_source + 32];
+  snprintf(source, sizeof source, "%skernel void idle(void) {}", scale_source);
+  anydev_program *program = new_program(f->device, ANYDEV_FORMAT_OPENCL_C, source, 0, "-DEXTRA=7");
+  anydev_kernel *idle;
+  anydev_range range = anydev_range_1d(1);
+  EXPECT_OK(anydev_kernel_get(program, "idle", &idle));
+  EXPECT_OK(anydev_launch(f->queue, idle, &range, NULL, 0));
+  expect_iota_from(f, program, "test", 7);
+}
+
 static void a_build_error_comes_with_the_log(struct fixture *f) {
   require_format(f, ANYDEV_FORMAT_OPENCL_C);
   anydev_program *program;
@@ -331,6 +343,7 @@ const struct behaviour opencl_c_behaviours[] = {
     BEHAVIOUR(options_reach_the_compiler),
     BEHAVIOUR(quotes_and_blanks_in_options_mean_the_same_everywhere),
     BEHAVIOUR(a_quoted_include_folder_may_have_spaces),
+    BEHAVIOUR(a_kernel_may_have_no_parameters),
     BEHAVIOUR(a_build_error_comes_with_the_log),
     BEHAVIOUR(an_unknown_kernel_name_suggests_the_nearest),
     BEHAVIOUR(a_program_can_be_destroyed_with_work_pending),
