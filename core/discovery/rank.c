@@ -17,23 +17,25 @@ static const char *const rank_variables[] = {
     "MV2_COMM_WORLD_LOCAL_RANK",  // MVAPICH2
     "MPI_LOCALRANKID",            // MPICH's Hydra
     "PALS_LOCAL_RANKID",          // Cray PALS
-    "SLURM_LOCALID",              // srun; a batch script has it too, as 0
 };
 
-// If Slurm started this very process, any other launcher's variable came from further out.
-static bool is_slurm_task(void) {
+// Whether the process that Slurm started, which is this one or a script above it, already had it.
+static bool came_from_outside_slurm(const char *variable) {
   const char *text = os_getenv("SLURM_TASK_PID");
   int task;
-  return text && slice_to_int(slice_of(text), &task) && (unsigned)task == os_process_id();
+  if (!text || !slice_to_int(slice_of(text), &task) || !os_getenv("SLURM_LOCALID")) return false;
+  return (unsigned)task == os_process_id() ||
+         os_process_started_with((unsigned)task, variable, os_getenv(variable));
 }
 
 // NULL if no launcher started the process.
 static const char *find_rank_variable(void) {
-  if (is_slurm_task() && os_getenv("SLURM_LOCALID")) return "SLURM_LOCALID";
   for (size_t i = 0; i < COUNT_OF(rank_variables); i++) {
-    if (os_getenv(rank_variables[i])) return rank_variables[i];
+    const char *variable = rank_variables[i];
+    if (os_getenv(variable) && !came_from_outside_slurm(variable)) return variable;
   }
-  return NULL;
+  // A batch script has it too, as 0.
+  return os_getenv("SLURM_LOCALID") ? "SLURM_LOCALID" : NULL;
 }
 
 static anydev_status read_rank(struct rank *rank) {

@@ -114,6 +114,9 @@ const char *os_program_name(void);
 void os_get_thread_name(char name[OS_MAX_THREAD_NAME]);
 void os_get_host_name(char name[OS_MAX_HOST_NAME]);
 
+// Whether another process started with a variable at this value. False if that cannot be read.
+bool os_process_started_with(unsigned process, const char *name, const char *value);
+
 // ---- Files (os_file.c). Those that return int give 0 or an errno value.
 
 enum os_file_type { OS_FILE_ABSENT, OS_FILE_FOLDER, OS_FILE_OTHER };

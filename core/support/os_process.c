@@ -1,5 +1,7 @@
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -46,4 +48,21 @@ void os_get_thread_name(char name[OS_MAX_THREAD_NAME]) {
 
 void os_get_host_name(char name[OS_MAX_HOST_NAME]) {
   if (gethostname(name, OS_MAX_HOST_NAME) != 0) name[0] = '\0';
+}
+
+bool os_process_started_with(unsigned process, const char *name, const char *value) {
+  enum { MAX_ENVIRONMENT_BYTES = 8 << 20 };
+  char path[32];
+  snprintf(path, sizeof path, "/proc/%u/environ", process);
+  char *entries;
+  size_t size;
+  if (os_read_file(path, MAX_ENVIRONMENT_BYTES, &entries, &size) != 0) return false;
+  size_t length = strlen(name);
+  bool is_found = false;
+  for (const char *entry = entries; entry < entries + size; entry += strlen(entry) + 1) {
+    is_found |= strncmp(entry, name, length) == 0 && entry[length] == '=' &&
+                strcmp(entry + length + 1, value) == 0;
+  }
+  free(entries);
+  return is_found;
 }

@@ -87,6 +87,10 @@ class Placement(JobTest):
         script = {"SLURM_LOCALID": "0", "SLURM_TASK_PID": str(os.getpid())}
         self.assert_cards(self.members("-n", 4, MEMBER, **script), [1, 2, 3, 4])
 
+    def test_srun_wins_over_an_outer_mpirun_through_a_script(self):
+        script = 'SLURM_TASK_PID=$$ SLURM_LOCALID=2 "$0" && true'
+        self.assert_cards(self.members("-n", 2, "sh", "-c", script, MEMBER), [3, 3])
+
     def test_the_library_does_not_need_mpi(self):
         self.assertIn("libmpi", self.execute("ldd", MONTE_CARLO).stdout)
         self.assertNotIn("libmpi", self.execute("ldd", MEMBER).stdout)
