@@ -184,6 +184,37 @@ START_TEST(another_threads_waiting_hides_no_failure_from_an_event) {
 }
 END_TEST
 
+static anydev_event *late_event;
+
+// It stands for another thread, which runs before the sync has stored what it took from the plugin.
+static void record_and_poll(void) {
+  late_event = record(queue);
+  record(queue);
+  ASSERT_ERROR(anydev_event_wait(late_event, 1000000), TIMEOUT, "still running");
+}
+
+START_TEST(an_event_has_no_outcome_while_an_earlier_sync_may_hold_its_failure) {
+  use_rig(ON_FAKE);
+  launch(failing_kernel);
+  fake()->after_sync = record_and_poll;
+  ASSERT_FAILED(anydev_queue_sync(queue));
+  ASSERT_FAILED(anydev_event_wait(late_event, 0));
+}
+END_TEST
+
+static void poll_late_event(void) {
+  ASSERT_OK(anydev_event_wait(late_event, 0));
+}
+
+START_TEST(a_later_sync_does_not_hold_up_an_event) {
+  use_rig(ON_FAKE);
+  late_event = record(queue);
+  fake()->after_sync = poll_late_event;
+  ASSERT_OK(anydev_queue_sync(queue));
+  ck_assert(!fake()->after_sync);
+}
+END_TEST
+
 // ---- Queues that waited
 
 static void assert_inherits_from(anydev_event *failed) {
@@ -303,6 +334,8 @@ void add_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, a_queue_inherits_the_failure_of_an_event_whenever_it_waits, rigs);
   ADD_TABLE_TEST(tests, a_queue_inherits_nothing_from_work_after_the_event, rigs);
   ADD_TABLE_TEST(tests, a_failure_travels_down_a_long_chain_and_names_its_cause, rigs);
+  tcase_add_test(tests, an_event_has_no_outcome_while_an_earlier_sync_may_hold_its_failure);
+  tcase_add_test(tests, a_later_sync_does_not_hold_up_an_event);
   tcase_add_test(tests, waits_that_nobody_syncs_do_not_pile_up);
   tcase_add_test(tests, the_loss_of_another_device_fails_a_queue_and_spares_its_device);
   tcase_add_test(tests, sharing_emulated_memory_passes_no_failure_on);

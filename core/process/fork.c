@@ -30,6 +30,7 @@ static void for_each_queue(anydev_device *device, anydev_plugin_fork_stage stage
 
 static void hold_queue(anydev_queue *queue, anydev_plugin_fork_stage stage) {
   fork_reset(&queue->sync_lock, stage);
+  if (stage == ANYDEV_PLUGIN_AFTER_FORK_IN_CHILD) atomic_store(&queue->syncing_to, NO_SYNC);
   fork_hold(&queue->own_lock, stage);
   fork_hold(&queue->stash.lock, stage);
   fork_hold(&queue->dependency_lock, stage);

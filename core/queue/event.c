@@ -10,6 +10,8 @@
 // A timed wait polls: eagerly at first, then sleeping for a fraction of the time waited so far.
 enum { EAGER_NS = 20000, SLEEP_FRACTION = 8, MAX_SLEEP_NS = 1000000 };
 
+enum { SYNC_PATIENCE_NS = 2000000000 };
+
 // ---- Recording and releasing
 
 static anydev_status record_locked(anydev_queue *queue, enum event_use use, anydev_event **event) {
@@ -132,26 +134,35 @@ bool event_poll(anydev_event *event) {
   return event_is_complete(event) || event_finish(event, 0) != ANYDEV_ERROR_TIMEOUT;
 }
 
-// Another thread's sync may have taken a failure from the plugin before the event was recorded, and
-// not have stored it yet. A sync with no later work to wait for is about to.
-static void let_sync_store(const anydev_event *event) {
-  anydev_queue *queue = event->queue;
-  while (device_has_queues(queue->device) && queue_position(queue) == event->position) {
-    if (os_try_lock(&queue->sync_lock)) {
-      os_unlock(&queue->sync_lock);
-      return;
-    }
-    os_yield();
+// A sync that began before the event was recorded may have taken a failure from the plugin, and not
+// have stored it yet. Its own work has ended, so it is about to. If it still has not after a long
+// time, it reached the plugin late and is waiting for later work, and the event had the failure.
+static anydev_status let_sync_store(anydev_event *event, uint64_t deadline) {
+  while (atomic_load_explicit(&event->queue->syncing_to, memory_order_acquire) < event->position) {
+    uint64_t now = os_now_ns();
+    atomic_compare_exchange_strong(&event->outrun_sync_at, &(uint64_t){0}, now);
+    uint64_t since = atomic_load(&event->outrun_sync_at);
+    if (now > since + SYNC_PATIENCE_NS) break;
+    if (now >= deadline) return ANYDEV_ERROR_TIMEOUT;
+    if (now > since + EAGER_NS) os_sleep_ns(EAGER_NS);
   }
+  return ANYDEV_OK;
+}
+
+static uint64_t deadline_after(uint64_t timeout_ns) {
+  if (timeout_ns == 0 || timeout_ns == ANYDEV_FOREVER) return timeout_ns;
+  uint64_t now = os_now_ns();
+  return timeout_ns < ANYDEV_FOREVER - now ? now + timeout_ns : ANYDEV_FOREVER;
 }
 
 anydev_status event_outcome(anydev_event *event, uint64_t timeout_ns) {
   anydev_queue *queue = event->queue;
   if (atomic_load_explicit(&event->has_succeeded, memory_order_acquire)) return ANYDEV_OK;
+  uint64_t deadline = deadline_after(timeout_ns);
   anydev_status status =
       event_finish(event, event_is_complete(event) ? ANYDEV_FOREVER : timeout_ns);
   if (status == ANYDEV_ERROR_TIMEOUT || device_is_detached(queue->device)) return status;
-  if (status == ANYDEV_OK) let_sync_store(event);
+  if (status == ANYDEV_OK) TRY(let_sync_store(event, deadline));
   dependencies_resolve(queue, event->position);
   TRY(failures_conclude_watch(&queue->failures, &event->watch, status));
   atomic_store_explicit(&event->has_succeeded, true, memory_order_release);

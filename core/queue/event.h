@@ -16,7 +16,8 @@ struct anydev_event {
 
   // Only for the application's.
   struct failure_watch watch;
-  atomic_bool has_succeeded; // releases the work's results to those who then need not wait
+  atomic_bool has_succeeded;       // releases the work's results to those who then need not wait
+  _Atomic uint64_t outrun_sync_at; // when it was first seen to end before a sync that began earlier
 
   struct deferred deferred; // once the last reference is gone
   struct list mark_link;    // if a timeline uses it as a mark, under that timeline's lock

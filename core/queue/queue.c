@@ -46,6 +46,7 @@ static anydev_status create(anydev_device *device, void *const *foreign, unsigne
   atomic_init(&created->references, 1);
   os_mutex_init(&created->own_lock);
   os_mutex_init(&created->sync_lock);
+  atomic_init(&created->syncing_to, NO_SYNC);
   failures_init(&created->failures);
   os_mutex_init(&created->dependency_lock);
   list_init(&created->dependencies);
@@ -181,8 +182,10 @@ anydev_status queue_finish(anydev_queue *queue, enum failure_policy policy) {
   os_lock(queue->lock);
   mirror_write_back(queue);
   uint64_t position = queue_position(queue);
+  atomic_store_explicit(&queue->syncing_to, position, memory_order_release);
   os_unlock(queue->lock);
   if (device_has_queues(queue->device)) sync_with_plugin(queue, position);
+  atomic_store_explicit(&queue->syncing_to, NO_SYNC, memory_order_release);
   queue_note_completed(queue, position);
   os_unlock(&queue->sync_lock);
   dependencies_resolve(queue, position);

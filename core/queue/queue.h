@@ -6,6 +6,8 @@
 #include "memory/stash.h"
 #include "queue/failures.h"
 
+#define NO_SYNC UINT64_MAX
+
 struct anydev_queue {
   anydev_device *device;
   anydev_plugin_queue *native; // NULL on a backend that has no queues
@@ -31,6 +33,10 @@ struct anydev_queue {
 
   // Held while syncing, so that a failure is stored before any later sync can return.
   os_mutex sync_lock;
+
+  // The position that a sync in the plugin is waiting for, or NO_SYNC. Set under `lock`, and
+  // released once the sync has stored its failure.
+  _Atomic uint64_t syncing_to;
 
   struct failures failures;
 

@@ -26,7 +26,8 @@ struct fake_control {
   atomic_bool is_held;               // no command runs until this is cleared
   _Atomic anydev_status next_result; // of the next command that is submitted, when it runs
   atomic_bool refuses_fills;
-  atomic_long driver_limit; // on the bytes allocated, if above 0
+  void (*_Atomic after_sync)(void); // runs once, as a sync that has taken its failure returns
+  atomic_long driver_limit;         // on the bytes allocated, if above 0
 
   atomic_long entries, opens, syncs, copies, copied_bytes;
   atomic_long live_bytes, live_queues, live_events, live_programs, live_imports;

@@ -120,6 +120,8 @@ static anydev_status fake_sync(anydev_plugin_device *device, anydev_plugin_queue
   anydev_status status = queue->failure;
   queue->failure = ANYDEV_OK;
   pthread_mutex_unlock(&lock);
+  void (*after_sync)(void) = atomic_exchange(&fake_control.after_sync, NULL);
+  if (after_sync) after_sync();
   return report_failure(status);
 }
 
