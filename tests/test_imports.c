@@ -130,11 +130,21 @@ START_TEST(only_a_copy_or_fill_reaches_another_devices_import) {
 }
 END_TEST
 
+static void count_another_release(void *count) {
+  count_release(count);
+}
+
+static void import_for_another_owner(int device) {
+  anydev_foreign_memory memory = {sizeof memory, ANYDEV_MEMORY_HOST,    words,       NULL,
+                                  sizeof words,  count_another_release, &releases[1]};
+  ASSERT_OK(anydev_memory_import(devices[device], &memory, &(void *){NULL}));
+}
+
 START_TEST(no_callback_runs_while_a_free_could_have_meant_another_import) {
   start();
   int second = _i; // the same device, or another
   import(0, 0, 8);
-  ASSERT_OK(try_import(second, words, sizeof words, &releases[1]));
+  import_for_another_owner(second);
   ASSERT_OK(anydev_free(words));
   for (int i = 0; i <= second; i++) {
     ASSERT_OK(launch_on(i, words));
@@ -180,12 +190,25 @@ START_TEST(imports_with_one_callback_do_not_pile_up) {
   start();
   import(0, 0, WORDS);
   for (int i = 1; i <= 3; i++) {
-    import(0, 0, 8);
+    ASSERT_OK(try_import(0, words, 8, &releases[1]));
     ASSERT_OK(anydev_free(words));
-    ck_assert_int_eq(releases[0], i);
+    ck_assert_str_eq(release_counts(), format("0 %d 0", i));
   }
   ASSERT_OK(launch_on(0, words + WORDS - 1));
   ASSERT_OK(anydev_queue_sync(queues[0]));
+}
+END_TEST
+
+START_TEST(imports_do_not_pile_up_beside_another_owners) {
+  start();
+  import_for_another_owner(_i);
+  for (int i = 0; i <= 3; i++) {
+    import(0, 0, 8);
+    ASSERT_OK(anydev_free(words));
+    ck_assert_str_eq(release_counts(), format("%d 0 0", i));
+  }
+  ASSERT_OK(anydev_free(words));
+  ck_assert_str_eq(release_counts(), "4 1 0");
 }
 END_TEST
 
@@ -234,6 +257,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, imports_that_end_together_wait_for_both_devices, 0, 2);
   tcase_add_loop_test(tests, a_free_in_queue_order_ends_its_own_devices_import, 0, 2);
   tcase_add_test(tests, imports_with_one_callback_do_not_pile_up);
+  tcase_add_loop_test(tests, imports_do_not_pile_up_beside_another_owners, 0, 2);
   tcase_add_test(tests, a_range_that_meets_an_allocation_is_refused);
   tcase_add_test(tests, threads_on_two_devices_get_each_callback_once);
 }

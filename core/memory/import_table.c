@@ -7,7 +7,7 @@
 #include "support/fork.h"
 
 // The imports that start at one address. A free has only that address, so it may not show which of
-// them the application has finished with. They then all stay until `holders` is 0.
+// them the application has finished with. Each owner then keeps one until `holders` is 0.
 struct entry {
   uintptr_t start;
   struct import *imports; // from the largest to the smallest
@@ -86,9 +86,9 @@ static struct import **first_of(const anydev_device *device, struct import **lin
   return link;
 }
 
+// Such imports hold the memory in the same way, so any one of them keeps it for the others.
 static bool have_one_owner(const struct import *left, const struct import *right) {
-  return left->slab->device == right->slab->device && left->release == right->release &&
-         (!left->release || left->user_data == right->user_data);
+  return left->slab->device == right->slab->device && left->release == right->release;
 }
 
 // Takes the device's smallest from `link` on, so that the rest still cover whichever the
@@ -103,6 +103,26 @@ static struct import *take_if_certain(const anydev_device *device, struct import
   return import;
 }
 
+// However unclear the frees were, no owner still needs more imports than there are frees to come.
+// Each keeps its largest.
+static struct import *take_surplus(struct entry *entry) {
+  struct import *surplus = NULL;
+  for (struct import **link = &entry->imports, *import; (import = *link);) {
+    size_t larger = 0;
+    for (const struct import *other = entry->imports; other != import; other = other->next) {
+      larger += have_one_owner(other, import);
+    }
+    if (larger < entry->holders) {
+      link = &import->next;
+    } else {
+      *link = import->next;
+      import->next = surplus;
+      surplus = import;
+    }
+  }
+  return surplus;
+}
+
 static bool count_free(const anydev_device *device, uintptr_t start, struct import **ended) {
   size_t after = count_up_to(start);
   if (after == 0 || entries[after - 1].start != start) return false;
@@ -111,6 +131,7 @@ static bool count_free(const anydev_device *device, uintptr_t start, struct impo
   if (!*link) return false;
   if (--entry->holders) {
     *ended = take_if_certain(device, link);
+    if (!*ended) *ended = take_surplus(entry);
   } else {
     *ended = entry->imports;
     memmove(entry, entry + 1, (entry_count-- - after) * sizeof *entries);

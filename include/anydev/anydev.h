@@ -541,9 +541,10 @@ typedef struct {
  * may overlap, also on several devices, and each needs a free of its own. One must not be freed
  * while another thread passes an address inside it.
  *
- * A free has only the address. If the imports that start there differ in their device, `release` or
- * `user_data`, they all last until the last of them is freed. anydev_queue_free considers only
- * those of its queue's device. A query about the address prefers the current device's import. */
+ * A free has only the address, and ends the smallest import that starts there. If those differ in
+ * their device or `release`, one of each kind lasts until the last free. anydev_queue_free
+ * considers only those of its queue's device. A query about the address prefers the current
+ * device's import. */
 ANYDEV_API anydev_status anydev_memory_import(anydev_device *device,
                                               const anydev_foreign_memory *memory, void **pointer);
 
