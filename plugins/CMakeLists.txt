@@ -63,9 +63,9 @@ if(ANYDEV_OPENCL_INCLUDE_DIR AND EXISTS "${ANYDEV_OPENCL_INCLUDE_DIR}/CL/cl_ext.
        REGEX "clEnqueueMemFillINTEL_fn")
 endif()
 if(has_opencl_headers)
-  anydev_add_plugin(opencl addresses.c api.c discovery.c drivers.c folders.c limits.c notes.c order.c
-                    pci.c plugin.c pocl.c program.c queue.c tier_buffer.c tier_svm.c tier_usm.c
-                    views.c witness.c)
+  anydev_add_plugin(opencl addresses.c api.c busy.c discovery.c drivers.c folders.c limits.c notes.c
+                    order.c pci.c plugin.c pocl.c pocl_launch.c program.c queue.c tier_buffer.c
+                    tier_svm.c tier_usm.c views.c witness.c)
   target_include_directories(anydev_opencl SYSTEM PRIVATE "${ANYDEV_OPENCL_INCLUDE_DIR}")
 else()
   message(STATUS "anydev: leaving out the OpenCL plugin: it needs the OpenCL headers of 2022 or "

@@ -130,9 +130,10 @@ static int look_for_handler(struct dl_phdr_info *library, size_t size, void *han
 
 // Another thread of the application may have made the change, and then it must stand. Nothing says
 // who made it, but code that was loaded before this library is not from a driver that we loaded.
-static bool is_drivers_change(void (*before)(int), void (*now)(int)) {
+// The one signal that libraries ignore unasked is SIGPIPE.
+static bool is_drivers_change(int number, void (*before)(int), void (*now)(int)) {
   if (now == before || now == SIG_DFL) return false;
-  if (now == SIG_IGN) return before != SIG_DFL;
+  if (now == SIG_IGN) return number == SIGPIPE && before != SIG_DFL;
   return dl_iterate_phdr(look_for_handler, &(uintptr_t){(uintptr_t)now}) != FOUND_HANDLER;
 }
 
@@ -147,7 +148,7 @@ void signals_save_handlers(struct saved_handlers *saved) {
 static void restore_action(int number, const struct sigaction *before, bool (*is_in_driver)(void)) {
   struct sigaction now;
   if (sigaction(number, NULL, &now) != 0 || now.sa_sigaction == share_sigfpe) return;
-  if (!is_drivers_change(before->sa_handler, now.sa_handler)) return;
+  if (!is_drivers_change(number, before->sa_handler, now.sa_handler)) return;
   if (before->sa_handler != SIG_DFL && before->sa_handler == atomic_load(&evicted[number])) return;
   if (number == SIGABRT) atomic_store(&crash_reporter, now.sa_handler);
   // Intel's GPU driver moves shared memory in its handler for SIGSEGV, on the application's

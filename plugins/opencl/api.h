@@ -18,6 +18,7 @@
   X(clCreateProgramWithBinary)                \
   X(clCreateProgramWithSource)                \
   X(clCreateSubBuffer)                        \
+  X(clCreateUserEvent)                        \
   X(clEnqueueBarrierWithWaitList)             \
   X(clEnqueueCopyBuffer)                      \
   X(clEnqueueFillBuffer)                      \
@@ -53,6 +54,7 @@
   X(clRetainMemObject)                        \
   X(clSetEventCallback)                       \
   X(clSetKernelArg)                           \
+  X(clSetUserEventStatus)                     \
   X(clWaitForEvents)
 
 // NULL before OpenCL 2.0.

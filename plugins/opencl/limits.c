@@ -18,7 +18,7 @@ void limits_read(anydev_plugin_device *device, const anydev_device_info *listed)
   device->api.clGetDeviceInfo(device->id, key, sizeof limits->field, &limits->field, NULL)
   READ(CL_DEVICE_ADDRESS_BITS, address_bits);
   // PoCL states the least that OpenCL allows for these two, and on a processor has no limit.
-  if (!device->is_pocl || !device->is_cpu) {
+  if (!device->pocl || !device->is_cpu) {
     READ(CL_DEVICE_MAX_CONSTANT_ARGS, constant_args);
     READ(CL_DEVICE_MAX_PARAMETER_SIZE, parameter_bytes);
   }

@@ -9,6 +9,7 @@
 #include "common/options.h"
 #include "opencl/api.h"
 #include "opencl/pocl.h"
+#include "opencl/pocl_launch.h"
 
 // The allocations that kernels may reach through stored pointers.
 struct reach {
@@ -42,7 +43,7 @@ struct anydev_plugin_device {
   bool reads_host_early; // when a write is enqueued, not when its turn comes
   bool allocates_late;   // when a buffer is first used, which a use of its sub-buffers is not
   bool keeps_time;       // its profiling times mean something
-  bool is_pocl;
+  enum pocl_kind pocl;
   struct limits limits;
   pthread_mutex_t *driver_lock; // NULL unless its driver is not thread-safe
   const struct tier *tier;

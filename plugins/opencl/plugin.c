@@ -6,7 +6,8 @@
 #include "opencl/drivers.h"
 #include "opencl/opencl.h"
 
-static void note_quirks(anydev_plugin_device *device, const char *driver) {
+static void note_quirks(anydev_plugin_device *device, const anydev_device_info *listed) {
+  const char *driver = listed->driver;
   // Oclgrind runs commands inside clFlush, with no lock around its own state.
   static pthread_mutex_t oclgrind_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
   if (strcmp(driver, "Oclgrind") == 0) device->driver_lock = &oclgrind_lock;
@@ -19,7 +20,7 @@ static void note_quirks(anydev_plugin_device *device, const char *driver) {
   // Until then it gives each sub-buffer memory of its own, which makes a chunked copy 40 times
   // slower.
   device->allocates_late = strcmp(driver, "NVIDIA CUDA") == 0;
-  device->is_pocl = strcmp(driver, "Portable Computing Language") == 0;
+  device->pocl = pocl_kind_of(listed);
   size_t resolution = 0;
   device->api.clGetDeviceInfo(device->id, CL_DEVICE_PROFILING_TIMER_RESOLUTION, sizeof resolution,
                               &resolution, NULL);
@@ -56,7 +57,7 @@ static anydev_status opencl_open(const anydev_plugin_host *host, const char *key
   (*device)->is_cpu = listed->type == ANYDEV_DEVICE_CPU;
   anydev_status status = opencl_find_device(host, key, listed, *device);
   if (status == ANYDEV_OK) {
-    note_quirks(*device, listed->driver);
+    note_quirks(*device, listed);
     status = create_context(*device, listed);
   }
   if (status != ANYDEV_OK) free_device(*device);

@@ -12,20 +12,24 @@
 #include "common/process.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static unsigned compile_count;
 
 // ---- SIGCHLD. If it is ignored, or a handler reaps every child, nobody gets the linker's status.
 
 static struct sigaction on_child; // the application's
 static bool has_taken_sigchld;
+static int sigchld_borrowers; // may dip below 0, since callbacks come in no set order
 
 static bool leaves_no_zombies(const struct sigaction *action) {
   return action->sa_handler == SIG_IGN || action->sa_flags & SA_NOCLDWAIT;
 }
 
+static bool is_default(const struct sigaction *action) {
+  return action->sa_handler == SIG_DFL && !leaves_no_zombies(action);
+}
+
 static void take_sigchld(void) {
   sigaction(SIGCHLD, NULL, &on_child);
-  has_taken_sigchld = on_child.sa_handler != SIG_DFL || leaves_no_zombies(&on_child);
+  has_taken_sigchld = !is_default(&on_child);
   if (has_taken_sigchld) sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 }
 
@@ -42,10 +46,29 @@ static void give_back_sigchld(void) {
   if (news.si_pid) kill(getpid(), SIGCHLD);
 }
 
-// ---- PATH
+void pocl_count_sigchld_borrowers(int change) {
+  pthread_mutex_lock(&lock);
+  if (sigchld_borrowers == 0 && change > 0) take_sigchld();
+  sigchld_borrowers += change;
+  if (sigchld_borrowers == 0 && change < 0) give_back_sigchld();
+  pthread_mutex_unlock(&lock);
+}
+
+bool pocl_must_borrow_sigchld(void) {
+  struct sigaction now;
+  pthread_mutex_lock(&lock);
+  sigaction(SIGCHLD, NULL, &now);
+  bool uses_it = !is_default(&now) || (sigchld_borrowers > 0 && has_taken_sigchld);
+  pthread_mutex_unlock(&lock);
+  return uses_it;
+}
+
+// ---- PATH. Only the application's threads change it, since they may be reading the environment.
 
 static struct buffer longer_path;  // in force, or empty
 static struct buffer shorter_path; // the application's; without data if it had none
+static unsigned path_borrowers;
+static atomic_bool has_extended_path; // read without the lock only to skip taking it
 
 static void extend_path(void) {
   const char *path = getenv("PATH");
@@ -54,6 +77,7 @@ static void extend_path(void) {
   if (path) buffer_print(&shorter_path, "%s", path);
   buffer_print(&longer_path, "%s%s" STANDARD_PATH, path ? path : "", path && *path ? ":" : "");
   if (!shorter_path.failed && !longer_path.failed) setenv("PATH", longer_path.data, true);
+  has_extended_path = true;
 }
 
 static void restore_path(void) {
@@ -63,93 +87,53 @@ static void restore_path(void) {
   }
   buffer_free(&longer_path);
   buffer_free(&shorter_path);
+  has_extended_path = false;
+}
+
+void pocl_restore_path(void) {
+  if (!atomic_load_explicit(&has_extended_path, memory_order_relaxed)) return;
+  pthread_mutex_lock(&lock);
+  if (path_borrowers == 0) restore_path();
+  pthread_mutex_unlock(&lock);
 }
 
 // ---- Compiling
 
-void pocl_begin_compiling(void) {
+void pocl_borrow_path_and_files(void) {
   standard_files_reserve();
   pthread_mutex_lock(&lock);
-  if (compile_count++ == 0) {
-    take_sigchld();
+  if (path_borrowers++ == 0) {
+    restore_path();
     extend_path();
   }
   pthread_mutex_unlock(&lock);
 }
 
-void pocl_end_compiling(void) {
+void pocl_return_path_and_files(void) {
   pthread_mutex_lock(&lock);
-  if (compile_count && --compile_count == 0) {
-    give_back_sigchld();
-    restore_path();
-  }
+  if (path_borrowers) path_borrowers--;
   pthread_mutex_unlock(&lock);
   standard_files_release();
 }
 
+void pocl_begin_compiling(void) {
+  pocl_borrow_path_and_files();
+  pocl_count_sigchld_borrowers(+1);
+}
+
+void pocl_end_compiling(void) {
+  pocl_count_sigchld_borrowers(-1);
+  pocl_return_path_and_files();
+  pocl_restore_path();
+}
+
 static void enter_child(void) {
   pthread_mutex_init(&lock, NULL);
-  if (compile_count) give_back_sigchld();
-  compile_count = 0;
+  if (sigchld_borrowers > 0) give_back_sigchld();
+  sigchld_borrowers = 0;
+  path_borrowers = 0;
 }
 
 __attribute__((constructor)) static void watch_forks(void) {
   pthread_atfork(NULL, NULL, enter_child);
-}
-
-// ---- Launching
-
-// The code depends on the group size, and on whether the ids fit in 16 bits. Never 0.
-static uint64_t shape_of(const anydev_range *range) {
-  uint64_t shape = 0;
-  for (int i = 0; i < 3; i++) {
-    uint64_t global = range->global[i];
-    if (range->local[0]) global = (uint64_t)__builtin_clzll(global + 1);
-    shape = ((shape ^ range->local[i]) * 0x9e3779b97f4a7c15 ^ global) * 0x9e3779b97f4a7c15;
-  }
-  return shape << 1 | 1;
-}
-
-static bool has_shape(const struct pocl_shapes *shapes, uint64_t shape) {
-  for (size_t i = 0; i < COUNT_OF(shapes->recent); i++) {
-    if (shapes->recent[i] == shape) return true;
-  }
-  return false;
-}
-
-// Called once as the kernel starts and once as it ends, in case it never starts.
-static void CL_CALLBACK note_progress(cl_event event, cl_int state, void *calls) {
-  (void)event, (void)state;
-  if (atomic_fetch_add((atomic_int *)calls, 1) == 0) {
-    pocl_end_compiling();
-  } else {
-    free(calls);
-  }
-}
-
-static anydev_status enqueue(const struct opencl_api *api, cl_command_queue queue, cl_kernel kernel,
-                             const anydev_range *range, cl_event *event) {
-  return CALL(api, clEnqueueNDRangeKernel, queue, kernel, range->dims, NULL, range->global,
-              range->local[0] ? range->local : NULL, 0, NULL, event);
-}
-
-anydev_status pocl_enqueue(const struct opencl_api *api, cl_command_queue queue, cl_kernel kernel,
-                           struct pocl_shapes *shapes, const anydev_range *range) {
-  uint64_t shape = shape_of(range);
-  if (has_shape(shapes, shape)) return enqueue(api, queue, kernel, range, NULL);
-  atomic_int *calls = calloc(1, sizeof *calls);
-  if (!calls) return fail_no_memory();
-  pocl_begin_compiling();
-  cl_event event = NULL;
-  anydev_status status = enqueue(api, queue, kernel, range, &event);
-  if (status == ANYDEV_OK) shapes->recent[shapes->count++ % COUNT_OF(shapes->recent)] = shape;
-  static const cl_int states[] = {CL_RUNNING, CL_COMPLETE};
-  for (size_t i = 0; i < COUNT_OF(states); i++) {
-    if (status != ANYDEV_OK || api->clSetEventCallback(event, states[i], note_progress, calls)) {
-      // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): only the second call frees it
-      note_progress(event, states[i], calls);
-    }
-  }
-  if (status == ANYDEV_OK) api->clReleaseEvent(event);
-  return status;
 }

@@ -4,20 +4,20 @@
 #ifndef ANYDEV_OPENCL_POCL_H
 #define ANYDEV_OPENCL_POCL_H
 
-#include "opencl/api.h"
+#include <stdbool.h>
 
-// Pairs may overlap, and may end on another thread. The last puts back what the application had.
+// Pairs may overlap. The last puts back what the application had.
 void pocl_begin_compiling(void);
 void pocl_end_compiling(void);
 
-// The shapes in which a kernel was last launched. It starts zeroed.
-struct pocl_shapes {
-  uint64_t recent[8];
-  unsigned count;
-};
+// The parts of that, for a launch that compiles later. All but borrowing the PATH may be done on
+// the driver's threads.
+void pocl_borrow_path_and_files(void);
+void pocl_return_path_and_files(void);
+bool pocl_must_borrow_sigchld(void);
+void pocl_count_sigchld_borrowers(int change);
 
-// Enqueues the kernel. If its shape is new, that counts as compiling until the kernel starts.
-anydev_status pocl_enqueue(const struct opencl_api *api, cl_command_queue queue, cl_kernel kernel,
-                           struct pocl_shapes *shapes, const anydev_range *range);
+// Puts back the application's PATH if no launch needs it any more. Call it after waiting for work.
+void pocl_restore_path(void);
 
 #endif

@@ -236,7 +236,7 @@ anydev_status opencl_program_create(anydev_plugin_device *device,
   created->device = device;
   struct opencl_options options = {.common.add_folder = folders_add};
   // It runs a translator on SPIR-V.
-  bool runs_a_program = device->is_pocl && source->format != ANYDEV_FORMAT_OPENCL_C;
+  bool runs_a_program = device->pocl && source->format != ANYDEV_FORMAT_OPENCL_C;
   if (runs_a_program) pocl_begin_compiling();
   anydev_status status = build(created, source, &options.common);
   if (runs_a_program) pocl_end_compiling();
@@ -274,7 +274,7 @@ anydev_status opencl_build_identity(anydev_plugin_device *device, anydev_format 
   (void)format;
   // It generates a kernel's code at its first launch, but that of all kernels to give out a binary.
   // That takes longer than the build, and crashes on a recursive kernel.
-  if (device->is_pocl) return fail(ANYDEV_ERROR_UNSUPPORTED, "PoCL keeps it in a cache of its own");
+  if (device->pocl) return fail(ANYDEV_ERROR_UNSUPPORTED, "PoCL keeps it in a cache of its own");
   TRY(build_variables_report(report, context));
   return report_library_identity(&device->api.clBuildProgram, report, context);
 }
@@ -288,10 +288,10 @@ anydev_status opencl_program_binary(anydev_plugin_program *program,
     if (program->kernels[i].takes_images) return fail_images();
   }
   size_t size = 0;
-  if (program->device->is_pocl) pocl_begin_compiling();
+  if (program->device->pocl) pocl_begin_compiling();
   cl_int error =
       api->clGetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
-  if (program->device->is_pocl) pocl_end_compiling();
+  if (program->device->pocl) pocl_end_compiling();
   TRY(opencl_check("clGetProgramInfo", error));
   if (size == 0) return fail(ANYDEV_ERROR_UNSUPPORTED, "the driver gives out no binary");
   struct buffer binary = {0};

@@ -91,6 +91,7 @@ anydev_status opencl_sync(anydev_plugin_device *device, anydev_plugin_queue *que
       device->syncs_by_event ? finish_by_event(queue) : CALL(&device->api, clFinish, queue->handle);
   order_note_finished(queue, ticket);
   addresses_collect(device);
+  pocl_restore_path();
   witnesses_question(queue);
   atomic_fetch_add(&queue->sync_count, 1);
   cl_int failure = atomic_exchange(&queue->failure, CL_SUCCESS);
@@ -133,8 +134,9 @@ static anydev_status enqueue_kernel(anydev_plugin_queue *queue, anydev_plugin_ke
   for (cl_uint i = 0; i < arg_count; i++) {
     if (args[i].kind != ANYDEV_ARG_POINTER) TRY(set_value(device, kernel->handle, i, &args[i]));
   }
-  if (device->is_pocl) {
-    return pocl_enqueue(&device->api, queue->handle, kernel->handle, &kernel->shapes, range);
+  if (device->pocl) {
+    return pocl_enqueue(&device->api, device->pocl, queue->handle, kernel->handle, &kernel->shapes,
+                        range);
   }
   return CALL(&device->api, clEnqueueNDRangeKernel, queue->handle, kernel->handle, range->dims,
               NULL, range->global, range->local[0] ? range->local : NULL, 0, NULL, NULL);
@@ -208,6 +210,7 @@ anydev_status opencl_event_wait(anydev_plugin_event *event, uint64_t timeout_ns)
   if (state <= CL_COMPLETE) order_note_finished(event->queue, event->ticket);
   // Not in a poll, since some drivers wait for the device before they free memory.
   if (timeout_ns == ANYDEV_FOREVER) addresses_collect(event->queue->device);
+  pocl_restore_path();
   if (state < 0 && event->sync_count == atomic_load(&event->queue->sync_count)) {
     atomic_compare_exchange_strong(&event->queue->failure, &(cl_int){CL_SUCCESS}, state);
   }

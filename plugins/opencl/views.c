@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opencl/busy.h"
+
 // Creating a sub-buffer costs as much as a launch, so a root keeps this many before it drops any.
 enum { VIEWS_KEPT = 256 };
 
@@ -11,7 +13,7 @@ struct view {
   const void *owner;                // a queue, or what exported it
   const anydev_plugin_queue *queue; // NULL if the application has it
   cl_mem handle;
-  uint64_t last_use, last_write; // tickets
+  uint64_t last_use; // a ticket
 };
 
 // Under the device's lock.
@@ -23,9 +25,7 @@ struct root {
 
   struct view *views; // by start
   size_t count, capacity;
-  size_t longest;
-  const anydev_plugin_queue *first_queue;
-  bool has_several_queues;
+  struct busy *busy;
 };
 
 // ---- Roots
@@ -68,6 +68,7 @@ void root_release(anydev_plugin_device *device, struct root *root) {
     device->api.clReleaseMemObject(root->views[i].handle);
   }
   device->api.clReleaseMemObject(root->handle);
+  busy_free(root->busy);
   free(root->views);
   free(root);
 }
@@ -139,34 +140,17 @@ static anydev_status find_view(const anydev_plugin_device *device, const void *o
   *found = &root->views[position];
   memmove(*found + 1, *found, (root->count++ - position) * sizeof view);
   **found = view;
-  if (root->longest < use->end - use->start) root->longest = use->end - use->start;
   return ANYDEV_OK;
 }
 
 // ---- Using them
 
-static anydev_status follow_rivals(anydev_plugin_queue *queue, const struct use *use) {
-  struct root *root = use->root;
-  if (!root->first_queue) root->first_queue = queue;
-  root->has_several_queues |= root->first_queue != queue;
-  if (!root->has_several_queues) return ANYDEV_OK;
-  size_t earliest = use->start > root->longest ? use->start - root->longest : 0;
-  for (size_t i = count_before(root, earliest); i < root->count; i++) {
-    const struct view *view = &root->views[i];
-    if (view->start >= use->end) break;
-    if (view->end <= use->start || !view->queue || view->queue == queue) continue;
-    TRY(order_after(queue, view->queue, use->writes ? view->last_use : view->last_write));
-  }
-  return ANYDEV_OK;
-}
-
 static anydev_status claim(anydev_plugin_queue *queue, struct use *use) {
   struct view *view;
-  TRY(follow_rivals(queue, use));
+  TRY(busy_claim(&use->root->busy, queue, use->start, use->end, use->writes));
   TRY(find_view(queue->device, queue, use, &view));
   view->queue = queue;
   view->last_use = queue->ticket;
-  if (use->writes) view->last_write = queue->ticket;
   use->view = view->handle;
   return ANYDEV_OK;
 }

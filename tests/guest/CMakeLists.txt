@@ -62,6 +62,8 @@ anydev_add_guest_tests(fork_driver fake cuda-fake pocl+oclgrind level-zero)
 anydev_add_guest_tests(signals pocl)
 anydev_add_guest_tests(fork_cpu cpu)
 anydev_add_guest_tests(cut_short cpu)
+# A child inherits the memory of a build, and not the thread that would free it.
+set_property(TEST guest.cut_short.cpu APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 anydev_add_guest_tests(app_state cpu fake pocl pocl-basic oclgrind intel-gpu)
 if(RUSTICL_ICD)
   anydev_add_guest_tests(app_state rusticl)

@@ -198,6 +198,7 @@ static void install_handler(anydev_log_level level, const char *message, void *u
   (void)user_data;
   if (!strstr(message, "cache")) return;
   signal(SIGTERM, note_signal);
+  signal(SIGHUP, SIG_IGN);
   signal(SIGPIPE, SIG_IGN);
 }
 
@@ -207,7 +208,9 @@ START_TEST(what_the_application_installs_meanwhile_is_not_undone) {
   assert_usable(backend_device());
   ASSERT_OK(anydev_log_add(ANYDEV_LOG_INFO, install_handler, NULL));
   signal(SIGPIPE, SIG_DFL);
+  signal(SIGHUP, note_signal);
   assert_usable(backend_device());
+  ck_assert(signal(SIGHUP, SIG_DFL) == SIG_IGN);
   ck_assert(signal(SIGTERM, SIG_DFL) == note_signal && signal(SIGPIPE, SIG_DFL) == SIG_IGN);
 }
 END_TEST

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 
 #include "opencl/strict_icd.h"
 #include "support/harness.h"
@@ -82,6 +83,24 @@ static void let_go(cl_event gate) {
   ck_assert(cl->clSetUserEventStatus(gate, CL_COMPLETE) == CL_SUCCESS);
 }
 
+static void do_nothing(int number) {
+  (void)number;
+}
+
+START_TEST(a_launch_that_waits_its_turn_leaves_sigchld_alone) {
+  start("svm");
+  int *words = new_words();
+  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+  cl_event gate = hold(first);
+  launch(first, words, words);
+  struct sigaction now;
+  ck_assert(sigaction(SIGCHLD, NULL, &now) == 0 && now.sa_handler == do_nothing);
+  let_go(gate);
+  ck_assert_int_eq(word_at(first, words), 1);
+  ck_assert(sigaction(SIGCHLD, NULL, &now) == 0 && now.sa_handler == do_nothing);
+}
+END_TEST
+
 // ---- Buffers
 
 START_TEST(a_held_queue_delays_neither_neighbours_nor_readers_nor_other_ranges) {
@@ -140,6 +159,31 @@ START_TEST(threads_can_work_on_parts_of_one_allocation) {
   for (int i = 0; i < THREADS; i++) {
     ck_assert_int_eq(word_at(first, words + i * WORDS / THREADS + 1), 50);
   }
+}
+END_TEST
+
+START_TEST(overlapping_work_of_several_queues_runs_in_the_order_of_submission) {
+  start("buffer");
+  int *words = new_words();
+  anydev_queue *queues[] = {first, second, create_queue(device)};
+  int expected[WORDS] = {0};
+  unsigned seed = 1;
+  for (int i = 1; i <= 2000; i++) {
+    anydev_queue *queue = queues[(size_t)rand_r(&seed) % COUNT_OF(queues)];
+    size_t count = 1 + (size_t)rand_r(&seed) % 100;
+    size_t to = (size_t)rand_r(&seed) % (WORDS - count);
+    size_t from = (size_t)rand_r(&seed) % (WORDS - count);
+    bool is_copy = i % 2 && (to + count <= from || from + count <= to);
+    if (is_copy) ASSERT_OK(anydev_copy(queue, words + to, words + from, count * sizeof *words));
+    if (!is_copy) fill(queue, words + to, count, i);
+    for (size_t j = 0; j < count; j++) {
+      expected[to + j] = is_copy ? expected[from + j] : i;
+    }
+    if (i % 50 == 0) ASSERT_OK(anydev_queue_sync(queue));
+  }
+  int found[WORDS];
+  ASSERT_OK(anydev_copy(first, found, words, BYTES));
+  ck_assert_mem_eq(found, expected, BYTES);
 }
 END_TEST
 
@@ -281,6 +325,8 @@ END_TEST
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_held_queue_delays_neither_neighbours_nor_readers_nor_other_ranges, 0,
                       2);
+  tcase_add_test(tests, a_launch_that_waits_its_turn_leaves_sigchld_alone);
+  tcase_add_test(tests, overlapping_work_of_several_queues_runs_in_the_order_of_submission);
   tcase_add_test(tests, a_wait_for_an_event_is_not_widened_to_later_work);
   tcase_add_test(tests, threads_can_work_on_parts_of_one_allocation);
   tcase_add_test(tests, more_ranges_than_are_kept_can_be_in_use);
