@@ -1,6 +1,7 @@
 // Whatever the application has set for its process or thread, our results are the same, and its
 // settings are as it left them.
 #include <anydev/rng.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
 #include <locale.h>
@@ -105,8 +106,10 @@ static void ignore_children(void) {
 
 static void reap(int number) {
   (void)number;
+  int saved = errno;
   while (waitpid(-1, NULL, WNOHANG) > 0) {
   }
+  errno = saved;
 }
 
 static void reap_every_child(void) {

@@ -1,4 +1,5 @@
 // The application's signal handling, around a driver that brings LLVM with it.
+#include <errno.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -167,9 +168,11 @@ static volatile sig_atomic_t reaped;
 
 static void reap(int number) {
   (void)number;
+  int saved = errno;
   for (pid_t child; (child = waitpid(-1, NULL, WNOHANG)) > 0;) {
     reaped = child;
   }
+  errno = saved;
 }
 
 START_TEST(a_child_that_ends_while_pocl_compiles_is_still_reaped) {
