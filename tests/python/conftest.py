@@ -4,6 +4,7 @@ tools/test-gpu sets ANYDEV_TEST_GPU, and brings its own configuration, which lis
 """
 
 import os
+import signal
 import shutil
 import tempfile
 from pathlib import Path
@@ -21,6 +22,9 @@ else:
     RUN_KERNELS = ["cpu:0", "opencl:0", "opencl:1"]
     HOLD_MEMORY = [*RUN_KERNELS, "cuda:0"]
     SHARE_MEMORY = ["cpu:0", "opencl:1"]
+
+# A shell starts a background job with SIGINT ignored, and the tests of Ctrl-C would then hang.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_configure(config):
