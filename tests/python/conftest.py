@@ -4,8 +4,8 @@ tools/test-gpu sets ANYDEV_TEST_GPU, and brings its own configuration, which lis
 """
 
 import os
-import signal
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
