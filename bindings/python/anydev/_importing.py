@@ -28,8 +28,8 @@ _KINDS: dict[int, Kind] = {
 class Site(dict[tuple[Device, Kind], tuple[int, "_native.Handle"]]):
     """For one address, the size and the handle of the largest import on each device.
 
-    anydev ends the imports that start at one address together. Their arrays therefore share them,
-    or a loop would pile up imports for as long as any one array lasts.
+    A free cannot tell anydev which of the imports at one address is meant. Their arrays therefore
+    share them, or a tensor that is done with could be kept in place of one that is still in use.
     """
 
 
