@@ -49,6 +49,15 @@ anydev_status native_memory_by_address(anydev_plugin_device *device, const anyde
                                        void **handle, size_t *offset);
 void import_release_nothing(anydev_plugin_device *device, const anydev_plugin_memory *memory);
 
+// For choosing a group size. At least 1, even if `most` is 0.
+static inline size_t largest_divisor(size_t number, size_t most) {
+  size_t divisor = most ? most : 1;
+  while (number % divisor != 0) {
+    divisor--;
+  }
+  return divisor;
+}
+
 // A monotonic clock.
 uint64_t now_ns(void);
 

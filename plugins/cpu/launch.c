@@ -124,10 +124,7 @@ static bool run(anydev_plugin_queue *queue, struct command *command) {
 static void choose_group(anydev_range *range, bool sees_groups) {
   size_t size = sees_groups ? CHOSEN_GROUP_SIZE : 1;
   if (size > range->global[0]) size = range->global[0];
-  while (size > 1 && range->global[0] % size != 0) {
-    size--;
-  }
-  range->local[0] = size;
+  range->local[0] = largest_divisor(range->global[0], size);
   range->local[1] = 1;
   range->local[2] = 1;
 }

@@ -27,11 +27,7 @@ static size_t choose_extent(size_t global, size_t limit) {
   for (size_t size = limit - limit % WARP_SIZE; size > 0; size -= WARP_SIZE) {
     if (global % size == 0) return size;
   }
-  size_t size = limit;
-  while (size > 1 && global % size != 0) {
-    size--;
-  }
-  return size > 1 ? size : 1;
+  return largest_divisor(global, limit);
 }
 
 static void choose_shape(struct launch *launch, const anydev_range *range) {

@@ -84,11 +84,7 @@ static anydev_status choose_group(const anydev_plugin_device *device,
            (uint32_t)global[1], (uint32_t)global[2], &group[0], &group[1], &group[2]));
   uint32_t room = kernel->max_group_size;
   for (int i = 0; i < 3; i++) {
-    if (group[i] > room) group[i] = room;
-    if (group[i] == 0) group[i] = 1;
-    while (global[i] % group[i] != 0) {
-      group[i]--;
-    }
+    group[i] = (uint32_t)largest_divisor(global[i], group[i] < room ? group[i] : room);
     room /= group[i];
   }
   return ANYDEV_OK;

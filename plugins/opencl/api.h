@@ -85,4 +85,13 @@ static inline anydev_status opencl_check(const char *call, cl_int error) {
 // Calls a function that returns an error code, through `api`, and gives a status.
 #define CALL(api, function, ...) opencl_check(#function, (api)->function(__VA_ARGS__))
 
+// `after` is an event to wait for, or NULL. `event` may be NULL.
+static inline anydev_status opencl_enqueue_range(const struct opencl_api *api,
+                                                 cl_command_queue queue, cl_kernel kernel,
+                                                 const anydev_range *range, cl_event after,
+                                                 cl_event *event) {
+  return CALL(api, clEnqueueNDRangeKernel, queue, kernel, range->dims, NULL, range->global,
+              range->local[0] ? range->local : NULL, after ? 1 : 0, after ? &after : NULL, event);
+}
+
 #endif

@@ -40,13 +40,9 @@ void limits_read(anydev_plugin_device *device, const anydev_device_info *listed)
 // Makes each side in turn as long as it can be.
 static void choose_group(const struct limits *limits, size_t room, anydev_range *range) {
   for (int i = 0; i < 3; i++) {
-    size_t side = limits->group_dims[i] < room ? limits->group_dims[i] : room;
-    if (side == 0) side = 1;
-    while (side > 1 && range->global[i] % side != 0) {
-      side--;
-    }
-    range->local[i] = side;
-    room /= side;
+    size_t most = limits->group_dims[i] < room ? limits->group_dims[i] : room;
+    range->local[i] = largest_divisor(range->global[i], most);
+    room /= range->local[i];
   }
 }
 

@@ -77,12 +77,6 @@ static anydev_status add_gate(struct first_launch *launch, cl_command_queue queu
   return opencl_check("clCreateUserEvent", error);
 }
 
-static anydev_status enqueue(const struct opencl_api *api, cl_command_queue queue, cl_kernel kernel,
-                             const anydev_range *range, cl_event gate, cl_event *event) {
-  return CALL(api, clEnqueueNDRangeKernel, queue, kernel, range->dims, NULL, range->global,
-              range->local[0] ? range->local : NULL, gate ? 1 : 0, gate ? &gate : NULL, event);
-}
-
 static anydev_status enqueue_first(const struct opencl_api *api, cl_command_queue queue,
                                    cl_kernel kernel, const anydev_range *range) {
   struct first_launch *launch = calloc(1, sizeof *launch);
@@ -91,7 +85,8 @@ static anydev_status enqueue_first(const struct opencl_api *api, cl_command_queu
   pocl_borrow_path_and_files();
   cl_event event = NULL;
   anydev_status status = pocl_must_borrow_sigchld() ? add_gate(launch, queue) : ANYDEV_OK;
-  if (status == ANYDEV_OK) status = enqueue(api, queue, kernel, range, launch->gate, &event);
+  if (status == ANYDEV_OK)
+    status = opencl_enqueue_range(api, queue, kernel, range, launch->gate, &event);
   cl_event marker = launch->marker;
   atomic_init(&launch->references, launch->gate ? 3 : 2);
   // NOLINTBEGIN(clang-analyzer-unix.Malloc): only the last callback frees it
@@ -107,7 +102,7 @@ static anydev_status enqueue_first(const struct opencl_api *api, cl_command_queu
 static anydev_status enqueue_compiling(const struct opencl_api *api, cl_command_queue queue,
                                        cl_kernel kernel, const anydev_range *range) {
   pocl_begin_compiling();
-  anydev_status status = enqueue(api, queue, kernel, range, NULL, NULL);
+  anydev_status status = opencl_enqueue_range(api, queue, kernel, range, NULL, NULL);
   pocl_end_compiling();
   return status;
 }
@@ -124,7 +119,7 @@ anydev_status pocl_enqueue(const struct opencl_api *api, enum pocl_kind kind,
                            cl_command_queue queue, cl_kernel kernel, struct pocl_shapes *shapes,
                            const anydev_range *range) {
   uint64_t shape = shape_of(queue, range);
-  if (has_shape(shapes, shape)) return enqueue(api, queue, kernel, range, NULL, NULL);
+  if (has_shape(shapes, shape)) return opencl_enqueue_range(api, queue, kernel, range, NULL, NULL);
   TRY((kind == POCL_ON_CALLER ? enqueue_compiling : enqueue_first)(api, queue, kernel, range));
   shapes->recent[shapes->count++ % COUNT_OF(shapes->recent)] = shape;
   return ANYDEV_OK;

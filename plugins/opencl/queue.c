@@ -138,8 +138,7 @@ static anydev_status enqueue_kernel(anydev_plugin_queue *queue, anydev_plugin_ke
     return pocl_enqueue(&device->api, device->pocl, queue->handle, kernel->handle, &kernel->shapes,
                         range);
   }
-  return CALL(&device->api, clEnqueueNDRangeKernel, queue->handle, kernel->handle, range->dims,
-              NULL, range->global, range->local[0] ? range->local : NULL, 0, NULL, NULL);
+  return opencl_enqueue_range(&device->api, queue->handle, kernel->handle, range, NULL, NULL);
 }
 
 anydev_status opencl_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
