@@ -2,7 +2,7 @@
 #include <omp.h>
 #include <string.h>
 
-#include "bench/data.h"
+#include "cli/bench/data.h"
 #include "peer.h"
 
 enum { COUNT = 32 << 20, FILLING = 1234567 };

@@ -1,10 +1,4 @@
-find_path(ANYDEV_XXHASH_INCLUDE_DIR xxhash.h)
-if(NOT ANYDEV_XXHASH_INCLUDE_DIR)
-  message(FATAL_ERROR "anydev needs xxhash.h (Debian's libxxhash-dev); tools/quickstart installs it")
-endif()
-
 add_library(anydev SHARED
-  ../base/standard_files.c
   cache/cache.c
   cache/comments.c
   cache/directives.c
@@ -13,11 +7,16 @@ add_library(anydev SHARED
   cache/key.c
   cache/manage.c
   cache/settings.c
+  common/app_state.c
+  common/error.c
+  common/log.c
+  common/thread_exit.c
   discovery/config.c
   discovery/config_layers.c
   discovery/config_parse.c
   discovery/config_path.c
   discovery/device.c
+  discovery/diagnose.c
   discovery/duplicates.c
   discovery/listing.c
   discovery/plugin.c
@@ -37,6 +36,11 @@ add_library(anydev SHARED
   memory/slab.c
   memory/stash.c
   memory/thread_cache.c
+  probe/answer.c
+  probe/cache.c
+  probe/inquiry.c
+  probe/probe.c
+  probe/request.c
   process/exit.c
   process/fork.c
   process/loading.c
@@ -55,36 +59,25 @@ add_library(anydev SHARED
   queue/submit.c
   queue/timeline.c
   queue/timing.c
-  support/app_state.c
-  support/error.c
-  support/hash.c
-  support/log.c
-  support/os.c
-  support/os_file.c
-  support/os_library.c
-  support/os_output.c
-  support/os_process.c
-  support/os_signals.c
-  support/os_store.c
-  support/os_thread.c
-  support/text.c
-  support/thread.c
-  support/wire.c
   trace/file.c
   trace/json.c
   trace/trace.c)
 add_library(anydev::anydev ALIAS anydev)
 anydev_place(anydev "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
-add_subdirectory(probe)
+add_executable(anydev_probe probe/helper/main.c probe/helper/supervisor.c probe/helper/worker.c
+  discovery/config.c discovery/plugin.c discovery/selector_parse.c probe/answer.c probe/inquiry.c
+  probe/request.c common/error.c common/log.c common/thread_exit.c discovery/config_path.c)
+target_link_libraries(anydev_probe PRIVATE anydev_base anydev::plugin)
+set_target_properties(anydev_probe PROPERTIES OUTPUT_NAME anydev-probe)
+anydev_place(anydev_probe "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/anydev")
+add_dependencies(anydev anydev_probe)
 add_subdirectory(rng)
 anydev_embed(anydev builtin_config ../conf/anydev.conf)
 
 target_compile_definitions(anydev PRIVATE _GNU_SOURCE
                            ANYDEV_LIBDIR_TO_DATADIR="${libdir_to_datadir}")
-target_include_directories(anydev PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
-                           PRIVATE .)
-target_include_directories(anydev SYSTEM PRIVATE "${ANYDEV_XXHASH_INCLUDE_DIR}")
-target_link_libraries(anydev PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(anydev PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_link_libraries(anydev PRIVATE $<BUILD_INTERFACE:anydev_base>)
 # Threads keep pointers into the library for as long as they live, so it is never unmapped.
 target_link_options(anydev PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 set(symbol_versions "${CMAKE_CURRENT_SOURCE_DIR}/anydev.map")

@@ -6,8 +6,6 @@ target_include_directories(anydev_plugin INTERFACE
                            "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 
 add_library(anydev_plugin_common STATIC
-  ../base/standard_files.c
-  common/buffer.c
   common/clc/clc.c
   common/clc/cuda.c
   common/clc/expression.c
@@ -32,16 +30,12 @@ add_library(anydev_plugin_common STATIC
   common/process.c
   common/spirv.c
   common/variables.c
-  common/words.c
   common/workspace.c)
 anydev_embed(anydev_plugin_common clc_predefined common/clc/predefined.cl)
 anydev_embed(anydev_plugin_common clc_prelude common/clc/prelude/types.hpp
              common/clc/prelude/maths.hpp common/clc/prelude/integers.hpp
              common/clc/prelude/conversions.hpp common/clc/prelude/work_items.hpp)
-target_compile_definitions(anydev_plugin_common PUBLIC _GNU_SOURCE)
-target_include_directories(anydev_plugin_common PUBLIC .)
-target_include_directories(anydev_plugin_common SYSTEM PRIVATE "${ANYDEV_XXHASH_INCLUDE_DIR}")
-target_link_libraries(anydev_plugin_common PUBLIC anydev::plugin Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(anydev_plugin_common PUBLIC anydev::plugin anydev_base)
 
 function(anydev_add_plugin name)
   list(TRANSFORM ARGN PREPEND "${name}/")
@@ -96,4 +90,6 @@ else()
                  "(Debian's libze-dev)")
 endif()
 
-include(cuda/plugin.cmake)
+# It declares what it needs of CUDA itself, so it is built everywhere.
+anydev_add_plugin(cuda api.c bundle.c cubin.c discovery.c event.c launch.c memory.c nvrtc.c
+                  nvrtc_search.c plugin.c program.c ptx.c queue.c symbol.c)

@@ -6,7 +6,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 set(only_cpu_config "${CMAKE_CURRENT_SOURCE_DIR}/support/only-cpu.conf")
 add_compile_definitions(_GNU_SOURCE)
-include_directories(. ../tools/anydev)
+include_directories(. ..)
 
 # ---- Drivers. Each gets an ICD file, so that a test sees the one that it names and no other.
 
@@ -29,8 +29,7 @@ target_link_libraries(fake_plugin PRIVATE anydev_plugin_common)
 set(fake_plugin "${CMAKE_CURRENT_BINARY_DIR}/libfake_plugin.so")
 
 add_library(harness STATIC support/harness.c)
-target_link_libraries(harness PUBLIC anydev::anydev PkgConfig::CHECK Threads::Threads m
-                      ${CMAKE_DL_LIBS})
+target_link_libraries(harness PUBLIC anydev::anydev anydev_base PkgConfig::CHECK m)
 target_compile_definitions(harness PUBLIC
   FAKE_PLUGIN="${fake_plugin}" ONLY_CPU_CONFIG="${only_cpu_config}" ICD_FOLDER="${icd_folder}"
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" CORE_LIBRARY="$<TARGET_FILE:anydev>")
@@ -61,7 +60,6 @@ function(anydev_add_check_test name)
   list(TRANSFORM test_SOURCES PREPEND "${PROJECT_SOURCE_DIR}/")
   add_executable(test_${name} test_${name}.c ${test_SOURCES})
   target_link_libraries(test_${name} PRIVATE harness)
-  target_include_directories(test_${name} PRIVATE ../core ../plugins)
   anydev_add_test(${name} COMMAND test_${name} LABELS ${test_LABELS})
 endfunction()
 
@@ -74,8 +72,7 @@ anydev_add_check_test(imports)
 anydev_add_check_test(queue)
 anydev_add_check_test(failures)
 anydev_add_check_test(relay)
-anydev_add_check_test(internals SOURCES core/memory/address_map.c core/support/os.c
-                      core/support/os_file.c core/support/os_store.c core/support/text.c)
+anydev_add_check_test(internals SOURCES core/memory/address_map.c)
 anydev_add_check_test(cpu_threads SOURCES plugins/cpu/machine.c)
 anydev_add_check_test(cpu_programs)
 anydev_add_check_test(opencl SOURCES plugins/opencl/pci.c LABELS driver)
@@ -108,7 +105,7 @@ endif()
 # ---- The behaviour suite, on every backend and tier
 
 add_library(suite_fixture STATIC support/runner.c)
-target_link_libraries(suite_fixture PUBLIC anydev_behaviour PkgConfig::CHECK m)
+target_link_libraries(suite_fixture PUBLIC anydev_conformance PkgConfig::CHECK m)
 add_executable(test_behaviour test_behaviour.c)
 target_link_libraries(test_behaviour PRIVATE suite_fixture)
 add_dependencies(test_behaviour fake_plugin)

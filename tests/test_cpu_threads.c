@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cpu/machine.h"
+#include "plugins/cpu/machine.h"
 #include "support/harness.h"
 
 static anydev_device *device;

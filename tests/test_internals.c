@@ -2,10 +2,10 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "memory/address_map.h"
-#include "memory/size_class.h"
+#include "base/os/store.h"
+#include "core/memory/address_map.h"
+#include "core/memory/size_class.h"
 #include "support/harness.h"
-#include "support/store.h"
 
 START_TEST(a_size_class_fits_closely_and_keeps_alignment) {
   for (unsigned size_class = 0; size_class < CLASS_COUNT; size_class++) {

@@ -1,5 +1,5 @@
 // What is particular to the OpenCL plugin, with PoCL and Oclgrind.
-#include "opencl/pci.h"
+#include "plugins/opencl/pci.h"
 #include "support/harness.h"
 
 static void use_drivers(const char *folder, const char *keys) {

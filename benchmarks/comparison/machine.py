@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 SOURCE = Path(__file__).resolve().parents[2]
-BENCH = SOURCE / "tools" / "anydev" / "bench"
+BENCH = SOURCE / "cli" / "bench"
 PATIENCE_SECONDS = 900
 
 # Each would change which devices a run sees, or slow it down.
@@ -95,7 +95,7 @@ class Machine:
             raise Absent("no C compiler: install one, or use --build-only where there is one")
         self.note_version("cc", [cc, "--version"])
         folder.mkdir(exist_ok=True)
-        common: Command = ["-O3", "-D_GNU_SOURCE", "-pthread", f"-I{BENCH.parent}"]
+        common: Command = ["-O3", "-D_GNU_SOURCE", "-pthread", f"-I{SOURCE}"]
         measure = self.scratch / "measure.o"
         self.run([cc, *common, "-c", BENCH / "measure.c", "-o", measure])
         inputs: Command = [SOURCE / "benchmarks" / source, measure, f"-I{SOURCE / 'include'}"]

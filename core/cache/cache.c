@@ -1,12 +1,20 @@
-#include "cache/cache.h"
+#include "core/cache/cache.h"
 
 #include <stdlib.h>
 
-#include "cache/entry.h"
-#include "cache/key.h"
-#include "discovery/registry.h"
-#include "program/binary.h"
-#include "support/log.h"
+#include "base/hash.h"
+#include "base/macros.h"
+#include "base/os/store.h"
+#include "base/text.h"
+#include "core/cache/entry.h"
+#include "core/cache/key.h"
+#include "core/cache/settings.h"
+#include "core/common/error.h"
+#include "core/common/log.h"
+#include "core/discovery/device.h"
+#include "core/discovery/registry.h"
+#include "core/program/binary.h"
+#include "core/program/program.h"
 
 struct request {
   anydev_device *device;

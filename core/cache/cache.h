@@ -1,6 +1,6 @@
 // Building through the kernel cache.
-#ifndef ANYDEV_CACHE_CACHE_H
-#define ANYDEV_CACHE_CACHE_H
+#ifndef ANYDEV_CORE_CACHE_CACHE_H
+#define ANYDEV_CORE_CACHE_CACHE_H
 
 #include "anydev/plugin.h"
 

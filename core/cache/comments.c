@@ -1,4 +1,4 @@
-#include "cache/comments.h"
+#include "core/cache/comments.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,11 +1,12 @@
-#include "cache/directives.h"
+#include "core/cache/directives.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "cache/comments.h"
-#include "support/error.h"
-#include "support/os.h"
+#include "base/macros.h"
+#include "base/text.h"
+#include "core/cache/comments.h"
+#include "core/common/error.h"
 
 #define BLANKS " \t\f\v"
 

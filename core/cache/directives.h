@@ -2,10 +2,11 @@
 //
 // It is no preprocessor. It takes no notice of conditions or strings, so it finds all that a
 // compiler would and perhaps more. Where it cannot be sure of that, it fails and says why.
-#ifndef ANYDEV_CACHE_DIRECTIVES_H
-#define ANYDEV_CACHE_DIRECTIVES_H
+#ifndef ANYDEV_CORE_CACHE_DIRECTIVES_H
+#define ANYDEV_CORE_CACHE_DIRECTIVES_H
 
-#include "support/text.h"
+#include "anydev/plugin.h"
+#include "base/text.h"
 
 typedef anydev_status (*directive_visitor)(void *context, struct slice path);
 

@@ -1,12 +1,17 @@
-#include "cache/entry.h"
+#include "core/cache/entry.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/error.h"
-#include "support/wire.h"
+#include "base/hash.h"
+#include "base/os/store.h"
+#include "base/text.h"
+#include "base/wire.h"
+#include "core/cache/settings.h"
+#include "core/common/error.h"
 
 #define SUFFIX ".kernel"
 
@@ -27,7 +32,11 @@ int entries_open(const struct cache_settings *settings, bool create, struct stor
 }
 
 int entries_list(const struct store *store, struct store_file **entries, size_t *count) {
-  return store_list(store, is_entry, entries, count);
+  struct buffer list = {0};
+  int error = store_list(store, is_entry, &list);
+  *entries = BUFFER_ITEMS(&list, struct store_file);
+  *count = BUFFER_COUNT(&list, struct store_file);
+  return error;
 }
 
 // ---- Reading
@@ -53,12 +62,12 @@ static const char *unwrap(struct slice file, struct digest key, struct slice *sa
 anydev_status entry_read(const struct store *store, struct digest key, uint64_t max_bytes,
                          char **file, struct slice *saved) {
   char name[STORE_NAME_SIZE];
-  size_t size;
-  *file = NULL;
-  int error = store_read(store, name_of(key, name), max_bytes, file, &size);
+  struct buffer contents = {0};
+  int error = store_read(store, name_of(key, name), max_bytes, &contents);
+  *file = contents.data;
   if (error == ENOENT) return ANYDEV_OK;
   const char *defect =
-      error ? store_error_text(error) : unwrap((struct slice){*file, size}, key, saved);
+      error ? store_error_text(error) : unwrap(buffer_slice(&contents), key, saved);
   return defect ? fail(ANYDEV_ERROR_BUILD, "%s: %s", name, defect) : ANYDEV_OK;
 }
 
@@ -86,7 +95,7 @@ static void evict(const struct store *store, uint64_t max_bytes) {
 }
 
 static anydev_status write_file(const struct store *store, const char *name, uint64_t max_bytes,
-                                const struct wire_writer *file) {
+                                const struct buffer *file) {
   if (file->failed) return fail_no_memory();
   if (file->size > max_bytes) {
     return fail(ANYDEV_ERROR_TOO_LARGE, "its %zu bytes are more than cache_size_mib", file->size);
@@ -99,12 +108,12 @@ static anydev_status write_file(const struct store *store, const char *name, uin
 
 anydev_status entry_write(const struct store *store, struct digest key, uint64_t max_bytes,
                           struct slice saved) {
-  struct wire_writer file = {NULL, 0, 0, false};
-  wire_put_raw(&file, magic, sizeof magic);
+  struct buffer file = {NULL, 0, 0, false};
+  buffer_append(&file, magic, sizeof magic);
   wire_put_number(&file, FORMAT_VERSION);
   wire_put_number(&file, key.high);
   wire_put_number(&file, key.low);
-  wire_put_raw(&file, saved.start, saved.length);
+  buffer_append(&file, saved.start, saved.length);
   wire_put_number(&file, hash_bytes(file.data, file.size));
   char name[STORE_NAME_SIZE];
   anydev_status status = write_file(store, name_of(key, name), max_bytes, &file);

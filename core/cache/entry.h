@@ -1,12 +1,12 @@
 // The kernel cache's files: their names, their form, and which go when there are too many.
 // docs/cache.md has the layout.
-#ifndef ANYDEV_CACHE_ENTRY_H
-#define ANYDEV_CACHE_ENTRY_H
+#ifndef ANYDEV_CORE_CACHE_ENTRY_H
+#define ANYDEV_CORE_CACHE_ENTRY_H
 
-#include "cache/settings.h"
-#include "support/hash.h"
-#include "support/store.h"
-#include "support/text.h"
+#include "base/hash.h"
+#include "base/os/store.h"
+#include "base/text.h"
+#include "core/cache/settings.h"
 
 // Like store_open.
 int entries_open(const struct cache_settings *settings, bool create, struct store *store);

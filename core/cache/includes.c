@@ -1,15 +1,19 @@
 // Compilers search in different orders, so every candidate counts, and not only the first that
 // exists. An absent one counts too: a file that appears there may hide the one in use.
-#include "cache/includes.h"
+#include "core/cache/includes.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cache/directives.h"
-#include "support/error.h"
-#include "support/hash.h"
-#include "support/os.h"
+#include "base/hash.h"
+#include "base/macros.h"
+#include "base/os/environment.h"
+#include "base/os/file.h"
+#include "base/text.h"
+#include "base/wire.h"
+#include "core/cache/directives.h"
+#include "core/common/error.h"
 
 enum { MAX_FOLDERS = 64, MAX_CANDIDATES = 4096, MAX_TOTAL_BYTES = 64 << 20 };
 
@@ -22,7 +26,7 @@ struct candidate {
 };
 
 struct search {
-  struct wire_writer *inputs, *file_states;
+  struct buffer *inputs, *file_states;
   size_t bytes_left;
   const char *includer; // the path of the file that is being read, or NULL for the source
   size_t folder_count;
@@ -100,15 +104,16 @@ static anydev_status add_candidates(void *context, struct slice name) {
 // ---- What is there
 
 static anydev_status read_candidate(struct search *search, struct candidate *candidate) {
-  char *text;
-  size_t size;
-  int error = os_read_file(candidate->path, search->bytes_left, &text, &size);
+  struct buffer contents = {0};
+  int error = os_read_file(candidate->path, search->bytes_left, &contents);
+  char *text = contents.data;
+  size_t size = contents.size;
   if (error) return fail_to_read(candidate->path, error);
   candidate->was_read = true;
   search->bytes_left -= size;
-  struct digest contents = digest_of(text, size);
+  struct digest digest = digest_of(text, size);
   wire_put_number(search->inputs, NEW_FILE);
-  wire_put_raw(search->inputs, &contents, sizeof contents);
+  buffer_append(search->inputs, &digest, sizeof digest);
   search->includer = candidate->path;
   anydev_status status = strlen(text) == size
                              ? directives_find_includes(text, add_candidates, search)
@@ -149,7 +154,7 @@ static anydev_status describe_candidate(struct search *search, size_t position) 
     return fail(ANYDEV_ERROR_UNSUPPORTED, "%s is not a regular file", candidate->path);
   }
   candidate->file = state.id;
-  wire_put_raw(search->file_states, &state.id, sizeof state.id);
+  buffer_append(search->file_states, &state.id, sizeof state.id);
   wire_put_number(search->file_states, state.changed_ns);
   TRY(identify_folder(candidate));
   for (size_t i = 0; i < position; i++) {
@@ -176,8 +181,8 @@ static anydev_status run_search(struct search *search, const anydev_plugin_sourc
   return status;
 }
 
-anydev_status includes_describe(const anydev_plugin_source *source, struct wire_writer *inputs,
-                                struct wire_writer *file_states) {
+anydev_status includes_describe(const anydev_plugin_source *source, struct buffer *inputs,
+                                struct buffer *file_states) {
   struct search *search = calloc(1, sizeof *search);
   if (!search) return fail_no_memory();
   search->inputs = inputs;

@@ -1,13 +1,14 @@
 // The files that a build might include, found without a compiler.
-#ifndef ANYDEV_CACHE_INCLUDES_H
-#define ANYDEV_CACHE_INCLUDES_H
+#ifndef ANYDEV_CORE_CACHE_INCLUDES_H
+#define ANYDEV_CORE_CACHE_INCLUDES_H
 
-#include "support/wire.h"
+#include "anydev/plugin.h"
+#include "base/wire.h"
 
 // Writes to `inputs` every path that an include could lead to, with what is there, and to
 // `file_states` what changes when one of those files is touched. Fails if it cannot be sure of
 // them.
-anydev_status includes_describe(const anydev_plugin_source *source, struct wire_writer *inputs,
-                                struct wire_writer *file_states);
+anydev_status includes_describe(const anydev_plugin_source *source, struct buffer *inputs,
+                                struct buffer *file_states);
 
 #endif

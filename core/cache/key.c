@@ -1,14 +1,20 @@
-#include "cache/key.h"
+#include "core/cache/key.h"
 
 #include <stdlib.h>
 
-#include "cache/includes.h"
-#include "support/surroundings.h"
-#include "support/wire.h"
+#include "base/hash.h"
+#include "base/macros.h"
+#include "base/os/surroundings.h"
+#include "base/wire.h"
+#include "core/cache/includes.h"
+#include "core/common/error.h"
+#include "core/discovery/config.h"
+#include "core/discovery/device.h"
+#include "core/discovery/plugin.h"
 
 // It leaves out what tells two cards of one model apart, and what varies with the process's share
 // of the machine.
-static void describe_device(const anydev_device_info *info, struct wire_writer *inputs) {
+static void describe_device(const anydev_device_info *info, struct buffer *inputs) {
   const char *strings[] = {info->name, info->vendor, info->driver, info->driver_version,
                            info->memory_model};
   for (size_t i = 0; i < COUNT_OF(strings); i++) {
@@ -16,7 +22,7 @@ static void describe_device(const anydev_device_info *info, struct wire_writer *
   }
   uint64_t numbers[] = {info->type,          info->has_fp64 != 0,  info->has_fp16 != 0,
                         info->arg_alignment, info->max_group_size, info->local_memory_bytes};
-  wire_put_raw(inputs, numbers, sizeof numbers);
+  buffer_append(inputs, numbers, sizeof numbers);
 }
 
 static anydev_status receive_identity(void *inputs, const void *data, size_t size) {
@@ -25,7 +31,7 @@ static anydev_status receive_identity(void *inputs, const void *data, size_t siz
 }
 
 static anydev_status describe_plugin(anydev_device *device, anydev_format format,
-                                     struct wire_writer *inputs) {
+                                     struct buffer *inputs) {
   const struct plugin *plugin = device->plugin;
   wire_put_string(inputs, section_find(plugin->section, "path")->path);
   wire_put_number(inputs, plugin->file.size);
@@ -46,9 +52,9 @@ static anydev_status describe_plugin(anydev_device *device, anydev_format format
 }
 
 static anydev_status describe_build(anydev_device *device, const anydev_plugin_source *source,
-                                    struct wire_writer *inputs, struct wire_writer *file_states) {
+                                    struct buffer *inputs, struct buffer *file_states) {
   struct digest text = digest_of(source->data, source->size);
-  wire_put_raw(inputs, &text, sizeof text);
+  buffer_append(inputs, &text, sizeof text);
   wire_put_number(inputs, source->format);
   wire_put_string(inputs, source->options);
   wire_put_string(inputs, ANYDEV_VERSION_STRING);
@@ -60,8 +66,8 @@ static anydev_status describe_build(anydev_device *device, const anydev_plugin_s
 
 anydev_status cache_key_compute(anydev_device *device, const anydev_plugin_source *source,
                                 struct cache_key *key) {
-  struct wire_writer inputs = {NULL, 0, 0, false};
-  struct wire_writer file_states = {NULL, 0, 0, false};
+  struct buffer inputs = {NULL, 0, 0, false};
+  struct buffer file_states = {NULL, 0, 0, false};
   anydev_status status = describe_build(device, source, &inputs, &file_states);
   key->inputs = digest_of(inputs.data, inputs.size);
   key->file_states = digest_of(file_states.data, file_states.size);

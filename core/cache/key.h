@@ -1,9 +1,9 @@
 // Everything that decides what a build gives, as one hash.
-#ifndef ANYDEV_CACHE_KEY_H
-#define ANYDEV_CACHE_KEY_H
+#ifndef ANYDEV_CORE_CACHE_KEY_H
+#define ANYDEV_CORE_CACHE_KEY_H
 
-#include "discovery/device.h"
-#include "support/hash.h"
+#include "base/hash.h"
+#include "core/discovery/device.h"
 
 struct cache_key {
   struct digest inputs;      // names the entry

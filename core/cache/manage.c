@@ -2,10 +2,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "cache/entry.h"
-#include "discovery/registry.h"
-#include "support/error.h"
-#include "support/sized.h"
+#include "base/macros.h"
+#include "base/os/store.h"
+#include "core/cache/entry.h"
+#include "core/cache/settings.h"
+#include "core/common/error.h"
+#include "core/common/sized.h"
+#include "core/discovery/registry.h"
+#include "core/probe/cache.h"
 
 static int count_entries(const struct store *store, anydev_cache_info *info) {
   struct store_file *entries;

@@ -1,11 +1,14 @@
-#include "cache/settings.h"
+#include "core/cache/settings.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/error.h"
-#include "support/os.h"
+#include "base/os/environment.h"
+#include "base/os/file.h"
+#include "core/common/error.h"
+#include "core/discovery/config.h"
 
 enum { DEFAULT_SIZE_MIB = 1024 };
 

@@ -1,10 +1,10 @@
 // Where the cache is and how it may be used.
-#ifndef ANYDEV_CACHE_SETTINGS_H
-#define ANYDEV_CACHE_SETTINGS_H
+#ifndef ANYDEV_CORE_CACHE_SETTINGS_H
+#define ANYDEV_CORE_CACHE_SETTINGS_H
 
 #include <stdbool.h>
 
-#include "discovery/config.h"
+#include "core/discovery/config.h"
 
 struct cache_settings {
   bool is_enabled;

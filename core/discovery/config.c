@@ -1,13 +1,14 @@
-#include "discovery/config.h"
+#include "core/discovery/config.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "discovery/config_path.h"
-#include "discovery/selector.h"
-#include "support/error.h"
-#include "support/log.h"
-#include "support/os.h"
+#include "base/macros.h"
+#include "base/text.h"
+#include "core/common/error.h"
+#include "core/common/log.h"
+#include "core/discovery/config_path.h"
+#include "core/discovery/selector.h"
 
 enum value_type { TEXT, PATH, PATTERN, BOOLEAN, INTEGER, POSITIVE, MODE };
 

@@ -1,9 +1,9 @@
 // The settings in force, each with the place that it came from.
-#ifndef ANYDEV_DISCOVERY_CONFIG_H
-#define ANYDEV_DISCOVERY_CONFIG_H
+#ifndef ANYDEV_CORE_DISCOVERY_CONFIG_H
+#define ANYDEV_CORE_DISCOVERY_CONFIG_H
 
 #include "anydev/anydev.h"
-#include "support/text.h"
+#include "base/text.h"
 
 enum {
   CONFIG_MAX_FILE_BYTES = 256 << 10,

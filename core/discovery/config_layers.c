@@ -1,12 +1,17 @@
 // Where settings come from, from the weakest layer to the strongest.
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "discovery/config.h"
-#include "discovery/config_path.h"
-#include "support/error.h"
-#include "support/os.h"
+#include "base/macros.h"
+#include "base/os/environment.h"
+#include "base/os/file.h"
+#include "base/os/library.h"
+#include "base/text.h"
+#include "core/common/error.h"
+#include "core/discovery/config.h"
+#include "core/discovery/config_path.h"
 
 // conf/anydev.conf, embedded by the build.
 extern const char builtin_config[];
@@ -41,15 +46,14 @@ static anydev_status note_place(struct config *config, const char *path, bool ex
 }
 
 static anydev_status load_file(struct config *config, const char *path) {
-  char *text;
-  size_t size;
-  int error = os_read_file(path, CONFIG_MAX_FILE_BYTES, &text, &size);
+  struct buffer text = {0};
+  int error = os_read_file(path, CONFIG_MAX_FILE_BYTES, &text);
   if (error) return fail_to_read(path, error);
   char *folder = os_folder_of(path);
   anydev_status status = folder ? note_place(config, path, true) : fail_no_memory();
-  if (status == ANYDEV_OK) status = config_parse(config, (struct slice){text, size}, path, folder);
+  if (status == ANYDEV_OK) status = config_parse(config, buffer_slice(&text), path, folder);
   free(folder);
-  free(text);
+  buffer_free(&text);
   return status;
 }
 
@@ -113,7 +117,7 @@ static anydev_status load_builtin(struct config *config, const char *plugin_fold
 }
 
 static anydev_status load_install(struct config *config) {
-  const char *library_folder = os_library_folder();
+  const char *library_folder = os_own_folder();
   if (!library_folder) {
     return fail(ANYDEV_ERROR_CONFIG, "cannot tell which folder libanydev.so was loaded from");
   }

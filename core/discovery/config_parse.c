@@ -2,8 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "discovery/config.h"
-#include "support/error.h"
+#include "base/macros.h"
+#include "base/text.h"
+#include "core/common/error.h"
+#include "core/discovery/config.h"
 
 struct parser {
   struct config *config;

@@ -1,11 +1,14 @@
-#include "discovery/config_path.h"
+#include "core/discovery/config_path.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/error.h"
-#include "support/os.h"
+#include "base/macros.h"
+#include "base/os/environment.h"
+#include "base/text.h"
+#include "core/common/error.h"
 
 enum { MAX_NAME = 256 };
 

@@ -1,9 +1,9 @@
 // Paths as people write them for a shell, with ~ and variables.
-#ifndef ANYDEV_DISCOVERY_CONFIG_PATH_H
-#define ANYDEV_DISCOVERY_CONFIG_PATH_H
+#ifndef ANYDEV_CORE_DISCOVERY_CONFIG_PATH_H
+#define ANYDEV_CORE_DISCOVERY_CONFIG_PATH_H
 
 #include "anydev/anydev.h"
-#include "support/text.h"
+#include "base/text.h"
 
 enum {
   // Otherwise a shell or a program has made the text, and only its start is replaced.

@@ -1,14 +1,26 @@
-#include "discovery/device.h"
+#include "core/discovery/device.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/standard_files.h"
-#include "discovery/registry.h"
-#include "process/exit.h"
-#include "process/loading.h"
-#include "support/app_state.h"
-#include "support/log.h"
+#include "base/macros.h"
+#include "base/os/file.h"
+#include "base/os/lock.h"
+#include "base/os/standard_files.h"
+#include "core/common/app_state.h"
+#include "core/common/error.h"
+#include "core/common/locks.h"
+#include "core/common/log.h"
+#include "core/discovery/listing.h"
+#include "core/discovery/plugin.h"
+#include "core/discovery/registry.h"
+#include "core/memory/pool.h"
+#include "core/probe/cache.h"
+#include "core/probe/probe.h"
+#include "core/process/exit.h"
+#include "core/process/loading.h"
+#include "core/queue/timeline.h"
+#include "core/trace/trace.h"
 
 enum { MIN_ALIGNMENT = 256 };
 
@@ -24,9 +36,9 @@ anydev_status device_create(struct plugin *plugin, const struct listed_device *l
   created->info = listed->info;
   created->alignment = MIN_ALIGNMENT;
   if (listed->info.arg_alignment > MIN_ALIGNMENT) created->alignment = listed->info.arg_alignment;
-  os_mutex_init(&created->open_lock);
-  os_mutex_init(&created->mirror_lock);
-  os_mutex_init(&created->serial_lock);
+  os_mutex_init(&created->open_lock, RANK_TODO);
+  os_mutex_init(&created->mirror_lock, RANK_TODO);
+  os_mutex_init(&created->serial_lock, RANK_TODO);
   timeline_init(&created->timeline);
   *device = created;
   return ANYDEV_OK;
@@ -187,7 +199,7 @@ bool device_detach(anydev_device *device, enum device_state state) {
 }
 
 void device_enter_child(anydev_device *device) {
-  os_mutex_init(&device->open_lock);
+  os_mutex_init(&device->open_lock, RANK_TODO);
   device->has_parents_driver = device->was_tried || device->listed->probe->route == ROUTE_INLINE;
   device_detach(device, DEVICE_FORKED);
 }

@@ -1,16 +1,18 @@
 // A listed device. It lives as long as the process, and opens its driver on first use.
-#ifndef ANYDEV_DISCOVERY_DEVICE_H
-#define ANYDEV_DISCOVERY_DEVICE_H
+#ifndef ANYDEV_CORE_DISCOVERY_DEVICE_H
+#define ANYDEV_CORE_DISCOVERY_DEVICE_H
 
 #include <stdatomic.h>
 
-#include "discovery/listing.h"
-#include "memory/pool.h"
-#include "memory/size_class.h"
-#include "queue/timeline.h"
-#include "support/error.h"
-#include "support/os.h"
-#include "trace/trace.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/common/app_state.h"
+#include "core/common/error.h"
+#include "core/discovery/listing.h"
+#include "core/memory/pool.h"
+#include "core/memory/size_class.h"
+#include "core/queue/timeline.h"
+#include "core/trace/trace.h"
 
 // Every state but the first has a pool. In the last two the device is detached from its driver for
 // good: no slot is called, and nothing that the driver holds is released.

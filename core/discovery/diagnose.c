@@ -1,10 +1,16 @@
 // Telling what start-up saw, with a next step for each problem.
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "discovery/registry.h"
-#include "support/error.h"
-#include "support/surroundings.h"
+#include "base/macros.h"
+#include "base/os/surroundings.h"
+#include "base/text.h"
+#include "core/common/error.h"
+#include "core/discovery/config.h"
+#include "core/discovery/registry.h"
+#include "core/probe/answer.h"
+#include "core/probe/probe.h"
 
 enum { LINE_SIZE = 512 };
 

@@ -1,8 +1,8 @@
 // Recognising several routes to one piece of hardware.
 #include <string.h>
 
-#include "discovery/device.h"
-#include "discovery/registry.h"
+#include "core/discovery/device.h"
+#include "core/discovery/registry.h"
 
 enum evidence { UNKNOWN, SAME, DIFFERENT };
 

@@ -1,7 +1,13 @@
-#include "discovery/listing.h"
+#include "core/discovery/listing.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/text.h"
+#include "core/discovery/selector.h"
+#include "core/probe/answer.h"
+#include "core/probe/probe.h"
 
 // Drivers that have no UUID to give fill the field with one byte, usually 0.
 static bool is_real_uuid(const uint8_t uuid[16]) {

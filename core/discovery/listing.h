@@ -1,9 +1,9 @@
 // A device that a probe reported, whether or not the settings hide it.
-#ifndef ANYDEV_DISCOVERY_LISTING_H
-#define ANYDEV_DISCOVERY_LISTING_H
+#ifndef ANYDEV_CORE_DISCOVERY_LISTING_H
+#define ANYDEV_CORE_DISCOVERY_LISTING_H
 
-#include "discovery/selector.h"
-#include "probe/probe.h"
+#include "core/discovery/selector.h"
+#include "core/probe/probe.h"
 
 enum { MAX_DEVICES = 256 };
 

@@ -1,14 +1,23 @@
-#include "discovery/plugin.h"
+#include "core/discovery/plugin.h"
 
+#include <errno.h>
 #include <string.h>
 
-#include "probe/inquiry.h"
-#include "support/error.h"
-#include "support/log.h"
-#include "support/os.h"
-#include "support/sized.h"
+#include "base/macros.h"
+#include "base/os/environment.h"
+#include "base/os/file.h"
+#include "base/os/library.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
+#include "core/common/locks.h"
+#include "core/common/log.h"
+#include "core/common/sized.h"
+#include "core/discovery/config.h"
+#include "core/probe/inquiry.h"
+#include "core/queue/event.h"
+#include "core/queue/queue.h"
 
-os_mutex plugin_lock = OS_MUTEX_INIT;
+os_mutex plugin_lock = OS_MUTEX_INIT(RANK_TODO);
 
 enum group { REQUIRED, QUEUES, KERNELS, NATIVE, GROUP_COUNT };
 
@@ -112,6 +121,21 @@ static anydev_status adopt_table(struct plugin *plugin, const anydev_plugin *tab
   return check_slots(&plugin->table, path);
 }
 
+static anydev_status find_entry(const char *path, os_function *entry) {
+  const char *problem;
+  int error = os_library_check(path, &problem);
+  if (error) return fail(ANYDEV_ERROR_BACKEND, "cannot open %s: %s", path, strerror(error));
+  if (problem) return fail(ANYDEV_ERROR_BACKEND, "%s %s", path, problem);
+  void *library = os_library_open(path, &problem);
+  if (!library) {
+    anydev_status status = errno == ENOMEM ? ANYDEV_ERROR_OUT_OF_MEMORY : ANYDEV_ERROR_BACKEND;
+    return fail(status, "cannot load %s: %s", path, problem);
+  }
+  *entry = os_library_function(library, "anydev_plugin_entry");
+  if (*entry) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_BACKEND, "%s does not export anydev_plugin_entry", path);
+}
+
 static anydev_status load(struct plugin *plugin) {
   const struct setting *path = section_find(plugin->section, "path");
   if (!path) {
@@ -122,7 +146,7 @@ static anydev_status load(struct plugin *plugin) {
   // If this fails then so does loading, with a better message.
   os_examine_file(path->path, &plugin->file);
   os_function entry;
-  TRY(os_library_load(path->path, "anydev_plugin_entry", &entry));
+  TRY(find_entry(path->path, &entry));
   typedef const anydev_plugin *(*entry_function)(const anydev_plugin_host *);
   TRY(adopt_table(plugin, ((entry_function)entry)(&plugin->host), path->path));
   TRY(section_check_spelling(plugin->section, plugin->table.config_keys));

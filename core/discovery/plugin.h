@@ -1,10 +1,11 @@
 // A configured backend: loading its library, checking its table, and serving it.
-#ifndef ANYDEV_DISCOVERY_PLUGIN_H
-#define ANYDEV_DISCOVERY_PLUGIN_H
+#ifndef ANYDEV_CORE_DISCOVERY_PLUGIN_H
+#define ANYDEV_CORE_DISCOVERY_PLUGIN_H
 
 #include "anydev/plugin.h"
-#include "discovery/config.h"
-#include "support/os.h"
+#include "base/os/file.h"
+#include "base/os/lock.h"
+#include "core/discovery/config.h"
 
 struct plugin {
   anydev_plugin_host host; // first, so that the services can find the rest

@@ -1,9 +1,13 @@
 // Giving each process of a job its device.
-#include "discovery/device.h"
-#include "discovery/registry.h"
-#include "support/error.h"
-#include "support/log.h"
-#include "support/text.h"
+#include "base/macros.h"
+#include "base/os/environment.h"
+#include "base/os/process.h"
+#include "base/text.h"
+#include "core/common/error.h"
+#include "core/common/log.h"
+#include "core/discovery/device.h"
+#include "core/discovery/listing.h"
+#include "core/discovery/registry.h"
 
 struct rank {
   int number;

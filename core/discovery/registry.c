@@ -1,11 +1,22 @@
-#include "discovery/registry.h"
+#include "core/discovery/registry.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "discovery/device.h"
-#include "support/error.h"
-#include "support/log.h"
+#include "base/macros.h"
+#include "base/os/clock.h"
+#include "base/text.h"
+#include "core/cache/settings.h"
+#include "core/common/error.h"
+#include "core/common/log.h"
+#include "core/discovery/config.h"
+#include "core/discovery/device.h"
+#include "core/discovery/listing.h"
+#include "core/discovery/plugin.h"
+#include "core/discovery/selector.h"
+#include "core/probe/answer.h"
+#include "core/probe/probe.h"
+#include "core/trace/trace.h"
 
 struct registry registry;
 

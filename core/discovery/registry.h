@@ -1,14 +1,14 @@
 // The process's device list, and how it came to be. Constant once the library has started.
-#ifndef ANYDEV_DISCOVERY_REGISTRY_H
-#define ANYDEV_DISCOVERY_REGISTRY_H
+#ifndef ANYDEV_CORE_DISCOVERY_REGISTRY_H
+#define ANYDEV_CORE_DISCOVERY_REGISTRY_H
 
 #include <stdatomic.h>
 
-#include "cache/settings.h"
-#include "discovery/config.h"
-#include "discovery/listing.h"
-#include "discovery/selector.h"
-#include "support/os.h"
+#include "base/macros.h"
+#include "core/cache/settings.h"
+#include "core/discovery/config.h"
+#include "core/discovery/listing.h"
+#include "core/discovery/selector.h"
 
 // One of the user's two ways to narrow the list.
 struct choice {

@@ -1,9 +1,15 @@
 // Looking devices up in the list, and each thread's current one.
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "discovery/device.h"
-#include "discovery/registry.h"
-#include "support/error.h"
+#include "base/macros.h"
+#include "base/os/thread.h"
+#include "core/common/error.h"
+#include "core/discovery/config.h"
+#include "core/discovery/device.h"
+#include "core/discovery/listing.h"
+#include "core/discovery/registry.h"
+#include "core/discovery/selector.h"
 
 static OS_THREAD_LOCAL anydev_device *current_device;
 

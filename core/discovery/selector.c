@@ -1,5 +1,5 @@
 // Matching devices against a parsed selector.
-#include "discovery/selector.h"
+#include "core/discovery/selector.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 // Device selectors, such as "opencl:gpu;!*:0". docs/configuration.md has the grammar.
-#ifndef ANYDEV_DISCOVERY_SELECTOR_H
-#define ANYDEV_DISCOVERY_SELECTOR_H
+#ifndef ANYDEV_CORE_DISCOVERY_SELECTOR_H
+#define ANYDEV_CORE_DISCOVERY_SELECTOR_H
 
 #include "anydev/anydev.h"
-#include "support/text.h"
+#include "base/text.h"
 
 struct config;
 

@@ -1,12 +1,14 @@
 // The syntax of selectors and backend lists.
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "discovery/config.h"
-#include "discovery/selector.h"
-#include "support/error.h"
-#include "support/log.h"
-#include "support/os.h"
+#include "base/macros.h"
+#include "base/text.h"
+#include "core/common/error.h"
+#include "core/common/log.h"
+#include "core/discovery/config.h"
+#include "core/discovery/selector.h"
 
 static const struct {
   const char *spelling, *name;

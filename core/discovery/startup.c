@@ -1,15 +1,20 @@
 // Starting the library exactly once.
-#include "discovery/startup.h"
+#include "core/discovery/startup.h"
 
-#include "discovery/registry.h"
-#include "process/exit.h"
-#include "process/loading.h"
-#include "support/app_state.h"
-#include "support/error.h"
-#include "support/fork.h"
-#include "support/sized.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/cache/settings.h"
+#include "core/common/app_state.h"
+#include "core/common/error.h"
+#include "core/common/locks.h"
+#include "core/common/sized.h"
+#include "core/discovery/config.h"
+#include "core/discovery/plugin.h"
+#include "core/discovery/registry.h"
+#include "core/process/exit.h"
+#include "core/process/loading.h"
 
-static os_mutex lock = OS_MUTEX_INIT;
+static os_mutex lock = OS_MUTEX_INIT(RANK_TODO);
 static struct failure startup_failure;
 static bool is_starting;   // under the lock
 static bool was_cut_short; // by the fork that made this process

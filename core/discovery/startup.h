@@ -1,6 +1,6 @@
 // What fork and exit need from start-up. Neither function starts the library.
-#ifndef ANYDEV_DISCOVERY_STARTUP_H
-#define ANYDEV_DISCOVERY_STARTUP_H
+#ifndef ANYDEV_CORE_DISCOVERY_STARTUP_H
+#define ANYDEV_CORE_DISCOVERY_STARTUP_H
 
 #include "anydev/plugin.h"
 

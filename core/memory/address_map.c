@@ -1,11 +1,14 @@
-#include "memory/address_map.h"
+#include "core/memory/address_map.h"
 
-#include "support/fork.h"
+#include "base/os/lock.h"
+#include "base/os/memory.h"
+#include "core/common/locks.h"
+#include "core/memory/slab.h"
 
 map_link address_map_root[1 << (64 - MAP_ROOT_SHIFT)];
 
 // Serialises writers.
-static os_mutex lock = OS_MUTEX_INIT;
+static os_mutex lock = OS_MUTEX_INIT(RANK_TODO);
 
 static void *follow_or_create(map_link *link, size_t element_size) {
   void *node = atomic_load_explicit(link, memory_order_relaxed);

@@ -5,8 +5,8 @@
 // so a granule meets at most two: one that ends in it and one that starts in it. The entry holds
 // both boundaries, so a lookup never reads a slab that does not hold the address, and a neighbour
 // can be released at the same time.
-#ifndef ANYDEV_MEMORY_ADDRESS_MAP_H
-#define ANYDEV_MEMORY_ADDRESS_MAP_H
+#ifndef ANYDEV_CORE_MEMORY_ADDRESS_MAP_H
+#define ANYDEV_CORE_MEMORY_ADDRESS_MAP_H
 
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -1,13 +1,18 @@
-#include "memory/import.h"
+#include "core/memory/import.h"
 
 #include <stdlib.h>
 
-#include "discovery/device.h"
-#include "memory/import_table.h"
-#include "memory/size_class.h"
-#include "memory/slab.h"
-#include "queue/queue.h"
-#include "support/sized.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
+#include "core/common/sized.h"
+#include "core/discovery/device.h"
+#include "core/memory/address_map.h"
+#include "core/memory/import_table.h"
+#include "core/memory/size_class.h"
+#include "core/memory/slab.h"
+#include "core/queue/queue.h"
+#include "core/queue/timeline.h"
 
 // ---- Ending imports
 

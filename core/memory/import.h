@@ -1,6 +1,6 @@
 // Memory that somebody else allocated: taking it in, and telling its owner when no work can use it.
-#ifndef ANYDEV_MEMORY_IMPORT_H
-#define ANYDEV_MEMORY_IMPORT_H
+#ifndef ANYDEV_CORE_MEMORY_IMPORT_H
+#define ANYDEV_CORE_MEMORY_IMPORT_H
 
 #include <stdbool.h>
 

@@ -1,10 +1,12 @@
-#include "memory/import_table.h"
+#include "core/memory/import_table.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "memory/slab.h"
-#include "support/fork.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/common/locks.h"
+#include "core/memory/slab.h"
 
 // The imports that start at one address. A free has only that address, so it may not show which of
 // them the application has finished with. Each owner then keeps one until `holders` is 0.
@@ -15,7 +17,7 @@ struct entry {
   size_t furthest;        // the position, up to this one, of the entry with the greatest end
 };
 
-static os_mutex lock = OS_MUTEX_INIT;
+static os_mutex lock = OS_MUTEX_INIT(RANK_TODO);
 static struct entry *entries; // by start
 static size_t capacity;
 static _Atomic size_t entry_count; // read without the lock only to skip an empty table

@@ -1,12 +1,12 @@
 // Finding imports by address. They can be tiny and can overlap, so they are kept in a sorted table
 // and not in the address map.
-#ifndef ANYDEV_MEMORY_IMPORT_TABLE_H
-#define ANYDEV_MEMORY_IMPORT_TABLE_H
+#ifndef ANYDEV_CORE_MEMORY_IMPORT_TABLE_H
+#define ANYDEV_CORE_MEMORY_IMPORT_TABLE_H
 
 #include <stdatomic.h>
 
 #include "anydev/plugin.h"
-#include "queue/timeline.h"
+#include "core/queue/timeline.h"
 
 struct import {
   struct slab *slab; // of one block

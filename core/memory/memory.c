@@ -1,12 +1,22 @@
 // The public memory functions.
-#include "memory/memory.h"
+#include "core/memory/memory.h"
 
 #include <inttypes.h>
 
-#include "memory/import.h"
-#include "memory/thread_cache.h"
-#include "queue/queue.h"
-#include "support/sized.h"
+#include "base/macros.h"
+#include "core/common/error.h"
+#include "core/common/sized.h"
+#include "core/discovery/device.h"
+#include "core/memory/import.h"
+#include "core/memory/import_table.h"
+#include "core/memory/pool.h"
+#include "core/memory/size_class.h"
+#include "core/memory/slab.h"
+#include "core/memory/stash.h"
+#include "core/memory/thread_cache.h"
+#include "core/queue/queue.h"
+#include "core/queue/timeline.h"
+#include "core/trace/trace.h"
 
 // The epoch of a block that earlier work may be using. No device ever reaches it.
 static const uint64_t EPOCH_INHERITED = UINT64_MAX;

@@ -1,6 +1,6 @@
 // What the core needs of memory beyond the public functions.
-#ifndef ANYDEV_MEMORY_MEMORY_H
-#define ANYDEV_MEMORY_MEMORY_H
+#ifndef ANYDEV_CORE_MEMORY_MEMORY_H
+#define ANYDEV_CORE_MEMORY_MEMORY_H
 
 #include "anydev/anydev.h"
 

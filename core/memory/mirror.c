@@ -1,8 +1,15 @@
-#include "memory/mirror.h"
+#include "core/memory/mirror.h"
 
-#include "queue/dependency.h"
-#include "queue/event.h"
-#include "queue/queue.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
+#include "core/discovery/device.h"
+#include "core/memory/region.h"
+#include "core/memory/slab.h"
+#include "core/queue/dependency.h"
+#include "core/queue/event.h"
+#include "core/queue/failures.h"
+#include "core/queue/queue.h"
 
 static struct mirror *mirror_of(const struct region *region) {
   const struct slab *slab = region->block->slab;

@@ -12,10 +12,10 @@
 //   3. calls mirror_claim;
 //   4. between queue_begin and queue_end, calls mirror_use or mirror_check_out;
 //   5. releases the mirror lock.
-#ifndef ANYDEV_MEMORY_MIRROR_H
-#define ANYDEV_MEMORY_MIRROR_H
+#ifndef ANYDEV_CORE_MEMORY_MIRROR_H
+#define ANYDEV_CORE_MEMORY_MIRROR_H
 
-#include "memory/region.h"
+#include "core/memory/region.h"
 
 struct mirror {
   // Under the mirror lock.

@@ -1,14 +1,21 @@
-#include "memory/pool.h"
+#include "core/memory/pool.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "discovery/device.h"
-#include "memory/size_class.h"
-#include "memory/slab.h"
-#include "memory/stash.h"
-#include "memory/thread_cache.h"
-#include "support/fork.h"
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
+#include "core/common/locks.h"
+#include "core/discovery/device.h"
+#include "core/memory/address_map.h"
+#include "core/memory/size_class.h"
+#include "core/memory/slab.h"
+#include "core/memory/stash.h"
+#include "core/memory/thread_cache.h"
+#include "core/queue/timeline.h"
+#include "core/trace/trace.h"
 
 enum {
   MAX_SMALL_SLAB = 2 << 20,
@@ -53,7 +60,7 @@ anydev_status pool_create(anydev_device *device, struct pool **pool) {
   created->device = device;
   size_t memory = device->info.memory_bytes ? device->info.memory_bytes : (size_t)1 << 30;
   created->pressure_limit = larger(memory / 4, ALWAYS_KEPT);
-  os_mutex_init(&created->lock);
+  os_mutex_init(&created->lock, RANK_TODO);
   for (int kind = 0; kind < KIND_COUNT; kind++) {
     for (int size_class = 0; size_class < CLASS_COUNT; size_class++) {
       list_init(&created->bins[kind][size_class]);

@@ -2,8 +2,8 @@
 //
 // A block is live, or in a thread's cache, a queue's stash, the retired list or its slab's free
 // list. No lock of the pool is held while the driver or the timeline is called.
-#ifndef ANYDEV_MEMORY_POOL_H
-#define ANYDEV_MEMORY_POOL_H
+#ifndef ANYDEV_CORE_MEMORY_POOL_H
+#define ANYDEV_CORE_MEMORY_POOL_H
 
 #include "anydev/plugin.h"
 

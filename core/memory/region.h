@@ -1,8 +1,8 @@
 // A range of memory that a command names, checked against the allocation that holds it.
-#ifndef ANYDEV_MEMORY_REGION_H
-#define ANYDEV_MEMORY_REGION_H
+#ifndef ANYDEV_CORE_MEMORY_REGION_H
+#define ANYDEV_CORE_MEMORY_REGION_H
 
-#include "memory/slab.h"
+#include "core/memory/slab.h"
 
 struct region {
   char *address;

@@ -1,7 +1,7 @@
 // Sizes go in steps of 256 bytes up to 2 KiB, and then in eight steps to each doubling, so rounding
 // wastes at most an eighth. A size that is a multiple of a power of two stays one.
-#ifndef ANYDEV_MEMORY_SIZE_CLASS_H
-#define ANYDEV_MEMORY_SIZE_CLASS_H
+#ifndef ANYDEV_CORE_MEMORY_SIZE_CLASS_H
+#define ANYDEV_CORE_MEMORY_SIZE_CLASS_H
 
 #include <stddef.h>
 

@@ -1,10 +1,16 @@
-#include "memory/slab.h"
+#include "core/memory/slab.h"
 
 #include <stdlib.h>
 
-#include "discovery/device.h"
-#include "memory/mirror.h"
-#include "memory/size_class.h"
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/memory.h"
+#include "core/common/error.h"
+#include "core/discovery/device.h"
+#include "core/memory/address_map.h"
+#include "core/memory/mirror.h"
+#include "core/memory/size_class.h"
+#include "core/trace/trace.h"
 
 static bool is_emulated(const anydev_device *device, anydev_memory_kind kind) {
   if (kind == ANYDEV_MEMORY_HOST) return !device->info.has_native_host;

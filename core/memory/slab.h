@@ -1,14 +1,14 @@
 // A slab is one allocation from a driver, cut into equal blocks. All bookkeeping is kept apart
 // from the memory itself, which the host may be unable to touch.
-#ifndef ANYDEV_MEMORY_SLAB_H
-#define ANYDEV_MEMORY_SLAB_H
+#ifndef ANYDEV_CORE_MEMORY_SLAB_H
+#define ANYDEV_CORE_MEMORY_SLAB_H
 
 #include <stdatomic.h>
 
 #include "anydev/plugin.h"
-#include "memory/address_map.h"
-#include "memory/import_table.h"
-#include "support/list.h"
+#include "base/list.h"
+#include "core/memory/address_map.h"
+#include "core/memory/import_table.h"
 
 struct block {
   // The size that the application asked for, or 0 if it does not hold the block. Free takes it by

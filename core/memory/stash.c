@@ -1,8 +1,11 @@
-#include "memory/stash.h"
+#include "core/memory/stash.h"
 
-#include "memory/size_class.h"
-#include "memory/slab.h"
-#include "queue/queue.h"
+#include "base/os/lock.h"
+#include "core/memory/pool.h"
+#include "core/memory/size_class.h"
+#include "core/memory/slab.h"
+#include "core/queue/queue.h"
+#include "core/queue/timeline.h"
 
 static unsigned count_of(const struct stash *stash) {
   return atomic_load_explicit(&stash->count, memory_order_relaxed);

@@ -1,12 +1,12 @@
 // The blocks most recently freed in one queue's order. That queue may reuse them at once, since
 // its later work runs after their last use; anybody else must wait for them to be retired.
-#ifndef ANYDEV_MEMORY_STASH_H
-#define ANYDEV_MEMORY_STASH_H
+#ifndef ANYDEV_CORE_MEMORY_STASH_H
+#define ANYDEV_CORE_MEMORY_STASH_H
 
 #include <stdatomic.h>
 
 #include "anydev/anydev.h"
-#include "support/os.h"
+#include "base/os/lock.h"
 
 struct block;
 

@@ -1,16 +1,25 @@
-#include "memory/thread_cache.h"
+#include "core/memory/thread_cache.h"
 
 #include <stdlib.h>
 
-#include "support/fork.h"
-#include "support/thread.h"
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "base/os/thread.h"
+#include "core/common/locks.h"
+#include "core/common/thread_exit.h"
+#include "core/discovery/device.h"
+#include "core/discovery/listing.h"
+#include "core/memory/pool.h"
+#include "core/memory/size_class.h"
+#include "core/memory/slab.h"
 
 enum { BIN_BYTES = 256 << 10, MIN_BIN_BLOCKS = 2, MAX_BIN_BLOCKS = 64 };
 
 OS_THREAD_LOCAL struct thread_cache *own_cache;
 
 // Guards the list, and writes to each cache's `devices`.
-static os_mutex lock = OS_MUTEX_INIT;
+static os_mutex lock = OS_MUTEX_INIT(RANK_TODO);
 static struct list all_caches = {&all_caches, &all_caches};
 
 static unsigned bin_capacity(size_t block_size) {

@@ -3,12 +3,15 @@
 //
 // Trimming must still be able to empty another thread's cache. The two sides exclude each other
 // with a pair of flags, and the trimmer pays for the barrier on both: see thread_cache_empty_all.
-#ifndef ANYDEV_MEMORY_THREAD_CACHE_H
-#define ANYDEV_MEMORY_THREAD_CACHE_H
+#ifndef ANYDEV_CORE_MEMORY_THREAD_CACHE_H
+#define ANYDEV_CORE_MEMORY_THREAD_CACHE_H
 
-#include "discovery/device.h"
-#include "memory/size_class.h"
-#include "memory/slab.h"
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/thread.h"
+#include "core/discovery/device.h"
+#include "core/memory/size_class.h"
+#include "core/memory/slab.h"
 
 struct cache_bin {
   struct block *blocks;

@@ -1,12 +1,15 @@
-#include "probe/answer.h"
+#include "core/probe/answer.h"
 
 #include <string.h>
+
+#include "base/text.h"
+#include "base/wire.h"
 
 enum { MAX_TEXT = 8192 };
 
 // One description of each record serves both directions, so the two cannot drift apart.
 struct codec {
-  struct wire_writer *writer; // NULL when reading
+  struct buffer *writer; // NULL when reading
   struct wire_reader reader;
 };
 
@@ -34,8 +37,8 @@ static void code_text(struct codec *codec, const char **text, size_t most) {
   }
   size_t length = *text ? strnlen(*text, most) : 0;
   wire_put_number(codec->writer, length + 1);
-  wire_put_raw(codec->writer, *text, length);
-  wire_put_raw(codec->writer, "", 1);
+  buffer_append(codec->writer, *text, length);
+  buffer_append(codec->writer, "", 1);
 }
 
 static void code_outcome(struct codec *codec, struct outcome *outcome) {
@@ -109,7 +112,7 @@ static void code_record(struct codec *codec, struct record *record) {
   }
 }
 
-void answer_put(struct wire_writer *answer, const struct record *record) {
+void answer_put(struct buffer *answer, const struct record *record) {
   struct record copy = *record;
   code_record(&(struct codec){.writer = answer}, &copy);
 }

@@ -1,9 +1,11 @@
 // What a probe found, as bytes. It has one form whether it was made here, came from the helper or
 // was cached: a run of records in the order of events, of which one is the outcome.
-#ifndef ANYDEV_PROBE_ANSWER_H
-#define ANYDEV_PROBE_ANSWER_H
+#ifndef ANYDEV_CORE_PROBE_ANSWER_H
+#define ANYDEV_CORE_PROBE_ANSWER_H
 
-#include "support/wire.h"
+#include "anydev/anydev.h"
+#include "base/text.h"
+#include "base/wire.h"
 
 // Raise it with any change to a request, an answer or a cache entry.
 enum { PROBE_FORMAT_VERSION = 1 };
@@ -69,7 +71,7 @@ struct record {
 };
 
 // A NULL string becomes "", and a long one is cut.
-void answer_put(struct wire_writer *answer, const struct record *record);
+void answer_put(struct buffer *answer, const struct record *record);
 
 // Whether any bytes at all are a whole answer within the limits. The outcome points into them.
 bool answer_check(struct slice answer, struct outcome *outcome);

@@ -1,11 +1,19 @@
-#include "probe/cache.h"
+#include "core/probe/cache.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/surroundings.h"
+#include "base/hash.h"
+#include "base/os/clock.h"
+#include "base/os/store.h"
+#include "base/os/surroundings.h"
+#include "base/text.h"
+#include "base/wire.h"
+#include "core/cache/settings.h"
+#include "core/probe/answer.h"
 
 #define SUBFOLDER "probes"
 #define ENTRY ".probe"
@@ -14,7 +22,7 @@
 enum { KEY_DIGITS = 32, LONGEST_LIFE_SECONDS = 3600 };
 
 void probe_cache_init(struct probe_cache *cache, const struct cache_settings *settings) {
-  struct wire_writer process = {0};
+  struct buffer process = {0};
   bool is_usable = settings->is_enabled && !settings->problem && os_describe_process(&process);
   *cache = (struct probe_cache){is_usable ? settings->folder : NULL,
                                 digest_of(process.data, process.size)};
@@ -77,12 +85,13 @@ bool probe_cache_read(const struct probe_cache *cache, struct digest key, char *
   struct store store;
   if (!open_store(cache, false, &store)) return false;
   char name[STORE_NAME_SIZE];
-  size_t size;
+  struct buffer contents = {0};
   int error = store_has_abandoned_mark(&store, name_of(key, MARK, name))
                   ? ESTALE
-                  : store_read(&store, name_of(key, ENTRY, name), ANSWER_MAX_BYTES, file, &size);
+                  : store_read(&store, name_of(key, ENTRY, name), ANSWER_MAX_BYTES, &contents);
+  *file = contents.data;
   store_close(&store);
-  if (!error && unwrap((struct slice){*file, size}, key, answer)) return true;
+  if (!error && unwrap(buffer_slice(&contents), key, answer)) return true;
   if (!error) free(*file);
   *file = NULL;
   return false;
@@ -92,9 +101,10 @@ bool probe_cache_read(const struct probe_cache *cache, struct digest key, char *
 
 static int remove_unused_since(const struct store *store, uint64_t date_ns) {
   store_sweep(store);
-  struct store_file *entries;
-  size_t count;
-  int error = store_list(store, is_ours, &entries, &count);
+  struct buffer list = {0};
+  int error = store_list(store, is_ours, &list);
+  struct store_file *entries = BUFFER_ITEMS(&list, struct store_file);
+  size_t count = BUFFER_COUNT(&list, struct store_file);
   for (size_t i = 0; i < count && !error; i++) {
     if (entries[i].used_ns < date_ns) error = store_remove(store, entries[i].name);
   }
@@ -103,14 +113,14 @@ static int remove_unused_since(const struct store *store, uint64_t date_ns) {
 }
 
 void probe_cache_write(const struct probe_cache *cache, struct digest key, struct slice answer) {
-  struct wire_writer body = {0};
+  struct buffer body = {0};
   wire_put_number(&body, key.high);
   wire_put_number(&body, key.low);
   wire_put_number(&body, os_uptime_ns());
-  wire_put_raw(&body, answer.start, answer.length);
-  struct wire_writer file = {.failed = body.failed};
+  buffer_append(&body, answer.start, answer.length);
+  struct buffer file = {.failed = body.failed};
   wire_put_number(&file, hash_bytes(body.data, body.size));
-  wire_put_raw(&file, body.data, body.size);
+  buffer_append(&file, body.data, body.size);
   struct store store;
   if (open_store(cache, true, &store)) {
     remove_unused_since(&store, os_date_ns() - (uint64_t)LONGEST_LIFE_SECONDS * OS_NS_PER_SECOND);

@@ -1,12 +1,13 @@
 // Answers kept on disk. An entry is named by the request and the process that asks, and counts only
 // while it is young and each of its dependencies is as it was. docs/discovery.md has the rules.
-#ifndef ANYDEV_PROBE_CACHE_H
-#define ANYDEV_PROBE_CACHE_H
+#ifndef ANYDEV_CORE_PROBE_CACHE_H
+#define ANYDEV_CORE_PROBE_CACHE_H
 
-#include "cache/settings.h"
-#include "probe/answer.h"
-#include "support/hash.h"
-#include "support/store.h"
+#include "base/hash.h"
+#include "base/os/store.h"
+#include "base/text.h"
+#include "core/cache/settings.h"
+#include "core/probe/answer.h"
 
 struct probe_cache {
   const char *folder; // NULL if there is no cache

@@ -1,10 +1,15 @@
-#include "probe/inquiry.h"
+#include "core/probe/inquiry.h"
 
 #include <string.h>
 
-#include "support/error.h"
-#include "support/sized.h"
-#include "support/surroundings.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
+#include "base/os/surroundings.h"
+#include "core/common/error.h"
+#include "core/common/sized.h"
+#include "core/discovery/config.h"
+#include "core/discovery/plugin.h"
+#include "core/probe/answer.h"
 
 struct inquiry {
   record_sink sink;

@@ -1,10 +1,10 @@
 // Asking a plugin for its drivers or devices in this process, which is the helper's worker unless
 // probing is inline. One inquiry runs at a time.
-#ifndef ANYDEV_PROBE_INQUIRY_H
-#define ANYDEV_PROBE_INQUIRY_H
+#ifndef ANYDEV_CORE_PROBE_INQUIRY_H
+#define ANYDEV_CORE_PROBE_INQUIRY_H
 
-#include "discovery/plugin.h"
-#include "probe/answer.h"
+#include "core/discovery/plugin.h"
+#include "core/probe/answer.h"
 
 // Receives each record as it happens, so that a crash loses none. False if it has no room.
 typedef bool (*record_sink)(void *context, const struct record *record);

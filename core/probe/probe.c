@@ -1,15 +1,25 @@
-#include "probe/probe.h"
+#include "core/probe/probe.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "probe/inquiry.h"
-#include "probe/request.h"
-#include "support/app_state.h"
-#include "support/error.h"
-#include "support/list.h"
-#include "support/log.h"
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/child.h"
+#include "base/os/clock.h"
+#include "base/os/library.h"
+#include "base/text.h"
+#include "core/cache/settings.h"
+#include "core/common/app_state.h"
+#include "core/common/error.h"
+#include "core/common/log.h"
+#include "core/discovery/config.h"
+#include "core/discovery/plugin.h"
+#include "core/probe/answer.h"
+#include "core/probe/cache.h"
+#include "core/probe/inquiry.h"
+#include "core/probe/request.h"
 
 enum {
   DEFAULT_TIMEOUT_MS = 15000,
@@ -77,8 +87,7 @@ static anydev_status accept(struct probe *probe) {
 }
 
 // Completes an answer that was made in this process, and takes over its bytes.
-static anydev_status conclude(struct probe *probe, struct wire_writer *answer,
-                              struct outcome outcome) {
+static anydev_status conclude(struct probe *probe, struct buffer *answer, struct outcome outcome) {
   answer_put(answer, &(struct record){RECORD_OUTCOME, .outcome = outcome});
   free(probe->storage);
   probe->storage = answer->data;
@@ -91,7 +100,7 @@ static anydev_status conclude(struct probe *probe, struct wire_writer *answer,
 
 static bool append_record(void *answer, const struct record *record) {
   answer_put(answer, record);
-  return !((struct wire_writer *)answer)->failed;
+  return !((struct buffer *)answer)->failed;
 }
 
 // A plugin that its own section has inline is trusted not to, which spares each listing a thread.
@@ -100,7 +109,7 @@ static bool may_hang(const struct probe *probe) {
 }
 
 static anydev_status probe_inline(struct probe *probe) {
-  struct wire_writer answer = {0};
+  struct buffer answer = {0};
   probe->route = ROUTE_INLINE;
   struct app_state state;
   app_state_save(&state,
@@ -164,7 +173,7 @@ static anydev_status start(struct run *run, struct probe *probe) {
   struct request request = {
       probe->plugin->section, probe->driver,
       (uint64_t)section_int(run->general, "probe_timeout_ms", DEFAULT_TIMEOUT_MS)};
-  struct wire_writer bytes = {0};
+  struct buffer bytes = {0};
   request_put(&bytes, &request);
   anydev_status status = bytes.failed
                              ? fail_no_memory()
@@ -197,7 +206,7 @@ static anydev_status finish(const struct run *run, struct probe *probe) {
   struct outcome cut_off = {.fate = FATE_CRASHED,
                             .status = ANYDEV_ERROR_BACKEND,
                             .message = "crashed: the helper was killed, or its answer was damaged"};
-  return conclude(probe, &(struct wire_writer){0}, helper->was_late ? late : cut_off);
+  return conclude(probe, &(struct buffer){0}, helper->was_late ? late : cut_off);
 }
 
 static struct probe *wait_for_a_helper(struct run *run) {
@@ -237,7 +246,7 @@ anydev_status probes_run(struct probes *probes, const struct section *general,
                          const struct cache_settings *settings, bool is_fresh) {
   struct run run = {
       .probes = probes, .general = general, .is_fresh = is_fresh, .most_running = MAX_CHILDREN};
-  probes->helper_path = text_format("%s/anydev/anydev-probe", os_library_folder());
+  probes->helper_path = text_format("%s/anydev/anydev-probe", os_own_folder());
   if (!probes->helper_path) return fail_no_memory();
   if (next_unasked(&run, false)) probe_cache_init(&probes->cache, settings);
   anydev_status status = answer_all(&run);

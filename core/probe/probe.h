@@ -1,11 +1,13 @@
 // Getting an answer from each plugin, and from each driver that a plugin names: from the cache,
 // from helper processes that run side by side, or in this process.
-#ifndef ANYDEV_PROBE_PROBE_H
-#define ANYDEV_PROBE_PROBE_H
+#ifndef ANYDEV_CORE_PROBE_PROBE_H
+#define ANYDEV_CORE_PROBE_PROBE_H
 
-#include "discovery/plugin.h"
-#include "probe/cache.h"
-#include "support/child.h"
+#include "base/hash.h"
+#include "base/os/child.h"
+#include "base/text.h"
+#include "core/discovery/plugin.h"
+#include "core/probe/cache.h"
 
 enum probe_route { ROUTE_NONE, ROUTE_CACHE, ROUTE_HELPER, ROUTE_INLINE };
 

@@ -1,10 +1,13 @@
-#include "probe/request.h"
+#include "core/probe/request.h"
 
 #include <string.h>
 
-#include "probe/answer.h"
+#include "base/text.h"
+#include "base/wire.h"
+#include "core/discovery/config.h"
+#include "core/probe/answer.h"
 
-void request_put(struct wire_writer *writer, const struct request *request) {
+void request_put(struct buffer *writer, const struct request *request) {
   const struct section *section = request->section;
   wire_put_number(writer, PROBE_FORMAT_VERSION);
   wire_put_string(writer, ANYDEV_VERSION_STRING);

@@ -1,9 +1,10 @@
 // All that the helper is told about one probe.
-#ifndef ANYDEV_PROBE_REQUEST_H
-#define ANYDEV_PROBE_REQUEST_H
+#ifndef ANYDEV_CORE_PROBE_REQUEST_H
+#define ANYDEV_CORE_PROBE_REQUEST_H
 
-#include "discovery/config.h"
-#include "support/wire.h"
+#include "base/text.h"
+#include "base/wire.h"
+#include "core/discovery/config.h"
 
 // The helper sends this before it loads a plugin, and then the answer. A helper that ends without
 // it has come to no harm from a driver.
@@ -15,7 +16,7 @@ struct request {
   uint64_t timeout_ms;
 };
 
-void request_put(struct wire_writer *writer, const struct request *request);
+void request_put(struct buffer *writer, const struct request *request);
 
 // `section` is zeroed room for the result, which points into `bytes`. False if they are no request
 // from this version of the library.

@@ -4,13 +4,26 @@
 // Being first is the hard part, since LLVM registers destructors as it compiles, on any thread.
 // Exit starts with the calling thread's thread-local destructors, so that is where we hook in. A
 // plain exit handler, registered again and again, covers a thread that has never used a driver.
-#include "process/exit.h"
+#include "core/process/exit.h"
 
-#include "discovery/registry.h"
-#include "discovery/startup.h"
-#include "process/loading.h"
-#include "queue/timing.h"
-#include "support/app_state.h"
+#include <stdlib.h>
+
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/clock.h"
+#include "base/os/lock.h"
+#include "base/os/process.h"
+#include "base/os/thread.h"
+#include "core/common/app_state.h"
+#include "core/discovery/device.h"
+#include "core/discovery/listing.h"
+#include "core/discovery/registry.h"
+#include "core/discovery/startup.h"
+#include "core/process/loading.h"
+#include "core/queue/queue.h"
+#include "core/queue/timeline.h"
+#include "core/queue/timing.h"
+#include "core/trace/trace.h"
 
 static const uint64_t PATIENCE_NS = 10ull * OS_NS_PER_SECOND;
 static const uint64_t TRACE_PATIENCE_NS = 3ull * OS_NS_PER_SECOND;
@@ -152,7 +165,7 @@ void exit_renew_handler(void) {
   if (atomic_load_explicit(&renewals, memory_order_relaxed) >= MAX_RENEWALS || exit_has_begun())
     return;
   atomic_fetch_add_explicit(&renewals, 1, memory_order_relaxed);
-  os_at_exit(shut_down);
+  atexit(shut_down);
 }
 
 // The main thread gets here only through exit. Any other may merely be ending, and if it is not,

@@ -1,6 +1,6 @@
 // Leaving the drivers alone from the moment that the process begins to exit.
-#ifndef ANYDEV_PROCESS_EXIT_H
-#define ANYDEV_PROCESS_EXIT_H
+#ifndef ANYDEV_CORE_PROCESS_EXIT_H
+#define ANYDEV_CORE_PROCESS_EXIT_H
 
 #include <stdbool.h>
 #include <stdint.h>

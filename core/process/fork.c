@@ -3,19 +3,30 @@
 // A driver cannot be used in the child, so the state of its queues does not matter there, and a
 // fork never waits for their locks: a driver may itself fork while one is held. What the child does
 // need is held still: every pool, and all of a driverless device.
-#include "support/fork.h"
+#include "core/common/locks.h"
 
-#include "discovery/registry.h"
-#include "discovery/startup.h"
-#include "memory/thread_cache.h"
-#include "process/loading.h"
-#include "queue/queue.h"
-#include "support/log.h"
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/clock.h"
+#include "base/os/lock.h"
+#include "base/os/process.h"
+#include "core/common/log.h"
+#include "core/discovery/device.h"
+#include "core/discovery/listing.h"
+#include "core/discovery/registry.h"
+#include "core/discovery/startup.h"
+#include "core/memory/address_map.h"
+#include "core/memory/import_table.h"
+#include "core/memory/pool.h"
+#include "core/memory/thread_cache.h"
+#include "core/process/loading.h"
+#include "core/queue/queue.h"
+#include "core/trace/trace.h"
 
 static const uint64_t PATIENCE_NS = 5ull * OS_NS_PER_SECOND;
 
 // Held from before a fork until after it, and guards the rest.
-static os_mutex lock = OS_MUTEX_INIT;
+static os_mutex lock = OS_MUTEX_INIT(RANK_TODO);
 static anydev_device *open_devices[MAX_DEVICES];
 static int open_count;
 

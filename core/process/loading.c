@@ -1,12 +1,16 @@
-#include "process/loading.h"
+#include "core/process/loading.h"
 
 #include <stdatomic.h>
 
-#include "support/os.h"
+#include "base/os/clock.h"
+#include "base/os/lock.h"
+#include "base/os/thread.h"
+
+#include "core/common/locks.h"
 
 enum { POLL_NS = 200000 };
 
-static os_mutex entrance = OS_MUTEX_INIT;
+static os_mutex entrance = OS_MUTEX_INIT(RANK_TODO);
 static atomic_uint thread_count; // raised under `entrance`; a thread releases its work by leaving
 static OS_THREAD_LOCAL unsigned depth;
 

@@ -1,7 +1,7 @@
 // Start-up and the opening of a device load libraries, which neither a fork nor exit should cut in
 // half. Any number of threads may be loading at once.
-#ifndef ANYDEV_PROCESS_LOADING_H
-#define ANYDEV_PROCESS_LOADING_H
+#ifndef ANYDEV_CORE_PROCESS_LOADING_H
+#define ANYDEV_CORE_PROCESS_LOADING_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,10 +1,14 @@
-#include "program/binary.h"
+#include "core/program/binary.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/hash.h"
-#include "support/wire.h"
+#include "base/hash.h"
+#include "base/macros.h"
+#include "base/wire.h"
+#include "core/common/error.h"
+#include "core/discovery/device.h"
+#include "core/program/program.h"
 
 static const char magic[8] = {'\x89', 'a', 'n', 'y', 'd', 'e', 'v', 'P'};
 enum { FORMAT_VERSION = 1, CHECKSUM_SIZE = 8 };
@@ -14,7 +18,7 @@ static anydev_status write_payload(void *writer, const void *data, size_t size) 
   return ANYDEV_OK;
 }
 
-static void write_kernel(struct wire_writer *writer, const anydev_plugin_kernel_info *info) {
+static void write_kernel(struct buffer *writer, const anydev_plugin_kernel_info *info) {
   wire_put_string(writer, info->name);
   wire_put_number(writer, info->param_count);
   for (size_t i = 0; i < info->param_count; i++) {
@@ -27,8 +31,8 @@ static void write_kernel(struct wire_writer *writer, const anydev_plugin_kernel_
 anydev_status binary_save(const anydev_program *program, char **data, size_t *size) {
   anydev_device *device = program->device;
   TRY(device_require(device));
-  struct wire_writer writer = {NULL, 0, 0, false};
-  wire_put_raw(&writer, magic, sizeof magic);
+  struct buffer writer = {NULL, 0, 0, false};
+  buffer_append(&writer, magic, sizeof magic);
   wire_put_number(&writer, FORMAT_VERSION);
   wire_put_string(&writer, device->info.name);
   wire_put_string(&writer, device->info.driver);

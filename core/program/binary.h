@@ -1,9 +1,10 @@
 // The saved form of a program: the driver's binary, wrapped with a checksum and with the kernels'
 // parameters, which many drivers cannot recover from a binary. docs/api.md has the layout.
-#ifndef ANYDEV_PROGRAM_BINARY_H
-#define ANYDEV_PROGRAM_BINARY_H
+#ifndef ANYDEV_CORE_PROGRAM_BINARY_H
+#define ANYDEV_CORE_PROGRAM_BINARY_H
 
-#include "program/program.h"
+#include "base/text.h"
+#include "core/program/program.h"
 
 // Views into the bytes that were opened.
 struct saved_program {

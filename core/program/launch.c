@@ -2,9 +2,15 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "process/exit.h"
-#include "program/program.h"
-#include "queue/submit.h"
+#include "base/macros.h"
+#include "core/common/error.h"
+#include "core/discovery/device.h"
+#include "core/memory/region.h"
+#include "core/memory/slab.h"
+#include "core/process/exit.h"
+#include "core/program/program.h"
+#include "core/queue/queue.h"
+#include "core/queue/submit.h"
 
 enum { MAX_VALUE_BYTES = 64 << 10 };
 

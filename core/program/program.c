@@ -1,13 +1,20 @@
-#include "program/program.h"
+#include "core/program/program.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "cache/cache.h"
-#include "program/binary.h"
-#include "support/app_state.h"
-#include "support/log.h"
-#include "support/sized.h"
+#include "base/macros.h"
+#include "base/os/clock.h"
+#include "base/text.h"
+#include "core/cache/cache.h"
+#include "core/common/app_state.h"
+#include "core/common/error.h"
+#include "core/common/log.h"
+#include "core/common/sized.h"
+#include "core/discovery/device.h"
+#include "core/program/binary.h"
+#include "core/queue/timeline.h"
+#include "core/trace/trace.h"
 
 // ---- Kernels
 

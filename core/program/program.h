@@ -1,8 +1,9 @@
 // A built program and its kernels, with what each takes.
-#ifndef ANYDEV_PROGRAM_PROGRAM_H
-#define ANYDEV_PROGRAM_PROGRAM_H
+#ifndef ANYDEV_CORE_PROGRAM_PROGRAM_H
+#define ANYDEV_CORE_PROGRAM_PROGRAM_H
 
-#include "discovery/device.h"
+#include "base/text.h"
+#include "core/discovery/device.h"
 
 struct anydev_kernel {
   anydev_kernel *next;

@@ -1,10 +1,17 @@
 // Routing a copy: to the queue's plugin if it can reach both ends, and otherwise through the host.
 #include <string.h>
 
-#include "memory/mirror.h"
-#include "queue/queue.h"
-#include "queue/relay.h"
-#include "queue/staging.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
+#include "core/discovery/device.h"
+#include "core/memory/mirror.h"
+#include "core/memory/region.h"
+#include "core/queue/failures.h"
+#include "core/queue/queue.h"
+#include "core/queue/relay.h"
+#include "core/queue/staging.h"
+#include "core/queue/timeline.h"
 
 enum { TO, FROM, END_COUNT };
 

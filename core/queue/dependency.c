@@ -1,9 +1,18 @@
-#include "queue/dependency.h"
+#include "core/queue/dependency.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "queue/event.h"
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
+#include "core/discovery/device.h"
+#include "core/queue/event.h"
+#include "core/queue/failures.h"
+#include "core/queue/queue.h"
+#include "core/queue/timeline.h"
+#include "core/trace/trace.h"
 
 #define INHERITED "it waited for work that failed: "
 

@@ -2,10 +2,10 @@
 //
 // A driver orders the work but passes no failure on. So the queue notes each event, and whoever
 // sees it get past the wait asks the event how its work went.
-#ifndef ANYDEV_QUEUE_DEPENDENCY_H
-#define ANYDEV_QUEUE_DEPENDENCY_H
+#ifndef ANYDEV_CORE_QUEUE_DEPENDENCY_H
+#define ANYDEV_CORE_QUEUE_DEPENDENCY_H
 
-#include "queue/queue.h"
+#include "core/queue/queue.h"
 
 // Orders the queue's later work after the event, whose failure stays its own. That suits an order
 // that the application did not ask for.

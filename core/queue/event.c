@@ -1,11 +1,20 @@
-#include "queue/event.h"
+#include "core/queue/event.h"
 
 #include <stdlib.h>
 
-#include "memory/mirror.h"
-#include "process/exit.h"
-#include "queue/dependency.h"
-#include "queue/timing.h"
+#include "base/macros.h"
+#include "base/os/clock.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
+#include "core/discovery/device.h"
+#include "core/memory/mirror.h"
+#include "core/process/exit.h"
+#include "core/queue/dependency.h"
+#include "core/queue/failures.h"
+#include "core/queue/queue.h"
+#include "core/queue/timeline.h"
+#include "core/queue/timing.h"
+#include "core/trace/trace.h"
 
 // A timed wait polls: eagerly at first, then sleeping for a fraction of the time waited so far.
 enum { EAGER_NS = 20000, SLEEP_FRACTION = 8, MAX_SLEEP_NS = 1000000 };

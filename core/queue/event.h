@@ -1,8 +1,9 @@
 // A position in a queue that can be waited for.
-#ifndef ANYDEV_QUEUE_EVENT_H
-#define ANYDEV_QUEUE_EVENT_H
+#ifndef ANYDEV_CORE_QUEUE_EVENT_H
+#define ANYDEV_CORE_QUEUE_EVENT_H
 
-#include "queue/queue.h"
+#include "base/list.h"
+#include "core/queue/queue.h"
 
 enum event_use { FOR_APPLICATION, FOR_ORDER, FOR_TIMING };
 

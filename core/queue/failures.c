@@ -1,9 +1,16 @@
-#include "queue/failures.h"
+#include "core/queue/failures.h"
 
 #include <stdio.h>
 
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
+
+#include "core/common/locks.h"
+
 void failures_init(struct failures *failures) {
-  os_mutex_init(&failures->lock);
+  os_mutex_init(&failures->lock, RANK_TODO);
   list_init(&failures->watches);
 }
 

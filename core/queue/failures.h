@@ -1,12 +1,12 @@
 // The failure that a queue carries until a sync clears it, and that its events carry for life.
-#ifndef ANYDEV_QUEUE_FAILURES_H
-#define ANYDEV_QUEUE_FAILURES_H
+#ifndef ANYDEV_CORE_QUEUE_FAILURES_H
+#define ANYDEV_CORE_QUEUE_FAILURES_H
 
 #include <stdatomic.h>
 
-#include "support/error.h"
-#include "support/list.h"
-#include "support/os.h"
+#include "base/list.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
 
 struct failures {
   os_mutex lock; // guards the rest, and every watch

@@ -1,9 +1,15 @@
 // Filling memory: by the plugin if it can, and otherwise with copies of the repeated pattern.
 #include <string.h>
 
-#include "memory/mirror.h"
-#include "queue/queue.h"
-#include "queue/staging.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
+#include "core/discovery/device.h"
+#include "core/memory/mirror.h"
+#include "core/memory/region.h"
+#include "core/memory/slab.h"
+#include "core/queue/queue.h"
+#include "core/queue/staging.h"
 
 enum { MAX_PATTERN = 128, STRIP_BYTES = 1 << 20 };
 

@@ -1,7 +1,13 @@
 // Handing the driver's own handles to the application.
-#include "memory/memory.h"
-#include "queue/submit.h"
-#include "support/sized.h"
+#include "base/macros.h"
+#include "core/common/error.h"
+#include "core/common/sized.h"
+#include "core/discovery/device.h"
+#include "core/memory/memory.h"
+#include "core/memory/pool.h"
+#include "core/memory/region.h"
+#include "core/queue/queue.h"
+#include "core/queue/submit.h"
 
 anydev_status anydev_device_get_native(anydev_device *device, anydev_native_device *native) {
   REQUIRE_HANDLE(device);

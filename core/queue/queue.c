@@ -1,13 +1,24 @@
-#include "queue/queue.h"
+#include "core/queue/queue.h"
 
 #include <stdlib.h>
 
-#include "memory/mirror.h"
-#include "process/exit.h"
-#include "queue/dependency.h"
-#include "queue/timing.h"
-#include "support/app_state.h"
-#include "support/log.h"
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/common/app_state.h"
+#include "core/common/error.h"
+#include "core/common/locks.h"
+#include "core/common/log.h"
+#include "core/discovery/device.h"
+#include "core/memory/mirror.h"
+#include "core/memory/pool.h"
+#include "core/memory/stash.h"
+#include "core/process/exit.h"
+#include "core/queue/dependency.h"
+#include "core/queue/failures.h"
+#include "core/queue/timeline.h"
+#include "core/queue/timing.h"
+#include "core/trace/trace.h"
 
 // ---- Lifetime
 
@@ -44,13 +55,13 @@ static anydev_status create(anydev_device *device, void *const *foreign, unsigne
   created->flags = flags;
   created->lock = device_has_queues(device) ? &created->own_lock : &device->serial_lock;
   atomic_init(&created->references, 1);
-  os_mutex_init(&created->own_lock);
-  os_mutex_init(&created->sync_lock);
+  os_mutex_init(&created->own_lock, RANK_TODO);
+  os_mutex_init(&created->sync_lock, RANK_TODO);
   atomic_init(&created->syncing_to, NO_SYNC);
   failures_init(&created->failures);
-  os_mutex_init(&created->dependency_lock);
+  os_mutex_init(&created->dependency_lock, RANK_TODO);
   list_init(&created->dependencies);
-  os_mutex_init(&created->stash.lock);
+  os_mutex_init(&created->stash.lock, RANK_TODO);
   list_init(&created->timings);
   timeline_add_queue(&device->timeline, created);
   *queue = created;

@@ -1,10 +1,12 @@
 // An in-order queue: submitting to it, and waiting for it.
-#ifndef ANYDEV_QUEUE_QUEUE_H
-#define ANYDEV_QUEUE_QUEUE_H
+#ifndef ANYDEV_CORE_QUEUE_QUEUE_H
+#define ANYDEV_CORE_QUEUE_QUEUE_H
 
-#include "discovery/device.h"
-#include "memory/stash.h"
-#include "queue/failures.h"
+#include "base/list.h"
+#include "base/os/lock.h"
+#include "core/discovery/device.h"
+#include "core/memory/stash.h"
+#include "core/queue/failures.h"
 
 #define NO_SYNC UINT64_MAX
 

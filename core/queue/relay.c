@@ -1,9 +1,14 @@
-#include "queue/relay.h"
+#include "core/queue/relay.h"
 
 #include <string.h>
 
-#include "queue/queue.h"
-#include "queue/staging.h"
+#include "base/macros.h"
+#include "base/os/thread.h"
+#include "core/common/error.h"
+#include "core/discovery/device.h"
+#include "core/memory/region.h"
+#include "core/queue/queue.h"
+#include "core/queue/staging.h"
 
 enum {
   LEAST_BYTES = 32 << 20,   // below it, a driver's own staging is as quick

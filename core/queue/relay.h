@@ -1,9 +1,9 @@
 // Moving a large range through pinned host memory, in chunks, on several threads. Each thread has a
 // lane of its own, with queues and buffers, and does one step at a time; the lanes overlap.
-#ifndef ANYDEV_QUEUE_RELAY_H
-#define ANYDEV_QUEUE_RELAY_H
+#ifndef ANYDEV_CORE_QUEUE_RELAY_H
+#define ANYDEV_CORE_QUEUE_RELAY_H
 
-#include "memory/region.h"
+#include "core/memory/region.h"
 
 // Whether a relay would beat the device's own copy between its memory and that host memory.
 bool relay_is_faster(const struct region *on_device, const struct region *on_host);

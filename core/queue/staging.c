@@ -1,7 +1,11 @@
-#include "queue/staging.h"
+#include "core/queue/staging.h"
 
-#include "queue/queue.h"
-#include "queue/relay.h"
+#include "base/macros.h"
+#include "core/common/error.h"
+#include "core/discovery/device.h"
+#include "core/memory/region.h"
+#include "core/queue/queue.h"
+#include "core/queue/relay.h"
 
 enum { CHUNK_BYTES = 4 << 20 };
 

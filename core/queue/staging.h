@@ -1,8 +1,8 @@
 // Copies that the queue's plugin cannot make in one step.
-#ifndef ANYDEV_QUEUE_STAGING_H
-#define ANYDEV_QUEUE_STAGING_H
+#ifndef ANYDEV_CORE_QUEUE_STAGING_H
+#define ANYDEV_CORE_QUEUE_STAGING_H
 
-#include "memory/region.h"
+#include "core/memory/region.h"
 
 // How much of `size` to move at a time: all of it, or a power of two.
 size_t staging_chunk(const anydev_device *device, size_t size);

@@ -1,6 +1,11 @@
-#include "queue/submit.h"
+#include "core/queue/submit.h"
 
-#include "memory/mirror.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/memory/mirror.h"
+#include "core/memory/pool.h"
+#include "core/memory/region.h"
+#include "core/queue/queue.h"
 
 static anydev_status prepare_all(anydev_queue *queue, const struct region *regions, size_t count) {
   for (size_t i = 0; i < count; i++) {

@@ -1,9 +1,9 @@
 // Submitting a command that works on the device's own view of some memory, as a kernel does.
-#ifndef ANYDEV_QUEUE_SUBMIT_H
-#define ANYDEV_QUEUE_SUBMIT_H
+#ifndef ANYDEV_CORE_QUEUE_SUBMIT_H
+#define ANYDEV_CORE_QUEUE_SUBMIT_H
 
-#include "memory/region.h"
-#include "queue/queue.h"
+#include "core/memory/region.h"
+#include "core/queue/queue.h"
 
 // Checks out whichever of the regions are emulated, and runs `call` under the queue's lock. Each
 // region belongs to the queue's device, or has a NULL block.

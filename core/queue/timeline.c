@@ -1,13 +1,20 @@
-#include "queue/timeline.h"
+#include "core/queue/timeline.h"
 
-#include "queue/event.h"
-#include "queue/queue.h"
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
+#include "core/discovery/device.h"
+#include "core/queue/event.h"
+#include "core/queue/queue.h"
+
+#include "core/common/locks.h"
 
 // How many releases may pile up between two looks at the device.
 enum { DEFERRED_BATCH = 32 };
 
 void timeline_init(struct timeline *timeline) {
-  os_mutex_init(&timeline->lock);
+  os_mutex_init(&timeline->lock, RANK_TODO);
   list_init(&timeline->queues);
   list_init(&timeline->marks);
   list_init(&timeline->deferred);

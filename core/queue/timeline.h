@@ -5,14 +5,15 @@
 // finished. Submitting only bumps the epoch; the cost of finding out what has finished is paid
 // when something is waiting to be released, by recording an event on each busy queue (a fence) and
 // polling those.
-#ifndef ANYDEV_QUEUE_TIMELINE_H
-#define ANYDEV_QUEUE_TIMELINE_H
+#ifndef ANYDEV_CORE_QUEUE_TIMELINE_H
+#define ANYDEV_CORE_QUEUE_TIMELINE_H
 
 #include <stdatomic.h>
 
 #include "anydev/anydev.h"
-#include "support/list.h"
-#include "support/os.h"
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
 
 // Embedded in an object whose release must wait.
 struct deferred {

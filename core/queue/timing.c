@@ -1,10 +1,21 @@
-#include "queue/timing.h"
+#include "core/queue/timing.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "queue/event.h"
-#include "support/log.h"
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/clock.h"
+#include "base/os/lock.h"
+#include "base/text.h"
+#include "core/common/error.h"
+#include "core/common/log.h"
+#include "core/discovery/device.h"
+#include "core/queue/event.h"
+#include "core/queue/queue.h"
+#include "core/queue/timeline.h"
+#include "core/trace/trace.h"
 
 enum {
   POLL_NS = 200000,

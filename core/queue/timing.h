@@ -1,9 +1,9 @@
 // Each command's device time, measured with an event on either side, for verbose mode's log and for
 // the trace.
-#ifndef ANYDEV_QUEUE_TIMING_H
-#define ANYDEV_QUEUE_TIMING_H
+#ifndef ANYDEV_CORE_QUEUE_TIMING_H
+#define ANYDEV_CORE_QUEUE_TIMING_H
 
-#include "queue/queue.h"
+#include "core/queue/queue.h"
 
 // Both run under the queue's lock. If the time cannot be measured, the command goes unreported.
 void timing_start(anydev_queue *queue, struct command *command);

@@ -1,9 +1,12 @@
 // The calls that ask for values, and the checks on their parameters.
 #include <float.h>
 
-#include "base/float_mode.h"
-#include "rng/mapping.h"
-#include "rng/rng.h"
+#include "base/macros.h"
+#include "base/os/float_mode.h"
+#include "core/common/error.h"
+#include "core/rng/mapping.h"
+#include "core/rng/rng.h"
+#include "core/rng/stream.h"
 
 // The two parameters stay in their own type until the application's floating-point mode is out of
 // the way, since it may take a tiny one for zero.

@@ -1,7 +1,7 @@
 // The arithmetic of every engine and distribution. This file is both C and OpenCL C, so the host
 // and the devices share one definition of each value. No multiply and add may be fused.
-#ifndef ANYDEV_RNG_FORMULAS_H
-#define ANYDEV_RNG_FORMULAS_H
+#ifndef ANYDEV_CORE_RNG_FORMULAS_H
+#define ANYDEV_CORE_RNG_FORMULAS_H
 
 #ifdef __OPENCL_VERSION__
 #pragma OPENCL FP_CONTRACT OFF

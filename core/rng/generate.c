@@ -1,8 +1,12 @@
 // Turning an order into launches, or into copies on a device that runs none of our kernels.
-#include "memory/memory.h"
-#include "rng/host.h"
-#include "rng/loops.h"
-#include "rng/rng.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
+#include "core/memory/memory.h"
+#include "core/rng/host.h"
+#include "core/rng/loops.h"
+#include "core/rng/rng.h"
+#include "core/rng/stream.h"
 
 enum {
   MOST_TURNS = 32,

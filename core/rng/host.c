@@ -1,8 +1,9 @@
-#include "rng/host.h"
+#include "core/rng/host.h"
 
 #include <string.h>
 
-#include "rng/loops.h"
+#include "core/rng/loops.h"
+#include "core/rng/stream.h"
 
 enum {
   STREAMED_BYTES = 32 << 20, // more than a cache would keep

@@ -1,9 +1,9 @@
 // The engines as host functions, for a device that runs those.
-#ifndef ANYDEV_RNG_HOST_H
-#define ANYDEV_RNG_HOST_H
+#ifndef ANYDEV_CORE_RNG_HOST_H
+#define ANYDEV_CORE_RNG_HOST_H
 
 #include "anydev/anydev.h"
-#include "rng/formulas.h"
+#include "core/rng/formulas.h"
 
 // Its kernel is `generate`, with the arguments of the one in kernels.cl. Each work-item takes an
 // equal part of the job.

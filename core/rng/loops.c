@@ -1,10 +1,12 @@
 // An engine makes a batch of words in the first-level cache, and a second loop turns them into
 // values. Most of the loops are left to the compiler's vectoriser. FILL names this copy.
-#include "rng/loops.h"
+#include "core/rng/loops.h"
 
 #include <string.h>
 #ifdef __x86_64__
 #include <immintrin.h>
+
+#include "core/rng/stream.h"
 #endif
 
 enum { BATCH = 1024, LINE = 64, POWERS = 256 };

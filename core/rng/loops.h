@@ -1,11 +1,11 @@
 // Generating on one thread of the host. loops.c is compiled once for each instruction set, and each
 // copy gives the same bits.
-#ifndef ANYDEV_RNG_LOOPS_H
-#define ANYDEV_RNG_LOOPS_H
+#ifndef ANYDEV_CORE_RNG_LOOPS_H
+#define ANYDEV_CORE_RNG_LOOPS_H
 
 #include <stdbool.h>
 
-#include "rng/stream.h"
+#include "core/rng/stream.h"
 
 // Fills the order and moves the stream past it. With `streams_out`, the values bypass the cache.
 typedef void fill_function(struct stream *stream, const struct order *order, bool streams_out);

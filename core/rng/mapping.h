@@ -1,10 +1,10 @@
 // From a distribution's parameters, which are valid, to the mapping that the formulas take.
-#ifndef ANYDEV_RNG_MAPPING_H
-#define ANYDEV_RNG_MAPPING_H
+#ifndef ANYDEV_CORE_RNG_MAPPING_H
+#define ANYDEV_CORE_RNG_MAPPING_H
 
 #include <string.h>
 
-#include "rng/formulas.h"
+#include "core/rng/formulas.h"
 
 // The next number down from a finite one.
 static inline float below_f32(float value) {

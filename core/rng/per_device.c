@@ -3,8 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "rng/host.h"
-#include "rng/rng.h"
+#include "base/macros.h"
+#include "core/common/error.h"
+#include "core/rng/host.h"
+#include "core/rng/rng.h"
+#include "core/rng/stream.h"
 
 // formulas.h, soft_double.cl and kernels.cl, embedded by the build.
 extern const char rng_source[];

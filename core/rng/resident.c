@@ -2,8 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "rng/rng.h"
-#include "rng/twister.h"
+#include "base/macros.h"
+#include "core/common/error.h"
+#include "core/rng/rng.h"
+#include "core/rng/twister.h"
 
 enum {
   STATE_BYTES = TWISTER_WORDS * sizeof(uint32_t),

@@ -1,9 +1,15 @@
 // Creating, seeding and moving engines.
-#include "rng/rng.h"
+#include "core/rng/rng.h"
 
 #include <stdlib.h>
 
-#include "support/fork.h"
+#include "base/list.h"
+#include "base/macros.h"
+#include "base/os/lock.h"
+#include "base/os/process.h"
+#include "core/common/error.h"
+#include "core/common/locks.h"
+#include "core/rng/stream.h"
 
 _Static_assert(MT19937 == (int)ANYDEV_RNG_MT19937 && MCG59 == (int)ANYDEV_RNG_MCG59 &&
                    PHILOX == (int)ANYDEV_RNG_PHILOX4X32_10,
@@ -19,7 +25,7 @@ anydev_status fail_null_in_rng(const char *function, const char *what) {
 
 // ---- Forks
 
-static os_mutex list_lock = OS_MUTEX_INIT;
+static os_mutex list_lock = OS_MUTEX_INIT(RANK_TODO);
 static struct list engines = {&engines, &engines};
 
 // Only a device without a driver works in the child. An engine of any other may be held by a thread
@@ -76,7 +82,7 @@ anydev_status anydev_rng_create(anydev_device *device, anydev_rng_engine engine,
   created->stream.engine = (enum engine)engine;
   created->route = route_for(device);
   stream_seed(&created->stream, seed, seed_words);
-  os_mutex_init(&created->lock);
+  os_mutex_init(&created->lock, RANK_TODO);
   os_lock(&list_lock);
   list_append(&engines, &created->link);
   os_unlock(&list_lock);

@@ -1,14 +1,14 @@
 // An engine, and what its parts share. All of core/rng reaches devices through the public API.
-#ifndef ANYDEV_RNG_INTERNAL_H
-#define ANYDEV_RNG_INTERNAL_H
+#ifndef ANYDEV_CORE_RNG_RNG_H
+#define ANYDEV_CORE_RNG_RNG_H
 
 #include <stdatomic.h>
 
 #include "anydev/rng.h"
-#include "rng/stream.h"
-#include "support/error.h"
-#include "support/list.h"
-#include "support/os.h"
+#include "base/list.h"
+#include "base/os/lock.h"
+#include "core/common/error.h"
+#include "core/rng/stream.h"
 
 // How a device gets its values.
 enum route { BY_HOST_FUNCTIONS, BY_OPENCL_C, BY_COPIES };

@@ -1,6 +1,6 @@
-#include "rng/stream.h"
+#include "core/rng/stream.h"
 
-#include "rng/twister.h"
+#include "core/rng/twister.h"
 
 static uint64_t joined(const uint32_t *halves) {
   return halves[0] | (uint64_t)halves[1] << 32;

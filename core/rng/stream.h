@@ -1,10 +1,10 @@
 // A place in an engine's stream, held by the host.
-#ifndef ANYDEV_RNG_STREAM_H
-#define ANYDEV_RNG_STREAM_H
+#ifndef ANYDEV_CORE_RNG_STREAM_H
+#define ANYDEV_CORE_RNG_STREAM_H
 
 #include <stddef.h>
 
-#include "rng/formulas.h"
+#include "core/rng/formulas.h"
 
 struct stream {
   enum engine engine;

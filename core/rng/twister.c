@@ -1,4 +1,4 @@
-#include "rng/twister.h"
+#include "core/rng/twister.h"
 
 #include <string.h>
 

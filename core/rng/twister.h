@@ -1,10 +1,10 @@
 // Seeding MT19937, and moving it any distance along its stream.
-#ifndef ANYDEV_RNG_TWISTER_H
-#define ANYDEV_RNG_TWISTER_H
+#ifndef ANYDEV_CORE_RNG_TWISTER_H
+#define ANYDEV_CORE_RNG_TWISTER_H
 
 #include <stddef.h>
 
-#include "rng/formulas.h"
+#include "core/rng/formulas.h"
 
 void twister_seed(uint32_t state[TWISTER_WORDS], const uint32_t *seed, size_t seed_words);
 void twister_skip(uint32_t state[TWISTER_WORDS], uint64_t words);

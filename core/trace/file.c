@@ -1,11 +1,16 @@
-#include "trace/file.h"
+#include "core/trace/file.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/error.h"
-#include "support/output.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
+#include "base/os/output.h"
+#include "base/os/process.h"
+#include "core/common/error.h"
+#include "core/discovery/config.h"
 
 enum {
   BUFFER_BYTES = 64 << 10,

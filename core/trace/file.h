@@ -1,10 +1,10 @@
 // The trace's file: its name, and a JSON array that is closed again by every write, so that it is
 // whole however the process ends. The caller keeps other threads out. Functions that return int
 // give 0 or an errno value.
-#ifndef ANYDEV_TRACE_FILE_H
-#define ANYDEV_TRACE_FILE_H
+#ifndef ANYDEV_CORE_TRACE_FILE_H
+#define ANYDEV_CORE_TRACE_FILE_H
 
-#include "discovery/config.h"
+#include "core/discovery/config.h"
 
 enum { TRACE_FILE_ROOM = 16 << 10 };
 

@@ -1,26 +1,11 @@
-#include "trace/json.h"
+#include "core/trace/json.h"
 
 #include <string.h>
 
-#include "support/utf8.h"
+#include "base/escape.h"
 
 char *json_put_text(char *at, const char *text) {
-  for (const char *next = text; next - text < JSON_MAX_TEXT && *next;) {
-    const char *start = next;
-    int32_t character = utf8_next(&next);
-    if (character == NOT_UTF8) {
-      at = stpcpy(at, "\\ufffd");
-    } else if (character < ' ' || character == '"' || character == '\\' || character == 0x7f) {
-      at = stpcpy(at, "\\u00");
-      *at++ = (char)('0' + character / 16);
-      *at++ = "0123456789abcdef"[character % 16];
-    } else {
-      while (start < next) {
-        *at++ = *start++;
-      }
-    }
-  }
-  return at;
+  return escape_json(at, text, JSON_MAX_TEXT);
 }
 
 char *json_put_number(char *at, uint64_t number) {

@@ -1,13 +1,15 @@
 // Writing JSON into room that the caller has made, whatever the locale. Each function returns the
 // end of what it wrote.
-#ifndef ANYDEV_TRACE_JSON_H
-#define ANYDEV_TRACE_JSON_H
+#ifndef ANYDEV_CORE_TRACE_JSON_H
+#define ANYDEV_CORE_TRACE_JSON_H
 
 #include <stdint.h>
 
+#include "base/escape.h"
+
 enum {
-  JSON_MAX_TEXT = 256,                // longer text is cut
-  JSON_TEXT_ROOM = 6 * JSON_MAX_TEXT, // what it may become
+  JSON_MAX_TEXT = 256,                          // longer text is cut
+  JSON_TEXT_ROOM = JSON_GROWTH * JSON_MAX_TEXT, // what it may become
 };
 
 // The inside of a string. A byte that is not UTF-8 becomes U+FFFD.

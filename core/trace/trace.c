@@ -1,14 +1,21 @@
-#include "trace/trace.h"
+#include "core/trace/trace.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "support/error.h"
-#include "support/fork.h"
-#include "support/log.h"
-#include "trace/file.h"
-#include "trace/json.h"
+#include "base/macros.h"
+#include "base/os/clock.h"
+#include "base/os/lock.h"
+#include "base/os/process.h"
+#include "base/os/thread.h"
+#include "core/common/error.h"
+#include "core/common/locks.h"
+#include "core/common/log.h"
+#include "core/discovery/config.h"
+#include "core/trace/file.h"
+#include "core/trace/json.h"
 
 enum {
   // The format has only threads, so a queue poses as one, with an id that Linux never gives out.
@@ -22,7 +29,7 @@ _Static_assert(8 * JSON_TEXT_ROOM <= TRACE_FILE_ROOM, "an event may not fit");
 atomic_bool trace_is_enabled;
 
 // Guards the file and the rest. No other lock is taken while it is held.
-static os_mutex lock = OS_MUTEX_INIT;
+static os_mutex lock = OS_MUTEX_INIT(RANK_TODO);
 static unsigned generation = 1; // changes only while the process has one thread
 static unsigned process_id;
 static unsigned queue_count;

@@ -1,12 +1,15 @@
 // A record of where the time and the memory went, in Chrome's trace event format, which Perfetto
 // opens. Any thread may add to it, with any lock held. Nothing here changes the last error.
-#ifndef ANYDEV_TRACE_TRACE_H
-#define ANYDEV_TRACE_TRACE_H
+#ifndef ANYDEV_CORE_TRACE_TRACE_H
+#define ANYDEV_CORE_TRACE_TRACE_H
 
 #include <stdatomic.h>
 
+#include <stdbool.h>
+
 #include "anydev/plugin.h"
-#include "support/os.h"
+#include "base/macros.h"
+#include "base/os/clock.h"
 
 struct setting;
 

@@ -1,4 +1,4 @@
-#include "common/elf.h"
+#include "plugins/common/elf.h"
 
 #include <string.h>
 

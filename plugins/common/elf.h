@@ -1,10 +1,10 @@
 // Reading the sections and symbols of a 64-bit ELF file that lies in memory, at any alignment.
-#ifndef ANYDEV_COMMON_ELF_H
-#define ANYDEV_COMMON_ELF_H
+#ifndef ANYDEV_PLUGINS_COMMON_ELF_H
+#define ANYDEV_PLUGINS_COMMON_ELF_H
 
 #include <elf.h>
 
-#include "common/host.h"
+#include "plugins/common/host.h"
 
 static inline bool elf_holds(size_t file_size, uint64_t offset, uint64_t size) {
   return offset <= file_size && size <= file_size - offset;

@@ -1,9 +1,8 @@
-#include "common/host.h"
+#include "plugins/common/host.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 const anydev_plugin_host *core;
 
@@ -65,10 +64,4 @@ anydev_status native_memory_by_address(anydev_plugin_device *device, const anyde
 void import_release_nothing(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
   (void)device;
   (void)memory;
-}
-
-uint64_t now_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }

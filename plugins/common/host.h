@@ -1,28 +1,24 @@
 // The core's services, as the shipped plugins use them. Each plugin has its own copy of this.
-#ifndef ANYDEV_COMMON_HOST_H
-#define ANYDEV_COMMON_HOST_H
+#ifndef ANYDEV_PLUGINS_COMMON_HOST_H
+#define ANYDEV_PLUGINS_COMMON_HOST_H
 
 #include <stdbool.h>
 
 #include "anydev/plugin.h"
+#include "base/buffer.h"
 
 // Set by anydev_plugin_entry. Not for config keys, which come from the host that
 // enumerate and open are given.
 extern const anydev_plugin_host *core;
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define fail(status, ...) (core->fail((status), __VA_ARGS__), (anydev_status)(status))
 #define fail_no_memory() fail(ANYDEV_ERROR_OUT_OF_MEMORY, "out of host memory")
 #define fail_images() \
   fail(ANYDEV_ERROR_UNSUPPORTED, "the kernel takes an image or a sampler; anydev has none")
 
-// Returns a failed status to the caller. Only for functions that have nothing to clean up.
-#define TRY(expression)                       \
-  do {                                        \
-    anydev_status result_ = (expression);     \
-    if (result_ != ANYDEV_OK) return result_; \
-  } while (0)
+static inline anydev_status buffer_status(const struct buffer *buffer) {
+  return buffer->failed ? fail_no_memory() : ANYDEV_OK;
+}
 
 // Fails with UNSUPPORTED, naming the formats that the device does take.
 anydev_status fail_format(anydev_format format, uint32_t formats);
@@ -57,8 +53,5 @@ static inline size_t largest_divisor(size_t number, size_t most) {
   }
   return divisor;
 }
-
-// A monotonic clock.
-uint64_t now_ns(void);
 
 #endif

@@ -1,4 +1,4 @@
-#include "common/library.h"
+#include "plugins/common/library.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,11 +1,11 @@
 // Opening a vendor's library at run time, into a struct of function pointers.
-#ifndef ANYDEV_COMMON_LIBRARY_H
-#define ANYDEV_COMMON_LIBRARY_H
+#ifndef ANYDEV_PLUGINS_COMMON_LIBRARY_H
+#define ANYDEV_PLUGINS_COMMON_LIBRARY_H
 
 #include <limits.h>
 #include <stdbool.h>
 
-#include "common/host.h"
+#include "plugins/common/host.h"
 
 struct symbol {
   const char *name;

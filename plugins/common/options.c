@@ -1,9 +1,10 @@
-#include "common/options.h"
+#include "plugins/common/options.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/words.h"
+#include "base/words.h"
+#include "plugins/common/host.h"
 
 void options_add_word(struct build_options *options, const char *prefix, const char *word) {
   const char *quote = strchr(word, ' ') ? "\"" : "";

@@ -1,10 +1,10 @@
 // OpenCL C build options for a vendor's compiler, with the meaning that they have on every backend.
 // Each compiler has its own idea of blanks and quotes, and some crash on what they cannot split, so
 // they are given as few of either as can be.
-#ifndef ANYDEV_COMMON_OPTIONS_H
-#define ANYDEV_COMMON_OPTIONS_H
+#ifndef ANYDEV_PLUGINS_COMMON_OPTIONS_H
+#define ANYDEV_PLUGINS_COMMON_OPTIONS_H
 
-#include "common/buffer.h"
+#include "plugins/common/host.h"
 
 struct build_options {
   struct buffer words;       // for the compiler

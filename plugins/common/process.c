@@ -1,4 +1,4 @@
-#include "common/process.h"
+#include "plugins/common/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "plugins/common/host.h"
 
 enum { MAX_LOG_BYTES = 64 << 10 };
 

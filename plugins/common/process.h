@@ -1,11 +1,11 @@
 // Running another program, such as a compiler, on files in a private temporary folder.
-#ifndef ANYDEV_COMMON_PROCESS_H
-#define ANYDEV_COMMON_PROCESS_H
+#ifndef ANYDEV_PLUGINS_COMMON_PROCESS_H
+#define ANYDEV_PLUGINS_COMMON_PROCESS_H
 
 #include <limits.h>
 #include <sys/types.h>
 
-#include "common/buffer.h"
+#include "plugins/common/host.h"
 
 #define STANDARD_PATH "/usr/local/bin:/usr/bin:/bin"
 

@@ -1,4 +1,4 @@
-#include "common/spirv.h"
+#include "plugins/common/spirv.h"
 
 #include <stdio.h>
 #include <stdlib.h>

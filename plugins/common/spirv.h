@@ -1,11 +1,11 @@
 // What the kernels of a SPIR-V module take. Drivers do not say, and Intel's takes a value of any
 // size without complaint.
-#ifndef ANYDEV_COMMON_SPIRV_H
-#define ANYDEV_COMMON_SPIRV_H
+#ifndef ANYDEV_PLUGINS_COMMON_SPIRV_H
+#define ANYDEV_PLUGINS_COMMON_SPIRV_H
 
 #include <stdbool.h>
 
-#include "common/host.h"
+#include "plugins/common/host.h"
 
 // A zeroed module has no kernels.
 struct spirv_module {

@@ -1,11 +1,10 @@
-#include "common/variables.h"
+#include "plugins/common/variables.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "base/hash.h"
 
 // Taking it needs no memory, so loading a plugin cannot fail at it.
 struct summary {
@@ -41,7 +40,7 @@ static struct summary summarise(void) {
   struct summary summary = {0};
   for (char **entry = environ; entry && *entry; entry++) {
     if (!is_declared(*entry)) continue;
-    summary.hash += XXH3_64bits(*entry, strlen(*entry)); // a sum, since their order means nothing
+    summary.hash += hash_bytes(*entry, strlen(*entry)); // a sum, since their order means nothing
     if (!may_name_files(*entry)) continue;
     snprintf(summary.naming_files, sizeof summary.naming_files, "%.*s", (int)strcspn(*entry, "="),
              *entry);

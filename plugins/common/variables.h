@@ -1,8 +1,8 @@
 // The environment variables that change what a driver or a compiler builds, for build_identity.
-#ifndef ANYDEV_COMMON_VARIABLES_H
-#define ANYDEV_COMMON_VARIABLES_H
+#ifndef ANYDEV_PLUGINS_COMMON_VARIABLES_H
+#define ANYDEV_PLUGINS_COMMON_VARIABLES_H
 
-#include "common/host.h"
+#include "plugins/common/host.h"
 
 // Call it from anydev_plugin_entry, since a driver reads some of them only as it loads. `patterns`
 // ends with NULL and is kept. In one, a final '*' stands for the rest of a name, and a leading '!'

@@ -11,7 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/process.h"
+#include "plugins/common/host.h"
+#include "plugins/common/process.h"
 
 // A program that has just been killed may yet finish creating a file.
 enum { REMOVAL_ATTEMPTS = 100, REMOVAL_PAUSE_US = 1000 };

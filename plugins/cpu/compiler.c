@@ -2,12 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clc/clc.h"
-#include "common/library.h"
-#include "common/variables.h"
-#include "cpu/cpu.h"
-#include "cpu/machine.h"
-#include "cpu/module.h"
+#include "plugins/common/clc/clc.h"
+#include "plugins/common/host.h"
+#include "plugins/common/library.h"
+#include "plugins/common/variables.h"
+#include "plugins/cpu/cpu.h"
+#include "plugins/cpu/machine.h"
+#include "plugins/cpu/module.h"
 
 // For a compiler that does not report its frames.
 enum { ASSUMED_STACK_BYTES = 1 << 20, MAX_ARGUMENTS = 64 };

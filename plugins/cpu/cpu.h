@@ -1,12 +1,13 @@
 // What the parts of the CPU plugin share, and the slots that each provides.
-#ifndef ANYDEV_CPU_CPU_H
-#define ANYDEV_CPU_CPU_H
+#ifndef ANYDEV_PLUGINS_CPU_CPU_H
+#define ANYDEV_PLUGINS_CPU_CPU_H
 
 #include <locale.h>
 #include <pthread.h>
 
-#include "common/process.h"
-#include "cpu/workers.h"
+#include "plugins/common/host.h"
+#include "plugins/common/process.h"
+#include "plugins/cpu/workers.h"
 
 // How long a fork waits for a running command, and again for the dynamic loader.
 enum { FORK_PATIENCE_NS = 1000000000, FORK_POLL_US = 50 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/cpu.h"
+#include "plugins/cpu/cpu.h"
 
 enum {
   MAX_ALIGNMENT = 128, // of any OpenCL type

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/elf.h"
-#include "cpu/module.h"
+#include "plugins/common/elf.h"
+#include "plugins/cpu/module.h"
 
 #define IN_A_FUNCTION "_ZZN3clc7program12_GLOBAL__N_1" // then the length of its name, and the name
 

@@ -1,4 +1,4 @@
-#include "cpu/machine.h"
+#include "plugins/cpu/machine.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 // What this process may use of the machine.
-#ifndef ANYDEV_CPU_MACHINE_H
-#define ANYDEV_CPU_MACHINE_H
+#ifndef ANYDEV_PLUGINS_CPU_MACHINE_H
+#define ANYDEV_PLUGINS_CPU_MACHINE_H
 
 #include <stdbool.h>
 #include <stddef.h>

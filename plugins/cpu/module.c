@@ -1,7 +1,8 @@
 // Writing a module's C++: the translated program, and an entry point for each kernel.
-#include "cpu/module.h"
+#include "plugins/cpu/module.h"
 
-#include "common/clc/clc.h"
+#include "plugins/common/clc/clc.h"
+#include "plugins/common/host.h"
 
 static void print_params(const struct clc_function *kernel, struct buffer *output) {
   buffer_print(output, "const __param params[] = {");

@@ -1,9 +1,9 @@
 // A module is the shared library that OpenCL C is compiled into. Users save modules, so all of this
 // stays as it is for version 1. runtime.hpp declares the same layouts for the other side.
-#ifndef ANYDEV_CPU_MODULE_H
-#define ANYDEV_CPU_MODULE_H
+#ifndef ANYDEV_PLUGINS_CPU_MODULE_H
+#define ANYDEV_PLUGINS_CPU_MODULE_H
 
-#include "common/buffer.h"
+#include "plugins/common/host.h"
 
 // Stands before the library in a program's binary.
 struct module_header {

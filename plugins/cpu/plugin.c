@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "common/variables.h"
-#include "cpu/cpu.h"
-#include "cpu/machine.h"
+#include "plugins/common/variables.h"
+#include "plugins/cpu/cpu.h"
+#include "plugins/cpu/machine.h"
 
 enum {
   MAX_THREADS = 4096,

@@ -6,9 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cpu/cpu.h"
-#include "cpu/machine.h"
-#include "cpu/module.h"
+#include "base/os/clock.h"
+#include "plugins/common/host.h"
+#include "plugins/cpu/cpu.h"
+#include "plugins/cpu/machine.h"
+#include "plugins/cpu/module.h"
 
 struct anydev_plugin_program {
   anydev_plugin_kernel *kernels;
@@ -82,8 +84,8 @@ void modules_at_fork(anydev_plugin_fork_stage stage) {
     return;
   }
   if (fork_depth++ == 0) pthread_mutex_lock(&loader_entrance);
-  uint64_t deadline = now_ns() + FORK_PATIENCE_NS;
-  while (atomic_load(&loader_users) && now_ns() < deadline) {
+  uint64_t deadline = os_now_ns() + FORK_PATIENCE_NS;
+  while (atomic_load(&loader_users) && os_now_ns() < deadline) {
     usleep(FORK_POLL_US);
   }
 }

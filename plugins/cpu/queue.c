@@ -8,9 +8,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/float_mode.h"
-#include "cpu/cpu.h"
-#include "cpu/ring.h"
+#include "base/os/clock.h"
+#include "base/os/float_mode.h"
+#include "plugins/cpu/cpu.h"
+#include "plugins/cpu/ring.h"
 
 struct outcome {
   anydev_status status;
@@ -130,9 +131,9 @@ static void pause_all(anydev_plugin_device *device) {
   for (anydev_plugin_queue *queue = device->queues; queue; queue = queue->next) {
     atomic_store(&queue->is_paused, true);
   }
-  uint64_t deadline = now_ns() + FORK_PATIENCE_NS;
+  uint64_t deadline = os_now_ns() + FORK_PATIENCE_NS;
   for (anydev_plugin_queue *queue = device->queues; queue; queue = queue->next) {
-    while ((queue->is_mid_command = atomic_load(&queue->is_running)) && now_ns() < deadline) {
+    while ((queue->is_mid_command = atomic_load(&queue->is_running)) && os_now_ns() < deadline) {
       usleep(FORK_POLL_US);
     }
   }
@@ -311,7 +312,7 @@ struct event_command {
 
 static bool run_record(anydev_plugin_queue *queue, struct command *command) {
   anydev_plugin_event *event = ((struct event_command *)command)->event;
-  if (queue->is_profiling) event->time_ns = now_ns();
+  if (queue->is_profiling) event->time_ns = os_now_ns();
   read_failure(queue, false, &event->outcome);
   return true;
 }

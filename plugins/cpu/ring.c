@@ -1,4 +1,4 @@
-#include "cpu/ring.h"
+#include "plugins/cpu/ring.h"
 
 #include <stdlib.h>
 

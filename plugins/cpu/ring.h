@@ -1,8 +1,8 @@
 // Records of any size, passed in order from one writer to one reader without a lock. It grows by
 // segments, so the writer never waits. The caller tells the reader when there is a record, with a
 // release and an acquire of its own.
-#ifndef ANYDEV_CPU_RING_H
-#define ANYDEV_CPU_RING_H
+#ifndef ANYDEV_PLUGINS_CPU_RING_H
+#define ANYDEV_PLUGINS_CPU_RING_H
 
 #include <stdatomic.h>
 #include <stdbool.h>

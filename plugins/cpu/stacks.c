@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "cpu/module.h"
+#include "plugins/cpu/module.h"
 
 // Beyond the kernel's own frames: for libm, printf and the application's signal handlers.
 enum { SPARE_BYTES = 64 << 10, PAGE = 4096, STAGGER = 7 * 64 };

@@ -5,7 +5,7 @@
 #include <emmintrin.h>
 #endif
 
-#include "cpu/cpu.h"
+#include "plugins/cpu/cpu.h"
 
 // Below this, waking a thread costs more than it saves. A multiple of every pattern's size.
 enum { MIN_PART_BYTES = 256 << 10, BLOCK_BYTES = 128 };

@@ -1,11 +1,12 @@
-#include "cpu/workers.h"
+#include "plugins/cpu/workers.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/float_mode.h"
-#include "base/signal_mask.h"
+#include "base/os/clock.h"
+#include "base/os/float_mode.h"
+#include "base/os/thread.h"
 
 enum {
   SPIN_NS = 50000,
@@ -69,8 +70,8 @@ bool thread_has_stack_for_kernels(void) {
 }
 
 bool spin_briefly(bool (*is_over)(void *), void *context) {
-  for (uint64_t deadline = now_ns() + SPIN_NS / 4; !is_over(context); relax()) {
-    if (now_ns() > deadline) return false;
+  for (uint64_t deadline = os_now_ns() + SPIN_NS / 4; !is_over(context); relax()) {
+    if (os_now_ns() > deadline) return false;
   }
   return true;
 }
@@ -145,7 +146,7 @@ static bool run_a_task(struct workers *workers) {
 
 // Returns whether there is reason to look for work.
 static bool spin(struct workers *workers, unsigned jobs_seen) {
-  for (uint64_t deadline = now_ns() + SPIN_NS; now_ns() < deadline;) {
+  for (uint64_t deadline = os_now_ns() + SPIN_NS; os_now_ns() < deadline;) {
     for (int i = 0; i < PAUSES_PER_LOOK; i++) {
       if (jobs_posted(workers) != jobs_seen) return true;
       relax();
@@ -189,7 +190,7 @@ static void *work(void *context) {
 static int start_threads(struct workers *workers) {
   sigset_t mask;
   sigset_t before;
-  signal_mask_for_our_threads(&mask);
+  os_get_own_threads_mask(&mask);
   pthread_sigmask(SIG_SETMASK, &mask, &before);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);

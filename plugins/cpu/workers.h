@@ -2,13 +2,13 @@
 //
 // An idle worker spins for a moment, since more work usually follows, and then sleeps until it is
 // woken, so an idle pool uses no processor time.
-#ifndef ANYDEV_CPU_WORKERS_H
-#define ANYDEV_CPU_WORKERS_H
+#ifndef ANYDEV_PLUGINS_CPU_WORKERS_H
+#define ANYDEV_PLUGINS_CPU_WORKERS_H
 
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "common/host.h"
+#include "plugins/common/host.h"
 
 struct workers;
 

@@ -1,9 +1,9 @@
-#include "cuda/api.h"
+#include "plugins/cuda/api.h"
 
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include "common/library.h"
+#include "plugins/common/library.h"
 
 #define ERROR(name, value, status) {name, ANYDEV_ERROR_##status},
 

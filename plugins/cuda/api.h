@@ -1,9 +1,9 @@
 // The driver's functions, taken from libcuda at run time, and what their results mean.
-#ifndef ANYDEV_CUDA_API_H
-#define ANYDEV_CUDA_API_H
+#ifndef ANYDEV_PLUGINS_CUDA_API_H
+#define ANYDEV_PLUGINS_CUDA_API_H
 
-#include "common/host.h"
-#include "cuda/declarations.h"
+#include "plugins/common/host.h"
+#include "plugins/cuda/declarations.h"
 
 #define DEFINE_ERROR(name, value, status) name = (value),
 #define DEFINE_CONSTANT(name, value) name = (value),

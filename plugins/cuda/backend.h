@@ -1,13 +1,13 @@
 // What the parts of the CUDA plugin share, and the slots that each provides.
-#ifndef ANYDEV_CUDA_BACKEND_H
-#define ANYDEV_CUDA_BACKEND_H
+#ifndef ANYDEV_PLUGINS_CUDA_BACKEND_H
+#define ANYDEV_PLUGINS_CUDA_BACKEND_H
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "cuda/api.h"
-#include "cuda/nvrtc.h"
+#include "plugins/cuda/api.h"
+#include "plugins/cuda/nvrtc.h"
 
 struct anydev_plugin_device {
   // Filled in by discovery.

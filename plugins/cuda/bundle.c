@@ -1,9 +1,11 @@
 // A bundle is the magic, a version and three parts. A number has 64 bits, in the host's order. A
 // part or a string is its size, its bytes, and 1 to 8 NULs that end on a multiple of 8.
-#include "cuda/bundle.h"
+#include "plugins/cuda/bundle.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+#include "plugins/common/host.h"
 
 static const char magic[8] = "ADVCUDA";
 

@@ -1,9 +1,10 @@
 // The form in which every program is loaded and saved, so that reloading it needs no compiler.
-#ifndef ANYDEV_CUDA_BUNDLE_H
-#define ANYDEV_CUDA_BUNDLE_H
+#ifndef ANYDEV_PLUGINS_CUDA_BUNDLE_H
+#define ANYDEV_PLUGINS_CUDA_BUNDLE_H
 
-#include "common/clc/cuda.h"
-#include "cuda/image.h"
+#include "plugins/common/clc/cuda.h"
+#include "plugins/common/host.h"
+#include "plugins/cuda/image.h"
 
 // Any part may be empty.
 struct bundle {

@@ -1,8 +1,8 @@
 // A cubin is an ELF file, in which a flag on a function's symbol makes it a kernel.
 #include <string.h>
 
-#include "common/elf.h"
-#include "cuda/image.h"
+#include "plugins/common/elf.h"
+#include "plugins/cuda/image.h"
 
 enum { SYMBOL_IS_KERNEL = 0x10 }; // in st_other
 

@@ -3,8 +3,8 @@
 // Nothing here clashes with those headers, and tests/cuda/test_declarations.c compares each entry
 // with them. Functions go by the names that the libraries export. All are in CUDA 11.4, but for the
 // optional one.
-#ifndef ANYDEV_CUDA_DECLARATIONS_H
-#define ANYDEV_CUDA_DECLARATIONS_H
+#ifndef ANYDEV_PLUGINS_CUDA_DECLARATIONS_H
+#define ANYDEV_PLUGINS_CUDA_DECLARATIONS_H
 
 #include <stddef.h>
 

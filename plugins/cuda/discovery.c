@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/backend.h"
+#include "plugins/cuda/backend.h"
 
 // A device's info, with room for its strings.
 struct description {

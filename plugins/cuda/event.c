@@ -1,7 +1,7 @@
 // Events. The core records one for most frees and waits, so they are recycled.
 #include <stdlib.h>
 
-#include "cuda/backend.h"
+#include "plugins/cuda/backend.h"
 
 static anydev_status event_obtain(anydev_plugin_device *device, bool has_timing,
                                   anydev_plugin_event **event) {

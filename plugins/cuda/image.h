@@ -1,8 +1,8 @@
 // Reading the kernels out of the code that the driver loads. Before CUDA 12.4 it lists none itself.
-#ifndef ANYDEV_CUDA_IMAGE_H
-#define ANYDEV_CUDA_IMAGE_H
+#ifndef ANYDEV_PLUGINS_CUDA_IMAGE_H
+#define ANYDEV_PLUGINS_CUDA_IMAGE_H
 
-#include "common/buffer.h"
+#include "plugins/common/host.h"
 
 struct bytes {
   const char *data;

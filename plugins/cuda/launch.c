@@ -1,6 +1,6 @@
 // Launching a kernel: a work-group is a block, and local memory is dynamic shared memory.
-#include "common/clc/cuda.h"
-#include "cuda/backend.h"
+#include "plugins/common/clc/cuda.h"
+#include "plugins/cuda/backend.h"
 
 enum { WARP_SIZE = 32, PREFERRED_BLOCK_SIZE = 256 };
 

@@ -2,7 +2,7 @@
 // allocation by the same address.
 #include <inttypes.h>
 
-#include "cuda/backend.h"
+#include "plugins/cuda/backend.h"
 
 static bool is_pinned_kind(const anydev_plugin_device *device, anydev_memory_kind kind) {
   return kind == ANYDEV_MEMORY_HOST ||

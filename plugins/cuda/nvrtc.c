@@ -1,10 +1,11 @@
-#include "cuda/nvrtc.h"
+#include "plugins/cuda/nvrtc.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/library.h"
-#include "common/words.h"
+#include "base/words.h"
+#include "plugins/common/host.h"
+#include "plugins/common/library.h"
 
 anydev_status nvrtc_report_identity(const struct nvrtc *nvrtc, anydev_plugin_report_binary report,
                                     void *context) {

@@ -1,9 +1,9 @@
 // NVRTC, the compiler for CUDA C. It is optional: without it, a device takes only binaries.
-#ifndef ANYDEV_CUDA_NVRTC_H
-#define ANYDEV_CUDA_NVRTC_H
+#ifndef ANYDEV_PLUGINS_CUDA_NVRTC_H
+#define ANYDEV_PLUGINS_CUDA_NVRTC_H
 
-#include "common/buffer.h"
-#include "cuda/api.h"
+#include "plugins/common/host.h"
+#include "plugins/cuda/api.h"
 
 struct nvrtc {
   NVRTC_FUNCTIONS(DECLARE_POINTER)

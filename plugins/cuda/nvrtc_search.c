@@ -10,8 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/library.h"
-#include "cuda/nvrtc.h"
+#include "plugins/common/library.h"
+#include "plugins/cuda/nvrtc.h"
 
 enum { MAX_TARGETS = 128 };
 

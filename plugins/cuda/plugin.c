@@ -3,8 +3,8 @@
 // That context is shared with the rest of the process, so it is never reset or given flags.
 #include <stdlib.h>
 
-#include "common/variables.h"
-#include "cuda/backend.h"
+#include "plugins/common/variables.h"
+#include "plugins/cuda/backend.h"
 
 static anydev_status cuda_open(const anydev_plugin_host *host, const char *key,
                                const anydev_device_info *listed, anydev_plugin_device **device) {

@@ -2,9 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/variables.h"
-#include "cuda/backend.h"
-#include "cuda/bundle.h"
+#include "plugins/common/host.h"
+#include "plugins/common/variables.h"
+#include "plugins/cuda/backend.h"
+#include "plugins/cuda/bundle.h"
 
 enum { JIT_LOG_SIZE = 8192 };
 

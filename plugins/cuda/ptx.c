@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/image.h"
+#include "plugins/cuda/image.h"
 
 struct scanner {
   const char *rest;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/backend.h"
+#include "plugins/cuda/backend.h"
 
 static anydev_status wrap_stream(anydev_plugin_device *device, cu_stream foreign, unsigned flags,
                                  anydev_plugin_queue **queue) {

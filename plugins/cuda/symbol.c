@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/image.h"
+#include "plugins/common/host.h"
+#include "plugins/cuda/image.h"
 
 struct entry *entries_add(struct entries *entries, struct bytes symbol) {
   struct entry *grown = realloc(entries->items, (entries->count + 1) * sizeof *grown);

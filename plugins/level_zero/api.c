@@ -1,6 +1,6 @@
-#include "level_zero/api.h"
+#include "plugins/level_zero/api.h"
 
-#include "common/library.h"
+#include "plugins/common/library.h"
 
 #define ERROR(name, status) \
   { #name, ZE_RESULT_ERROR_##name, ANYDEV_ERROR_##status }

@@ -3,13 +3,13 @@
 // It builds on the headers of API 1.4, so what came later is declared here, under names that do not
 // clash with newer headers. A symbol in the loader proves nothing about the driver: each of these
 // is used only if the driver's own API version has it.
-#ifndef ANYDEV_LEVEL_ZERO_API_H
-#define ANYDEV_LEVEL_ZERO_API_H
+#ifndef ANYDEV_PLUGINS_LEVEL_ZERO_API_H
+#define ANYDEV_PLUGINS_LEVEL_ZERO_API_H
 
 #include <level_zero/ze_api.h>
 #include <level_zero/zes_api.h>
 
-#include "common/host.h"
+#include "plugins/common/host.h"
 
 #define API_VERSION(major, minor) ((uint32_t)(major) << 16 | (uint32_t)(minor))
 

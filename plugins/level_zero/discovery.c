@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "level_zero/level_zero.h"
+#include "plugins/level_zero/level_zero.h"
 
 enum { MAX_DRIVERS = 16, MAX_DEVICES = 256, MAX_PARTS = 32, INTEL = 0x8086 };
 

@@ -1,7 +1,7 @@
 // Events, which come from pools of a fixed size and are recycled.
 #include <stdlib.h>
 
-#include "level_zero/level_zero.h"
+#include "plugins/level_zero/level_zero.h"
 
 enum { EVENTS_PER_POOL = 64 };
 

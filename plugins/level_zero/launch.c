@@ -1,5 +1,5 @@
 // Launching a kernel, which Level Zero wants as a group size and a count of groups.
-#include "level_zero/level_zero.h"
+#include "plugins/level_zero/level_zero.h"
 
 // Intel's driver aligns each local argument for its type, and gives them whole KiB together.
 enum { WIDEST_ALIGNMENT = 128, LOCAL_GRANULE = 1024 };

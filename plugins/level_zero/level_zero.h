@@ -1,14 +1,14 @@
 // What the parts of the Level Zero plugin share, and the slots that each provides.
-#ifndef ANYDEV_LEVEL_ZERO_LEVEL_ZERO_H
-#define ANYDEV_LEVEL_ZERO_LEVEL_ZERO_H
+#ifndef ANYDEV_PLUGINS_LEVEL_ZERO_LEVEL_ZERO_H
+#define ANYDEV_PLUGINS_LEVEL_ZERO_LEVEL_ZERO_H
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "common/buffer.h"
-#include "common/spirv.h"
-#include "level_zero/api.h"
+#include "plugins/common/host.h"
+#include "plugins/common/spirv.h"
+#include "plugins/level_zero/api.h"
 
 enum { OCLOC_PATH_SIZE = 960 }; // it travels in a device's key, which has at most 1024 bytes
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "level_zero/level_zero.h"
+#include "plugins/level_zero/level_zero.h"
 
 enum { MAX_HANDLES = 64 };
 

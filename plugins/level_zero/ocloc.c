@@ -2,10 +2,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/library.h"
-#include "common/options.h"
-#include "common/process.h"
-#include "level_zero/level_zero.h"
+#include "plugins/common/host.h"
+#include "plugins/common/library.h"
+#include "plugins/common/options.h"
+#include "plugins/common/process.h"
+#include "plugins/level_zero/level_zero.h"
 
 #define HELPER "anydev-ocloc"
 #define ADVICE "install libocloc (Debian's intel-opencl-icd), or name it with the key compiler"

@@ -3,8 +3,8 @@
 // It has no destructor. Intel's driver tears itself down in one, and must not be called after it.
 #include <stdlib.h>
 
-#include "common/variables.h"
-#include "level_zero/level_zero.h"
+#include "plugins/common/variables.h"
+#include "plugins/level_zero/level_zero.h"
 
 static anydev_status level_zero_open(const anydev_plugin_host *host, const char *key,
                                      const anydev_device_info *listed,

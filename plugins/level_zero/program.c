@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/variables.h"
-#include "level_zero/level_zero.h"
+#include "plugins/common/host.h"
+#include "plugins/common/variables.h"
+#include "plugins/level_zero/level_zero.h"
 
 // Without it, a kernel's offsets into an allocation have 32 bits.
 #define LARGE_ALLOCATIONS_OPTION "-ze-opt-greater-than-4GB-buffer-required"

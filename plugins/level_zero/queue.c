@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "level_zero/level_zero.h"
+#include "base/os/clock.h"
+#include "plugins/level_zero/level_zero.h"
 
 static anydev_status append_barrier(const anydev_plugin_queue *queue, ze_event_handle_t signal) {
   return CALL(queue->device, zeCommandListAppendBarrier, queue->list, signal, 0, NULL);
@@ -155,7 +156,7 @@ anydev_status level_zero_queue_wait_event(anydev_plugin_queue *queue, anydev_plu
 
 anydev_status level_zero_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event) {
   TRY(event_obtain(queue->device, queue->is_profiling, event));
-  if (queue->is_profiling) (*event)->recorded_ns = now_ns();
+  if (queue->is_profiling) (*event)->recorded_ns = os_now_ns();
   anydev_status status = signal_when_done(queue, *event);
   if (status != ANYDEV_OK) level_zero_event_destroy(*event);
   if (status == ANYDEV_OK && queue->is_profiling) timer_note_recorded(queue, *event);

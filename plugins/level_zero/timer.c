@@ -3,7 +3,8 @@
 // The device's counter wraps, every six minutes on Intel's GPUs, so its ticks give a time only
 // modulo that period. The host's clock settles the rest: an event happened after it was recorded,
 // and before it was first seen to have finished.
-#include "level_zero/level_zero.h"
+#include "base/os/clock.h"
+#include "plugins/level_zero/level_zero.h"
 
 // ---- What the host saw. A queue lists its unseen events in order, under the device's event lock.
 
@@ -18,7 +19,7 @@ void timer_note_recorded(anydev_plugin_queue *queue, anydev_plugin_event *event)
 }
 
 void timer_note_finished(anydev_plugin_queue *queue, uint64_t last_serial) {
-  uint64_t now = now_ns();
+  uint64_t now = os_now_ns();
   pthread_mutex_lock(&queue->device->event_lock);
   while (queue->first_unseen && queue->first_unseen->serial <= last_serial) {
     queue->first_unseen->seen_ns = now;

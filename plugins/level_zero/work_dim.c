@@ -4,7 +4,8 @@
 // size is above 1. A range such as 64 x 1 therefore needs code that has the answer built in.
 #include <string.h>
 
-#include "level_zero/level_zero.h"
+#include "plugins/common/host.h"
+#include "plugins/level_zero/level_zero.h"
 
 // From the SPIR-V specification.
 enum { HEADER_WORDS = 5, BOUND_WORD = 3 };

@@ -3,7 +3,8 @@
 // launch that lists it, though the core knows of no work that names it.
 #include <stdlib.h>
 
-#include "opencl/opencl.h"
+#include "plugins/common/host.h"
+#include "plugins/opencl/opencl.h"
 
 struct allocation {
   void *base; // the driver's own pointer, at or before the memory's address

@@ -1,4 +1,4 @@
-#include "opencl/api.h"
+#include "plugins/opencl/api.h"
 
 // What NVIDIA's driver returns after a kernel has faulted.
 #define NVIDIA_ILLEGAL_ACCESS (-9999)

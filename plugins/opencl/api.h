@@ -1,13 +1,13 @@
 // The OpenCL functions that the plugin calls, taken from a driver or a loader at run time.
-#ifndef ANYDEV_OPENCL_API_H
-#define ANYDEV_OPENCL_API_H
+#ifndef ANYDEV_PLUGINS_OPENCL_API_H
+#define ANYDEV_PLUGINS_OPENCL_API_H
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
 
-#include "common/host.h"
+#include "plugins/common/host.h"
 
 #define OPENCL_1_2_FUNCTIONS(X)               \
   X(clBuildProgram)                           \

@@ -1,4 +1,4 @@
-#include "opencl/busy.h"
+#include "plugins/opencl/busy.h"
 
 #include <stdlib.h>
 #include <string.h>

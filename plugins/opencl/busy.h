@@ -1,8 +1,8 @@
 // The ranges of one buffer that each queue's unfinished commands use. Under the device's lock.
-#ifndef ANYDEV_OPENCL_BUSY_H
-#define ANYDEV_OPENCL_BUSY_H
+#ifndef ANYDEV_PLUGINS_OPENCL_BUSY_H
+#define ANYDEV_PLUGINS_OPENCL_BUSY_H
 
-#include "opencl/opencl.h"
+#include "plugins/opencl/opencl.h"
 
 // A list with an entry for each queue. It starts as NULL.
 struct busy;

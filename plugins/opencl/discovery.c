@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl/drivers.h"
-#include "opencl/opencl.h"
-#include "opencl/pci.h"
+#include "plugins/common/host.h"
+#include "plugins/opencl/drivers.h"
+#include "plugins/opencl/opencl.h"
+#include "plugins/opencl/pci.h"
 
 enum { MAX_PLATFORMS = 32, MAX_DEVICES_PER_PLATFORM = 256, TEXT_SIZE = 256 };
 

@@ -1,6 +1,6 @@
 // Finding the installed drivers as an ICD loader does, and opening one without a loader. Through a
 // loader, a driver that crashes takes every call with it, even those for other drivers.
-#include "opencl/drivers.h"
+#include "plugins/opencl/drivers.h"
 
 #include <CL/cl_icd.h>
 #include <dirent.h>
@@ -12,8 +12,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/buffer.h"
-#include "common/library.h"
+#include "plugins/common/host.h"
+#include "plugins/common/library.h"
 
 #define USUAL_LOADER "libOpenCL.so.1"
 #define INSTALL_A_DRIVER                                                                \

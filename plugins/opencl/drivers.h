@@ -1,8 +1,8 @@
 // The installed drivers. Each is known by the name of its library, as its ICD file gives it.
-#ifndef ANYDEV_OPENCL_DRIVERS_H
-#define ANYDEV_OPENCL_DRIVERS_H
+#ifndef ANYDEV_PLUGINS_OPENCL_DRIVERS_H
+#define ANYDEV_PLUGINS_OPENCL_DRIVERS_H
 
-#include "opencl/api.h"
+#include "plugins/opencl/api.h"
 
 enum { MAX_DRIVER_NAME = 1000 };
 

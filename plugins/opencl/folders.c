@@ -4,8 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/words.h"
-#include "opencl/opencl.h"
+#include "base/words.h"
+#include "plugins/common/host.h"
+#include "plugins/opencl/opencl.h"
 
 static anydev_status add_by_number(struct opencl_options *options, const char *path) {
   int descriptor = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "opencl/opencl.h"
+#include "plugins/opencl/opencl.h"
 
 enum { LARGEST_FILL_PATTERN = 128 };
 

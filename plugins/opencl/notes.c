@@ -3,7 +3,8 @@
 // access letters for each kernel, each with a NUL, and then by the size of all those and a mark.
 #include <string.h>
 
-#include "opencl/opencl.h"
+#include "plugins/common/host.h"
+#include "plugins/opencl/opencl.h"
 
 #define MARK "anydev.n"
 

@@ -1,15 +1,16 @@
 // What the parts of the OpenCL plugin share, and the slots that each provides.
-#ifndef ANYDEV_OPENCL_OPENCL_H
-#define ANYDEV_OPENCL_OPENCL_H
+#ifndef ANYDEV_PLUGINS_OPENCL_OPENCL_H
+#define ANYDEV_PLUGINS_OPENCL_OPENCL_H
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "common/options.h"
-#include "opencl/api.h"
-#include "opencl/pocl.h"
-#include "opencl/pocl_launch.h"
+#include "plugins/common/host.h"
+#include "plugins/common/options.h"
+#include "plugins/opencl/api.h"
+#include "plugins/opencl/pocl.h"
+#include "plugins/opencl/pocl_launch.h"
 
 // The allocations that kernels may reach through stored pointers.
 struct reach {

@@ -2,7 +2,8 @@
 // tickets from one count for the device. A queue learns what has ended when the core waits for it.
 #include <stdlib.h>
 
-#include "opencl/opencl.h"
+#include "plugins/common/host.h"
+#include "plugins/opencl/opencl.h"
 
 // What one queue must wait for on another, and has waited for. Only the thread that is submitting
 // to the first touches it.

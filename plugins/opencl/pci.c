@@ -1,4 +1,4 @@
-#include "opencl/pci.h"
+#include "plugins/opencl/pci.h"
 
 #include <glob.h>
 #include <limits.h>

@@ -1,8 +1,8 @@
 // Completing a PCI address that a driver gives without its domain.
-#ifndef ANYDEV_OPENCL_PCI_H
-#define ANYDEV_OPENCL_PCI_H
+#ifndef ANYDEV_PLUGINS_OPENCL_PCI_H
+#define ANYDEV_PLUGINS_OPENCL_PCI_H
 
-#include "opencl/api.h"
+#include "plugins/opencl/api.h"
 
 // Sets the domain from the devices in `folder`, or to 0 if none fits. Returns false if several do,
 // since a guess could make two cards pass for one.

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/variables.h"
-#include "opencl/drivers.h"
-#include "opencl/opencl.h"
+#include "plugins/common/variables.h"
+#include "plugins/opencl/drivers.h"
+#include "plugins/opencl/opencl.h"
 
 static void note_quirks(anydev_plugin_device *device, const anydev_device_info *listed) {
   const char *driver = listed->driver;

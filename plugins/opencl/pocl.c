@@ -1,4 +1,4 @@
-#include "opencl/pocl.h"
+#include "plugins/opencl/pocl.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -8,8 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/standard_files.h"
-#include "common/process.h"
+#include "base/os/standard_files.h"
+#include "plugins/common/host.h"
+#include "plugins/common/process.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 

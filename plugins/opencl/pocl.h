@@ -1,8 +1,8 @@
 // PoCL runs the system's linker for each new shape of launch, on a thread of its own, and aborts if
 // it cannot find it or wait for it. So while it may be compiling, the process has a PATH that leads
 // to the linker, the default action for SIGCHLD, and no free standard descriptor.
-#ifndef ANYDEV_OPENCL_POCL_H
-#define ANYDEV_OPENCL_POCL_H
+#ifndef ANYDEV_PLUGINS_OPENCL_POCL_H
+#define ANYDEV_PLUGINS_OPENCL_POCL_H
 
 #include <stdbool.h>
 

@@ -1,10 +1,10 @@
-#include "opencl/pocl_launch.h"
+#include "plugins/opencl/pocl_launch.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl/pocl.h"
+#include "plugins/opencl/pocl.h"
 
 // The code depends on the group size, and on whether the ids fit in 16 bits. The queue counts too,
 // since another queue's launch may start before the one that we took for the first. Never 0.

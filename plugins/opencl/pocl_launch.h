@@ -1,8 +1,8 @@
 // Launches on PoCL, which compiles a kernel again for each new shape. See pocl.h.
-#ifndef ANYDEV_OPENCL_POCL_LAUNCH_H
-#define ANYDEV_OPENCL_POCL_LAUNCH_H
+#ifndef ANYDEV_PLUGINS_OPENCL_POCL_LAUNCH_H
+#define ANYDEV_PLUGINS_OPENCL_POCL_LAUNCH_H
 
-#include "opencl/api.h"
+#include "plugins/opencl/api.h"
 
 // Where a device compiles a launch: as it is enqueued, or just before it starts.
 enum pocl_kind { NOT_POCL, POCL_ON_CALLER, POCL_ON_THREADS };

@@ -2,10 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/library.h"
-#include "common/spirv.h"
-#include "common/variables.h"
-#include "opencl/opencl.h"
+#include "plugins/common/host.h"
+#include "plugins/common/library.h"
+#include "plugins/common/spirv.h"
+#include "plugins/common/variables.h"
+#include "plugins/opencl/opencl.h"
 
 enum { TYPE_NAME_SIZE = 64, MAX_LOG_BYTES = 64 << 10 };
 

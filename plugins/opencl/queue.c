@@ -1,7 +1,7 @@
 // Queues, the commands that go into them, and events.
 #include <stdlib.h>
 
-#include "opencl/opencl.h"
+#include "plugins/opencl/opencl.h"
 
 struct anydev_plugin_event {
   const anydev_plugin_device *device;

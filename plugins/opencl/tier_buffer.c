@@ -2,7 +2,7 @@
 // and emulates host and shared memory. Each command gets a view of just the bytes that it may use.
 #include <stdlib.h>
 
-#include "opencl/views.h"
+#include "plugins/opencl/views.h"
 
 // The handle of memory that is not pinned.
 struct window {

@@ -2,7 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl/opencl.h"
+#include "plugins/common/host.h"
+#include "plugins/opencl/opencl.h"
 
 #define USM_FUNCTIONS(X)    \
   X(clHostMemAllocINTEL)    \

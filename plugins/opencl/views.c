@@ -1,9 +1,9 @@
-#include "opencl/views.h"
+#include "plugins/opencl/views.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl/busy.h"
+#include "plugins/opencl/busy.h"
 
 // Creating a sub-buffer costs as much as a launch, so a root keeps this many before it drops any.
 enum { VIEWS_KEPT = 256 };

@@ -2,10 +2,10 @@
 // one queue writes to a memory object while another uses that object, its parent or a sub-buffer
 // that overlaps it. So a command gets a view of its own range, and waits for other queues' commands
 // on views that overlap it, unless both only read.
-#ifndef ANYDEV_OPENCL_VIEWS_H
-#define ANYDEV_OPENCL_VIEWS_H
+#ifndef ANYDEV_PLUGINS_OPENCL_VIEWS_H
+#define ANYDEV_PLUGINS_OPENCL_VIEWS_H
 
-#include "opencl/opencl.h"
+#include "plugins/opencl/opencl.h"
 
 // A buffer that is no sub-buffer, with its views. All imports of one buffer share it.
 struct root;

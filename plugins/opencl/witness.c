@@ -3,7 +3,8 @@
 // wherever there may be such work, a marker follows it as a witness.
 #include <string.h>
 
-#include "opencl/opencl.h"
+#include "plugins/common/host.h"
+#include "plugins/opencl/opencl.h"
 
 void witnesses_question(anydev_plugin_queue *queue) {
   if (!atomic_load(&queue->has_witnesses)) return;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/variables.h"
+#include "plugins/common/variables.h"
 
 ANYDEV_API struct stub_control *stub_control;
 

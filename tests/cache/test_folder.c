@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "cache/rig.h"
-#include "support/hash.h"
 
 // ---- These stand in for libc's functions, so that no test needs privileges or a small disk.
 

@@ -2,7 +2,7 @@
 #ifndef ANYDEV_CORPUS_CORPUS_H
 #define ANYDEV_CORPUS_CORPUS_H
 
-#include "behaviour/suite.h"
+#include "conformance/suite.h"
 
 #define CASE(name) \
   { #name, check_##name }

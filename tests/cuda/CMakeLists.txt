@@ -1,9 +1,8 @@
 # The CUDA plugin on a fake driver. The programs for a real GPU are built too: see tools/test-gpu.
-include_directories("${PROJECT_SOURCE_DIR}/plugins" "${PROJECT_SOURCE_DIR}/include")
+include_directories("${PROJECT_SOURCE_DIR}/include")
 
 add_library(fake_cuda MODULE driver/core.c driver/memory.c driver/modules.c driver/streams.c)
-target_include_directories(fake_cuda PRIVATE "${PROJECT_SOURCE_DIR}/tools/anydev")
-target_link_libraries(fake_cuda PRIVATE Threads::Threads)
+target_link_libraries(fake_cuda PRIVATE anydev_base)
 # Under this name, NVRTC finds it as it would the real one.
 target_link_options(fake_cuda PRIVATE LINKER:-soname,libcuda.so.1)
 set(fake_driver "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libfake_cuda.so")

@@ -2,7 +2,7 @@
 #ifndef ANYDEV_TESTS_CUDA_SUPPORT_H
 #define ANYDEV_TESTS_CUDA_SUPPORT_H
 
-#include "cuda/api.h"
+#include "plugins/cuda/api.h"
 #undef fail // libcheck has its own
 #include "support/harness.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/declarations.h"
+#include "plugins/cuda/declarations.h"
 
 #ifdef HAS_CUDA_HEADERS
 #include <cuda.h>

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/clc/cuda.h"
+#include "plugins/common/clc/cuda.h"
 #undef fail // libcheck has its own
 #include "on_fake.h"
 

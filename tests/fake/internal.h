@@ -2,8 +2,8 @@
 #ifndef ANYDEV_FAKE_INTERNAL_H
 #define ANYDEV_FAKE_INTERNAL_H
 
-#include "common/host.h"
 #include "fake.h"
+#include "plugins/common/host.h"
 
 extern ANYDEV_API struct fake_control fake_control;
 

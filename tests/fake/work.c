@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/os/clock.h"
 #include "internal.h"
 
 enum { MAX_ARGS = 8, MAX_VALUE = 128 };
@@ -71,7 +72,7 @@ static void execute(anydev_plugin_queue *queue, struct command *command) {
   if (queue->failure == ANYDEV_OK) queue->failure = command->result;
   if (command->event) command->event->pending_commands--;
   if (command->event && command->operation == RECORD) {
-    command->event->time_ns = now_ns();
+    command->event->time_ns = os_now_ns();
     command->event->failure = queue->failure;
   }
 }
@@ -82,7 +83,7 @@ static bool step(anydev_plugin_queue *queue) {
     queue = queue->first->event->queue;
   }
   struct command *command = queue->first;
-  if (fake_control.is_held || now_ns() < command->due_ns) return false;
+  if (fake_control.is_held || os_now_ns() < command->due_ns) return false;
   execute(queue, command);
   queue->first = command->next;
   if (!queue->first) queue->end = &queue->first;
@@ -147,7 +148,7 @@ static anydev_status submit(anydev_plugin_queue *queue, struct command *command)
     command->event->pending_commands++;
   } else {
     command->result = atomic_exchange(&fake_control.next_result, ANYDEV_OK);
-    if (queue->busy_until_ns < now_ns()) queue->busy_until_ns = now_ns();
+    if (queue->busy_until_ns < os_now_ns()) queue->busy_until_ns = os_now_ns();
     command->due_ns = queue->busy_until_ns += (uint64_t)queue->delay_ms * 1000000;
   }
   if (command->kernel) command->kernel->pending_commands++;

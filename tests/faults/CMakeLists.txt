@@ -16,7 +16,7 @@ set_target_properties(starved_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<TARGET
 add_library(starved_cpu MODULE $<TARGET_OBJECTS:anydev_cpu>)
 target_link_libraries(starved_cpu PRIVATE anydev_plugin_common)
 foreach(copy starved_core starved_cpu)
-  target_link_libraries(${copy} PRIVATE shortage)
+  target_link_libraries(${copy} PRIVATE anydev_base shortage)
   target_link_options(${copy} PRIVATE ${wraps})
 endforeach()
 
@@ -26,7 +26,6 @@ target_link_libraries(proxy_plugin PRIVATE shortage anydev_plugin_common)
 # The copy comes before the harness's original, and so takes its place.
 function(anydev_add_starved_test name)
   add_executable(test_${name} test_${name}.c ${ARGN})
-  target_include_directories(test_${name} PRIVATE "${PROJECT_SOURCE_DIR}/core")
   target_link_libraries(test_${name} PRIVATE starved_core shortage harness)
   target_compile_definitions(test_${name} PRIVATE PROXY_PLUGIN="$<TARGET_FILE:proxy_plugin>"
                              CPU_PLUGIN="$<TARGET_FILE:starved_cpu>"

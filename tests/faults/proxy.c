@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "common/host.h"
 #include "injector.h"
+#include "plugins/common/host.h"
 
 static const anydev_plugin *inner;
 

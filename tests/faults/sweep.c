@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "memory/address_map.h"
+#include "core/memory/address_map.h"
 
 // On so small a stack the CPU plugin leaves kernels to its own threads, so that the same thread
 // holds their stacks in every run. glibc may reuse a stack of up to four times the size.

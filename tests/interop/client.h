@@ -6,7 +6,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <clblast_c.h>
 
-#include "behaviour/suite.h"
+#include "conformance/suite.h"
 
 // Each ends with a NULL name.
 extern const struct behaviour export_cases[], import_cases[];

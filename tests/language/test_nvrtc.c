@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "common/clc/cuda.h"
-#include "common/library.h"
+#include "plugins/common/clc/cuda.h"
+#include "plugins/common/library.h"
 #include "support/harness.h"
 
 static struct nvrtc {

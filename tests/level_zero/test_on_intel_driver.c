@@ -2,7 +2,7 @@
 // commands and runs none, so these tests check that calls succeed, and not what they compute.
 #include <unistd.h>
 
-#include "behaviour/spirv_iota.h"
+#include "conformance/spirv_iota.h"
 #include "support/harness.h"
 
 static const struct model {

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "behaviour/spirv_iota.h"
+#include "conformance/spirv_iota.h"
 #include "level_zero/driver/control.h"
 #include "support/harness.h"
 

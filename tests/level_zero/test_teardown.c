@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include "behaviour/spirv_iota.h"
+#include "conformance/spirv_iota.h"
 #include "level_zero/driver/control.h"
 #include "support/harness.h"
 

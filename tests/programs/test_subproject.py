@@ -43,7 +43,7 @@ class Subproject(ConsumerTest):
         self.source.mkdir()
         for name in ("CHANGELOG.md", "CMakeLists.txt"):
             shutil.copy(SOURCE / name, self.source)
-        for name in ("base", "cmake", "conf", "core", "docs", "include", "man", "plugins", "tools"):
+        for name in "base cli cmake conf conformance core docs include man plugins".split():
             shutil.copytree(SOURCE / name, self.source / name)
         self.parent.mkdir()
         (self.parent / "main.cpp").write_text(MAIN)

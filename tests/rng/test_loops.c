@@ -1,9 +1,9 @@
 // Each of the host's instruction sets against the model, and against each other.
 #include <stdio.h>
 
+#include "core/rng/loops.h"
+#include "core/rng/mapping.h"
 #include "model.h"
-#include "rng/loops.h"
-#include "rng/mapping.h"
 #include "support/harness.h"
 
 enum { PATH_COUNT = 3, MOST = 9000 };

@@ -4,7 +4,7 @@
 
 #include <check.h>
 
-#include "behaviour/suite.h"
+#include "conformance/suite.h"
 
 // Makes `test`, with `_i` set to `index`, a case that CK_RUN_CASE can name.
 void runner_add(Suite *suite, const char *name, const TTest *test, int index);

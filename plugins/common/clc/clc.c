@@ -1,5 +1,5 @@
 // A build from start to end, and what all of its passes use.
-#include "common/clc/clc.h"
+#include "plugins/common/clc/clc.h"
 
 #include <stdarg.h>
 #include <stdio.h>

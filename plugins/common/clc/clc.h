@@ -6,13 +6,13 @@
 // which the work-item functions read their answers.
 //
 // All memory comes from one arena, and an error jumps straight out to clc_run, which frees it.
-#ifndef ANYDEV_CLC_CLC_H
-#define ANYDEV_CLC_CLC_H
+#ifndef ANYDEV_PLUGINS_COMMON_CLC_CLC_H
+#define ANYDEV_PLUGINS_COMMON_CLC_CLC_H
 
 #include <setjmp.h>
 
-#include "common/buffer.h"
-#include "common/clc/embedded.h"
+#include "plugins/common/clc/embedded.h"
+#include "plugins/common/host.h"
 
 enum clc_target { CLC_FOR_CPU, CLC_FOR_CUDA };
 

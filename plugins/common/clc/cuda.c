@@ -1,9 +1,10 @@
-#include "common/clc/cuda.h"
+#include "plugins/common/clc/cuda.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clc/clc.h"
+#include "plugins/common/clc/clc.h"
+#include "plugins/common/host.h"
 
 static const char *param_type(struct clc *clc, const struct clc_function *kernel, size_t index) {
   return clc_format(clc, "__param_type<%zu, program::%s>", index, clc_function_name(kernel));

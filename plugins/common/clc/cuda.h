@@ -3,11 +3,11 @@
 // Each kernel becomes an `extern "C" __global__` function of the name that `symbol` gives. It takes
 // the kernel's own parameters, and then a clc_cuda_geometry. In place of a pointer to local memory
 // it takes a uint32_t: an offset into the dynamic shared memory, aligned to CLC_LOCAL_ALIGNMENT.
-#ifndef ANYDEV_CLC_CUDA_H
-#define ANYDEV_CLC_CUDA_H
+#ifndef ANYDEV_PLUGINS_COMMON_CLC_CUDA_H
+#define ANYDEV_PLUGINS_COMMON_CLC_CUDA_H
 
-#include "common/buffer.h"
-#include "common/clc/embedded.h"
+#include "plugins/common/clc/embedded.h"
+#include "plugins/common/host.h"
 
 enum { CLC_LOCAL_ALIGNMENT = 128 };
 

@@ -1,6 +1,6 @@
 // Texts that the build embeds.
-#ifndef ANYDEV_CLC_EMBEDDED_H
-#define ANYDEV_CLC_EMBEDDED_H
+#ifndef ANYDEV_PLUGINS_COMMON_CLC_EMBEDDED_H
+#define ANYDEV_PLUGINS_COMMON_CLC_EMBEDDED_H
 
 // The macros that every program starts with.
 extern const char clc_predefined[];

@@ -1,7 +1,7 @@
 // Cutting text into preprocessing tokens.
 #include <string.h>
 
-#include "common/clc/clc.h"
+#include "plugins/common/clc/clc.h"
 
 // Joins continued lines and makes every line end with LF. The line breaks that it removes come back
 // after the joined line, so that later lines keep their numbers.

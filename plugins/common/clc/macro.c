@@ -1,4 +1,4 @@
-#include "common/clc/macro.h"
+#include "plugins/common/clc/macro.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // Defining and expanding macros, for the preprocessor.
-#ifndef ANYDEV_CLC_MACRO_H
-#define ANYDEV_CLC_MACRO_H
+#ifndef ANYDEV_PLUGINS_COMMON_CLC_MACRO_H
+#define ANYDEV_PLUGINS_COMMON_CLC_MACRO_H
 
-#include "common/clc/clc.h"
+#include "plugins/common/clc/clc.h"
 
 // Tokens on their way through expansion: unfinished replacements, and below them the source.
 struct stream {

@@ -1,8 +1,8 @@
 // The options of an OpenCL C build.
 #include <string.h>
 
-#include "common/clc/clc.h"
-#include "common/words.h"
+#include "base/words.h"
+#include "plugins/common/clc/clc.h"
 
 // They permit shortcuts or concern warnings, so a build may disregard them.
 static const char *const harmless_options[] = {

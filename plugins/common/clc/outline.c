@@ -2,7 +2,7 @@
 // function pointers and no nested functions, so this needs no parsing of statements.
 #include <string.h>
 
-#include "common/clc/clc.h"
+#include "plugins/common/clc/clc.h"
 
 static const char qualifiers[] =
     "const volatile restrict __restrict __restrict__ global __global local __local constant "

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/clc/macro.h"
+#include "plugins/common/clc/macro.h"
 
 enum { MAX_INCLUDE_DEPTH = 64, MAX_INCLUDE_BYTES = 64 << 20 };
 

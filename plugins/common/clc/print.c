@@ -1,7 +1,8 @@
 // Writing the edited tokens out, on the lines that the user gave them.
 #include <string.h>
 
-#include "common/clc/clc.h"
+#include "plugins/common/clc/clc.h"
+#include "plugins/common/host.h"
 
 const char *clc_function_name(const struct clc_function *function) {
   return function->name->instead ? function->name->instead : function->name->name->text;

@@ -2,7 +2,7 @@
 //
 // A work-group runs on one thread of the CPU from start to end, so its local variables are that
 // thread's. `used` stops the compiler from concluding that nothing else can touch them.
-#include "common/clc/clc.h"
+#include "plugins/common/clc/clc.h"
 
 static bool names_space(const struct token *token) {
   return (token_has(token, NAME_LOCAL_TYPE) && !token_has(token, NAME_POINTER_TYPE)) ||

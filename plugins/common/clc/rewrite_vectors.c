@@ -1,7 +1,7 @@
 // The vector syntax that C++ cannot overload: literals, selections of several components, and ?:.
 #include <string.h>
 
-#include "common/clc/clc.h"
+#include "plugins/common/clc/clc.h"
 
 // ---- Literals: (float4)(a, b) becomes __make<float4>{a, b}.value, as braces fix the order
 

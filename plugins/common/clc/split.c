@@ -1,6 +1,6 @@
 // Writing the twin of a kernel that runs a whole work-group. The CPU plugin's runtime.hpp has the
 // `__work_group` that it is written in terms of.
-#include "common/clc/split.h"
+#include "plugins/common/clc/split.h"
 
 #include <string.h>
 

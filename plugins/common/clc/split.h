@@ -4,10 +4,10 @@
 // form regions, and each region is a loop over the work-items. Nothing is taken on trust: where a
 // condition cannot be shown to be the same for all, each work-item tests it, and those that go
 // another way sleep until the others come to the same place.
-#ifndef ANYDEV_CLC_SPLIT_H
-#define ANYDEV_CLC_SPLIT_H
+#ifndef ANYDEV_PLUGINS_COMMON_CLC_SPLIT_H
+#define ANYDEV_PLUGINS_COMMON_CLC_SPLIT_H
 
-#include "common/clc/clc.h"
+#include "plugins/common/clc/clc.h"
 
 enum statement_kind {
   STATEMENT_SIMPLE, // an expression, a jump, or a declaration inside a region

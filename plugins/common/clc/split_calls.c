@@ -3,7 +3,7 @@
 //   R __result1; { P __arg1_0 = a; P p = __arg1_0; ...; __result1 = ...; } x = __result1;
 //
 // A call that cannot move out of its statement so is left alone, and the next step refuses it.
-#include "common/clc/split.h"
+#include "plugins/common/clc/split.h"
 
 enum { MAX_ROUNDS = 8, MAX_TOKENS = 20000 };
 

@@ -1,5 +1,5 @@
 // A kernel's statements as a tree. Expressions and declarations stay runs of tokens.
-#include "common/clc/split.h"
+#include "plugins/common/clc/split.h"
 
 enum { MAX_DEPTH = 200 };
 

@@ -1,6 +1,6 @@
 // Which variables and statements are the same for a whole work-group, and which variables follow
 // from a work-item's place. Every doubt counts as a difference, which costs only time.
-#include "common/clc/split.h"
+#include "plugins/common/clc/split.h"
 
 enum { MAX_RECOMPUTED_TOKENS = 120 };
 

@@ -1,5 +1,5 @@
 // The variables whose scope holds a barrier: how each is declared, and which tokens name it.
-#include "common/clc/split.h"
+#include "plugins/common/clc/split.h"
 
 static const char qualifiers[] =
     "const volatile restrict __restrict __restrict__ global __global local __local constant "

@@ -2,9 +2,9 @@
 #ifndef ANYDEV_TESTS_CUDA_DRIVER_H
 #define ANYDEV_TESTS_CUDA_DRIVER_H
 
-#include "bench/cuda_calls.h"
+#include "cli/bench/cuda_calls.h"
 #include "control.h"
-#include "cuda/api.h"
+#include "plugins/cuda/api.h"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
 #define DECLARE_EXPORT(name, parameters) ANYDEV_API cu_result name parameters;

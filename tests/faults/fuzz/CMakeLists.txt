@@ -2,7 +2,6 @@
 
 # The library hides its parsers, so the targets take them from its objects.
 add_library(fuzz_support STATIC fuzz.c $<TARGET_OBJECTS:anydev>)
-target_include_directories(fuzz_support PUBLIC "${PROJECT_SOURCE_DIR}/core")
 target_link_libraries(fuzz_support PUBLIC anydev_plugin_common)
 add_custom_target(fuzzers)
 

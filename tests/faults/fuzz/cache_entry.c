@@ -5,14 +5,15 @@
 // rest is put around it here, since a fuzzer cannot guess a key or a checksum.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "cache/entry.h"
+#include "base/wire.h"
 #include "cache/stub_compiler.h"
+#include "core/cache/entry.h"
 #include "fuzz.h"
-#include "support/wire.h"
 
 // Each flag leaves one more part to the input.
 enum { OWN_SAVED_MAGIC = 1, OWN_SAVED_CHECKSUM = 2, OWN_ENTRY_KEY = 4, OWN_ENTRY_CHECKSUM = 8 };
@@ -69,26 +70,25 @@ static void set_up(void) {
   start_library();
   build();
   struct store_file *entries;
-  char *file;
+  struct buffer file = {0};
   size_t count;
-  size_t size;
   REQUIRE(entries_open(&settings, false, &store) == 0);
   REQUIRE(entries_list(&store, &entries, &count) == 0 && count == 1);
   entry = entries[0];
-  REQUIRE(store_read(&store, entry.name, entry.size, &file, &size) == 0);
-  memcpy(headers, file, sizeof headers);
-  free(file);
+  REQUIRE(store_read(&store, entry.name, entry.size, &file) == 0);
+  memcpy(headers, file.data, sizeof headers);
+  buffer_free(&file);
   free(entries);
   atexit(remove_folder);
 }
 
 // ---- Checking
 
-static struct wire_writer wrap(const char *header, size_t header_size, const void *data,
-                               size_t size, bool adds_checksum) {
-  struct wire_writer writer = {NULL, 0, 0, false};
-  wire_put_raw(&writer, header, header_size);
-  wire_put_raw(&writer, data, size);
+static struct buffer wrap(const char *header, size_t header_size, const void *data, size_t size,
+                          bool adds_checksum) {
+  struct buffer writer = {NULL, 0, 0, false};
+  buffer_append(&writer, header, header_size);
+  buffer_append(&writer, data, size);
   if (adds_checksum) wire_put_number(&writer, hash_bytes(writer.data, writer.size));
   return writer;
 }
@@ -105,7 +105,7 @@ static anydev_program *load(const void *data, size_t size) {
   return program;
 }
 
-static void check_saved_program(const struct wire_writer *saved) {
+static void check_saved_program(const struct buffer *saved) {
   anydev_program *first = saved->size ? load(saved->data, saved->size) : NULL;
   if (!first) return;
   const void *data[2];
@@ -118,7 +118,7 @@ static void check_saved_program(const struct wire_writer *saved) {
   anydev_program_destroy(second);
 }
 
-static void check_entry(const struct wire_writer *file) {
+static void check_entry(const struct buffer *file) {
   REQUIRE(store_write(&store, entry.name, file->data, file->size) == 0);
   build();
   int builds = stub.builds;
@@ -130,11 +130,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (!device) set_up();
   if (size == 0) return 0;
   unsigned flags = data[0];
-  struct wire_writer saved =
-      wrap(headers + ENTRY_HEADER_SIZE, flags & OWN_SAVED_MAGIC ? 0 : MAGIC_SIZE, data + 1,
-           size - 1, !(flags & OWN_SAVED_CHECKSUM));
-  struct wire_writer file = wrap(headers, flags & OWN_ENTRY_KEY ? MAGIC_SIZE : ENTRY_HEADER_SIZE,
-                                 saved.data, saved.size, !(flags & OWN_ENTRY_CHECKSUM));
+  struct buffer saved = wrap(headers + ENTRY_HEADER_SIZE, flags & OWN_SAVED_MAGIC ? 0 : MAGIC_SIZE,
+                             data + 1, size - 1, !(flags & OWN_SAVED_CHECKSUM));
+  struct buffer file = wrap(headers, flags & OWN_ENTRY_KEY ? MAGIC_SIZE : ENTRY_HEADER_SIZE,
+                            saved.data, saved.size, !(flags & OWN_ENTRY_CHECKSUM));
   check_saved_program(&saved);
   check_entry(&file);
   free(saved.data);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/host.h"
+#include "plugins/common/host.h"
 
 char fuzz_failure[4096];
 

@@ -1,12 +1,12 @@
 // What plugins read before a driver does: SPIR-V, PTX, cubins, and the CUDA plugin's saved form.
-#include "cuda/image.h"
+#include "plugins/cuda/image.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/spirv.h"
-#include "cuda/bundle.h"
 #include "fuzz.h"
+#include "plugins/common/spirv.h"
+#include "plugins/cuda/bundle.h"
 
 static bool is_accepted(anydev_status status) {
   REQUIRE(status == ANYDEV_OK || (status == ANYDEV_ERROR_BUILD && fuzz_failure[0]));

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "discovery/listing.h"
+#include "core/discovery/listing.h"
+#include "core/probe/request.h"
 #include "fuzz.h"
-#include "probe/request.h"
 
 static void check_device(const struct record *record) {
   struct plugin plugin = {.host.name = "fuzz"};
@@ -26,8 +26,8 @@ static void check_device(const struct record *record) {
 }
 
 // Writes the records again, kind by kind.
-static struct wire_writer rewrite(struct slice answer) {
-  struct wire_writer writer = {0};
+static struct buffer rewrite(struct slice answer) {
+  struct buffer writer = {0};
   for (int kind = 0; kind < RECORD_KIND_COUNT; kind++) {
     struct slice rest = answer;
     for (struct record record; answer_next(&rest, (enum record_kind)kind, &record);) {
@@ -43,13 +43,13 @@ static void check_answer(struct slice answer) {
   struct outcome outcome;
   if (!answer_check(answer, &outcome)) return;
   REQUIRE(outcome.status != ANYDEV_OK || outcome.fate == FATE_RETURNED);
-  struct wire_writer first = rewrite(answer);
+  struct buffer first = rewrite(answer);
   struct outcome again;
   REQUIRE(first.size <= answer.length);
   REQUIRE(answer_check((struct slice){first.data, first.size}, &again));
   REQUIRE(again.fate == outcome.fate && again.status == outcome.status);
   REQUIRE(strcmp(again.message, outcome.message) == 0);
-  struct wire_writer second = rewrite((struct slice){first.data, first.size});
+  struct buffer second = rewrite((struct slice){first.data, first.size});
   REQUIRE(second.size == first.size && memcmp(second.data, first.data, first.size) == 0);
   free(first.data);
   free(second.data);
@@ -57,14 +57,14 @@ static void check_answer(struct slice answer) {
 
 // The input follows the versions that this build writes, which seeds cannot know.
 static void check_request(struct slice input) {
-  struct wire_writer bytes = {0};
+  struct buffer bytes = {0};
   wire_put_number(&bytes, PROBE_FORMAT_VERSION);
   wire_put_string(&bytes, ANYDEV_VERSION_STRING);
-  wire_put_raw(&bytes, input.start, input.length);
+  buffer_append(&bytes, input.start, input.length);
   struct section section = {0};
   struct request request;
   if (request_get((struct slice){bytes.data, bytes.size}, &section, &request)) {
-    struct wire_writer written = {0};
+    struct buffer written = {0};
     request_put(&written, &request);
     REQUIRE(written.size <= bytes.size);
     free(written.data);

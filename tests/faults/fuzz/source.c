@@ -9,10 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cache/includes.h"
-#include "common/clc/clc.h"
-#include "common/clc/cuda.h"
+#include "core/cache/includes.h"
 #include "fuzz.h"
+#include "plugins/common/clc/clc.h"
+#include "plugins/common/clc/cuda.h"
 
 // ---- Files
 
@@ -100,8 +100,8 @@ static void translate(const char *source, const char *options, bool is_for_cuda)
 static bool is_cached(const char *text, const char *options) {
   anydev_plugin_source source = {sizeof source, ANYDEV_FORMAT_OPENCL_C, text, strlen(text),
                                  options};
-  struct wire_writer inputs = {NULL, 0, 0, false};
-  struct wire_writer file_states = {NULL, 0, 0, false};
+  struct buffer inputs = {NULL, 0, 0, false};
+  struct buffer file_states = {NULL, 0, 0, false};
   anydev_status status = includes_describe(&source, &inputs, &file_states);
   REQUIRE(status == ANYDEV_OK || status == ANYDEV_ERROR_UNSUPPORTED);
   free(inputs.data);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "driver.h"
-#include "opencl/drivers.h"
+#include "plugins/opencl/drivers.h"
 
 enum { USABLE_MEMORY_TYPE = 0x00020041, INIT_DRIVER_TYPE = 0x00020021 };
 

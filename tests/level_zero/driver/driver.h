@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 #include "control.h"
-#include "opencl/api.h"
+#include "plugins/opencl/api.h"
 
 extern ANYDEV_API struct driver_control driver_control;
 

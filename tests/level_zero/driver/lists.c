@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/clock.h"
 #include "driver.h"
 
 enum { IN_ORDER_FLAG = 2, MAX_POOL_EVENTS = 1024 };
@@ -59,9 +60,9 @@ static bool is_lost(ze_command_list_handle_t list) {
 // The 32 bits wrap a millisecond after they are first read.
 static uint32_t take_timestamp(void) {
   static uint64_t origin;
-  if (!origin) origin = now_ns();
+  if (!origin) origin = os_now_ns();
   uint64_t ticks = (1ULL << 32) - DRIVER_TICKS_PER_SECOND / 1000 +
-                   (now_ns() - origin) * DRIVER_TICKS_PER_SECOND / 1000000000;
+                   (os_now_ns() - origin) * DRIVER_TICKS_PER_SECOND / 1000000000;
   driver_control.timestamps[0] = driver_control.timestamps[1];
   driver_control.timestamps[1] = ticks;
   return (uint32_t)(ticks % (1ULL << timer_bits));

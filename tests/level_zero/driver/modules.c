@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/process.h"
-#include "common/spirv.h"
 #include "driver.h"
+#include "plugins/common/process.h"
+#include "plugins/common/spirv.h"
 
 enum { MAX_KERNELS = 64, MAX_ARGS = 32, MAX_VALUE = 256 };
 enum { MAX_GROUP_SIZE_TYPE = 0x10013, SUB_GROUP_SIZE = 8 };

@@ -1,0 +1,19 @@
+// Clocks and sleep.
+#ifndef ANYDEV_BASE_OS_CLOCK_H
+#define ANYDEV_BASE_OS_CLOCK_H
+
+#include <stdint.h>
+
+#define OS_NS_PER_MS 1000000
+#define OS_NS_PER_SECOND 1000000000
+
+uint64_t os_now_ns(void);    // monotonic
+uint64_t os_date_ns(void);   // since 1970, as files are dated
+uint64_t os_uptime_ns(void); // counts the time in which the machine sleeps
+void os_sleep_ns(uint64_t nanoseconds);
+
+static inline double os_now_seconds(void) {
+  return (double)os_now_ns() / OS_NS_PER_SECOND;
+}
+
+#endif

@@ -1,0 +1,20 @@
+// Environment variables, and whether they can be trusted.
+#ifndef ANYDEV_BASE_OS_ENVIRONMENT_H
+#define ANYDEV_BASE_OS_ENVIRONMENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// NULL if the variable is unset or empty, or if the process runs with raised privileges.
+const char *os_getenv(const char *name);
+
+// From the user database; "" is the process's own user. Returns 0, ENOENT or another errno.
+int os_find_home(const char *user, char *home, size_t size);
+
+// Whether the program is setuid or setgid, or has capabilities from its file.
+bool os_is_privileged(void);
+
+// In such a program, an entry of the environment that still comes from whoever started it, or NULL.
+const char *os_find_untrusted_variable(void);
+
+#endif

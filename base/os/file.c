@@ -1,0 +1,126 @@
+#include "base/os/file.h"
+
+#include <assert.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum os_file_type os_file_type(const char *path) {
+  struct stat status;
+  if (stat(path, &status) != 0) return OS_FILE_ABSENT;
+  return S_ISDIR(status.st_mode) ? OS_FILE_FOLDER : OS_FILE_OTHER;
+}
+
+static uint64_t nanoseconds_of(struct timespec time) {
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+int os_examine_file(const char *path, struct os_file_state *state) {
+  struct stat status;
+  if (stat(path, &status) != 0) return errno;
+  *state = (struct os_file_state){.id = {status.st_dev, status.st_ino},
+                                  .is_regular = S_ISREG(status.st_mode),
+                                  .is_folder = S_ISDIR(status.st_mode),
+                                  .size = (uint64_t)status.st_size,
+                                  .modified_ns = nanoseconds_of(status.st_mtim),
+                                  .changed_ns = nanoseconds_of(status.st_ctim)};
+  return 0;
+}
+
+// Goes by what it reads and not by the stated size, which pipes and devices do not have.
+static int read_to_end(int file, size_t limit, struct buffer *contents) {
+  for (;;) {
+    if (!buffer_reserve(contents, 4096)) return ENOMEM;
+    ssize_t count = read(file, contents->data + contents->size, buffer_room(contents));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return errno;
+    buffer_set_size(contents, contents->size + (size_t)count);
+    if (contents->size > limit) return EFBIG;
+    if (count == 0) return 0;
+  }
+}
+
+int os_read_open_file(int file, size_t limit, struct buffer *contents) {
+  assert(contents->size == 0);
+  int error = read_to_end(file, limit, contents);
+  if (error) buffer_free(contents);
+  return error;
+}
+
+int os_read_file(const char *path, size_t limit, struct buffer *contents) {
+  // Opening a FIFO that has no writer would block for ever; reading from one does not.
+  int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (file < 0) return errno;
+  fcntl(file, F_SETFL, 0);
+  int error = os_read_open_file(file, limit, contents);
+  close(file);
+  return error;
+}
+
+int os_write_open_file(int file, const void *data, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t count = write(file, (const char *)data + done, size - done);
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) return count ? errno : ENOSPC;
+    done += (size_t)count;
+  }
+  return 0;
+}
+
+static bool is_listed(const char *name, const char *suffix) {
+  size_t length = strlen(name);
+  size_t suffix_length = strlen(suffix);
+  return name[0] != '.' && length > suffix_length &&
+         strcmp(name + length - suffix_length, suffix) == 0;
+}
+
+static int compare_paths(const void *left, const void *right) {
+  return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+int os_list_folder(const char *folder, const char *suffix, char **paths, size_t capacity,
+                   size_t *count) {
+  *count = 0;
+  DIR *stream = opendir(folder);
+  if (!stream) return errno;
+  int error = 0;
+  for (struct dirent *entry; !error && (entry = readdir(stream));) {
+    if (!is_listed(entry->d_name, suffix)) continue;
+    char *path = *count < capacity ? text_format("%s/%s", folder, entry->d_name) : NULL;
+    if (path) {
+      paths[(*count)++] = path;
+    } else {
+      error = *count < capacity ? ENOMEM : E2BIG;
+    }
+  }
+  closedir(stream);
+  while (error && *count) {
+    free(paths[--*count]);
+  }
+  qsort(paths, *count, sizeof *paths, compare_paths);
+  return error;
+}
+
+char *os_folder_of(const char *path) {
+  const char *slash = strrchr(path, '/');
+  int length = slash ? (int)(slash - path) : 0;
+  if (path[0] == '/') return text_format("%.*s", length, path);
+  char *current = getcwd(NULL, 0);
+  char *folder = current ? text_format("%s%s%.*s", current, slash ? "/" : "", length, path) : NULL;
+  free(current);
+  return folder;
+}
+
+char *os_absolute_path(const char *path) {
+  if (path[0] == '/') return strdup(path);
+  char *current = getcwd(NULL, 0);
+  char *absolute = current ? text_format("%s/%s", current, path) : NULL;
+  free(current);
+  return absolute;
+}

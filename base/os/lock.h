@@ -1,0 +1,60 @@
+// A mutex with a rank. A thread takes locks in rising order of rank, which rules out deadlock.
+// Builds with asserts check that at every lock, and so find a wrong order even if it never hangs.
+// The core and each plugin have ranks of their own.
+#ifndef ANYDEV_BASE_OS_LOCK_H
+#define ANYDEV_BASE_OS_LOCK_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+enum { OS_MAX_LOCK_RANK = 31 };
+
+typedef struct {
+  pthread_mutex_t native;
+  unsigned rank;
+} os_mutex;
+
+#define OS_MUTEX_INIT(rank) \
+  { PTHREAD_MUTEX_INITIALIZER, rank }
+
+#ifdef NDEBUG
+#define os_check_lock_order(rank) ((void)0)
+#define os_count_lock(rank, change) ((void)0)
+#else
+void os_check_lock_order(unsigned rank); // aborts if the thread holds a lock of that rank or above
+void os_count_lock(unsigned rank, int change);
+
+// For asserts. It goes by rank, so it cannot tell two locks of one rank apart.
+bool os_holds_lock(const os_mutex *mutex);
+#endif
+
+static inline void os_mutex_init(os_mutex *mutex, unsigned rank) {
+  *mutex = (os_mutex)OS_MUTEX_INIT(rank);
+}
+
+static inline void os_lock(os_mutex *mutex) {
+  os_check_lock_order(mutex->rank);
+  pthread_mutex_lock(&mutex->native);
+  os_count_lock(mutex->rank, +1);
+}
+
+// For one of several locks of a rank, which all threads that take several take in the same order.
+static inline void os_lock_peer(os_mutex *mutex) {
+  os_check_lock_order(mutex->rank + 1);
+  pthread_mutex_lock(&mutex->native);
+  os_count_lock(mutex->rank, +1);
+}
+
+// It cannot deadlock, so it may break the order.
+static inline bool os_try_lock(os_mutex *mutex) {
+  if (pthread_mutex_trylock(&mutex->native) != 0) return false;
+  os_count_lock(mutex->rank, +1);
+  return true;
+}
+
+static inline void os_unlock(os_mutex *mutex) {
+  os_count_lock(mutex->rank, -1);
+  pthread_mutex_unlock(&mutex->native);
+}
+
+#endif

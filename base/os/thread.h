@@ -1,0 +1,47 @@
+// Threads.
+#ifndef ANYDEV_BASE_OS_THREAD_H
+#define ANYDEV_BASE_OS_THREAD_H
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+// One load from the thread pointer. A library that is opened with dlopen gets only about 1.6 KiB
+// of such storage, shared with every other, so keep it to a few pointers.
+#define OS_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+typedef pthread_t os_thread;
+
+// The thread takes none of the application's signals, and has the default floating-point mode.
+bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context);
+void os_thread_join(os_thread thread);
+
+// The signal mask of such a thread. Its own faults must reach it, whatever its creator had blocked,
+// and so may a profiler's samples.
+void os_get_own_threads_mask(sigset_t *mask);
+
+void os_yield(void);
+
+// That this thread may run on.
+size_t os_processor_count(void);
+
+// Makes every thread of the process execute a full memory barrier. False if the system cannot.
+bool os_barrier_all_threads(void);
+
+// Between these two, the calling thread is not cancelled.
+static inline int os_hold_cancellation(void) {
+  int state;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+  return state;
+}
+
+static inline void os_restore_cancellation(int state) {
+  pthread_setcancelstate(state, &state);
+}
+
+// Has `finish(state)` called when this thread exits. All callers in one library pass the same
+// function.
+bool os_at_thread_exit(void (*finish)(void *), void *state);
+
+#endif

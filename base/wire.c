@@ -1,0 +1,51 @@
+#include "base/wire.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+enum { NUMBER_SIZE = 8 };
+
+void wire_put_number(struct buffer *writer, uint64_t number) {
+  unsigned char bytes[NUMBER_SIZE];
+  for (int i = 0; i < NUMBER_SIZE; i++) {
+    bytes[i] = (unsigned char)(number >> (8 * i));
+  }
+  buffer_append(writer, bytes, sizeof bytes);
+}
+
+void wire_put_bytes(struct buffer *writer, const void *data, size_t size) {
+  wire_put_number(writer, size);
+  buffer_append(writer, data, size);
+}
+
+void wire_put_string(struct buffer *writer, const char *string) {
+  wire_put_bytes(writer, string, strlen(string) + 1);
+}
+
+static struct slice take(struct wire_reader *reader, uint64_t size) {
+  reader->failed |= size > reader->rest.length;
+  if (reader->failed) return slice_of("");
+  struct slice taken = {reader->rest.start, size};
+  reader->rest = slice_between(slice_end(taken), slice_end(reader->rest));
+  return taken;
+}
+
+uint64_t wire_get_number(struct wire_reader *reader) {
+  struct slice bytes = take(reader, NUMBER_SIZE);
+  uint64_t number = 0;
+  for (size_t i = 0; i < bytes.length; i++) {
+    number |= (uint64_t)(unsigned char)bytes.start[i] << (8 * i);
+  }
+  return number;
+}
+
+struct slice wire_get_bytes(struct wire_reader *reader) {
+  return take(reader, wire_get_number(reader));
+}
+
+const char *wire_get_string(struct wire_reader *reader) {
+  struct slice bytes = wire_get_bytes(reader);
+  reader->failed |= bytes.length == 0 || bytes.start[bytes.length - 1] != '\0';
+  return reader->failed ? "" : bytes.start;
+}

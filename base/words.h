@@ -1,0 +1,13 @@
+// Splitting build options into words.
+#ifndef ANYDEV_BASE_WORDS_H
+#define ANYDEV_BASE_WORDS_H
+
+#include <stddef.h>
+
+#define WORD_BLANKS " \t\r\n"
+
+// Reads the word at `*text`, in which double quotes keep blanks and \" is a quote, and steps past
+// it. Returns its length, and unless `word` is NULL stores it there, without a NUL.
+size_t read_word(const char **text, char *word);
+
+#endif

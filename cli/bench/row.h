@@ -1,0 +1,30 @@
+// What a device's process tells the command about one work.
+#ifndef ANYDEV_CLI_BENCH_ROW_H
+#define ANYDEV_CLI_BENCH_ROW_H
+
+#include <stdint.h>
+
+#include "cli/bench/measure.h"
+
+enum outcome { MEASURED, SKIPPED, FAILED };
+
+struct timing {
+  char name[64];
+  double median_ns, low_ns, high_ns;
+};
+
+struct row {
+  enum outcome outcome;
+  bool is_last; // the process has given up, and the next work needs a new one
+  char reason[2048];
+
+  double amount;
+  const char *unit; // a literal, which is at the same place on both sides of a fork
+  size_t timing_count;
+  struct timing timings[MAX_CONTENDERS];
+
+  uint64_t reserved_bytes; // the most that the pool held for the work, or 0 if that is not watched
+  uint64_t live_bytes;     // the most that was asked for at once, likewise
+};
+
+#endif

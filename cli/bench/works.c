@@ -1,0 +1,33 @@
+#include "cli/bench/works.h"
+
+// What comes before a name's hyphen is its group.
+const struct work works[] = {
+    {"device-get", "get the current device", measure_get_device},
+    {"device-set", "set the current device", measure_set_device},
+    {"device-index", "a device from its index, and back", measure_index},
+    {"alloc-free", "alloc + free of 4 KiB", measure_alloc},
+    {"alloc-threads", "alloc + free on each of two threads", measure_alloc_on_two_threads},
+    {"alloc-busy", "alloc + free while a queue is busy", measure_alloc_while_busy},
+    {"alloc-handover", "alloc, and free on another thread", measure_alloc_handed_over},
+    {"alloc-queued", "alloc + free in queue order", measure_alloc_in_queue_order},
+    {"pool-overhead", "a random mix of 64 B to 64 MiB", measure_pool_overhead},
+    {"pool-query", "pointer query among 100,000 allocations", measure_pointer_query},
+    {"launch-only", "launch an empty kernel", measure_launch},
+    {"launch-sync", "launch an empty kernel, and sync", measure_launch_and_sync},
+    {"stream-triad", "a = b + 3c", measure_triad},
+    {"stream-copy", "copy within the device", measure_copy},
+    {"stream-fill", "fill with a 4-byte pattern", measure_fill},
+    {"barrier-reduce", "tree reduction in groups of 256", measure_reduction},
+    {"barrier-gemm", "matrix product in 16x16 tiles", measure_gemm},
+    {"malloc-upload", "copy from malloc memory", measure_upload},
+    {"malloc-download", "copy to malloc memory", measure_download},
+    {"pinned-upload", "copy from host memory", measure_pinned_upload},
+    {"pinned-download", "copy to host memory", measure_pinned_download},
+    {"twin-to", "copy to another route to the same hardware", measure_copy_to_twin},
+    {"twin-from", "copy from another route to the same hardware", measure_copy_from_twin},
+    {"program-cache", "a program from a warm cache", measure_cached_program},
+    {"rng-mt19937", "uniform floats from MT19937", measure_mt19937},
+    {"rng-mcg59", "uniform floats from MCG59", measure_mcg59},
+    {"rng-philox", "uniform floats from Philox4x32-10", measure_philox},
+    {0},
+};
