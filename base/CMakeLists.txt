@@ -4,12 +4,25 @@ if(NOT ANYDEV_XXHASH_INCLUDE_DIR)
 endif()
 
 # Each library and program gets its own copy of the files that it uses.
-file(GLOB sources CONFIGURE_DEPENDS *.c os/*.c)
-add_library(anydev_base STATIC ${sources})
-target_compile_definitions(anydev_base PUBLIC _GNU_SOURCE)
-target_include_directories(anydev_base PUBLIC "${PROJECT_SOURCE_DIR}")
-target_include_directories(anydev_base SYSTEM PRIVATE "${ANYDEV_XXHASH_INCLUDE_DIR}")
-target_link_libraries(anydev_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
-if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|aarch64" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
-  target_link_libraries(anydev_base PUBLIC m) # see os/float_mode.h
+function(anydev_add_base target)
+  file(GLOB sources CONFIGURE_DEPENDS *.c os/*.c)
+  add_library(${target} STATIC ${sources})
+  target_compile_definitions(${target} PUBLIC _GNU_SOURCE)
+  target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_include_directories(${target} SYSTEM PRIVATE "${ANYDEV_XXHASH_INCLUDE_DIR}")
+  target_link_libraries(${target} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+  if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|aarch64" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+    target_link_libraries(${target} PUBLIC m) # see os/float_mode.h
+  endif()
+endfunction()
+
+anydev_add_base(anydev_base)
+
+# For a program that cannot run under the sanitizers. Linking it turns them off.
+if(ANYDEV_SANITIZE)
+  anydev_add_base(anydev_base_unsanitized)
+  target_compile_options(anydev_base_unsanitized PUBLIC -fno-sanitize=all)
+  target_link_options(anydev_base_unsanitized PUBLIC -fno-sanitize=all)
+else()
+  add_library(anydev_base_unsanitized ALIAS anydev_base)
 endif()

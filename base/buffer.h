@@ -41,4 +41,11 @@ static inline struct slice buffer_slice(const struct buffer *buffer) {
 #define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)
 #define BUFFER_COUNT(buffer, type) ((buffer)->size / sizeof(type))
 
+// The body must not change the buffer's size and then go on.
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration
+#define BUFFER_FOR_EACH(type, item, buffer)     \
+  for (type *item = BUFFER_ITEMS(buffer, type); \
+       item && (const char *)item < (buffer)->data + (buffer)->size; item++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 #endif

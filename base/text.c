@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/macros.h"
+#include "base/numbers.h"
 
 static char lower(char character) {
   if (character < 'A' || character > 'Z') return character;
@@ -71,6 +71,35 @@ bool slice_has(struct slice slice, char character) {
   return memchr(slice.start, character, slice.length) != NULL;
 }
 
+bool slice_matches(struct slice name, const char *pattern) {
+  size_t fixed = strlen(pattern) - text_ends_with(pattern, "*");
+  bool has_length = pattern[fixed] ? name.length >= fixed : name.length == fixed;
+  return has_length && memcmp(name.start, pattern, fixed) == 0;
+}
+
+bool text_starts_with(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix) {
+  size_t length = strlen(text);
+  return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+bool text_skip(const char **text, const char *prefix) {
+  if (!text_starts_with(*text, prefix)) return false;
+  *text += strlen(prefix);
+  return true;
+}
+
+bool text_has_word(const char *words, const char *word) {
+  size_t length = strlen(word);
+  for (const char *at = words; length && (at = strstr(at, word)); at++) {
+    if ((at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length])) return true;
+  }
+  return false;
+}
+
 bool slice_to_int(struct slice slice, int *value) {
   bool negative = slice_skip(&slice, "-");
   if (!negative) slice_skip(&slice, "+");
@@ -94,26 +123,22 @@ bool slice_to_bool(struct slice slice, bool *value) {
   return false;
 }
 
-static size_t smaller(size_t left, size_t right) {
-  return left < right ? left : right;
-}
-
 // Counts insertions, deletions, changes and swaps of neighbours, in the first letters of each.
 static size_t edit_distance(struct slice left, struct slice right) {
   enum { LETTERS = 40 };
-  size_t rows = smaller(left.length, LETTERS);
-  size_t columns = smaller(right.length, LETTERS);
+  size_t rows = MIN(left.length, LETTERS);
+  size_t columns = MIN(right.length, LETTERS);
   unsigned char cost[LETTERS + 1][LETTERS + 1] = {{0}};
   for (size_t i = 0; i <= rows; i++) {
     for (size_t j = 0; j <= columns; j++) {
       size_t best = i + j;
       if (i && j) {
         best = cost[i - 1][j - 1] + (size_t)(lower(left.start[i - 1]) != lower(right.start[j - 1]));
-        best = smaller(best, smaller(cost[i - 1][j], cost[i][j - 1]) + 1);
+        best = MIN(best, MIN(cost[i - 1][j], cost[i][j - 1]) + 1U);
       }
       if (i > 1 && j > 1 && lower(left.start[i - 1]) == lower(right.start[j - 2]) &&
           lower(left.start[i - 2]) == lower(right.start[j - 1])) {
-        best = smaller(best, cost[i - 2][j - 2] + 1U);
+        best = MIN(best, cost[i - 2][j - 2] + 1U);
       }
       cost[i][j] = (unsigned char)best;
     }

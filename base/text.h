@@ -36,6 +36,13 @@ struct slice slice_split(struct slice *rest, char separator);
 bool slice_is(struct slice slice, const char *word);
 bool slice_skip(struct slice *slice, const char *prefix);
 
+// These do not. In a pattern, a final '*' stands for the rest of a name.
+bool slice_matches(struct slice name, const char *pattern);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+bool text_skip(const char **text, const char *prefix);
+bool text_has_word(const char *words, const char *word); // in a list such as "int long"
+
 bool slice_has(struct slice slice, char character);
 bool slice_to_int(struct slice slice, int *value);
 bool slice_to_bool(struct slice slice, bool *value);

@@ -23,7 +23,7 @@ void wire_put_string(struct buffer *writer, const char *string) {
   wire_put_bytes(writer, string, strlen(string) + 1);
 }
 
-static struct slice take(struct wire_reader *reader, uint64_t size) {
+struct slice wire_take(struct wire_reader *reader, uint64_t size) {
   reader->failed |= size > reader->rest.length;
   if (reader->failed) return slice_of("");
   struct slice taken = {reader->rest.start, size};
@@ -32,7 +32,7 @@ static struct slice take(struct wire_reader *reader, uint64_t size) {
 }
 
 uint64_t wire_get_number(struct wire_reader *reader) {
-  struct slice bytes = take(reader, NUMBER_SIZE);
+  struct slice bytes = wire_take(reader, NUMBER_SIZE);
   uint64_t number = 0;
   for (size_t i = 0; i < bytes.length; i++) {
     number |= (uint64_t)(unsigned char)bytes.start[i] << (8 * i);
@@ -41,7 +41,7 @@ uint64_t wire_get_number(struct wire_reader *reader) {
 }
 
 struct slice wire_get_bytes(struct wire_reader *reader) {
-  return take(reader, wire_get_number(reader));
+  return wire_take(reader, wire_get_number(reader));
 }
 
 const char *wire_get_string(struct wire_reader *reader) {

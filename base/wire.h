@@ -22,5 +22,6 @@ struct wire_reader {
 uint64_t wire_get_number(struct wire_reader *reader);
 struct slice wire_get_bytes(struct wire_reader *reader);
 const char *wire_get_string(struct wire_reader *reader);
+struct slice wire_take(struct wire_reader *reader, uint64_t size); // bytes that follow no count
 
 #endif

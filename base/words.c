@@ -18,3 +18,13 @@ size_t read_word(const char **text, char *word) {
   *text = at;
   return length;
 }
+
+char *cut_word(char **rest) {
+  char *word = *rest + strspn(*rest, WORD_BLANKS);
+  if (!*word) return NULL;
+  const char *end = word;
+  size_t length = read_word(&end, word);
+  *rest = word + (end - word) + (*end != '\0');
+  word[length] = '\0';
+  return word;
+}

@@ -10,4 +10,7 @@
 // it. Returns its length, and unless `word` is NULL stores it there, without a NUL.
 size_t read_word(const char **text, char *word);
 
+// Cuts the next word off `*rest`, in place. NULL at the end of the text.
+char *cut_word(char **rest);
+
 #endif

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "plugins/cpu/machine.h"
+#include "base/os/machine.h"
 #include "support/harness.h"
 
 static anydev_device *device;

@@ -1,16 +1,13 @@
 #include "base/os/child.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/os/clock.h"
-#include "base/os/environment.h"
+#include "base/os/spawn.h"
 
 enum { LONGEST_POLL_MS = 60000 };
 
@@ -21,41 +18,6 @@ static int milliseconds_until(uint64_t deadline_ns) {
 }
 
 // ---- Starting
-
-static int plan_files(posix_spawn_file_actions_t *actions, int channel) {
-  int error = posix_spawn_file_actions_adddup2(actions, channel, STDIN_FILENO);
-  for (int file = STDOUT_FILENO; !error && file <= STDERR_FILENO; file++) {
-    error = posix_spawn_file_actions_addopen(actions, file, "/dev/null", O_WRONLY, 0);
-  }
-  return error;
-}
-
-// In a group of its own, it is spared a Ctrl-C that the application may mean to survive.
-static void plan_signals(posix_spawnattr_t *attributes) {
-  sigset_t signals;
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(attributes, &signals);
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(attributes, &signals);
-  posix_spawnattr_setflags(attributes,
-                           POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
-}
-
-static int spawn(const char *path, int channel, pid_t *process) {
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  plan_signals(&attributes);
-  char *arguments[] = {(char *)path, NULL};
-  // The program may get our privileges without the mark that makes libraries distrust variables.
-  char **variables = os_is_privileged() ? (char *[]){NULL} : environ;
-  int error = plan_files(&actions, channel);
-  if (!error) error = posix_spawn(process, path, &actions, &attributes, arguments, variables);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
-}
 
 // A failure shows as the end of the output. The shutdown reaches the program even if another thread
 // has forked and so holds the socket open.
@@ -76,7 +38,9 @@ static void send_input(const struct child *child, struct slice input) {
 int child_start(struct child *child, const char *path, struct slice input) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return errno;
-  int error = spawn(path, ends[1], &child->process);
+  struct os_program program = {(const char *[]){path, NULL}, os_inheritable_variables(), ends[1],
+                               NULL, 0};
+  int error = os_spawn(&program, &child->process);
   close(ends[1]);
   if (error) {
     close(ends[0]);
@@ -111,8 +75,7 @@ static bool has_finished(struct child *child) {
     kill(child->process, SIGKILL);
   }
   close(child->channel);
-  while (waitpid(child->process, NULL, 0) < 0 && errno == EINTR) {
-  }
+  os_wait_for_process(child->process);
   return true;
 }
 

@@ -13,6 +13,19 @@ const char *os_getenv(const char *name) {
   return value && *value ? value : NULL;
 }
 
+const char *os_getenv_even_empty(const char *name) {
+  return secure_getenv(name);
+}
+
+void os_setenv(const char *name, const char *value) {
+  value ? setenv(name, value, true) : unsetenv(name);
+}
+
+char *const *os_variables(void) {
+  static char *const none[] = {NULL};
+  return environ ? environ : none;
+}
+
 int os_find_home(const char *user, char *home, size_t size) {
   struct passwd entry;
   struct passwd *found = NULL;

@@ -7,6 +7,13 @@
 
 // NULL if the variable is unset or empty, or if the process runs with raised privileges.
 const char *os_getenv(const char *name);
+const char *os_getenv_even_empty(const char *name);
+
+// A NULL value unsets it.
+void os_setenv(const char *name, const char *value);
+
+// Each variable as "NAME=value", and then NULL.
+char *const *os_variables(void);
 
 // From the user database; "" is the process's own user. Returns 0, ENOENT or another errno.
 int os_find_home(const char *user, char *home, size_t size);

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,6 +16,28 @@ enum os_file_type os_file_type(const char *path) {
   struct stat status;
   if (stat(path, &status) != 0) return OS_FILE_ABSENT;
   return S_ISDIR(status.st_mode) ? OS_FILE_FOLDER : OS_FILE_OTHER;
+}
+
+bool os_is_regular_file(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool os_resolve_path(const char *path, char resolved[PATH_MAX]) {
+  return realpath(path, resolved) != NULL;
+}
+
+bool os_is_link(const char *path) {
+  struct stat status;
+  return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+bool os_print_path(char path[PATH_MAX], const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  int length = vsnprintf(path, PATH_MAX, format, arguments);
+  va_end(arguments);
+  return length < PATH_MAX;
 }
 
 static uint64_t nanoseconds_of(struct timespec time) {
@@ -63,6 +86,26 @@ int os_read_file(const char *path, size_t limit, struct buffer *contents) {
   return error;
 }
 
+int os_read_start(const char *path, char *text, size_t size) {
+  text[0] = '\0';
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return errno;
+  size_t length = 0;
+  for (ssize_t count; (count = read(file, text + length, size - 1 - length)) > 0;) {
+    length += (size_t)count;
+  }
+  close(file);
+  text[length] = '\0';
+  return 0;
+}
+
+int os_write_file(const char *path, const void *data, size_t size) {
+  int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (file < 0) return errno;
+  int error = os_write_open_file(file, data, size);
+  return close(file) != 0 && !error ? errno : error;
+}
+
 int os_write_open_file(int file, const void *data, size_t size) {
   for (size_t done = 0; done < size;) {
     ssize_t count = write(file, (const char *)data + done, size - done);
@@ -73,11 +116,38 @@ int os_write_open_file(int file, const void *data, size_t size) {
   return 0;
 }
 
-static bool is_listed(const char *name, const char *suffix) {
-  size_t length = strlen(name);
-  size_t suffix_length = strlen(suffix);
-  return name[0] != '.' && length > suffix_length &&
-         strcmp(name + length - suffix_length, suffix) == 0;
+int os_folder_open(struct os_folder *folder, const char *path) {
+  folder->at = folder->size = 0;
+  folder->file = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  return folder->file < 0 ? errno : 0;
+}
+
+const char *os_folder_next(struct os_folder *folder) {
+  if (folder->at == folder->size) {
+    ssize_t size =
+        folder->file < 0 ? 0 : getdents64(folder->file, folder->entries, sizeof folder->entries);
+    if (size <= 0) return NULL;
+    folder->at = 0;
+    folder->size = (size_t)size;
+  }
+  const char *entry = folder->entries + folder->at;
+  folder->at += ((const struct dirent64 *)(const void *)entry)->d_reclen;
+  return entry + offsetof(struct dirent64, d_name);
+}
+
+void os_folder_close(const struct os_folder *folder) {
+  if (folder->file >= 0) close(folder->file);
+}
+
+int os_folder_alias_create(struct os_folder_alias *alias, const char *path) {
+  alias->file = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (alias->file < 0) return errno;
+  snprintf(alias->path, sizeof alias->path, "/proc/self/fd/%d", alias->file);
+  return 0;
+}
+
+void os_folder_alias_end(const struct os_folder_alias *alias) {
+  close(alias->file);
 }
 
 static int compare_paths(const void *left, const void *right) {
@@ -87,19 +157,18 @@ static int compare_paths(const void *left, const void *right) {
 int os_list_folder(const char *folder, const char *suffix, char **paths, size_t capacity,
                    size_t *count) {
   *count = 0;
-  DIR *stream = opendir(folder);
-  if (!stream) return errno;
-  int error = 0;
-  for (struct dirent *entry; !error && (entry = readdir(stream));) {
-    if (!is_listed(entry->d_name, suffix)) continue;
-    char *path = *count < capacity ? text_format("%s/%s", folder, entry->d_name) : NULL;
+  struct os_folder names;
+  int error = os_folder_open(&names, folder);
+  for (const char *name; !error && (name = os_folder_next(&names));) {
+    if (name[0] == '.' || !text_ends_with(name + 1, suffix)) continue;
+    char *path = *count < capacity ? text_format("%s/%s", folder, name) : NULL;
     if (path) {
       paths[(*count)++] = path;
     } else {
       error = *count < capacity ? ENOMEM : E2BIG;
     }
   }
-  closedir(stream);
+  os_folder_close(&names);
   while (error && *count) {
     free(paths[--*count]);
   }

@@ -2,6 +2,7 @@
 #ifndef ANYDEV_BASE_OS_FILE_H
 #define ANYDEV_BASE_OS_FILE_H
 
+#include <limits.h>
 #include <stdint.h>
 
 #include "base/buffer.h"
@@ -22,12 +23,49 @@ struct os_file_state {
 int os_examine_file(const char *path, struct os_file_state *state);
 enum os_file_type { OS_FILE_ABSENT, OS_FILE_FOLDER, OS_FILE_OTHER };
 enum os_file_type os_file_type(const char *path);
+bool os_is_regular_file(const char *path);
+bool os_resolve_path(const char *path, char resolved[PATH_MAX]);
+
+bool os_is_link(const char *path);
+
+// False if it does not fit.
+bool os_print_path(char path[PATH_MAX], const char *format, ...) PRINTF_LIKE(2, 3);
 
 // Fills an empty buffer, which a failure leaves empty. EFBIG if the file is above `limit`.
 int os_read_file(const char *path, size_t limit, struct buffer *contents);
 int os_read_open_file(int file, size_t limit, struct buffer *contents);
 
+// As much of a file as fits, with a NUL after it, or "". It needs no memory, so a shortage cannot
+// pass for a missing file.
+int os_read_start(const char *path, char *text, size_t size);
+
+// The first creates a private file, or replaces its contents. Unlike stdio, they leave no buffer
+// for a forked child to flush at its exit.
+int os_write_file(const char *path, const void *data, size_t size);
 int os_write_open_file(int file, const void *data, size_t size);
+
+// Reads the names in a folder, in no order and with "." and "..". Unlike opendir it needs no
+// memory, so it can clean up after a shortage. A folder that did not open is empty, and may be
+// closed.
+struct os_folder {
+  int file;
+  size_t at, size;
+  _Alignas(8) char entries[4096];
+};
+
+int os_folder_open(struct os_folder *folder, const char *path);
+const char *os_folder_next(struct os_folder *folder); // NULL at the end
+void os_folder_close(const struct os_folder *folder);
+
+// A path for a folder that has no blank or quote in it, and holds in this process until it is
+// ended.
+struct os_folder_alias {
+  int file;
+  char path[28];
+};
+
+int os_folder_alias_create(struct os_folder_alias *alias, const char *path);
+void os_folder_alias_end(const struct os_folder_alias *alias);
 
 // The sorted paths in `folder` that end in `suffix` and are not hidden. The caller frees each of
 // them. E2BIG if there are more than `capacity`.

@@ -2,6 +2,8 @@
 #ifndef ANYDEV_BASE_OS_LIBRARY_H
 #define ANYDEV_BASE_OS_LIBRARY_H
 
+#include <stdbool.h>
+
 // The folder of the library or program that this code is part of, or NULL.
 const char *os_own_folder(void);
 
@@ -14,7 +16,21 @@ int os_library_check(const char *path, const char **defect);
 // this thread's next call. errno is then ENOMEM if that was the cause.
 void *os_library_open(const char *name, const char **reason);
 
+void *os_library_open_closable(const char *name, const char **reason);
+void os_library_close(void *library);
+
+// Whether it failed because it does not exist, and not, say, for want of a library that it needs.
+bool os_library_was_absent(const char *name, const char *reason);
+
+// The loaded library that a name leads to, or NULL. The result is only good for comparing.
+const void *os_library_if_loaded(const char *name);
+
+// NULL if the library lacks it.
 typedef void (*os_function)(void);
 os_function os_library_function(void *library, const char *name);
+void *os_library_symbol(void *library, const char *name);
+
+// The path by which the library that holds a function was loaded, or NULL.
+const char *os_library_path(os_function function);
 
 #endif

@@ -2,7 +2,6 @@
 
 #ifndef NDEBUG
 
-#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -4,6 +4,7 @@
 #ifndef ANYDEV_BASE_OS_LOCK_H
 #define ANYDEV_BASE_OS_LOCK_H
 
+#include <assert.h>
 #include <pthread.h>
 #include <stdbool.h>
 
@@ -14,8 +15,13 @@ typedef struct {
   unsigned rank;
 } os_mutex;
 
+// A spinning mutex tries for a moment before it sleeps. Take a recursive one with os_lock_peer.
 #define OS_MUTEX_INIT(rank) \
   { PTHREAD_MUTEX_INITIALIZER, rank }
+#define OS_SPINNING_MUTEX_INIT(rank) \
+  { PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, rank }
+#define OS_RECURSIVE_MUTEX_INIT(rank) \
+  { PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, rank }
 
 #ifdef NDEBUG
 #define os_check_lock_order(rank) ((void)0)
@@ -55,6 +61,23 @@ static inline bool os_try_lock(os_mutex *mutex) {
 static inline void os_unlock(os_mutex *mutex) {
   os_count_lock(mutex->rank, -1);
   pthread_mutex_unlock(&mutex->native);
+}
+
+typedef pthread_cond_t os_condition;
+#define OS_CONDITION_INIT PTHREAD_COND_INITIALIZER
+
+// It may return early, so call it in a loop.
+static inline void os_condition_wait(os_condition *condition, os_mutex *mutex) {
+  assert(os_holds_lock(mutex));
+  pthread_cond_wait(condition, &mutex->native);
+}
+
+static inline void os_condition_signal(os_condition *condition) {
+  pthread_cond_signal(condition);
+}
+
+static inline void os_condition_broadcast(os_condition *condition) {
+  pthread_cond_broadcast(condition);
 }
 
 #endif

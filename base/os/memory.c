@@ -20,6 +20,14 @@ void *os_map(size_t size, size_t alignment, bool accessible) {
   return mapped + before;
 }
 
+void *os_map_sparse(size_t size) {
+  void *mapped =
+      mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapped == MAP_FAILED) return NULL;
+  madvise(mapped, size, MADV_NOHUGEPAGE);
+  return mapped;
+}
+
 void os_unmap(void *address, size_t size) {
   munmap(address, size);
 }

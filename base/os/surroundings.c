@@ -1,6 +1,5 @@
 #include "base/os/surroundings.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <grp.h>
@@ -19,26 +18,17 @@
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/os/clock.h"
+#include "base/os/environment.h"
 #include "base/os/file.h"
 #include "base/text.h"
 #include "base/wire.h"
 
-static bool is_open_ended(struct slice pattern) {
-  return pattern.length && pattern.start[pattern.length - 1] == '*';
-}
-
-static bool name_matches(struct slice pattern, struct slice name) {
-  size_t fixed = pattern.length - is_open_ended(pattern);
-  return (is_open_ended(pattern) ? name.length >= fixed : name.length == fixed) &&
-         memcmp(pattern.start, name.start, fixed) == 0;
-}
-
 // The states below are sums, so that the order of the matches does not count.
 uint64_t state_of_variables(const char *pattern) {
   uint64_t state = 0;
-  for (char **entry = environ; entry && *entry; entry++) {
+  for (char *const *entry = os_variables(); *entry; entry++) {
     struct slice name = {*entry, strcspn(*entry, "=")};
-    if (name_matches(slice_of(pattern), name)) state += hash_bytes(*entry, strlen(*entry));
+    if (slice_matches(name, pattern)) state += hash_bytes(*entry, strlen(*entry));
   }
   return state;
 }
@@ -55,7 +45,7 @@ static void visit_path(const char *path, path_visitor visit, void *context) {
 // False if there may be matches that it could not see.
 static bool visit_matches(const char *pattern, path_visitor visit, void *context) {
   const char *slash = strrchr(pattern, '/');
-  if (!slash || !is_open_ended(slice_of(slash))) {
+  if (!slash || !text_ends_with(slash, "*")) {
     visit_path(pattern, visit, context);
     return true;
   }
@@ -64,16 +54,15 @@ static bool visit_matches(const char *pattern, path_visitor visit, void *context
   if (length >= PATH_MAX) return true;
   memcpy(path, pattern, length);
   path[length] = '\0';
-  DIR *folder = opendir(path);
-  if (!folder) return errno == ENOENT || errno == ENOTDIR || errno == EACCES;
-  for (struct dirent *entry; (entry = readdir(folder));) {
-    if (entry->d_name[0] == '.') continue;
-    if (!name_matches(slice_of(slash + 1), slice_of(entry->d_name))) continue;
-    stpcpy(path + length, entry->d_name);
+  struct os_folder folder;
+  int error = os_folder_open(&folder, path);
+  for (const char *name; (name = os_folder_next(&folder));) {
+    if (name[0] == '.' || !slice_matches(slice_of(name), slash + 1)) continue;
+    stpcpy(path + length, name);
     visit_path(path, visit, context);
   }
-  closedir(folder);
-  return true;
+  os_folder_close(&folder);
+  return !error || error == ENOENT || error == ENOTDIR || error == EACCES;
 }
 
 static bool is_device_node(const struct stat *status) {

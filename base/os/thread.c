@@ -17,24 +17,44 @@ void os_get_own_threads_mask(sigset_t *mask) {
   }
 }
 
-bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context) {
+int os_thread_start_with_stack(os_thread *thread, size_t stack_bytes, void *(*run)(void *context),
+                               void *context) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  if (stack_bytes) pthread_attr_setstacksize(&attributes, stack_bytes);
   sigset_t mask;
   sigset_t before;
   os_get_own_threads_mask(&mask);
   pthread_sigmask(SIG_SETMASK, &mask, &before);
   struct float_mode hosts = float_mode_reset();
-  bool has_started = pthread_create(thread, NULL, run, context) == 0;
+  int error = pthread_create(thread, stack_bytes ? &attributes : NULL, run, context);
   float_mode_restore(hosts);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return has_started;
+  pthread_attr_destroy(&attributes);
+  return error;
+}
+
+bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context) {
+  return os_thread_start_with_stack(thread, 0, run, context) == 0;
 }
 
 void os_thread_join(os_thread thread) {
   pthread_join(thread, NULL);
 }
 
+void os_set_thread_name(const char *name) {
+  pthread_setname_np(pthread_self(), name);
+}
+
+void os_find_stack(void **lowest, size_t *size) {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
+  pthread_attr_getstack(&attributes, lowest, size);
+  pthread_attr_destroy(&attributes);
+}
+
 size_t os_processor_count(void) {
-  cpu_set_t allowed[8];
+  cpu_set_t allowed[8]; // one holds 1,024 processors, and the kernel refuses too short a mask
   if (sched_getaffinity(0, sizeof allowed, allowed) != 0) return 1;
   return (size_t)CPU_COUNT_S(sizeof allowed, allowed);
 }

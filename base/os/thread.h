@@ -17,11 +17,28 @@ typedef pthread_t os_thread;
 bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context);
 void os_thread_join(os_thread thread);
 
+// Likewise, with a stack of this size unless that is 0. Returns 0 or an errno value.
+int os_thread_start_with_stack(os_thread *thread, size_t stack_bytes, void *(*run)(void *context),
+                               void *context);
+
+// Of the calling thread. The second leaves its results alone if the system does not tell them.
+void os_set_thread_name(const char *name);
+void os_find_stack(void **lowest, size_t *size);
+
 // The signal mask of such a thread. Its own faults must reach it, whatever its creator had blocked,
 // and so may a profiler's samples.
 void os_get_own_threads_mask(sigset_t *mask);
 
 void os_yield(void);
+
+// Tells the processor that the thread is spinning.
+static inline void os_relax(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("isb");
+#endif
+}
 
 // That this thread may run on.
 size_t os_processor_count(void);

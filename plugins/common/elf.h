@@ -11,14 +11,14 @@ static inline bool elf_holds(size_t file_size, uint64_t offset, uint64_t size) {
 }
 
 // Zeroed if the file is too short to have one.
-Elf64_Ehdr elf_header(const char *file, size_t size);
+Elf64_Ehdr elf_header(struct slice file);
 
 // Whether its tables and sections all lie inside it.
-bool elf_is_whole(const char *file, size_t size);
+bool elf_is_whole(struct slice file);
 
 // These two take a file that is whole. The visits end when one fails.
-Elf64_Shdr elf_section(const char *file, size_t index);
+Elf64_Shdr elf_section(struct slice file, size_t index);
 typedef anydev_status (*elf_visitor)(void *context, const Elf64_Sym *symbol, const char *name);
-anydev_status elf_visit_symbols(const char *file, size_t size, elf_visitor visit, void *context);
+anydev_status elf_visit_symbols(struct slice file, elf_visitor visit, void *context);
 
 #endif

@@ -27,14 +27,8 @@ const char *config_file_name(const anydev_plugin_host *host, const char *key,
 }
 
 anydev_status config_read_bool(const anydev_plugin_host *host, const char *key, bool *value) {
-  static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
   const char *text = host->config(host, key);
-  if (!text) return ANYDEV_OK;
-  for (size_t i = 0; i < COUNT_OF(words); i++) {
-    if (strcasecmp(text, words[i]) != 0) continue;
-    *value = i % 2;
-    return ANYDEV_OK;
-  }
+  if (!text || slice_to_bool(slice_of(text), value)) return ANYDEV_OK;
   return host->bad_config(host, key, "yes or no");
 }
 
@@ -64,4 +58,15 @@ anydev_status native_memory_by_address(anydev_plugin_device *device, const anyde
 void import_release_nothing(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
   (void)device;
   (void)memory;
+}
+
+anydev_status check_import(const anydev_plugin_memory *memory, bool is_device_memory,
+                           const void *base, size_t size) {
+  if (is_device_memory && memory->kind != ANYDEV_MEMORY_DEVICE) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%p is device memory", memory->address);
+  }
+  size_t room = size - (size_t)((uintptr_t)memory->address - (uintptr_t)base);
+  if (memory->size <= room) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "the driver has only %zu bytes at %p", room,
+              memory->address);
 }

@@ -2,14 +2,18 @@
 #ifndef ANYDEV_PLUGINS_COMMON_HOST_H
 #define ANYDEV_PLUGINS_COMMON_HOST_H
 
-#include <stdbool.h>
-
 #include "anydev/plugin.h"
 #include "base/buffer.h"
+#include "base/numbers.h"
 
 // Set by anydev_plugin_entry. Not for config keys, which come from the host that
 // enumerate and open are given.
 extern const anydev_plugin_host *core;
+
+// The type of a slot, for declaring the function that fills it. Its contract is in plugin.h.
+#define PLUGIN_SLOT(name) __typeof__(*((anydev_plugin *)NULL)->name)
+
+enum { MAX_LOG_BYTES = 64 << 10 }; // of a compiler's, in a message
 
 #define fail(status, ...) (core->fail((status), __VA_ARGS__), (anydev_status)(status))
 #define fail_no_memory() fail(ANYDEV_ERROR_OUT_OF_MEMORY, "out of host memory")
@@ -41,17 +45,11 @@ bool is_listed_device(const anydev_device_info *found, const anydev_device_info 
        "changed since; run the program again")
 
 // Slots for a backend whose memory is known by its address alone.
-anydev_status native_memory_by_address(anydev_plugin_device *device, const anydev_plugin_span *span,
-                                       void **handle, size_t *offset);
-void import_release_nothing(anydev_plugin_device *device, const anydev_plugin_memory *memory);
+PLUGIN_SLOT(native_memory) native_memory_by_address;
+PLUGIN_SLOT(import_release) import_release_nothing;
 
-// For choosing a group size. At least 1, even if `most` is 0.
-static inline size_t largest_divisor(size_t number, size_t most) {
-  size_t divisor = most ? most : 1;
-  while (number % divisor != 0) {
-    divisor--;
-  }
-  return divisor;
-}
+// For import_memory, once the driver has told what allocation holds the memory's address.
+anydev_status check_import(const anydev_plugin_memory *memory, bool is_device_memory,
+                           const void *base, size_t size);
 
 #endif

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/words.h"
-#include "plugins/common/host.h"
 
 void options_add_word(struct build_options *options, const char *prefix, const char *word) {
   const char *quote = strchr(word, ' ') ? "\"" : "";
@@ -26,17 +25,9 @@ static void add_definition(struct build_options *options, char *definition) {
   buffer_print(&options->definitions, "#define %s %s /**/\n", name, definition ? definition : "1");
 }
 
-// Returns false at the end of the text.
-static bool take_word(const char **text, char *word) {
-  *text += strspn(*text, WORD_BLANKS);
-  if (!**text) return false;
-  word[read_word(text, word)] = '\0';
-  return true;
-}
-
-static anydev_status add_all(const char *text, char *word, struct build_options *options) {
+static anydev_status add_all(char *text, struct build_options *options) {
   bool may_be_value = false; // of one of the driver's own options
-  while (take_word(&text, word)) {
+  for (char *word; (word = cut_word(&text));) {
     bool is_option = word[0] == '-';
     if (!is_option && word[0] != '@' && !may_be_value) {
       return fail(ANYDEV_ERROR_BUILD,
@@ -49,10 +40,8 @@ static anydev_status add_all(const char *text, char *word, struct build_options 
       options_add_word(options, "", word);
       continue;
     }
-    char *value = word + 2;
-    if (!*value && !take_word(&text, value)) {
-      return fail(ANYDEV_ERROR_BUILD, "the option -%c needs a value", letter);
-    }
+    char *value = word[2] ? word + 2 : cut_word(&text);
+    if (!value) return fail(ANYDEV_ERROR_BUILD, "the option -%c needs a value", letter);
     if (letter == 'D') add_definition(options, value);
     if (letter == 'I') TRY(options->add_folder(options, *value ? value : "."));
   }
@@ -62,10 +51,9 @@ static anydev_status add_all(const char *text, char *word, struct build_options 
 }
 
 anydev_status options_translate(const char *text, struct build_options *options) {
-  char *word = malloc(strlen(text) + 1);
-  if (!word) return fail_no_memory();
-  anydev_status status = add_all(text, word, options);
-  free(word);
+  char *copy = slice_copy(slice_of(text));
+  anydev_status status = copy ? add_all(copy, options) : fail_no_memory();
+  free(copy);
   return status;
 }
 

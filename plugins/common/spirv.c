@@ -4,26 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// From the SPIR-V specification.
-enum { MAGIC = 0x07230203, HEADER_WORDS = 5, BOUND_WORD = 3, MAX_ID_BOUND = 0x3fffff };
-enum {
-  OP_STRING = 7,
-  OP_ENTRY_POINT = 15,
-  OP_TYPE_INT = 21,
-  OP_TYPE_FLOAT = 22,
-  OP_TYPE_VECTOR = 23,
-  OP_TYPE_IMAGE = 25,
-  OP_TYPE_SAMPLER = 26,
-  OP_TYPE_ARRAY = 28,
-  OP_TYPE_STRUCT = 30,
-  OP_TYPE_POINTER = 32,
-  OP_TYPE_FUNCTION = 33,
-  OP_CONSTANT = 43,
-  OP_FUNCTION = 54,
-  OP_FUNCTION_END = 56,
-  OP_DECORATE = 71,
-};
-enum { MODEL_KERNEL = 6, DECORATION_PACKED = 10, STORAGE_WORKGROUP = 4, STORAGE_FUNCTION = 7 };
+#include "plugins/common/spirv_encoding.h"
 
 struct spirv_id {
   const uint32_t *definition; // NULL unless it is a type, a constant or a function
@@ -31,14 +12,6 @@ struct spirv_id {
   uint16_t alignment;
   bool is_packed;
 };
-
-static uint32_t opcode_of(const uint32_t *instruction) {
-  return instruction ? *instruction & 0xffff : 0;
-}
-
-static uint32_t length_of(const uint32_t *instruction) {
-  return *instruction >> 16;
-}
 
 // These two give 0 and an empty entry for what is out of range, so damage only loses information.
 static uint32_t operand(const uint32_t *instruction, uint32_t position) {
@@ -57,8 +30,9 @@ static const char *string_at(const uint32_t *instruction, uint32_t position) {
 
 // ---- Layout, as in OpenCL C. A type is defined after its parts.
 
-static uint64_t round_up(uint64_t value, uint64_t multiple) {
-  return (value + multiple - 1) / multiple * multiple;
+// Unlike round_up, it also serves the odd alignments of a damaged module.
+static uint64_t pad(uint64_t size, uint64_t alignment) {
+  return (size + alignment - 1) / alignment * alignment;
 }
 
 static uint64_t measure_struct(const struct spirv_module *module, struct spirv_id *type) {
@@ -68,10 +42,10 @@ static uint64_t measure_struct(const struct spirv_module *module, struct spirv_i
     const struct spirv_id *member = look_up(module, type->definition[i]);
     if (member->size == 0) return 0;
     uint16_t alignment = type->is_packed ? 1 : member->alignment;
-    size = round_up(size, alignment) + member->size;
+    size = pad(size, alignment) + member->size;
     if (alignment > type->alignment) type->alignment = alignment;
   }
-  return round_up(size, type->alignment);
+  return pad(size, type->alignment);
 }
 
 static void measure(const struct spirv_module *module, struct spirv_id *type) {
@@ -110,22 +84,16 @@ static void note(struct spirv_module *module, const uint32_t *instruction) {
   if (is_type) measure(module, entry);
 }
 
-static const uint32_t *end_of(const struct spirv_module *module) {
-  return module->words + module->word_count;
-}
-
 // Some drivers crash on a module that is cut short.
 static bool is_whole(struct spirv_module *module) {
   const uint32_t *last = NULL;
-  for (const uint32_t *at = module->words + HEADER_WORDS; at < end_of(module);
-       at += length_of(at)) {
-    if (length_of(at) == 0 || length_of(at) > end_of(module) - at) return false;
+  SPIRV_FOR_EACH (at, module) {
+    if (length_of(at) == 0 || length_of(at) > module->words + module->word_count - at) return false;
     note(module, at);
     last = at;
   }
   bool has_kernels = false;
-  for (const uint32_t *at = module->words + HEADER_WORDS; at < end_of(module);
-       at += length_of(at)) {
+  SPIRV_FOR_EACH (at, module) {
     if (opcode_of(at) != OP_ENTRY_POINT) continue;
     if (opcode_of(look_up(module, operand(at, 2))->definition) != OP_FUNCTION) return false;
     has_kernels = true;
@@ -175,12 +143,8 @@ static anydev_param describe(const struct spirv_module *module, const struct spi
 // Khronos's translator leaves them in a string, as in "kernel_arg_type.scale.float*,uint,".
 static void note_type_names(const char *text, const char *kernel,
                             struct spirv_signature *signature) {
-  static const char prefix[] = "kernel_arg_type.";
-  if (strncmp(text, prefix, sizeof prefix - 1) != 0) return;
-  text += sizeof prefix - 1;
-  size_t length = strlen(kernel);
-  if (strncmp(text, kernel, length) != 0 || text[length] != '.') return;
-  snprintf(signature->type_names, sizeof signature->type_names, "%s", text + length + 1);
+  if (!text_skip(&text, "kernel_arg_type.") || !text_skip(&text, kernel) || *text != '.') return;
+  snprintf(signature->type_names, sizeof signature->type_names, "%s", text + 1);
 }
 
 bool spirv_find_kernel(const struct spirv_module *module, const char *name,
@@ -188,8 +152,8 @@ bool spirv_find_kernel(const struct spirv_module *module, const char *name,
   if (module->word_count == 0) return false;
   const uint32_t *function = NULL;
   signature->type_names[0] = '\0';
-  for (const uint32_t *at = module->words + HEADER_WORDS;
-       at < end_of(module) && opcode_of(at) != OP_FUNCTION; at += length_of(at)) {
+  SPIRV_FOR_EACH (at, module) {
+    if (opcode_of(at) == OP_FUNCTION) break;
     if (opcode_of(at) == OP_STRING) note_type_names(string_at(at, 2), name, signature);
     if (opcode_of(at) == OP_ENTRY_POINT && operand(at, 1) == MODEL_KERNEL &&
         strcmp(string_at(at, 3), name) == 0) {

@@ -3,8 +3,6 @@
 #ifndef ANYDEV_PLUGINS_COMMON_SPIRV_H
 #define ANYDEV_PLUGINS_COMMON_SPIRV_H
 
-#include <stdbool.h>
-
 #include "plugins/common/host.h"
 
 // A zeroed module has no kernels.

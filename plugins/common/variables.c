@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/hash.h"
+#include "base/os/environment.h"
 
 // Taking it needs no memory, so loading a plugin cannot fail at it.
 struct summary {
@@ -16,13 +16,10 @@ static const char *const *declared;
 static struct summary at_first;
 
 static bool is_declared(const char *variable) {
-  size_t name_length = strcspn(variable, "=");
-  for (const char *const *entry = declared; *entry; entry++) {
-    const char *pattern = *entry + (**entry == '!');
-    size_t length = strcspn(pattern, "*");
-    if (strncmp(variable, pattern, length) == 0 && (pattern[length] || length == name_length)) {
-      return pattern == *entry;
-    }
+  struct slice name = {variable, strcspn(variable, "=")};
+  for (const char *const *pattern = declared; *pattern; pattern++) {
+    bool leaves_out = **pattern == '!';
+    if (slice_matches(name, *pattern + leaves_out)) return !leaves_out;
   }
   return false;
 }
@@ -38,7 +35,7 @@ static bool may_name_files(const char *variable) {
 
 static struct summary summarise(void) {
   struct summary summary = {0};
-  for (char **entry = environ; entry && *entry; entry++) {
+  for (char *const *entry = os_variables(); *entry; entry++) {
     if (!is_declared(*entry)) continue;
     summary.hash += hash_bytes(*entry, strlen(*entry)); // a sum, since their order means nothing
     if (!may_name_files(*entry)) continue;

@@ -2,31 +2,28 @@
 #ifndef ANYDEV_PLUGINS_CPU_CPU_H
 #define ANYDEV_PLUGINS_CPU_CPU_H
 
-#include <locale.h>
-#include <pthread.h>
-
-#include "plugins/common/host.h"
-#include "plugins/common/process.h"
+#include "base/os/c_locale.h"
+#include "base/os/file.h"
+#include "plugins/common/locks.h"
 #include "plugins/cpu/workers.h"
 
 // How long a fork waits for a running command, and again for the dynamic loader.
-enum { FORK_PATIENCE_NS = 1000000000, FORK_POLL_US = 50 };
+enum { FORK_PATIENCE_NS = 1000000000, FORK_POLL_NS = 50000 };
 
 struct anydev_plugin_device {
   struct workers *workers;
   const anydev_plugin_host *host;
   uint32_t formats;
-  pthread_mutex_t lock; // for the list
-  anydev_plugin_queue *queues;
-  atomic_bool
-      is_dormant; // in a child until its first use; cleared with release once it has workers
+  os_mutex lock; // for the list
+  struct list queues;
+  atomic_bool lacks_workers; // in a child, until its first use; cleared with release
 };
 
 struct anydev_plugin_kernel {
   anydev_host_function function;
   void *user_data;
   bool is_compiled;
-  locale_t locale;  // in which a compiled kernel prints, whatever the application's is
+  os_locale locale; // in which a compiled kernel prints, whatever the application's is
   bool sees_groups; // so it is given work-groups of a useful size, even if the launch sets none
   char name[64];    // for messages
 };
@@ -47,40 +44,31 @@ struct workers *queue_workers(const anydev_plugin_queue *queue);
 void queue_fail(anydev_plugin_queue *queue, anydev_status status, const char *format, ...)
     ANYDEV_PRINTF(3, 4);
 
-anydev_status cpu_queue_create(anydev_plugin_device *device, unsigned flags,
-                               anydev_plugin_queue **queue);
-void cpu_queue_destroy(anydev_plugin_queue *queue);
-anydev_status cpu_sync(anydev_plugin_device *device, anydev_plugin_queue *queue);
-anydev_status cpu_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event);
-anydev_status cpu_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event);
-void cpu_event_destroy(anydev_plugin_event *event);
-anydev_status cpu_event_wait(anydev_plugin_event *event, uint64_t timeout_ns);
-anydev_status cpu_event_elapsed(anydev_plugin_event *start, anydev_plugin_event *end,
-                                int64_t *nanoseconds);
+PLUGIN_SLOT(queue_create) cpu_queue_create;
+PLUGIN_SLOT(queue_destroy) cpu_queue_destroy;
+PLUGIN_SLOT(sync) cpu_sync;
+PLUGIN_SLOT(queue_wait_event) cpu_queue_wait_event;
+PLUGIN_SLOT(event_record) cpu_event_record;
+PLUGIN_SLOT(event_destroy) cpu_event_destroy;
+PLUGIN_SLOT(event_wait) cpu_event_wait;
+PLUGIN_SLOT(event_elapsed) cpu_event_elapsed;
 
 void queues_at_fork(anydev_plugin_device *device, anydev_plugin_fork_stage stage);
 
 // ---- transfer.c
 
-anydev_status cpu_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                       const anydev_plugin_span *to, const anydev_plugin_span *from);
-anydev_status cpu_fill(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                       const anydev_plugin_span *to, const void *pattern, size_t pattern_size);
+PLUGIN_SLOT(copy) cpu_copy;
+PLUGIN_SLOT(fill) cpu_fill;
 
 // ---- launch.c
 
-anydev_status cpu_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                         anydev_plugin_kernel *kernel, const anydev_range *range,
-                         const anydev_plugin_arg *args, size_t arg_count);
+PLUGIN_SLOT(launch) cpu_launch;
 
 // ---- program.c
 
-anydev_status cpu_program_create(anydev_plugin_device *device, const anydev_plugin_source *source,
-                                 anydev_plugin_report_kernel report, void *context,
-                                 anydev_plugin_program **program);
-void cpu_program_destroy(anydev_plugin_program *program);
-anydev_status cpu_program_binary(anydev_plugin_program *program, anydev_plugin_report_binary report,
-                                 void *context);
+PLUGIN_SLOT(program_create) cpu_program_create;
+PLUGIN_SLOT(program_destroy) cpu_program_destroy;
+PLUGIN_SLOT(program_binary) cpu_program_binary;
 
 void modules_at_fork(anydev_plugin_fork_stage stage);
 
@@ -88,10 +76,9 @@ void modules_at_fork(anydev_plugin_fork_stage stage);
 
 bool compiler_find(const anydev_plugin_host *host, char path[PATH_MAX]);
 
-// Compiles OpenCL C into a module_header and a shared library (see module.h), in an empty buffer.
+// Compiles OpenCL C into a saved module (see module.h), in an empty buffer.
 anydev_status compiler_build(const anydev_plugin_host *host, const anydev_plugin_source *source,
                              struct buffer *binary);
-anydev_status cpu_build_identity(anydev_plugin_device *device, anydev_format format,
-                                 anydev_plugin_report_binary report, void *context);
+PLUGIN_SLOT(build_identity) cpu_build_identity;
 
 #endif

@@ -29,10 +29,6 @@ struct tiling {
   size_t tiles[3];
 };
 
-static size_t round_up(size_t value, size_t power_of_two) {
-  return (value + power_of_two - 1) & ~(power_of_two - 1);
-}
-
 static size_t *local_sizes_of(const struct launch *launch) {
   return (size_t *)(launch->args + launch->arg_count);
 }
@@ -41,9 +37,9 @@ static size_t *local_sizes_of(const struct launch *launch) {
 
 static void call_kernel(const struct tiling *tiling, const anydev_host_share *share) {
   const anydev_plugin_kernel *kernel = tiling->launch->kernel;
-  locale_t hosts = kernel->is_compiled ? uselocale(kernel->locale) : (locale_t)0;
+  os_locale hosts = kernel->is_compiled ? os_use_locale(kernel->locale) : NULL;
   int result = kernel->function(share);
-  if (hosts) uselocale(hosts);
+  if (hosts) os_use_locale(hosts);
   if (result == 0) return;
   if (kernel->is_compiled) {
     queue_fail(tiling->queue, ANYDEV_ERROR_OUT_OF_MEMORY,
@@ -111,7 +107,7 @@ static bool run(anydev_plugin_queue *queue, struct command *command) {
     if (i == 0 && unit == 1 && global >= wanted * VECTOR_RUN * 8) unit = VECTOR_RUN;
     tiling.unit[i] = unit;
     tiling.units[i] = (global - 1) / unit + 1;
-    tiling.tiles[i] = tiling.units[i] < wanted ? tiling.units[i] : wanted;
+    tiling.tiles[i] = MIN(tiling.units[i], wanted);
     wanted = (wanted - 1) / tiling.tiles[i] + 1;
   }
   workers_share(queue_workers(queue), tiling.tiles[0] * tiling.tiles[1] * tiling.tiles[2], run_tile,
@@ -123,16 +119,14 @@ static bool run(anydev_plugin_queue *queue, struct command *command) {
 
 static void choose_group(anydev_range *range, bool sees_groups) {
   size_t size = sees_groups ? CHOSEN_GROUP_SIZE : 1;
-  if (size > range->global[0]) size = range->global[0];
-  range->local[0] = largest_divisor(range->global[0], size);
+  range->local[0] = largest_divisor(range->global[0], MIN(size, range->global[0]));
   range->local[1] = 1;
   range->local[2] = 1;
 }
 
 // A type's alignment divides its size.
 static size_t alignment_for(size_t size) {
-  size_t alignment = size & -size;
-  return alignment < MAX_ALIGNMENT ? alignment : MAX_ALIGNMENT;
+  return MIN(size & -size, MAX_ALIGNMENT);
 }
 
 static void store_args(struct launch *launch, const anydev_plugin_arg *args) {

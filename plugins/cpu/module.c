@@ -2,7 +2,6 @@
 #include "plugins/cpu/module.h"
 
 #include "plugins/common/clc/clc.h"
-#include "plugins/common/host.h"
 
 static void print_params(const struct clc_function *kernel, struct buffer *output) {
   buffer_print(output, "const __param params[] = {");

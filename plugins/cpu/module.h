@@ -1,21 +1,14 @@
 // A module is the shared library that OpenCL C is compiled into. Users save modules, so all of this
-// stays as it is for version 1. runtime.hpp declares the same layouts for the other side.
+// stays as it is under one mark. runtime.hpp declares the same layouts for the other side.
 #ifndef ANYDEV_PLUGINS_CPU_MODULE_H
 #define ANYDEV_PLUGINS_CPU_MODULE_H
 
 #include "plugins/common/host.h"
 
-// Stands before the library in a program's binary.
-struct module_header {
-  char magic[6];
-  uint8_t version;
-  uint8_t isa_level;
-  uint64_t stack_bytes; // enough for any of its kernels
-};
-
-#define MODULE_MAGIC "anycpu"
+// A saved module's variant is a level of isa.h. Its fields are the bytes of stack that are enough
+// for any of its kernels, and then, up to the end, the library.
+#define MODULE_MARK "anycpu\1"
 #define MODULE_SYMBOL "anydev_module_kernels"
-enum { MODULE_VERSION = 1 };
 
 // The symbol is an array of these, which ends with a NULL name.
 struct module_kernel {
@@ -34,11 +27,11 @@ struct module_stacks {
   char *(*obtain)(size_t size); // the calling thread's, until it asks again; NULL on failure
 };
 
-// Returns the stacks for a module whose header gives this size (stacks.c).
+// Returns the stacks for a module that was saved with this size (stacks.c).
 struct module_stacks module_stacks_for(size_t stack_bytes);
 
 // The bytes of `local` variables in a kernel of this library (local_memory.c).
-size_t module_local_bytes(const char *library, size_t size, const char *kernel);
+size_t module_local_bytes(struct slice library, const char *kernel);
 
 struct module_source {
   const anydev_plugin_host *host;

@@ -2,28 +2,22 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
+#include "base/os/machine.h"
+#include "base/os/memory.h"
 #include "plugins/common/variables.h"
 #include "plugins/cpu/cpu.h"
-#include "plugins/cpu/machine.h"
 
-enum {
-  MAX_THREADS = 4096,
-  MAX_GROUP_SIZE = 1024,
-  LOCAL_MEMORY_BYTES = 1 << 20,
-  HUGE_PAGE = 2 << 20
-};
+enum { MAX_THREADS = 4096, MAX_GROUP_SIZE = 1024, LOCAL_MEMORY_BYTES = 1 << 20 };
 
 static anydev_status count_threads(const anydev_plugin_host *host, uint32_t *count) {
   const char *text = host->config(host, "threads");
-  if (!text || strcasecmp(text, "auto") == 0) {
+  if (!text || slice_is(slice_of(text), "auto")) {
     *count = machine_processors();
     return ANYDEV_OK;
   }
-  char *end;
-  long number = strtol(text, &end, 10);
-  if (*end || number < 1 || number > MAX_THREADS) {
+  int number;
+  if (!slice_to_int(slice_trim(slice_of(text)), &number) || number < 1 || number > MAX_THREADS) {
     return host->bad_config(host, "threads", "auto, or a number from 1 to 4096");
   }
   *count = (uint32_t)number;
@@ -34,9 +28,8 @@ static anydev_status cpu_enumerate(const anydev_plugin_host *host, const char *d
                                    anydev_plugin_report_device report, void *context) {
   (void)driver;
   char name[128] = "Host processor";
-  char vendor[64] = "";
-  machine_read_field("/proc/cpuinfo", "model name", name, sizeof name);
-  machine_read_field("/proc/cpuinfo", "vendor_id", vendor, sizeof vendor);
+  char vendor[sizeof name] = "";
+  machine_name_processor(name, vendor, sizeof name);
   anydev_device_info info = {
       .struct_size = sizeof info,
       .name = name,
@@ -72,7 +65,8 @@ static anydev_status cpu_open(const anydev_plugin_host *host, const char *key,
   *device = malloc(sizeof **device);
   if (!*device) return fail_no_memory();
   **device = (anydev_plugin_device){
-      .host = host, .formats = listed->formats, .lock = PTHREAD_MUTEX_INITIALIZER};
+      .host = host, .formats = listed->formats, .lock = OS_MUTEX_INIT(RANK_DEVICE)};
+  list_init(&(*device)->queues);
   anydev_status status = workers_start(listed->compute_units, &(*device)->workers);
   if (status != ANYDEV_OK) free(*device);
   return status;
@@ -88,21 +82,18 @@ static anydev_status cpu_alloc(anydev_plugin_device *device, size_t alignment,
                                anydev_plugin_memory *memory) {
   (void)device;
   (void)alignment;
-  void *pages =
-      mmap(NULL, memory->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED) {
+  memory->address = os_map(memory->size, 1, true);
+  if (!memory->address) {
     return fail(ANYDEV_ERROR_OUT_OF_MEMORY, "cannot map %zu bytes: %s", memory->size,
                 strerror(errno));
   }
-  if (memory->size >= HUGE_PAGE) madvise(pages, memory->size, MADV_HUGEPAGE);
-  memory->address = pages;
   memory->flags = ANYDEV_POINTER_HOST_ACCESSIBLE;
   return ANYDEV_OK;
 }
 
 static void cpu_free(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
   (void)device;
-  munmap(memory->address, memory->size);
+  os_unmap(memory->address, memory->size);
 }
 
 static anydev_status cpu_available_memory(anydev_plugin_device *device, uint64_t *bytes) {

@@ -1,23 +1,23 @@
 // Programs: a table of the application's own functions, or a compiled module.
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/os/clock.h"
-#include "plugins/common/host.h"
+#include "base/gate.h"
+#include "base/os/library.h"
+#include "plugins/common/saved.h"
+#include "plugins/common/workspace.h"
 #include "plugins/cpu/cpu.h"
-#include "plugins/cpu/machine.h"
+#include "plugins/cpu/isa.h"
 #include "plugins/cpu/module.h"
 
 struct anydev_plugin_program {
   anydev_plugin_kernel *kernels;
   void *library;        // NULL for host functions
-  struct buffer binary; // a module_header and the library
+  struct buffer binary; // the saved module
   struct module_stacks stacks;
-  locale_t locale;
+  os_locale locale;
 };
 
 struct reporter {
@@ -60,101 +60,77 @@ static anydev_status load_host_table(anydev_plugin_program *program,
 
 // ---- Modules
 
-// A child cannot use the dynamic loader if the fork caught a thread in it, so a fork closes the
-// entrance and waits for those inside. They cannot simply hold a lock: a library's constructor,
-// which runs under the loader's own lock, may come here too.
-static pthread_mutex_t loader_entrance = PTHREAD_MUTEX_INITIALIZER;
-static atomic_uint loader_users; // raised under the entrance; leaving releases what the loader did
-static unsigned fork_depth;      // the forking thread comes once for each open device
-
-static void enter_loader(void) {
-  pthread_mutex_lock(&loader_entrance);
-  atomic_fetch_add(&loader_users, 1);
-  pthread_mutex_unlock(&loader_entrance);
-}
-
-static void leave_loader(void) {
-  atomic_fetch_sub(&loader_users, 1);
-}
+// A child cannot use the dynamic loader if the fork caught a thread in it.
+static struct gate loader = {.entrance = OS_MUTEX_INIT(RANK_DEVICE)};
+static unsigned fork_depth; // the forking thread comes once for each open device
 
 void modules_at_fork(anydev_plugin_fork_stage stage) {
-  if (stage == ANYDEV_PLUGIN_AFTER_FORK_IN_CHILD) atomic_store(&loader_users, 0);
-  if (stage != ANYDEV_PLUGIN_BEFORE_FORK) {
-    if (--fork_depth == 0) pthread_mutex_unlock(&loader_entrance);
+  if (stage == ANYDEV_PLUGIN_BEFORE_FORK) {
+    if (fork_depth++ == 0) gate_close(&loader, FORK_PATIENCE_NS);
     return;
   }
-  if (fork_depth++ == 0) pthread_mutex_lock(&loader_entrance);
-  uint64_t deadline = os_now_ns() + FORK_PATIENCE_NS;
-  while (atomic_load(&loader_users) && os_now_ns() < deadline) {
-    usleep(FORK_POLL_US);
-  }
+  assert(fork_depth > 0);
+  if (stage == ANYDEV_PLUGIN_AFTER_FORK_IN_CHILD) atomic_store(&loader.inside, 0);
+  if (--fork_depth == 0) gate_open(&loader);
 }
 
-static anydev_status read_header(anydev_plugin_program *program) {
-  const struct buffer *binary = &program->binary;
-  struct module_header header = {{0}, 0, 0, 0};
-  if (binary->size > sizeof header) memcpy(&header, binary->data, sizeof header);
-  if (memcmp(header.magic, MODULE_MAGIC, sizeof header.magic) != 0) {
-    return fail(ANYDEV_ERROR_BUILD, "this is not a binary that the CPU plugin made");
+static anydev_status read_binary(anydev_plugin_program *program, struct slice *library) {
+  TRY(buffer_status(&program->binary));
+  struct saved saved;
+  if (!saved_open(buffer_slice(&program->binary), MODULE_MARK, &saved)) {
+    return fail(ANYDEV_ERROR_BUILD,
+                "this is not a binary that the CPU plugin made, or it was made by a newer one");
   }
-  if (header.version > MODULE_VERSION) {
-    return fail(ANYDEV_ERROR_BUILD, "the binary was made by a newer CPU plugin");
-  }
-  program->stacks = module_stacks_for(header.stack_bytes);
-  if (header.isa_level <= machine_isa_level()) return ANYDEV_OK;
+  program->stacks = module_stacks_for(wire_get_number(&saved.fields));
+  *library = wire_take(&saved.fields, saved.fields.rest.length);
+  TRY(saved_close(&saved));
+  if (saved.variant <= isa_level()) return ANYDEV_OK;
   return fail(ANYDEV_ERROR_BUILD, "the binary needs instructions that this processor lacks");
 }
 
-// glibc's dlerror sets errno, if the failure had one.
-static anydev_status fail_to_load(void) {
-  errno = 0;
-  const char *reason = dlerror();
+static anydev_status open_library(anydev_plugin_program *program, const char *path) {
+  const char *reason;
+  gate_enter(&loader);
+  program->library = os_library_open_closable(path, &reason);
+  gate_leave(&loader);
+  if (program->library) return ANYDEV_OK;
   if (errno == ENOMEM) return fail_no_memory();
   return fail(ANYDEV_ERROR_BUILD, "cannot load the code: %s", reason);
 }
 
-static anydev_status open_library(anydev_plugin_program *program) {
+static anydev_status load_library(anydev_plugin_program *program, struct slice library) {
   // The loader tells libraries apart by path, and a folder's name can come up again.
   static atomic_ulong modules_loaded;
   char name[40];
   snprintf(name, sizeof name, "module-%lu.so", atomic_fetch_add(&modules_loaded, 1));
-  struct workspace workspace;
+  char path[PATH_MAX];
+  struct temp_folder workspace;
   TRY(workspace_create(&workspace));
-  size_t skipped = sizeof(struct module_header);
-  anydev_status status = workspace_write(&workspace, name, program->binary.data + skipped,
-                                         program->binary.size - skipped);
-  if (status == ANYDEV_OK) {
-    char path[PATH_MAX];
-    enter_loader();
-    program->library = dlopen(workspace_path(&workspace, name, path), RTLD_NOW | RTLD_LOCAL);
-    leave_loader();
-    if (!program->library) status = fail_to_load();
-  }
-  workspace_remove(&workspace);
+  anydev_status status = workspace_write(&workspace, name, library.start, library.length);
+  if (status == ANYDEV_OK) status = open_library(program, workspace_path(&workspace, name, path));
+  temp_folder_remove(&workspace);
   return status;
 }
 
 static anydev_status load_module(anydev_plugin_program *program, const struct reporter *reporter) {
-  TRY(buffer_status(&program->binary));
-  TRY(read_header(program));
-  TRY(open_library(program));
-  const struct module_kernel *table = dlsym(program->library, MODULE_SYMBOL);
+  struct slice library;
+  TRY(read_binary(program, &library));
+  TRY(load_library(program, library));
+  const struct module_kernel *table = os_library_symbol(program->library, MODULE_SYMBOL);
   if (!table) return fail(ANYDEV_ERROR_BUILD, "the binary has no table of kernels");
   size_t count = 0;
   while (table[count].name) {
     count++;
   }
   program->kernels = calloc(count + 1, sizeof *program->kernels);
-  program->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  program->locale = os_create_c_locale();
   if (!program->kernels || !program->locale) return fail_no_memory();
-  size_t skipped = sizeof(struct module_header);
   for (size_t i = 0; i < count; i++) {
     anydev_plugin_kernel_info info = {.name = table[i].name,
                                       .kernel = &program->kernels[i],
                                       .params = table[i].params,
                                       .param_count = table[i].param_count};
-    info.local_memory_bytes = module_local_bytes(program->binary.data + skipped,
-                                                 program->binary.size - skipped, info.name);
+    info.local_memory_bytes = module_local_bytes(library, info.name);
     memcpy(info.required_group, table[i].required_group, sizeof info.required_group);
     info.kernel->function = table[i].function;
     info.kernel->user_data = &program->stacks;
@@ -190,11 +166,11 @@ anydev_status cpu_program_create(anydev_plugin_device *device, const anydev_plug
 
 void cpu_program_destroy(anydev_plugin_program *program) {
   if (program->library) {
-    enter_loader();
-    dlclose(program->library);
-    leave_loader();
+    gate_enter(&loader);
+    os_library_close(program->library);
+    gate_leave(&loader);
   }
-  if (program->locale) freelocale(program->locale);
+  if (program->locale) os_free_locale(program->locale);
   buffer_free(&program->binary);
   free(program->kernels);
   free(program);

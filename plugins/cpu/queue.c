@@ -2,11 +2,9 @@
 //
 // No thread belongs to a queue. Whoever wins `is_running` executes its commands: a worker, or a
 // thread that would otherwise only wait for them.
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/os/clock.h"
 #include "base/os/float_mode.h"
@@ -38,14 +36,14 @@ struct anydev_plugin_queue {
   atomic_bool has_failure; // written under the lock, and read first to avoid taking it
   struct ring ring;
 
-  pthread_mutex_t lock;
-  pthread_cond_t progressed;
+  os_mutex lock;
+  os_condition progressed;
   anydev_plugin_queue *blocked;      // the queues that wait for this one
   anydev_plugin_queue *next_blocked; // under the lock of the queue that this one waits for
   struct outcome failure;            // the first since the last sync
 
   // Under the device's lock.
-  anydev_plugin_queue *next, **link;
+  struct list link;
   bool is_mid_command; // at the fork
 };
 
@@ -56,6 +54,10 @@ struct anydev_plugin_event {
   struct outcome outcome;
 };
 
+static anydev_plugin_queue *queue_at(struct list *node) {
+  return CONTAINER_OF(node, anydev_plugin_queue, link);
+}
+
 // ---- Running
 
 static inline bool is_runnable(anydev_plugin_queue *queue) {
@@ -64,22 +66,23 @@ static inline bool is_runnable(anydev_plugin_queue *queue) {
 }
 
 static void wake_waiters(anydev_plugin_queue *queue) {
-  pthread_mutex_lock(&queue->lock);
+  os_lock(&queue->lock);
   atomic_store(&queue->wake_at, UINT64_MAX);
-  pthread_cond_broadcast(&queue->progressed);
+  os_condition_broadcast(&queue->progressed);
   while (queue->blocked) {
     anydev_plugin_queue *waiter = queue->blocked;
     queue->blocked = waiter->next_blocked;
     atomic_store(&waiter->is_blocked, false);
     workers_schedule(waiter->workers, &waiter->task);
   }
-  pthread_mutex_unlock(&queue->lock);
+  os_unlock(&queue->lock);
 }
 
 // Runs commands until `goal` are complete or it can go no further. False if another thread is.
 static bool try_run(anydev_plugin_queue *queue, uint64_t goal) {
   if (atomic_load(&queue->is_running) || atomic_exchange(&queue->is_running, true)) return false;
   for (uint64_t count = atomic_load(&queue->completed); count < goal && is_runnable(queue);) {
+    assert(count == atomic_load(&queue->completed)); // only the runner moves it
     struct command *command = ring_front(&queue->ring);
     if (!command->run(queue, command)) break;
     ring_pop(&queue->ring);
@@ -102,7 +105,7 @@ struct workers *queue_workers(const anydev_plugin_queue *queue) {
 }
 
 void queue_fail(anydev_plugin_queue *queue, anydev_status status, const char *format, ...) {
-  pthread_mutex_lock(&queue->lock);
+  os_lock(&queue->lock);
   if (queue->failure.status == ANYDEV_OK) {
     va_list arguments;
     va_start(arguments, format);
@@ -111,7 +114,7 @@ void queue_fail(anydev_plugin_queue *queue, anydev_status status, const char *fo
     queue->failure.status = status;
     atomic_store(&queue->has_failure, true);
   }
-  pthread_mutex_unlock(&queue->lock);
+  os_unlock(&queue->lock);
 }
 
 // ---- Forking
@@ -128,13 +131,14 @@ static void resume(anydev_plugin_queue *queue) {
 
 // A kernel may run for hours, or be waiting for the very thread that forks.
 static void pause_all(anydev_plugin_device *device) {
-  for (anydev_plugin_queue *queue = device->queues; queue; queue = queue->next) {
-    atomic_store(&queue->is_paused, true);
+  LIST_FOR_EACH (node, &device->queues) {
+    atomic_store(&queue_at(node)->is_paused, true);
   }
   uint64_t deadline = os_now_ns() + FORK_PATIENCE_NS;
-  for (anydev_plugin_queue *queue = device->queues; queue; queue = queue->next) {
+  LIST_FOR_EACH (node, &device->queues) {
+    anydev_plugin_queue *queue = queue_at(node);
     while ((queue->is_mid_command = atomic_load(&queue->is_running)) && os_now_ns() < deadline) {
-      usleep(FORK_POLL_US);
+      os_sleep_ns(FORK_POLL_NS);
     }
   }
 }
@@ -148,8 +152,8 @@ static void drop_work(anydev_plugin_queue *queue) {
 // A queue that was blocked finds that out again when it runs.
 static void forget_threads(anydev_plugin_queue *queue) {
   workers_reset_task(&queue->task);
-  pthread_mutex_init(&queue->lock, NULL);
-  queue->progressed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  os_mutex_init(&queue->lock, RANK_QUEUE);
+  queue->progressed = (os_condition)OS_CONDITION_INIT;
   queue->blocked = NULL;
   atomic_store(&queue->wake_at, UINT64_MAX);
   atomic_store(&queue->is_blocked, false);
@@ -160,38 +164,39 @@ static void forget_threads(anydev_plugin_queue *queue) {
 
 void queues_at_fork(anydev_plugin_device *device, anydev_plugin_fork_stage stage) {
   if (stage == ANYDEV_PLUGIN_BEFORE_FORK) {
-    pthread_mutex_lock(&device->lock);
+    os_lock_peer(&device->lock);
     pause_all(device);
     return;
   }
   bool is_child = stage == ANYDEV_PLUGIN_AFTER_FORK_IN_CHILD;
-  if (is_child) atomic_store(&device->is_dormant, true);
-  for (anydev_plugin_queue *queue = device->queues; queue; queue = queue->next) {
-    (is_child ? forget_threads : resume)(queue);
+  if (is_child) atomic_store(&device->lacks_workers, true);
+  LIST_FOR_EACH (node, &device->queues) {
+    (is_child ? forget_threads : resume)(queue_at(node));
   }
-  pthread_mutex_unlock(&device->lock);
+  os_unlock(&device->lock);
 }
 
 // If no thread can be started, the inherited work is dropped, so that nobody waits for it in vain.
-__attribute__((noinline, cold)) static bool wake_device(anydev_plugin_device *device) {
-  pthread_mutex_lock(&device->lock);
-  bool is_awake = workers_restart(device->workers);
-  for (anydev_plugin_queue *queue = device->queues; queue; queue = queue->next) {
-    if (is_runnable(queue)) (is_awake ? resume : drop_work)(queue);
+__attribute__((noinline, cold)) static bool restart_workers(anydev_plugin_device *device) {
+  os_lock(&device->lock);
+  bool has_workers = workers_restart(device->workers);
+  LIST_FOR_EACH (node, &device->queues) {
+    if (is_runnable(queue_at(node))) (has_workers ? resume : drop_work)(queue_at(node));
   }
-  atomic_store(&device->is_dormant, !is_awake);
-  pthread_mutex_unlock(&device->lock);
-  return is_awake;
+  atomic_store(&device->lacks_workers, !has_workers);
+  os_unlock(&device->lock);
+  return has_workers;
 }
 
 static inline bool require_workers(const anydev_plugin_queue *queue) {
-  return !atomic_load(&queue->device->is_dormant) || wake_device(queue->device);
+  return !atomic_load(&queue->device->lacks_workers) || restart_workers(queue->device);
 }
 
 // ---- Waiting
 
-// Under the queue's lock: returns whether `count` is reached, and if not asks to be woken for it.
+// Returns whether `count` is reached, and if not asks to be woken for it.
 static bool has_reached_or_arm(anydev_plugin_queue *queue, uint64_t count) {
+  assert(os_holds_lock(&queue->lock));
   if (atomic_load(&queue->completed) >= count) return true;
   if (count < atomic_load(&queue->wake_at)) atomic_store(&queue->wake_at, count);
   return atomic_load(&queue->completed) >= count;
@@ -203,7 +208,7 @@ static bool has_finished(void *context) {
 }
 
 // On an application's thread, which may round differently or flush tiny numbers to zero.
-static bool try_run_as_guest(anydev_plugin_queue *queue, uint64_t count) {
+static bool try_run_on_caller(anydev_plugin_queue *queue, uint64_t count) {
   struct float_mode hosts = float_mode_reset();
   bool has_run = try_run(queue, count);
   float_mode_restore(hosts);
@@ -214,27 +219,27 @@ static void wait_for(anydev_plugin_event *event) {
   anydev_plugin_queue *queue = event->queue;
   if (has_finished(event)) return;
   bool may_run = thread_has_stack_for_kernels();
-  if (may_run && try_run_as_guest(queue, event->count) && has_finished(event)) return;
+  if (may_run && try_run_on_caller(queue, event->count) && has_finished(event)) return;
   if (spin_briefly(has_finished, event)) return;
   // Every worker may be busy with other queues.
-  if (may_run) try_run_as_guest(queue, event->count);
-  pthread_mutex_lock(&queue->lock);
+  if (may_run) try_run_on_caller(queue, event->count);
+  os_lock(&queue->lock);
   while (!has_reached_or_arm(queue, event->count)) {
-    pthread_cond_wait(&queue->progressed, &queue->lock);
+    os_condition_wait(&queue->progressed, &queue->lock);
   }
-  pthread_mutex_unlock(&queue->lock);
+  os_unlock(&queue->lock);
 }
 
 static void read_failure(anydev_plugin_queue *queue, bool clears, struct outcome *outcome) {
   outcome->status = ANYDEV_OK;
   if (!atomic_load(&queue->has_failure)) return;
-  pthread_mutex_lock(&queue->lock);
+  os_lock(&queue->lock);
   *outcome = queue->failure;
   if (clears) {
     queue->failure.status = ANYDEV_OK;
     atomic_store(&queue->has_failure, false);
   }
-  pthread_mutex_unlock(&queue->lock);
+  os_unlock(&queue->lock);
 }
 
 static anydev_status report(const struct outcome *outcome) {
@@ -267,28 +272,24 @@ anydev_status cpu_queue_create(anydev_plugin_device *device, unsigned flags,
       .workers = device->workers,
       .is_profiling = flags & ANYDEV_QUEUE_PROFILING,
       .wake_at = UINT64_MAX,
-      .lock = PTHREAD_MUTEX_INITIALIZER,
-      .progressed = PTHREAD_COND_INITIALIZER,
+      .lock = OS_MUTEX_INIT(RANK_QUEUE),
+      .progressed = OS_CONDITION_INIT,
   };
   if (!ring_init(&created->ring)) {
     free(created);
     return fail_no_memory();
   }
-  pthread_mutex_lock(&device->lock);
-  created->next = device->queues;
-  created->link = &device->queues;
-  if (created->next) created->next->link = &created->next;
-  device->queues = created;
-  pthread_mutex_unlock(&device->lock);
+  os_lock(&device->lock);
+  list_prepend(&device->queues, &created->link);
+  os_unlock(&device->lock);
   *queue = created;
   return ANYDEV_OK;
 }
 
 void cpu_queue_destroy(anydev_plugin_queue *queue) {
-  pthread_mutex_lock(&queue->device->lock);
-  *queue->link = queue->next;
-  if (queue->next) queue->next->link = queue->link;
-  pthread_mutex_unlock(&queue->device->lock);
+  os_lock(&queue->device->lock);
+  list_remove(&queue->link);
+  os_unlock(&queue->device->lock);
   workers_forget(queue->workers, &queue->task);
   ring_destroy(&queue->ring);
   free(queue);
@@ -322,14 +323,15 @@ static bool run_record(anydev_plugin_queue *queue, struct command *command) {
 static bool run_wait(anydev_plugin_queue *queue, struct command *command) {
   const anydev_plugin_event *event = ((struct event_command *)command)->event;
   anydev_plugin_queue *other = event->queue;
-  pthread_mutex_lock(&other->lock);
+  os_lock(&other->lock);
   bool is_over = has_reached_or_arm(other, event->count);
   if (!is_over) {
+    assert(!atomic_load(&queue->is_blocked));
     atomic_store(&queue->is_blocked, true);
     queue->next_blocked = other->blocked;
     other->blocked = queue;
   }
-  pthread_mutex_unlock(&other->lock);
+  os_unlock(&other->lock);
   return is_over;
 }
 

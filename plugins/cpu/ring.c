@@ -1,6 +1,9 @@
 #include "plugins/cpu/ring.h"
 
+#include <assert.h>
 #include <stdlib.h>
+
+#include "base/numbers.h"
 
 // Small enough that two of them stay in the first-level cache.
 enum { SEGMENT_BYTES = 8 << 10 };
@@ -24,7 +27,7 @@ static struct segment *obtain_segment(struct ring *ring, size_t needed) {
   struct segment *segment = atomic_exchange_explicit(&ring->spare, NULL, memory_order_acquire);
   if (!segment || segment->capacity < needed) {
     free(segment);
-    size_t capacity = needed > SEGMENT_BYTES ? needed : SEGMENT_BYTES;
+    size_t capacity = MAX(needed, SEGMENT_BYTES);
     segment = malloc(sizeof *segment + capacity);
     if (segment) segment->capacity = capacity;
   }
@@ -57,7 +60,7 @@ void ring_abandon_records(struct ring *ring) {
 }
 
 void *ring_push(struct ring *ring, size_t size) {
-  size = sizeof(struct header) + ((size + RING_ALIGNMENT - 1) & ~(size_t)(RING_ALIGNMENT - 1));
+  size = sizeof(struct header) + round_up(size, RING_ALIGNMENT);
   if ((size_t)(ring->write_end - ring->write_at) < size + sizeof(struct header)) {
     struct segment *segment = obtain_segment(ring, size + sizeof(struct header));
     if (!segment) return NULL;
@@ -81,5 +84,6 @@ void *ring_front(struct ring *ring) {
 }
 
 void ring_pop(struct ring *ring) {
+  assert(header_at(ring->read_at)->size != 0); // ring_front has moved on to the record's segment
   ring->read_at += header_at(ring->read_at)->size;
 }

@@ -68,8 +68,7 @@ static void write_through_cache(const struct transfer *transfer, size_t offset, 
 static void run_part(void *context, size_t part) {
   const struct transfer *transfer = context;
   size_t offset = part * transfer->part_size;
-  size_t size = transfer->size - offset;
-  if (size > transfer->part_size) size = transfer->part_size;
+  size_t size = MIN(transfer->size - offset, transfer->part_size);
   if (transfer->size < STREAMING_BYTES || size < BLOCK_BYTES) {
     write_through_cache(transfer, offset, size);
     return;

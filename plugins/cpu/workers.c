@@ -1,12 +1,11 @@
 #include "plugins/cpu/workers.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/os/clock.h"
-#include "base/os/float_mode.h"
 #include "base/os/thread.h"
+#include "plugins/common/locks.h"
 
 enum {
   SPIN_NS = 50000,
@@ -18,7 +17,7 @@ enum {
 };
 
 struct job {
-  struct job *next;
+  struct list link;
   job_function run;
   void *context;
   size_t parts;
@@ -32,25 +31,16 @@ struct workers {
   _Alignas(64) atomic_uint jobs_posted;
   _Alignas(64) atomic_bool has_unseen_task; // the spinner that clears it goes to look
 
-  _Alignas(64) pthread_mutex_t lock;
-  pthread_cond_t wake;     // for sleeping workers
-  pthread_cond_t departed; // a thread has left a job or a task
-  struct task *tasks, **tasks_end;
-  struct job *jobs;
+  _Alignas(64) os_mutex lock;
+  os_condition wake;     // for sleeping workers
+  os_condition departed; // a thread has left a job or a task
+  struct list tasks, jobs;
   unsigned spinning, sleeping;
   unsigned wake_ups; // granted to sleepers, who are no longer counted in `sleeping`
   bool is_stopping;
   unsigned count, wanted_count;
-  pthread_t *threads;
+  os_thread *threads;
 };
-
-static void relax(void) {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  __asm__ volatile("isb");
-#endif
-}
 
 bool thread_has_stack_for_kernels(void) {
   static _Thread_local struct {
@@ -58,11 +48,7 @@ bool thread_has_stack_for_kernels(void) {
     void *lowest;
     size_t size;
   } stack;
-  pthread_attr_t attributes;
-  if (!stack.is_known && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-    pthread_attr_getstack(&attributes, &stack.lowest, &stack.size);
-    pthread_attr_destroy(&attributes);
-  }
+  if (!stack.is_known) os_find_stack(&stack.lowest, &stack.size);
   stack.is_known = true;
   // A coroutine's stack lies outside the thread's, and is of unknown size.
   size_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.lowest;
@@ -70,7 +56,7 @@ bool thread_has_stack_for_kernels(void) {
 }
 
 bool spin_briefly(bool (*is_over)(void *), void *context) {
-  for (uint64_t deadline = os_now_ns() + SPIN_NS / 4; !is_over(context); relax()) {
+  for (uint64_t deadline = os_now_ns() + SPIN_NS / 4; !is_over(context); os_relax()) {
     if (os_now_ns() > deadline) return false;
   }
   return true;
@@ -83,15 +69,17 @@ static unsigned jobs_posted(const struct workers *workers) {
 // ---- Under the lock
 
 static void ensure_awake(struct workers *workers, unsigned wanted) {
+  assert(os_holds_lock(&workers->lock));
+  assert(workers->spinning + workers->sleeping + workers->wake_ups <= workers->count);
   while (workers->sleeping && workers->spinning + workers->wake_ups < wanted) {
     workers->sleeping--;
     workers->wake_ups++;
-    pthread_cond_signal(&workers->wake);
+    os_condition_signal(&workers->wake);
   }
 }
 
 static void announce_tasks(struct workers *workers) {
-  if (!workers->tasks) return;
+  if (list_is_empty(&workers->tasks)) return;
   atomic_store_explicit(&workers->has_unseen_task, true, memory_order_relaxed);
   ensure_awake(workers, 1);
 }
@@ -103,42 +91,41 @@ static void run_parts(struct job *job) {
   }
 }
 
-static bool help_with_a_job(struct workers *workers) {
-  struct job *job = workers->jobs;
-  while (job && (!job->vacancies ||
-                 atomic_load_explicit(&job->next_part, memory_order_relaxed) >= job->parts)) {
-    job = job->next;
+static struct job *find_open_job(struct workers *workers) {
+  LIST_FOR_EACH (node, &workers->jobs) {
+    struct job *job = CONTAINER_OF(node, struct job, link);
+    size_t next_part = atomic_load_explicit(&job->next_part, memory_order_relaxed);
+    if (job->vacancies && next_part < job->parts) return job;
   }
+  return NULL;
+}
+
+static bool help_with_a_job(struct workers *workers) {
+  struct job *job = find_open_job(workers);
   if (!job) return false;
   job->vacancies--;
   atomic_fetch_add_explicit(&job->helpers, 1, memory_order_relaxed);
   announce_tasks(workers);
-  pthread_mutex_unlock(&workers->lock);
+  os_unlock(&workers->lock);
   run_parts(job);
-  pthread_mutex_lock(&workers->lock);
+  os_lock(&workers->lock);
   if (atomic_fetch_sub_explicit(&job->helpers, 1, memory_order_release) == 1) {
-    pthread_cond_broadcast(&workers->departed);
+    os_condition_broadcast(&workers->departed);
   }
   return true;
 }
 
-static void unlist(struct workers *workers, struct task **link) {
-  struct task *task = *link;
-  *link = task->next;
-  if (!task->next) workers->tasks_end = link;
-  atomic_store(&task->is_listed, false);
-}
-
 static bool run_a_task(struct workers *workers) {
-  struct task *task = workers->tasks;
-  if (!task) return false;
-  unlist(workers, &workers->tasks);
+  struct list *node = list_pop(&workers->tasks);
+  if (!node) return false;
+  struct task *task = CONTAINER_OF(node, struct task, link);
+  atomic_store(&task->is_listed, false);
   task->runners++;
   announce_tasks(workers);
-  pthread_mutex_unlock(&workers->lock);
+  os_unlock(&workers->lock);
   task->run(task);
-  pthread_mutex_lock(&workers->lock);
-  if (--task->runners == 0) pthread_cond_broadcast(&workers->departed);
+  os_lock(&workers->lock);
+  if (--task->runners == 0) os_condition_broadcast(&workers->departed);
   return true;
 }
 
@@ -149,7 +136,7 @@ static bool spin(struct workers *workers, unsigned jobs_seen) {
   for (uint64_t deadline = os_now_ns() + SPIN_NS; os_now_ns() < deadline;) {
     for (int i = 0; i < PAUSES_PER_LOOK; i++) {
       if (jobs_posted(workers) != jobs_seen) return true;
-      relax();
+      os_relax();
     }
     if (atomic_load_explicit(&workers->has_unseen_task, memory_order_relaxed) &&
         atomic_exchange_explicit(&workers->has_unseen_task, false, memory_order_relaxed)) {
@@ -162,64 +149,56 @@ static bool spin(struct workers *workers, unsigned jobs_seen) {
 static void idle(struct workers *workers) {
   unsigned jobs_seen = jobs_posted(workers);
   workers->spinning++;
-  pthread_mutex_unlock(&workers->lock);
+  os_unlock(&workers->lock);
   bool has_news = spin(workers, jobs_seen);
-  pthread_mutex_lock(&workers->lock);
+  os_lock(&workers->lock);
   workers->spinning--;
-  if (has_news || workers->tasks || jobs_posted(workers) != jobs_seen) return;
+  if (has_news || !list_is_empty(&workers->tasks) || jobs_posted(workers) != jobs_seen) return;
   workers->sleeping++;
   while (!workers->wake_ups && !workers->is_stopping) {
-    pthread_cond_wait(&workers->wake, &workers->lock);
+    os_condition_wait(&workers->wake, &workers->lock);
   }
   if (workers->wake_ups) workers->wake_ups--;
 }
 
 static void *work(void *context) {
   struct workers *workers = context;
-  pthread_setname_np(pthread_self(), "anydev-cpu");
-  float_mode_reset();
-  pthread_mutex_lock(&workers->lock);
+  os_set_thread_name("anydev-cpu");
+  os_lock(&workers->lock);
   while (!workers->is_stopping) {
     if (!help_with_a_job(workers) && !run_a_task(workers)) idle(workers);
   }
-  pthread_mutex_unlock(&workers->lock);
+  os_unlock(&workers->lock);
   return NULL;
 }
 
 // Settles for fewer threads if the system refuses some, and returns its reason.
 static int start_threads(struct workers *workers) {
-  sigset_t mask;
-  sigset_t before;
-  os_get_own_threads_mask(&mask);
-  pthread_sigmask(SIG_SETMASK, &mask, &before);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
   int error = 0;
   while (!error && workers->count < workers->wanted_count) {
-    error = pthread_create(&workers->threads[workers->count], &attributes, work, workers);
+    error =
+        os_thread_start_with_stack(&workers->threads[workers->count], STACK_BYTES, work, workers);
     if (!error) workers->count++;
   }
-  pthread_attr_destroy(&attributes);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
   return error;
 }
 
-static void init(struct workers *workers, unsigned count, pthread_t *threads) {
+static void init(struct workers *workers, unsigned count, os_thread *threads) {
   *workers = (struct workers){
-      .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-      .wake = PTHREAD_COND_INITIALIZER,
-      .departed = PTHREAD_COND_INITIALIZER,
-      .tasks_end = &workers->tasks,
+      .lock = OS_SPINNING_MUTEX_INIT(RANK_LEAF),
+      .wake = OS_CONDITION_INIT,
+      .departed = OS_CONDITION_INIT,
       .wanted_count = count,
       .threads = threads,
   };
+  list_init(&workers->tasks);
+  list_init(&workers->jobs);
 }
 
 anydev_status workers_start(unsigned count, struct workers **workers) {
   struct workers *created = aligned_alloc(_Alignof(struct workers), sizeof *created);
   if (!created) return fail_no_memory();
-  init(created, count, calloc(count, sizeof(pthread_t)));
+  init(created, count, calloc(count, sizeof(os_thread)));
   if (!created->threads) {
     free(created);
     return fail_no_memory();
@@ -238,20 +217,21 @@ void workers_enter_child(struct workers *workers) {
 }
 
 bool workers_restart(struct workers *workers) {
-  pthread_mutex_lock(&workers->lock);
+  os_lock(&workers->lock);
   if (workers->count == 0) start_threads(workers);
   bool has_threads = workers->count != 0;
-  pthread_mutex_unlock(&workers->lock);
+  os_unlock(&workers->lock);
   return has_threads;
 }
 
 void workers_stop(struct workers *workers) {
-  pthread_mutex_lock(&workers->lock);
+  os_lock(&workers->lock);
+  assert(list_is_empty(&workers->tasks) && list_is_empty(&workers->jobs));
   workers->is_stopping = true;
-  pthread_cond_broadcast(&workers->wake);
-  pthread_mutex_unlock(&workers->lock);
+  os_condition_broadcast(&workers->wake);
+  os_unlock(&workers->lock);
   for (unsigned i = 0; i < workers->count; i++) {
-    pthread_join(workers->threads[i], NULL);
+    os_thread_join(workers->threads[i]);
   }
   free(workers->threads);
   free(workers);
@@ -265,27 +245,21 @@ void workers_reset_task(struct task *task) {
 }
 
 void workers_list_task(struct workers *workers, struct task *task) {
-  pthread_mutex_lock(&workers->lock);
+  os_lock(&workers->lock);
   if (!atomic_exchange(&task->is_listed, true)) {
-    task->next = NULL;
-    *workers->tasks_end = task;
-    workers->tasks_end = &task->next;
+    list_append(&workers->tasks, &task->link);
     announce_tasks(workers);
   }
-  pthread_mutex_unlock(&workers->lock);
+  os_unlock(&workers->lock);
 }
 
 void workers_forget(struct workers *workers, struct task *task) {
-  pthread_mutex_lock(&workers->lock);
+  os_lock(&workers->lock);
   while (task->runners) {
-    pthread_cond_wait(&workers->departed, &workers->lock);
+    os_condition_wait(&workers->departed, &workers->lock);
   }
-  struct task **link = &workers->tasks;
-  while (*link && *link != task) {
-    link = &(*link)->next;
-  }
-  if (*link) unlist(workers, link);
-  pthread_mutex_unlock(&workers->lock);
+  if (atomic_exchange(&task->is_listed, false)) list_remove(&task->link);
+  os_unlock(&workers->lock);
 }
 
 // ---- Jobs
@@ -300,16 +274,12 @@ static bool has_no_helpers(void *job) {
 
 static void close_job(struct workers *workers, struct job *job) {
   spin_briefly(has_no_helpers, job);
-  pthread_mutex_lock(&workers->lock);
-  struct job **link = &workers->jobs;
-  while (*link != job) {
-    link = &(*link)->next;
-  }
-  *link = job->next;
+  os_lock(&workers->lock);
+  list_remove(&job->link);
   while (!has_no_helpers(job)) {
-    pthread_cond_wait(&workers->departed, &workers->lock);
+    os_condition_wait(&workers->departed, &workers->lock);
   }
-  pthread_mutex_unlock(&workers->lock);
+  os_unlock(&workers->lock);
 }
 
 void workers_share(struct workers *workers, size_t parts, job_function run, void *context) {
@@ -318,14 +288,13 @@ void workers_share(struct workers *workers, size_t parts, job_function run, void
     return;
   }
   // This thread is one of the `count` that a job may occupy, whether or not it is a worker.
-  unsigned vacancies = (parts < workers->count ? (unsigned)parts : workers->count) - 1;
+  unsigned vacancies = (unsigned)MIN(parts, workers->count) - 1;
   struct job job = {.run = run, .context = context, .parts = parts, .vacancies = vacancies};
-  pthread_mutex_lock(&workers->lock);
-  job.next = workers->jobs;
-  workers->jobs = &job;
+  os_lock(&workers->lock);
+  list_prepend(&workers->jobs, &job.link);
   atomic_store_explicit(&workers->jobs_posted, jobs_posted(workers) + 1, memory_order_relaxed);
   ensure_awake(workers, vacancies);
-  pthread_mutex_unlock(&workers->lock);
+  os_unlock(&workers->lock);
   run_parts(&job);
   close_job(workers, &job);
 }

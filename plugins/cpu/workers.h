@@ -6,15 +6,15 @@
 #define ANYDEV_PLUGINS_CPU_WORKERS_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
+#include "base/list.h"
 #include "plugins/common/host.h"
 
 struct workers;
 
 struct task {
   void (*run)(struct task *task); // may be called on two workers at once
-  struct task *next;
+  struct list link;
   unsigned runners;
 
   // Sequentially consistent, as is the owner's "there is work" flag: a worker clears this and then

@@ -1,8 +1,6 @@
 #include "plugins/cuda/api.h"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
+#include "base/os/process.h"
 #include "plugins/common/library.h"
 
 #define ERROR(name, value, status) {name, ANYDEV_ERROR_##status},
@@ -43,13 +41,13 @@ anydev_status cuda_api_start(const anydev_plugin_host *host, struct cuda_api *ap
 #define OPTIONAL(name, parameters) {#name, offsetof(struct cuda_api, name), false},
   static const struct symbol symbols[] = {CUDA_FUNCTIONS(REQUIRED)
                                               CUDA_OPTIONAL_FUNCTIONS(OPTIONAL)};
-  static _Atomic pid_t loaded_in, started_in; // neither publishes anything
-  if (started_in && started_in != getpid()) return fail_forked();
+  static _Atomic unsigned loaded_in, started_in; // neither publishes anything
+  if (started_in && started_in != os_process_id()) return fail_forked();
   const char *name = config_file_name(host, "loader", "libcuda.so.1");
-  if (!dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) loaded_in = getpid();
+  if (!os_library_if_loaded(name)) loaded_in = os_process_id();
   TRY(library_load(name, "NVIDIA driver", symbols, COUNT_OF(symbols), api));
   cu_result result = api->cuInit(0);
-  if (result == CUDA_ERROR_NOT_INITIALIZED && loaded_in != getpid()) return fail_forked();
-  if (result == CUDA_SUCCESS) started_in = getpid();
+  if (result == CUDA_ERROR_NOT_INITIALIZED && loaded_in != os_process_id()) return fail_forked();
+  if (result == CUDA_SUCCESS) started_in = os_process_id();
   return cuda_check(api, "cuInit", result);
 }

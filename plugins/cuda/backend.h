@@ -2,10 +2,9 @@
 #ifndef ANYDEV_PLUGINS_CUDA_BACKEND_H
 #define ANYDEV_PLUGINS_CUDA_BACKEND_H
 
-#include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 
+#include "plugins/common/recycler.h"
 #include "plugins/cuda/api.h"
 #include "plugins/cuda/nvrtc.h"
 
@@ -26,10 +25,9 @@ struct anydev_plugin_device {
 
   // Relaxed: neither publishes anything.
   _Atomic uint64_t managed_bytes;
-  _Atomic uint64_t greeted_peers; // a bit for each ordinal
+  _Atomic uint64_t peers_tried; // a bit for each ordinal that peer access was tried for
 
-  pthread_mutex_t event_lock;
-  anydev_plugin_event *spare_events[2]; // without and with timing
+  struct recycler events;
 };
 
 struct anydev_plugin_queue {
@@ -40,10 +38,9 @@ struct anydev_plugin_queue {
 };
 
 struct anydev_plugin_event {
+  struct recyclable recyclable;
   anydev_plugin_device *device;
   cu_event handle;
-  bool has_timing;
-  anydev_plugin_event *next_spare;
 };
 
 // Constant once its program is loaded.
@@ -83,58 +80,44 @@ static inline cu_result context_pop(const anydev_plugin_device *device, cu_resul
 
 // ---- discovery.c
 
-anydev_status cuda_enumerate(const anydev_plugin_host *host, const char *driver,
-                             anydev_plugin_report_device report, void *context);
+PLUGIN_SLOT(enumerate) cuda_enumerate;
 anydev_status cuda_find_device(const anydev_plugin_host *host, const char *key,
                                const anydev_device_info *listed, anydev_plugin_device *device);
 
 // ---- memory.c
 
-anydev_status cuda_alloc(anydev_plugin_device *device, size_t alignment,
-                         anydev_plugin_memory *memory);
-void cuda_free(anydev_plugin_device *device, const anydev_plugin_memory *memory);
-anydev_status cuda_import_memory(anydev_plugin_device *device, anydev_plugin_memory *memory);
-anydev_status cuda_available_memory(anydev_plugin_device *device, uint64_t *bytes);
-int cuda_can_reach(anydev_plugin_device *device, anydev_plugin_device *peer);
+PLUGIN_SLOT(alloc) cuda_alloc;
+PLUGIN_SLOT(free) cuda_free;
+PLUGIN_SLOT(import_memory) cuda_import_memory;
+PLUGIN_SLOT(available_memory) cuda_available_memory;
+PLUGIN_SLOT(can_reach) cuda_can_reach;
 bool is_pinned(const anydev_plugin_span *span);
 
 // ---- queue.c
 
-anydev_status cuda_queue_create(anydev_plugin_device *device, unsigned flags,
-                                anydev_plugin_queue **queue);
-anydev_status cuda_import_queue(anydev_plugin_device *device, void *stream, unsigned flags,
-                                anydev_plugin_queue **queue);
-void cuda_queue_destroy(anydev_plugin_queue *queue);
-anydev_status cuda_sync(anydev_plugin_device *device, anydev_plugin_queue *queue);
-anydev_status cuda_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                        const anydev_plugin_span *to, const anydev_plugin_span *from);
-anydev_status cuda_fill(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                        const anydev_plugin_span *to, const void *pattern, size_t pattern_size);
-anydev_status cuda_native_run(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                              anydev_native_function function, void *user_data, int *result);
+PLUGIN_SLOT(queue_create) cuda_queue_create;
+PLUGIN_SLOT(import_queue) cuda_import_queue;
+PLUGIN_SLOT(queue_destroy) cuda_queue_destroy;
+PLUGIN_SLOT(sync) cuda_sync;
+PLUGIN_SLOT(copy) cuda_copy;
+PLUGIN_SLOT(fill) cuda_fill;
+PLUGIN_SLOT(native_run) cuda_native_run;
 
 // ---- event.c
 
 void spare_events_destroy(anydev_plugin_device *device);
-anydev_status cuda_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event);
-void cuda_event_destroy(anydev_plugin_event *event);
-anydev_status cuda_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event);
-anydev_status cuda_event_wait(anydev_plugin_event *event, uint64_t timeout_ns);
-anydev_status cuda_event_elapsed(anydev_plugin_event *start, anydev_plugin_event *end,
-                                 int64_t *nanoseconds);
+PLUGIN_SLOT(event_record) cuda_event_record;
+PLUGIN_SLOT(event_destroy) cuda_event_destroy;
+PLUGIN_SLOT(queue_wait_event) cuda_queue_wait_event;
+PLUGIN_SLOT(event_wait) cuda_event_wait;
+PLUGIN_SLOT(event_elapsed) cuda_event_elapsed;
 
 // ---- program.c and launch.c
 
-anydev_status cuda_program_create(anydev_plugin_device *device, const anydev_plugin_source *source,
-                                  anydev_plugin_report_kernel report, void *context,
-                                  anydev_plugin_program **program);
-void cuda_program_destroy(anydev_plugin_program *program);
-anydev_status cuda_program_binary(anydev_plugin_program *program,
-                                  anydev_plugin_report_binary report, void *context);
-anydev_status cuda_build_identity(anydev_plugin_device *device, anydev_format format,
-                                  anydev_plugin_report_binary report, void *context);
-anydev_status cuda_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                          anydev_plugin_kernel *kernel, const anydev_range *range,
-                          const anydev_plugin_arg *args, size_t arg_count);
+PLUGIN_SLOT(program_create) cuda_program_create;
+PLUGIN_SLOT(program_destroy) cuda_program_destroy;
+PLUGIN_SLOT(program_binary) cuda_program_binary;
+PLUGIN_SLOT(build_identity) cuda_build_identity;
+PLUGIN_SLOT(launch) cuda_launch;
 
 #endif

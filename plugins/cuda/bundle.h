@@ -3,26 +3,25 @@
 #define ANYDEV_PLUGINS_CUDA_BUNDLE_H
 
 #include "plugins/common/clc/cuda.h"
-#include "plugins/common/host.h"
 #include "plugins/cuda/image.h"
 
 // Any part may be empty.
 struct bundle {
-  struct bytes cubin;
-  struct bytes ptx;     // for a device that the cubin does not fit
-  struct bytes kernels; // what OpenCL C knows about them and their code does not tell
+  struct slice cubin;
+  struct slice ptx;     // for a device that the cubin does not fit
+  struct slice kernels; // what OpenCL C knows about them and their code does not tell
 };
 
-bool is_bundle(struct bytes saved);
-anydev_status bundle_write(const struct bundle *bundle, struct buffer *saved);
+bool is_bundle(struct slice binary);
+anydev_status bundle_write(const struct bundle *bundle, struct buffer *binary);
 
-// The parts point into `saved`. Each is aligned to 8 bytes within it, and followed by a NUL.
-anydev_status bundle_read(struct bytes saved, struct bundle *bundle);
+// The parts point into `binary`. Each is aligned to 8 bytes within it, and followed by a NUL.
+anydev_status bundle_read(struct slice binary, struct bundle *bundle);
 
 void bundle_write_kernel(const struct clc_cuda_kernel *kernel, struct buffer *kernels);
 
 // Takes one kernel off the front of `kernels`.
-anydev_status bundle_read_kernel(struct bytes *kernels, struct clc_cuda_kernel *kernel,
+anydev_status bundle_read_kernel(struct slice *kernels, struct clc_cuda_kernel *kernel,
                                  anydev_param params[ANYDEV_MAX_ARGS]);
 
 #endif

@@ -22,31 +22,31 @@ struct param_record {
   uint32_t size_and_flags;
 };
 
-bool is_cubin(struct bytes image) {
-  return image.size >= SELFMAG && memcmp(image.data, ELFMAG, SELFMAG) == 0;
+bool is_cubin(struct slice image) {
+  return image.length >= SELFMAG && memcmp(image.start, ELFMAG, SELFMAG) == 0;
 }
 
-anydev_status cubin_check(struct bytes image) {
-  if (!elf_is_whole(image.data, image.size)) {
+anydev_status cubin_check(struct slice image) {
+  if (!elf_is_whole(image)) {
     return fail(ANYDEV_ERROR_BUILD, "the cubin is truncated or damaged");
   }
-  if (elf_header(image.data, image.size).e_machine == EM_CUDA) return ANYDEV_OK;
+  if (elf_header(image).e_machine == EM_CUDA) return ANYDEV_OK;
   return fail(ANYDEV_ERROR_BUILD, "the binary is an ELF file, but not a cubin");
 }
 
 // Leaves the count unknown unless the parameters that it sees add up to the kernel's total.
-static void read_params(struct bytes records, struct entry *entry) {
+static void read_params(struct slice records, struct entry *entry) {
   size_t count = 0;
   size_t end = 0;
   size_t total = 0;
   struct record record;
   struct param_record param;
-  for (size_t at = 0; elf_holds(records.size, at, sizeof record);) {
-    memcpy(&record, records.data + at, sizeof record);
+  for (size_t at = 0; elf_holds(records.length, at, sizeof record);) {
+    memcpy(&record, records.start + at, sizeof record);
     at += sizeof record;
     if (record.attribute == ATTRIBUTE_PARAM_BYTES) total = record.value;
-    if (record.attribute == ATTRIBUTE_PARAM && elf_holds(records.size, at, sizeof param)) {
-      memcpy(&param, records.data + at, sizeof param);
+    if (record.attribute == ATTRIBUTE_PARAM && elf_holds(records.length, at, sizeof param)) {
+      memcpy(&param, records.start + at, sizeof param);
       if (param.index >= ANYDEV_MAX_ARGS || count++ == ANYDEV_MAX_ARGS) return;
       size_t size = entry->param_sizes[param.index] = param.size_and_flags >> PARAM_SIZE_SHIFT;
       if (param.offset + size > end) end = param.offset + size;
@@ -56,20 +56,20 @@ static void read_params(struct bytes records, struct entry *entry) {
   if (end == total) entry->param_count = count;
 }
 
-static void find_params(struct bytes image, size_t code_section, struct entry *entry) {
+static void find_params(struct slice image, size_t code_section, struct entry *entry) {
   entry->param_count = ANYDEV_UNKNOWN_COUNT;
-  for (size_t i = 0; i < elf_header(image.data, image.size).e_shnum; i++) {
-    Elf64_Shdr section = elf_section(image.data, i);
+  for (size_t i = 0; i < elf_header(image).e_shnum; i++) {
+    Elf64_Shdr section = elf_section(image, i);
     if (section.sh_type == SECTION_OF_ATTRIBUTES && section.sh_info == code_section &&
-        elf_holds(image.size, section.sh_offset, section.sh_size)) {
-      read_params((struct bytes){image.data + section.sh_offset, section.sh_size}, entry);
+        elf_holds(image.length, section.sh_offset, section.sh_size)) {
+      read_params((struct slice){image.start + section.sh_offset, section.sh_size}, entry);
     }
   }
 }
 
 struct reading {
-  struct bytes image;
-  struct entries *entries;
+  struct slice image;
+  struct buffer *entries;
 };
 
 static anydev_status add_if_kernel(void *context, const Elf64_Sym *symbol, const char *name) {
@@ -78,13 +78,12 @@ static anydev_status add_if_kernel(void *context, const Elf64_Sym *symbol, const
       symbol->st_shndx == SHN_UNDEF) {
     return ANYDEV_OK;
   }
-  struct entry *entry = entries_add(reading->entries, (struct bytes){name, strlen(name)});
+  struct entry *entry = entries_add(reading->entries, slice_of(name));
   if (!entry) return fail_no_memory();
   find_params(reading->image, symbol->st_shndx, entry);
   return ANYDEV_OK;
 }
 
-anydev_status cubin_read_entries(struct bytes image, struct entries *entries) {
-  return elf_visit_symbols(image.data, image.size, add_if_kernel,
-                           &(struct reading){image, entries});
+anydev_status cubin_read_entries(struct slice image, struct buffer *entries) {
+  return elf_visit_symbols(image, add_if_kernel, &(struct reading){image, entries});
 }

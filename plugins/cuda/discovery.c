@@ -1,8 +1,8 @@
 // Listing the driver's devices, which creates no context. A device's key is its ordinal.
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/os/environment.h"
 #include "plugins/cuda/backend.h"
 
 // A device's info, with room for its strings.
@@ -22,8 +22,8 @@ static unsigned attribute(const anydev_plugin_device *device, unsigned which) {
 
 static anydev_status read_shared_key(const anydev_plugin_host *host, bool *wants_managed) {
   const char *value = host->config(host, "shared");
-  *wants_managed = !value || strcasecmp(value, "managed") == 0;
-  if (*wants_managed || strcasecmp(value, "pinned") == 0) return ANYDEV_OK;
+  *wants_managed = !value || slice_is(slice_of(value), "managed");
+  if (*wants_managed || slice_is(slice_of(value), "pinned")) return ANYDEV_OK;
   return host->bad_config(host, "shared", "managed or pinned");
 }
 
@@ -34,7 +34,7 @@ static void read_limits(anydev_plugin_device *device) {
   }
   unsigned usual = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
   unsigned on_request = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
-  device->max_shared_bytes = on_request > usual ? on_request : usual;
+  device->max_shared_bytes = MAX(usual, on_request);
 }
 
 static void find_compiler(const anydev_plugin_host *host, int driver_version,
@@ -104,7 +104,7 @@ static anydev_status examine(const anydev_plugin_host *host, anydev_plugin_devic
 }
 
 static void advise_on_driver(const struct cuda_api *api) {
-  const char *visible = secure_getenv("CUDA_VISIBLE_DEVICES");
+  const char *visible = os_getenv_even_empty("CUDA_VISIBLE_DEVICES");
   if (!api->cuInit) {
     core->remark("driver", "not installed",
                  "for an NVIDIA GPU, install its driver (Debian's nvidia-driver and libcuda1); a "

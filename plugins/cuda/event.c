@@ -1,14 +1,11 @@
-// Events. The core records one for most frees and waits, so they are recycled.
+// Events.
 #include <stdlib.h>
 
 #include "plugins/cuda/backend.h"
 
 static anydev_status event_obtain(anydev_plugin_device *device, bool has_timing,
                                   anydev_plugin_event **event) {
-  pthread_mutex_lock(&device->event_lock);
-  *event = device->spare_events[has_timing];
-  if (*event) device->spare_events[has_timing] = (*event)->next_spare;
-  pthread_mutex_unlock(&device->event_lock);
+  *event = recycler_take(&device->events, has_timing);
   if (*event) return ANYDEV_OK;
 
   cu_event handle = NULL;
@@ -19,23 +16,19 @@ static anydev_status event_obtain(anydev_plugin_device *device, bool has_timing,
     (void)IN_CONTEXT(device, cuEventDestroy_v2, handle);
     return fail_no_memory();
   }
-  **event = (anydev_plugin_event){.device = device, .handle = handle, .has_timing = has_timing};
+  **event = (anydev_plugin_event){
+      .recyclable.has_timing = has_timing, .device = device, .handle = handle};
   return ANYDEV_OK;
 }
 
 // A stream waits for what the event held when it was told to, so recording it again is harmless.
 void cuda_event_destroy(anydev_plugin_event *event) {
-  anydev_plugin_device *device = event->device;
-  pthread_mutex_lock(&device->event_lock);
-  event->next_spare = device->spare_events[event->has_timing];
-  device->spare_events[event->has_timing] = event;
-  pthread_mutex_unlock(&device->event_lock);
+  recycler_put(&event->device->events, &event->recyclable);
 }
 
 void spare_events_destroy(anydev_plugin_device *device) {
-  for (size_t i = 0; i < COUNT_OF(device->spare_events); i++) {
-    for (anydev_plugin_event *event = device->spare_events[i], *next; event; event = next) {
-      next = event->next_spare;
+  for (int has_timing = 0; has_timing < 2; has_timing++) {
+    for (anydev_plugin_event *event; (event = recycler_take(&device->events, has_timing));) {
       (void)IN_CONTEXT(device, cuEventDestroy_v2, event->handle);
       free(event);
     }

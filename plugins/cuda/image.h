@@ -4,11 +4,6 @@
 
 #include "plugins/common/host.h"
 
-struct bytes {
-  const char *data;
-  size_t size;
-};
-
 // A kernel as the code declares it.
 struct entry {
   char *symbol;
@@ -18,33 +13,28 @@ struct entry {
   size_t required_block[3];
 };
 
-// It starts zeroed.
-struct entries {
-  struct entry *items;
-  size_t count;
-};
+// ---- entries.c. `entries` is a buffer of them.
 
-// ---- symbol.c
-
-// Returns the new entry, valid until the next is added, or NULL if memory ran out.
-struct entry *entries_add(struct entries *entries, struct bytes symbol);
-struct entry *entries_find(const struct entries *entries, const char *symbol);
-anydev_status entries_add_plain_names(struct entries *entries);
-void entries_free(struct entries *entries);
+// Returns the new entry, valid until the next is added, or NULL if memory ran out; the
+// entries can then only be freed.
+struct entry *entries_add(struct buffer *entries, struct slice symbol);
+struct entry *entries_find(const struct buffer *entries, const char *symbol);
+anydev_status entries_add_plain_names(struct buffer *entries);
+void entries_free(struct buffer *entries);
 
 // ---- ptx.c. The text ends with a NUL.
 
 bool is_ptx(const char *text);
-anydev_status ptx_read_entries(const char *text, struct entries *entries);
+anydev_status ptx_read_entries(const char *text, struct buffer *entries);
 
 // ---- cubin.c
 
-bool is_cubin(struct bytes image);
+bool is_cubin(struct slice image);
 
 // The driver is not told an image's size, so it would read past the end of a truncated one.
-anydev_status cubin_check(struct bytes image);
+anydev_status cubin_check(struct slice image);
 
 // Of an image that passed the check. It may leave a kernel's parameters unknown.
-anydev_status cubin_read_entries(struct bytes image, struct entries *entries);
+anydev_status cubin_read_entries(struct slice image, struct buffer *entries);
 
 #endif

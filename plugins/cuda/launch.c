@@ -15,10 +15,6 @@ struct launch {
   void **params; // the address of each value
 };
 
-static size_t smaller(size_t a, size_t b) {
-  return a < b ? a : b;
-}
-
 // ---- The shape
 
 // There are no partial groups, so the size must divide its dimension. Whole warps come first.
@@ -31,13 +27,13 @@ static size_t choose_extent(size_t global, size_t limit) {
 }
 
 static void choose_shape(struct launch *launch, const anydev_range *range) {
-  size_t room = smaller(PREFERRED_BLOCK_SIZE, launch->kernel->max_block_size);
+  size_t room = MIN(PREFERRED_BLOCK_SIZE, launch->kernel->max_block_size);
   for (int i = 0; i < 3; i++) {
     launch->block[i] = launch->blocks[i] = 1;
     if (range->global[i] == 1) continue; // divisions would show in the cost of a launch
     size_t extent = range->local[i];
     if (!extent) {
-      extent = choose_extent(range->global[i], smaller(room, launch->queue->device->max_block[i]));
+      extent = choose_extent(range->global[i], MIN(room, launch->queue->device->max_block[i]));
       room /= extent;
     }
     launch->block[i] = extent;
@@ -101,7 +97,7 @@ static anydev_status launch_opencl(struct launch *launch, const anydev_range *ra
   for (size_t i = 0; i < arg_count; i++) {
     launch->params[i] = value_of(&args[i]);
     if (args[i].kind != ANYDEV_ARG_LOCAL) continue;
-    size_t offset = (launch->shared_bytes + CLC_LOCAL_ALIGNMENT - 1) & -(size_t)CLC_LOCAL_ALIGNMENT;
+    size_t offset = round_up(launch->shared_bytes, CLC_LOCAL_ALIGNMENT);
     launch->local_offsets[i] = (uint32_t)offset;
     launch->params[i] = &launch->local_offsets[i];
     launch->shared_bytes = offset + args[i].size;
@@ -117,7 +113,7 @@ static anydev_status launch_opencl(struct launch *launch, const anydev_range *ra
   do {
     size_t grid[3];
     for (int i = 0; i < 3; i++) {
-      grid[i] = smaller(blocks[i] - launch->geometry.first_group[i], most[i]);
+      grid[i] = MIN(blocks[i] - launch->geometry.first_group[i], most[i]);
     }
     TRY(launch_grid(launch, grid));
   } while (advance(launch));

@@ -72,8 +72,7 @@ void cuda_free(anydev_plugin_device *device, const anydev_plugin_memory *memory)
 int cuda_can_reach(anydev_plugin_device *device, anydev_plugin_device *peer) {
   if (device->api.cuInit != peer->api.cuInit) return false;
   uint64_t bit = (uint64_t)1 << (peer->ordinal % 64);
-  if (atomic_fetch_or_explicit(&device->greeted_peers, bit, memory_order_relaxed) & bit)
-    return true;
+  if (atomic_fetch_or_explicit(&device->peers_tried, bit, memory_order_relaxed) & bit) return true;
   int is_possible = 0;
   device->api.cuDeviceCanAccessPeer(&is_possible, device->handle, peer->handle);
   if (is_possible) (void)IN_CONTEXT(device, cuCtxEnablePeerAccess, peer->context, 0);
@@ -118,13 +117,8 @@ anydev_status cuda_import_memory(anydev_plugin_device *device, anydev_plugin_mem
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%p is memory of CUDA device %d", pointer,
                 facts.ordinal);
   }
-  if (is_on_card && memory->kind != ANYDEV_MEMORY_DEVICE) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%p is device memory", pointer);
-  }
   if (facts.on_device != address_of(pointer)) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "kernels cannot reach %p by that address", pointer);
   }
-  size_t room = facts.size - (size_t)(address_of(pointer) - facts.start);
-  if (memory->size <= room) return ANYDEV_OK;
-  return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "the driver has only %zu bytes at %p", room, pointer);
+  return check_import(memory, is_on_card, pointer_to(facts.start), facts.size);
 }

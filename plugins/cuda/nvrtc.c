@@ -1,56 +1,41 @@
 #include "plugins/cuda/nvrtc.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/words.h"
-#include "plugins/common/host.h"
 #include "plugins/common/library.h"
 
 anydev_status nvrtc_report_identity(const struct nvrtc *nvrtc, anydev_plugin_report_binary report,
                                     void *context) {
   int numbers[] = {nvrtc->major, nvrtc->minor, nvrtc->capability, nvrtc->target};
   TRY(report(context, numbers, sizeof numbers));
-  return report_library_identity(&nvrtc->nvrtcVersion, report, context);
+  return report_library_identity((os_function)nvrtc->nvrtcVersion, report, context);
 }
 
-// ---- Options, as NUL-terminated words in one buffer
+// ---- Options
 
-// Returns the rest of the text.
-static const char *append_word(const char *text, struct buffer *words) {
-  const char *measured = text;
-  read_word(&text, buffer_extend(words, read_word(&measured, NULL)));
-  return text + strspn(text, WORD_BLANKS);
+static void add_word(struct buffer *words, const char *word) {
+  buffer_append(words, &word, sizeof word);
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static size_t split_options(const struct nvrtc *nvrtc, const char *text, struct buffer *words) {
-  size_t count = 0;
+// Cuts up `text`, and adds a pointer to each word. NVRTC takes a value only in its option's word.
+static void split_options(const struct nvrtc *nvrtc, char *text, const char *target,
+                          struct buffer *words) {
   bool names_target = false;
   bool names_dialect = false;
-  for (text += strspn(text, WORD_BLANKS); *text; count++) {
-    size_t start = words->size;
-    text = append_word(text, words);
-    if (words->failed) return 0;
-    const char *word = buffer_text(words) + start;
-    names_target |= starts_with(word, "-arch") || starts_with(word, "--gpu-architecture");
-    names_dialect |= starts_with(word, "-std") || starts_with(word, "--std");
+  for (char *word; (word = cut_word(&text));) {
+    names_target |= text_starts_with(word, "-arch") || text_starts_with(word, "--gpu-architecture");
+    names_dialect |= text_starts_with(word, "-std") || text_starts_with(word, "--std");
     bool value_follows = strlen(word) == 2 && word[0] == '-' && strchr("DIU", word[1]);
-    if (value_follows) text = append_word(text, words);
-    buffer_append(words, "", 1);
+    const char *value = value_follows ? cut_word(&text) : NULL;
+    if (value) memmove(word + 2, value, strlen(value) + 1);
+    add_word(words, word);
   }
   // Later releases assume C++17, and this one a dialect from before C++11.
-  if (!names_dialect && nvrtc->major < 12) {
-    buffer_append(words, "--std=c++17", sizeof "--std=c++17");
-    count++;
-  }
-  if (names_target) return count;
-  buffer_print(words, "-arch=%s_%d", nvrtc->target == nvrtc->capability ? "sm" : "compute",
-               nvrtc->target);
-  return count + 1;
+  if (!names_dialect && nvrtc->major < 12) add_word(words, "--std=c++17");
+  if (!names_target) add_word(words, target);
 }
 
 // ---- Compiling
@@ -79,19 +64,21 @@ static anydev_status fail_with_log(const struct nvrtc *nvrtc, nvrtc_program prog
   return status;
 }
 
-static anydev_status run(const struct nvrtc *nvrtc, nvrtc_program program,
-                         const struct buffer *words, size_t count) {
-  TRY(buffer_status(words));
-  const char **list = calloc(count + 1, sizeof *list);
-  if (!list) return fail_no_memory();
-  const char *word = buffer_text(words);
-  for (size_t i = 0; i < count; i++) {
-    list[i] = word;
-    word += strlen(word) + 1;
-  }
-  cu_result result = nvrtc->nvrtcCompileProgram(program, (int)count, list);
-  free(list);
-  return result == NVRTC_SUCCESS ? ANYDEV_OK : fail_with_log(nvrtc, program, result);
+static cu_result run(const struct nvrtc *nvrtc, nvrtc_program program, const char *options) {
+  char target[32];
+  snprintf(target, sizeof target, "-arch=%s_%d",
+           nvrtc->target == nvrtc->capability ? "sm" : "compute", nvrtc->target);
+  char *text = slice_copy(slice_of(options));
+  if (!text) return NVRTC_ERROR_OUT_OF_MEMORY;
+  struct buffer words = {0};
+  split_options(nvrtc, text, target, &words);
+  int count = (int)BUFFER_COUNT(&words, const char *);
+  cu_result result =
+      words.failed ? NVRTC_ERROR_OUT_OF_MEMORY
+                   : nvrtc->nvrtcCompileProgram(program, count, BUFFER_ITEMS(&words, const char *));
+  buffer_free(&words);
+  free(text);
+  return result;
 }
 
 anydev_status nvrtc_compile(const struct nvrtc *nvrtc, const char *source, const char *options,
@@ -101,14 +88,13 @@ anydev_status nvrtc_compile(const struct nvrtc *nvrtc, const char *source, const
   if (result != NVRTC_SUCCESS) {
     return fail(ANYDEV_ERROR_BACKEND, "nvrtcCreateProgram failed with error %u", result);
   }
-  struct buffer words = {0};
-  size_t count = split_options(nvrtc, options, &words);
-  anydev_status status = run(nvrtc, program, &words, count);
+  result = run(nvrtc, program, options);
+  anydev_status status =
+      result == NVRTC_SUCCESS ? ANYDEV_OK : fail_with_log(nvrtc, program, result);
   if (status == ANYDEV_OK) status = fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, ptx);
   if (status == ANYDEV_OK) {
     status = fetch(program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN, cubin);
   }
-  buffer_free(&words);
   nvrtc->nvrtcDestroyProgram(&program);
   return status;
 }

@@ -2,14 +2,11 @@
 //
 // The probe helper and the application each search, and must agree. So the search depends only on
 // the plugin's own place, on the table's variables, and on paths that it watches.
-#include <dirent.h>
-#include <dlfcn.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/os/environment.h"
+#include "base/os/file.h"
 #include "plugins/common/library.h"
 #include "plugins/cuda/nvrtc.h"
 
@@ -25,15 +22,6 @@ static const struct release {
     {12, 50, "libnvrtc.so.12", "nvidia-cuda-nvrtc-cu12", "nvidia/cuda_nvrtc/lib"},
     {11, 35, "libnvrtc.so.11.2", "nvidia-cuda-nvrtc-cu11", "nvidia/cuda_nvrtc/lib"},
 };
-
-// False if it does not fit.
-ANYDEV_PRINTF(2, 3) static bool print_path(char path[PATH_MAX], const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  int length = vsnprintf(path, PATH_MAX, format, arguments);
-  va_end(arguments);
-  return length < PATH_MAX;
-}
 
 // ---- One library
 
@@ -54,24 +42,26 @@ static int newest_target(const struct nvrtc *nvrtc) {
 // NVRTC opens its built-ins by name, and not every release looks in its own folder. It does get a
 // library of that name that is already loaded.
 static void load_built_ins(const struct nvrtc *nvrtc) {
+  const char *library = os_library_path((os_function)nvrtc->nvrtcVersion);
   char folder[PATH_MAX];
   char path[PATH_MAX];
-  if (library_folder(&nvrtc->nvrtcVersion, folder) &&
-      print_path(path, "%s/libnvrtc-builtins.so.%d.%d", folder, nvrtc->major, nvrtc->minor)) {
-    dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (!library || !os_resolve_path(library, folder)) return;
+  *strrchr(folder, '/') = '\0';
+  if (os_print_path(path, "%s/libnvrtc-builtins.so.%d.%d", folder, nvrtc->major, nvrtc->minor)) {
+    os_library_open(path, &(const char *){NULL});
   }
 }
 
 static bool try_library(const char *name, struct nvrtc *nvrtc) {
 #define REQUIRED(name, parameters) {#name, offsetof(struct nvrtc, name), true},
   static const struct symbol symbols[] = {NVRTC_FUNCTIONS(REQUIRED)};
-  if (strchr(name, '/')) core->watch(name);
+  library_watch(name);
   // Its absence is no failure, so it must leave no message.
-  if (!dlopen(name, RTLD_NOW | RTLD_LOCAL)) {
-    core->log_message(ANYDEV_LOG_DEBUG, "no NVRTC: %s", dlerror());
+  const char *reason;
+  void *library = os_library_open(name, &reason);
+  if (!library) core->log_message(ANYDEV_LOG_DEBUG, "no NVRTC: %s", reason);
+  if (!library || symbols_fill(os_library_symbol, library, symbols, COUNT_OF(symbols), nvrtc))
     return false;
-  }
-  if (library_load(name, "NVRTC", symbols, COUNT_OF(symbols), nvrtc) != ANYDEV_OK) return false;
   nvrtc->nvrtcVersion(&nvrtc->major, &nvrtc->minor);
   nvrtc->target = newest_target(nvrtc);
   if (nvrtc->target) load_built_ins(nvrtc);
@@ -80,20 +70,18 @@ static bool try_library(const char *name, struct nvrtc *nvrtc) {
 
 // ---- Python's folders of packages
 
-static bool try_site(const char *site, const struct release *release, struct nvrtc *nvrtc) {
+static bool try_site(struct slice site, const struct release *release, struct nvrtc *nvrtc) {
   char path[PATH_MAX];
-  return site[0] == '/' &&
-         print_path(path, "%s/%s/%s", site, release->package_folder, release->library) &&
+  return site.start[0] == '/' &&
+         os_print_path(path, "%.*s/%s/%s", (int)site.length, site.start, release->package_folder,
+                       release->library) &&
          try_library(path, nvrtc);
 }
 
 static bool try_listed_sites(const struct release *release, struct nvrtc *nvrtc) {
-  const char *sites = secure_getenv("ANYDEV_PYTHON_PATH");
-  while (sites && *sites) {
-    int length = (int)strcspn(sites, ":");
-    char site[PATH_MAX];
-    if (print_path(site, "%.*s", length, sites) && try_site(site, release, nvrtc)) return true;
-    sites += length + (sites[length] == ':');
+  const char *sites = os_getenv("ANYDEV_PYTHON_PATH");
+  for (struct slice rest = slice_of(sites ? sites : ""); rest.length;) {
+    if (try_site(slice_split(&rest, ':'), release, nvrtc)) return true;
   }
   return false;
 }
@@ -101,28 +89,27 @@ static bool try_listed_sites(const struct release *release, struct nvrtc *nvrtc)
 // The wheel has this plugin in SITE/anydev/lib/anydev. Any other install says nothing about who may
 // write to the folders above it.
 static bool try_own_site(const struct release *release, struct nvrtc *nvrtc) {
-  bool (*own_function)(const struct release *, struct nvrtc *) = try_own_site;
-  char folder[PATH_MAX];
+  const char *folder = os_own_folder();
   char path[PATH_MAX];
-  return library_folder(&own_function, folder) &&
-         print_path(path, "%s/../../_native.abi3.so", folder) && access(path, F_OK) == 0 &&
-         print_path(path, "%s/../../..", folder) && try_site(path, release, nvrtc);
+  return folder && os_print_path(path, "%s/../../_native.abi3.so", folder) &&
+         os_file_type(path) != OS_FILE_ABSENT && os_print_path(path, "%s/../../..", folder) &&
+         try_site(slice_of(path), release, nvrtc);
 }
 
 static bool try_active_environment(const struct release *release, struct nvrtc *nvrtc) {
-  const char *root = secure_getenv("VIRTUAL_ENV");
+  const char *root = os_getenv("VIRTUAL_ENV");
   char path[PATH_MAX];
-  if (!root || root[0] != '/' || !print_path(path, "%s/lib", root)) return false;
+  if (!root || root[0] != '/' || !os_print_path(path, "%s/lib", root)) return false;
   core->watch(path);
-  DIR *folder = opendir(path);
-  if (!folder) return false;
+  struct os_folder folder;
+  os_folder_open(&folder, path);
   bool is_found = false;
-  for (const struct dirent *entry; !is_found && (entry = readdir(folder));) {
-    is_found = strncmp(entry->d_name, "python3", strlen("python3")) == 0 &&
-               print_path(path, "%s/lib/%s/site-packages", root, entry->d_name) &&
-               try_site(path, release, nvrtc);
+  for (const char *name; !is_found && (name = os_folder_next(&folder));) {
+    is_found = text_starts_with(name, "python3") &&
+               os_print_path(path, "%s/lib/%s/site-packages", root, name) &&
+               try_site(slice_of(path), release, nvrtc);
   }
-  closedir(folder);
+  os_folder_close(&folder);
   return is_found;
 }
 
@@ -132,7 +119,7 @@ static bool try_active_environment(const struct release *release, struct nvrtc *
 // take the place of the one that PyTorch was built for.
 static bool try_release(const struct release *release, struct nvrtc *nvrtc) {
   char in_toolkit[PATH_MAX];
-  print_path(in_toolkit, "/usr/local/cuda/lib64/%s", release->library);
+  os_print_path(in_toolkit, "/usr/local/cuda/lib64/%s", release->library);
   return try_listed_sites(release, nvrtc) || try_own_site(release, nvrtc) ||
          try_active_environment(release, nvrtc) || try_library(release->library, nvrtc) ||
          try_library(in_toolkit, nvrtc);

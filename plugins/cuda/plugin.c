@@ -18,7 +18,7 @@ static anydev_status cuda_open(const anydev_plugin_host *host, const char *key,
     free(opened);
     return status;
   }
-  pthread_mutex_init(&opened->event_lock, NULL);
+  os_mutex_init(&opened->events.lock, RANK_LEAF);
   *device = opened;
   return ANYDEV_OK;
 }

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugins/common/host.h"
 #include "plugins/common/variables.h"
 #include "plugins/cuda/backend.h"
 #include "plugins/cuda/bundle.h"
@@ -14,23 +13,20 @@ struct anydev_plugin_program {
   struct buffer saved; // the bundle
   cu_module module;
   bool has_ptx;
-  struct entries entries;
+  struct buffer entries;
   anydev_plugin_kernel *kernels; // one for each entry
 };
-
-static struct bytes bytes_of(const struct buffer *buffer) {
-  return (struct bytes){buffer_text(buffer), buffer->size};
-}
 
 // ---- From the input to a bundle
 
 static anydev_status compile(const anydev_plugin_device *device, const char *source,
-                             const char *options, struct bytes kernels, struct buffer *saved) {
+                             const char *options, struct slice kernels, struct buffer *saved) {
   struct buffer ptx = {0};
   struct buffer cubin = {0};
   anydev_status status = nvrtc_compile(&device->nvrtc, source, options, &ptx, &cubin);
   if (status == ANYDEV_OK) {
-    status = bundle_write(&(struct bundle){bytes_of(&cubin), bytes_of(&ptx), kernels}, saved);
+    status =
+        bundle_write(&(struct bundle){buffer_slice(&cubin), buffer_slice(&ptx), kernels}, saved);
   }
   buffer_free(&ptx);
   buffer_free(&cubin);
@@ -53,7 +49,7 @@ static anydev_status compile_translation(const anydev_plugin_device *device,
   anydev_status status = options.failed || kernels.failed
                              ? fail_no_memory()
                              : compile(device, buffer_text(&translated->text), options.data,
-                                       bytes_of(&kernels), saved);
+                                       buffer_slice(&kernels), saved);
   buffer_free(&options);
   buffer_free(&kernels);
   return status;
@@ -82,12 +78,12 @@ static anydev_status make_bundle(const anydev_plugin_device *device,
   }
   if (format == ANYDEV_FORMAT_OPENCL_C) return compile_opencl(device, source, saved);
   if (format == ANYDEV_FORMAT_CUDA_C) {
-    return compile(device, source->data, source->options, (struct bytes){0}, saved);
+    return compile(device, source->data, source->options, (struct slice){0}, saved);
   }
-  struct bytes input = {source->data, source->size};
+  struct slice input = {source->data, source->size};
   if (is_cubin(input)) return bundle_write(&(struct bundle){.cubin = input}, saved);
   if (!is_bundle(input)) return bundle_write(&(struct bundle){.ptx = input}, saved);
-  buffer_append(saved, input.data, input.size);
+  buffer_append(saved, input.start, input.length);
   return buffer_status(saved);
 }
 
@@ -115,15 +111,15 @@ static cu_result load_image(anydev_plugin_program *program, const char *image,
 }
 
 static anydev_status load_module(anydev_plugin_program *program, const struct bundle *bundle) {
-  if (bundle->cubin.size) TRY(cubin_check(bundle->cubin));
-  if (bundle->ptx.size ? !is_ptx(bundle->ptx.data) : !bundle->cubin.size) {
+  if (bundle->cubin.length) TRY(cubin_check(bundle->cubin));
+  if (bundle->ptx.length ? !is_ptx(bundle->ptx.start) : !bundle->cubin.length) {
     return fail(ANYDEV_ERROR_BUILD, "the binary is not PTX, a cubin or a saved program");
   }
   char log[JIT_LOG_SIZE] = "";
   cu_result result = CUDA_ERROR_NO_BINARY_FOR_GPU;
-  if (bundle->cubin.size) result = load_image(program, bundle->cubin.data, log);
-  if (bundle->ptx.size && cuda_status_of(result) == ANYDEV_ERROR_BUILD) {
-    result = load_image(program, bundle->ptx.data, log);
+  if (bundle->cubin.length) result = load_image(program, bundle->cubin.start, log);
+  if (bundle->ptx.length && cuda_status_of(result) == ANYDEV_ERROR_BUILD) {
+    result = load_image(program, bundle->ptx.start, log);
   }
   if (result == CUDA_SUCCESS) return ANYDEV_OK;
   return fail(cuda_status_of(result), "the driver did not load the program: %s (%u)%s%s",
@@ -169,7 +165,8 @@ static anydev_status prepare_kernel(anydev_plugin_program *program, struct entry
   if (!is_certain && device->api.cuFuncGetParamInfo) {
     TRY(ask_for_params(device, function, entry));
   }
-  anydev_plugin_kernel *kernel = &program->kernels[entry - program->entries.items];
+  anydev_plugin_kernel *kernel =
+      &program->kernels[entry - BUFFER_ITEMS(&program->entries, struct entry)];
   *kernel = (anydev_plugin_kernel){.function = function,
                                    .name = name,
                                    .param_count = entry->param_count,
@@ -197,7 +194,7 @@ static anydev_status report_cuda_kernel(anydev_plugin_program *program, struct e
   return report(context, &info);
 }
 
-static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct bytes *kernels,
+static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct slice *kernels,
                                           anydev_plugin_report_kernel report, void *context) {
   struct clc_cuda_kernel declared;
   anydev_param params[ANYDEV_MAX_ARGS];
@@ -222,23 +219,23 @@ static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct
 static anydev_status load(anydev_plugin_program *program, anydev_plugin_report_kernel report,
                           void *context) {
   struct bundle bundle;
-  struct entries *entries = &program->entries;
-  TRY(bundle_read(bytes_of(&program->saved), &bundle));
+  struct buffer *entries = &program->entries;
+  TRY(bundle_read(buffer_slice(&program->saved), &bundle));
   TRY(load_module(program, &bundle));
-  program->has_ptx = bundle.ptx.size != 0;
-  TRY(program->has_ptx ? ptx_read_entries(bundle.ptx.data, entries)
+  program->has_ptx = bundle.ptx.length != 0;
+  TRY(program->has_ptx ? ptx_read_entries(bundle.ptx.start, entries)
                        : cubin_read_entries(bundle.cubin, entries));
-  program->kernels = calloc(entries->count + 1, sizeof *program->kernels);
+  program->kernels = calloc(BUFFER_COUNT(entries, struct entry) + 1, sizeof *program->kernels);
   if (!program->kernels) return fail_no_memory();
-  if (bundle.kernels.size) {
-    while (bundle.kernels.size) {
+  if (bundle.kernels.length) {
+    while (bundle.kernels.length) {
       TRY(report_opencl_kernel(program, &bundle.kernels, report, context));
     }
     return ANYDEV_OK;
   }
   TRY(entries_add_plain_names(entries));
-  for (size_t i = 0; i < entries->count; i++) {
-    TRY(report_cuda_kernel(program, &entries->items[i], report, context));
+  BUFFER_FOR_EACH (struct entry, entry, entries) {
+    TRY(report_cuda_kernel(program, entry, report, context));
   }
   return ANYDEV_OK;
 }
@@ -248,16 +245,12 @@ static anydev_status load(anydev_plugin_program *program, anydev_plugin_report_k
 anydev_status cuda_program_create(anydev_plugin_device *device, const anydev_plugin_source *source,
                                   anydev_plugin_report_kernel report, void *context,
                                   anydev_plugin_program **program) {
-  anydev_plugin_program *created = calloc(1, sizeof *created);
-  if (!created) return fail_no_memory();
-  created->device = device;
-  anydev_status status = make_bundle(device, source, &created->saved);
-  if (status == ANYDEV_OK) status = load(created, report, context);
-  if (status == ANYDEV_OK) {
-    *program = created;
-  } else {
-    cuda_program_destroy(created);
-  }
+  *program = calloc(1, sizeof **program);
+  if (!*program) return fail_no_memory();
+  (*program)->device = device;
+  anydev_status status = make_bundle(device, source, &(*program)->saved);
+  if (status == ANYDEV_OK) status = load(*program, report, context);
+  if (status != ANYDEV_OK) cuda_program_destroy(*program);
   return status;
 }
 

@@ -8,7 +8,7 @@
 
 struct scanner {
   const char *rest;
-  struct bytes token; // empty at the end
+  struct slice token; // empty at the end
 };
 
 static const char *skip_blanks_and_comments(const char *at) {
@@ -46,19 +46,19 @@ static bool advance(struct scanner *scanner) {
 }
 
 static bool is_at(const struct scanner *scanner, const char *text) {
-  return scanner->token.size == strlen(text) &&
-         memcmp(scanner->token.data, text, scanner->token.size) == 0;
+  return scanner->token.length == strlen(text) &&
+         memcmp(scanner->token.start, text, scanner->token.length) == 0;
 }
 
 static size_t next_number(struct scanner *scanner) {
   advance(scanner);
-  return strtoul(scanner->token.data, NULL, 0);
+  return strtoul(scanner->token.start, NULL, 0);
 }
 
 // 4 for .u32, and 0 for a token that is no such type.
-static size_t size_of_type(struct bytes token) {
-  if (token.size < 3 || token.data[0] != '.' || !strchr("bfsu", token.data[1])) return 0;
-  return strtoul(token.data + 2, NULL, 10) / 8;
+static size_t size_of_type(struct slice token) {
+  if (token.length < 3 || token.start[0] != '.' || !strchr("bfsu", token.start[1])) return 0;
+  return strtoul(token.start + 2, NULL, 10) / 8;
 }
 
 // From "(" to ")".
@@ -92,7 +92,7 @@ static void read_required_block(struct scanner *scanner, size_t block[3]) {
 
 // From ".entry" to the body. A kernel may also be declared before it is defined, or be another
 // module's.
-static anydev_status read_entry(struct scanner *scanner, struct entries *entries) {
+static anydev_status read_entry(struct scanner *scanner, struct buffer *entries) {
   advance(scanner);
   struct entry *entry = entries_add(entries, scanner->token);
   if (!entry) return fail_no_memory();
@@ -105,7 +105,7 @@ static anydev_status read_entry(struct scanner *scanner, struct entries *entries
     }
   }
   free(entry->symbol);
-  entries->count--;
+  buffer_set_size(entries, entries->size - sizeof *entry);
   return ANYDEV_OK;
 }
 
@@ -114,7 +114,7 @@ bool is_ptx(const char *text) {
   return advance(&scanner) && is_at(&scanner, ".version");
 }
 
-anydev_status ptx_read_entries(const char *text, struct entries *entries) {
+anydev_status ptx_read_entries(const char *text, struct buffer *entries) {
   for (struct scanner scanner = {.rest = text}; advance(&scanner);) {
     while (is_at(&scanner, ".entry")) {
       TRY(read_entry(&scanner, entries));

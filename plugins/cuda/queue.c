@@ -116,8 +116,7 @@ static anydev_status fill_wide(anydev_plugin_queue *queue, cu_address to, size_t
     TRY(fill_narrow(queue, to + done, 4, pattern + done, 4));
   }
   for (size_t done = pattern_size; done < size; done *= 2) {
-    size_t length = size - done < done ? size - done : done;
-    TRY(CALL(queue->device, cuMemcpyAsync, to + done, to, length, queue->stream));
+    TRY(CALL(queue->device, cuMemcpyAsync, to + done, to, MIN(done, size - done), queue->stream));
   }
   return ANYDEV_OK;
 }

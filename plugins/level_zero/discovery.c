@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/environment.h"
 #include "plugins/level_zero/level_zero.h"
 
 enum { MAX_DRIVERS = 16, MAX_DEVICES = 256, MAX_PARTS = 32, INTEL = 0x8086 };
@@ -18,19 +19,21 @@ struct candidate {
   char driver_version[48], vendor[32], pci_address[48];
 };
 
+// Enumerate reports every device. Open looks for one, and sets `found`.
 struct walk {
   const anydev_plugin_host *host;
   struct ze_api api;
   bool wants_large_allocations;
-  bool seeks_compiler;
   char compiler[OCLOC_PATH_SIZE];
-  anydev_status (*visit)(struct walk *walk, const struct candidate *candidate);
   size_t device_count;
-};
 
-static uint32_t at_most(uint32_t count, uint32_t limit) {
-  return count < limit ? count : limit;
-}
+  anydev_plugin_report_device report;
+  void *context;
+
+  const char *key;
+  const anydev_device_info *listed;
+  anydev_plugin_device *found;
+};
 
 // ---- Describing a device
 
@@ -54,7 +57,7 @@ static anydev_status choose_queue_group(anydev_plugin_device *device, bool *runs
   ze_command_queue_group_properties_t groups[MAX_PARTS];
   uint32_t count = 0;
   TRY(CALL(device, zeDeviceGetCommandQueueGroupProperties, device->handle, &count, NULL));
-  count = at_most(count, MAX_PARTS);
+  count = MIN(count, MAX_PARTS);
   for (uint32_t i = 0; i < MAX_PARTS; i++) {
     groups[i] = (ze_command_queue_group_properties_t){
         .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES};
@@ -70,7 +73,7 @@ static anydev_status choose_queue_group(anydev_plugin_device *device, bool *runs
 
 // The pool puts many allocations in one of the driver's, so the host touches one while a kernel
 // uses its neighbour. That is safe in memory that never moves, and otherwise only if the driver
-// says so. The core emulates a kind that falls short, with a twin in device memory.
+// says so. The core emulates a kind that falls short, with a copy in device memory.
 static anydev_status describe_access(const anydev_plugin_device *device, anydev_device_info *info) {
   ze_device_memory_access_properties_t access = {
       .stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES};
@@ -89,7 +92,7 @@ static anydev_status describe_memory(anydev_plugin_device *device, anydev_device
   ze_device_memory_properties_t memories[MAX_PARTS];
   uint32_t count = 0;
   TRY(CALL(device, zeDeviceGetMemoryProperties, device->handle, &count, NULL));
-  count = at_most(count, MAX_PARTS);
+  count = MIN(count, MAX_PARTS);
   for (uint32_t i = 0; i < count; i++) {
     memories[i] =
         (ze_device_memory_properties_t){.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES};
@@ -206,7 +209,7 @@ static anydev_status walk_driver(struct walk *walk, ze_driver_handle_t driver, u
   ze_device_handle_t handles[MAX_DEVICES];
   uint32_t count = 0;
   TRY(CALL(walk, zeDeviceGet, driver, &count, NULL));
-  count = at_most(count, MAX_DEVICES);
+  count = MIN(count, MAX_DEVICES);
   if (count) TRY(CALL(walk, zeDeviceGet, driver, &count, handles));
   for (uint32_t i = 0; i < count; i++) {
     struct candidate candidate = common;
@@ -214,7 +217,12 @@ static anydev_status walk_driver(struct walk *walk, ze_driver_handle_t driver, u
     candidate.device.ordinal = i;
     snprintf(candidate.key, sizeof candidate.key, "%u/%u %s", position, i, walk->compiler);
     TRY(describe(&candidate));
-    TRY(walk->visit(walk, &candidate));
+    if (walk->report) {
+      TRY(walk->report(walk->context, candidate.key, &candidate.info));
+    } else if (strcmp(candidate.key, walk->key) == 0 &&
+               is_listed_device(&candidate.info, walk->listed)) {
+      *walk->found = candidate.device;
+    }
     walk->device_count++;
   }
   return ANYDEV_OK;
@@ -229,7 +237,7 @@ static void find_new_drivers(const struct ze_api *api, struct drivers *found) {
   struct init_driver_type_desc all_types = {STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC, NULL, UINT32_MAX};
   uint32_t count = 0;
   if (!api->zeInitDrivers || api->zeInitDrivers(&count, NULL, &all_types) || count == 0) return;
-  count = at_most(count, MAX_DRIVERS);
+  count = MIN(count, MAX_DRIVERS);
   if (api->zeInitDrivers(&count, found->handles, &all_types) == ZE_RESULT_SUCCESS)
     found->count = count;
 }
@@ -238,7 +246,7 @@ static void find_new_drivers(const struct ze_api *api, struct drivers *found) {
 static void add_old_drivers(const struct ze_api *api, struct drivers *found) {
   struct drivers all = {0, {NULL}};
   if (api->zeInit(0) || api->zeDriverGet(&all.count, NULL) || all.count == 0) return;
-  all.count = at_most(all.count, MAX_DRIVERS);
+  all.count = MIN(all.count, MAX_DRIVERS);
   if (api->zeDriverGet(&all.count, all.handles) != ZE_RESULT_SUCCESS) return;
   for (uint32_t i = 0; i < all.count && found->count < MAX_DRIVERS; i++) {
     uint32_t known = 0;
@@ -257,12 +265,12 @@ static anydev_status walk_devices(struct walk *walk) {
   find_new_drivers(&walk->api, &drivers);
   add_old_drivers(&walk->api, &drivers);
   if (drivers.count == 0) {
-    const char *mask = secure_getenv("ZE_AFFINITY_MASK");
+    const char *mask = os_getenv_even_empty("ZE_AFFINITY_MASK");
     return fail(ANYDEV_ERROR_NO_DEVICE,
                 "the Level Zero loader found no driver, or its driver found no GPU%s%s",
                 mask ? "; ZE_AFFINITY_MASK is " : "", mask ? mask : "");
   }
-  if (walk->seeks_compiler) ocloc_find(walk->host, walk->compiler);
+  if (walk->report) ocloc_find(walk->host, walk->compiler);
   // One driver's failure does not cost the others their devices.
   anydev_status status = ANYDEV_OK;
   for (uint32_t i = 0; i < drivers.count; i++) {
@@ -275,62 +283,34 @@ static anydev_status walk_devices(struct walk *walk) {
   return status ? status : fail(ANYDEV_ERROR_NO_DEVICE, "the Level Zero driver found no GPU");
 }
 
-struct listing {
-  struct walk walk;
-  anydev_plugin_report_device report;
-  void *context;
-};
-
-static anydev_status list_device(struct walk *walk, const struct candidate *candidate) {
-  const struct listing *listing = (const struct listing *)walk;
-  return listing->report(listing->context, candidate->key, &candidate->info);
-}
-
 anydev_status level_zero_enumerate(const anydev_plugin_host *host, const char *driver,
                                    anydev_plugin_report_device report, void *context) {
   (void)driver;
   core->watch("/dev/dri/renderD*");
   core->watch("/dev/accel/*");
   core->watch("/dev/dxg");
-  struct listing listing = {
-      {.host = host, .seeks_compiler = true, .visit = list_device}, report, context};
-  anydev_status status = walk_devices(&listing.walk);
-  if (status == ANYDEV_ERROR_NO_DEVICE && !listing.walk.api.zeInit) {
+  struct walk walk = {.host = host, .report = report, .context = context};
+  anydev_status status = walk_devices(&walk);
+  if (status == ANYDEV_ERROR_NO_DEVICE && !walk.api.zeInit) {
     core->remark("loader", "not installed",
                  "for an Intel GPU, install Level Zero (Debian's libze1 and intel-opencl-icd)");
   } else if (status == ANYDEV_ERROR_NO_DEVICE) {
     core->remark("driver", "none found a GPU",
-                 secure_getenv("ZE_AFFINITY_MASK")
+                 os_getenv_even_empty("ZE_AFFINITY_MASK")
                      ? "unset ZE_AFFINITY_MASK, or check that it names a GPU"
                      : "for an Intel GPU, install its driver (Debian's intel-opencl-icd)");
   } else if (status == ANYDEV_OK) {
-    ocloc_remark(listing.walk.compiler);
+    ocloc_remark(walk.compiler);
   }
   return status;
-}
-
-struct search {
-  struct walk walk;
-  const char *key;
-  const anydev_device_info *listed;
-  anydev_plugin_device *found;
-};
-
-static anydev_status match_device(struct walk *walk, const struct candidate *candidate) {
-  const struct search *search = (const struct search *)walk;
-  if (strcmp(candidate->key, search->key) == 0 &&
-      is_listed_device(&candidate->info, search->listed)) {
-    *search->found = candidate->device;
-  }
-  return ANYDEV_OK;
 }
 
 anydev_status level_zero_find_device(const anydev_plugin_host *host, const char *key,
                                      const anydev_device_info *listed,
                                      anydev_plugin_device *device) {
-  struct search search = {{.host = host, .visit = match_device}, key, listed, device};
+  struct walk walk = {.host = host, .key = key, .listed = listed, .found = device};
   const char *blank = strchr(key, ' ');
-  if (blank) snprintf(search.walk.compiler, sizeof search.walk.compiler, "%s", blank + 1);
-  TRY(walk_devices(&search.walk));
+  if (blank) snprintf(walk.compiler, sizeof walk.compiler, "%s", blank + 1);
+  TRY(walk_devices(&walk));
   return device->handle ? ANYDEV_OK : fail_device_gone();
 }

@@ -36,6 +36,7 @@ static anydev_status add_pool(anydev_plugin_device *device, bool has_timestamps)
 
 static anydev_status create_event(anydev_plugin_device *device, bool has_timestamp,
                                   anydev_plugin_event **event) {
+  assert(os_holds_lock(&device->event_lock));
   struct event_pool *pool = device->event_pools;
   while (pool && pool->has_timestamps != has_timestamp) {
     pool = pool->next;
@@ -44,16 +45,17 @@ static anydev_status create_event(anydev_plugin_device *device, bool has_timesta
     TRY(add_pool(device, has_timestamp));
     pool = device->event_pools;
   }
-  *event = &pool->events[pool->count];
-  **event = (anydev_plugin_event){.device = device, .has_timestamp = has_timestamp};
+  anydev_plugin_event *created = &pool->events[pool->count];
+  *created = (anydev_plugin_event){.recyclable.has_timing = has_timestamp, .device = device};
   // Without the host's scope no cache is flushed, and the host would see the event but not the
   // data.
   ze_event_desc_t description = {.stype = ZE_STRUCTURE_TYPE_EVENT_DESC,
                                  .index = pool->count,
                                  .signal = ZE_EVENT_SCOPE_FLAG_HOST,
                                  .wait = ZE_EVENT_SCOPE_FLAG_HOST};
-  TRY(CALL(device, zeEventCreate, pool->handle, &description, &(*event)->handle));
+  TRY(CALL(device, zeEventCreate, pool->handle, &description, &created->handle));
   pool->count++;
+  *event = created;
   return ANYDEV_OK;
 }
 
@@ -61,16 +63,11 @@ static anydev_status create_event(anydev_plugin_device *device, bool has_timesta
 
 anydev_status event_obtain(anydev_plugin_device *device, bool has_timestamp,
                            anydev_plugin_event **event) {
-  anydev_status status = ANYDEV_OK;
-  pthread_mutex_lock(&device->event_lock);
-  anydev_plugin_event *found = device->spare_events[has_timestamp];
-  if (found) {
-    device->spare_events[has_timestamp] = found->next;
-  } else {
-    status = create_event(device, has_timestamp, &found);
-  }
-  pthread_mutex_unlock(&device->event_lock);
-  if (status == ANYDEV_OK) *event = found;
+  *event = recycler_take(&device->events, has_timestamp);
+  if (*event) return ANYDEV_OK;
+  os_lock(&device->event_lock);
+  anydev_status status = create_event(device, has_timestamp, event);
+  os_unlock(&device->event_lock);
   return status;
 }
 
@@ -81,10 +78,7 @@ void level_zero_event_destroy(anydev_plugin_event *event) {
   if (event->queue) timer_note_finished(event->queue, event->serial);
   event->queue = NULL;
   if (device->api.zeEventHostReset(event->handle) != ZE_RESULT_SUCCESS) return;
-  pthread_mutex_lock(&device->event_lock);
-  event->next = device->spare_events[event->has_timestamp];
-  device->spare_events[event->has_timestamp] = event;
-  pthread_mutex_unlock(&device->event_lock);
+  recycler_put(&device->events, &event->recyclable);
 }
 
 void event_pools_destroy(anydev_plugin_device *device) {

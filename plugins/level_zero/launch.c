@@ -4,10 +4,6 @@
 // Intel's driver aligns each local argument for its type, and gives them whole KiB together.
 enum { WIDEST_ALIGNMENT = 128, LOCAL_GRANULE = 1024 };
 
-static size_t round_up(size_t size, size_t multiple) {
-  return (size + multiple - 1) & -multiple;
-}
-
 // ---- Limits
 
 static anydev_status check_args(const anydev_plugin_device *device,
@@ -84,7 +80,7 @@ static anydev_status choose_group(const anydev_plugin_device *device,
            (uint32_t)global[1], (uint32_t)global[2], &group[0], &group[1], &group[2]));
   uint32_t room = kernel->max_group_size;
   for (int i = 0; i < 3; i++) {
-    group[i] = (uint32_t)largest_divisor(global[i], group[i] < room ? group[i] : room);
+    group[i] = (uint32_t)largest_divisor(global[i], MIN(group[i], room));
     room /= group[i];
   }
   return ANYDEV_OK;
@@ -93,6 +89,7 @@ static anydev_status choose_group(const anydev_plugin_device *device,
 static anydev_status append(anydev_plugin_queue *queue, const anydev_plugin_kernel *kernel,
                             const anydev_range *range, const anydev_plugin_arg *args,
                             size_t arg_count) {
+  assert(os_holds_lock(&kernel->lock));
   const anydev_plugin_device *device = queue->device;
   // First, since local memory limits the size of a group.
   for (uint32_t i = 0; i < arg_count; i++) {
@@ -117,8 +114,8 @@ anydev_status level_zero_launch(anydev_plugin_device *device, anydev_plugin_queu
   if (range->dims > 1 && range->global[range->dims - 1] == 1) {
     TRY(kernel_with_work_dim(kernel, range->dims, &kernel));
   }
-  pthread_mutex_lock(&kernel->lock);
+  os_lock(&kernel->lock);
   anydev_status status = append(queue, kernel, range, args, arg_count);
-  pthread_mutex_unlock(&kernel->lock);
+  os_unlock(&kernel->lock);
   return status;
 }

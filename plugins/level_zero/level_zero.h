@@ -2,11 +2,9 @@
 #ifndef ANYDEV_PLUGINS_LEVEL_ZERO_LEVEL_ZERO_H
 #define ANYDEV_PLUGINS_LEVEL_ZERO_LEVEL_ZERO_H
 
-#include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 
-#include "plugins/common/host.h"
+#include "plugins/common/recycler.h"
 #include "plugins/common/spirv.h"
 #include "plugins/level_zero/api.h"
 
@@ -34,16 +32,16 @@ struct anydev_plugin_device {
 
   ze_context_handle_t context; // its own, so that losing one device spares the others
 
-  pthread_mutex_t event_lock;
+  struct recycler events;
+  os_mutex event_lock; // for the pools, and each queue's unseen events
   struct event_pool *event_pools;
-  anydev_plugin_event *spare_events[2]; // without and with timestamps
 };
 
 struct anydev_plugin_queue {
   anydev_plugin_device *device;
   ze_command_list_handle_t list;
-  pthread_mutex_t lock; // a list takes one thread at a time, and a sync may have to append to it
-  bool is_in_order;     // by the driver's doing; otherwise a barrier follows each command
+  os_mutex lock;    // a list takes one thread at a time, and a sync may have to append to it
+  bool is_in_order; // by the driver's doing; otherwise a barrier follows each command
   bool is_foreign;
   bool is_profiling;
   anydev_plugin_event *sync_event; // NULL if the driver can wait for a list without one
@@ -53,20 +51,20 @@ struct anydev_plugin_queue {
 };
 
 struct anydev_plugin_event {
+  struct recyclable recyclable;
   anydev_plugin_device *device;
   ze_event_handle_t handle;
-  bool has_timestamp;
-  anydev_plugin_event *next; // among the spare ones, or its queue's unseen ones
 
   // Once it has been recorded with a timestamp. The times are the host's.
   anydev_plugin_queue *queue;
+  anydev_plugin_event *next_unseen;
   uint64_t serial;
   uint64_t recorded_ns, seen_ns;
 };
 
 struct anydev_plugin_kernel {
   ze_kernel_handle_t handle;
-  pthread_mutex_t lock; // arguments and group size are state of the handle, up to the append
+  os_mutex lock; // arguments and group size are state of the handle, up to the append
   anydev_plugin_program *program;
   const char *name; // the module's
   uint32_t max_group_size;
@@ -76,19 +74,17 @@ struct anydev_plugin_kernel {
 
 // ---- discovery.c
 
-anydev_status level_zero_enumerate(const anydev_plugin_host *host, const char *driver,
-                                   anydev_plugin_report_device report, void *context);
+PLUGIN_SLOT(enumerate) level_zero_enumerate;
 anydev_status level_zero_find_device(const anydev_plugin_host *host, const char *key,
                                      const anydev_device_info *listed,
                                      anydev_plugin_device *device);
 
 // ---- memory.c
 
-anydev_status level_zero_alloc(anydev_plugin_device *device, size_t alignment,
-                               anydev_plugin_memory *memory);
-void level_zero_free(anydev_plugin_device *device, const anydev_plugin_memory *memory);
-anydev_status level_zero_import_memory(anydev_plugin_device *device, anydev_plugin_memory *memory);
-anydev_status level_zero_available_memory(anydev_plugin_device *device, uint64_t *bytes);
+PLUGIN_SLOT(alloc) level_zero_alloc;
+PLUGIN_SLOT(free) level_zero_free;
+PLUGIN_SLOT(import_memory) level_zero_import_memory;
+PLUGIN_SLOT(available_memory) level_zero_available_memory;
 
 // ---- queue.c
 
@@ -96,21 +92,15 @@ anydev_status level_zero_available_memory(anydev_plugin_device *device, uint64_t
 void list_enter(anydev_plugin_queue *queue);
 anydev_status list_leave(anydev_plugin_queue *queue, anydev_status appended);
 
-anydev_status level_zero_queue_create(anydev_plugin_device *device, unsigned flags,
-                                      anydev_plugin_queue **queue);
-anydev_status level_zero_import_queue(anydev_plugin_device *device, void *list, unsigned flags,
-                                      anydev_plugin_queue **queue);
-void level_zero_queue_destroy(anydev_plugin_queue *queue);
-anydev_status level_zero_sync(anydev_plugin_device *device, anydev_plugin_queue *queue);
-anydev_status level_zero_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                              const anydev_plugin_span *to, const anydev_plugin_span *from);
-anydev_status level_zero_fill(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                              const anydev_plugin_span *to, const void *pattern,
-                              size_t pattern_size);
-anydev_status level_zero_native_run(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                                    anydev_native_function function, void *user_data, int *result);
-anydev_status level_zero_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event);
-anydev_status level_zero_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event);
+PLUGIN_SLOT(queue_create) level_zero_queue_create;
+PLUGIN_SLOT(import_queue) level_zero_import_queue;
+PLUGIN_SLOT(queue_destroy) level_zero_queue_destroy;
+PLUGIN_SLOT(sync) level_zero_sync;
+PLUGIN_SLOT(copy) level_zero_copy;
+PLUGIN_SLOT(fill) level_zero_fill;
+PLUGIN_SLOT(native_run) level_zero_native_run;
+PLUGIN_SLOT(queue_wait_event) level_zero_queue_wait_event;
+PLUGIN_SLOT(event_record) level_zero_event_record;
 
 // ---- event.c
 
@@ -119,15 +109,14 @@ anydev_status event_obtain(anydev_plugin_device *device, bool has_timestamp,
                            anydev_plugin_event **event);
 void event_pools_destroy(anydev_plugin_device *device);
 
-void level_zero_event_destroy(anydev_plugin_event *event);
-anydev_status level_zero_event_wait(anydev_plugin_event *event, uint64_t timeout_ns);
+PLUGIN_SLOT(event_destroy) level_zero_event_destroy;
+PLUGIN_SLOT(event_wait) level_zero_event_wait;
 
 // ---- timer.c
 
 void timer_note_recorded(anydev_plugin_queue *queue, anydev_plugin_event *event);
 void timer_note_finished(anydev_plugin_queue *queue, uint64_t last_serial);
-anydev_status level_zero_event_elapsed(anydev_plugin_event *start, anydev_plugin_event *end,
-                                       int64_t *nanoseconds);
+PLUGIN_SLOT(event_elapsed) level_zero_event_elapsed;
 
 // ---- program.c and launch.c
 
@@ -136,18 +125,11 @@ anydev_status level_zero_event_elapsed(anydev_plugin_event *start, anydev_plugin
 anydev_status kernel_with_work_dim(anydev_plugin_kernel *kernel, uint32_t dims,
                                    anydev_plugin_kernel **result);
 
-anydev_status level_zero_program_create(anydev_plugin_device *device,
-                                        const anydev_plugin_source *source,
-                                        anydev_plugin_report_kernel report, void *context,
-                                        anydev_plugin_program **program);
-void level_zero_program_destroy(anydev_plugin_program *program);
-anydev_status level_zero_program_binary(anydev_plugin_program *program,
-                                        anydev_plugin_report_binary report, void *context);
-anydev_status level_zero_build_identity(anydev_plugin_device *device, anydev_format format,
-                                        anydev_plugin_report_binary report, void *context);
-anydev_status level_zero_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                                anydev_plugin_kernel *kernel, const anydev_range *range,
-                                const anydev_plugin_arg *args, size_t arg_count);
+PLUGIN_SLOT(program_create) level_zero_program_create;
+PLUGIN_SLOT(program_destroy) level_zero_program_destroy;
+PLUGIN_SLOT(program_binary) level_zero_program_binary;
+PLUGIN_SLOT(build_identity) level_zero_build_identity;
+PLUGIN_SLOT(launch) level_zero_launch;
 
 // ---- work_dim.c
 

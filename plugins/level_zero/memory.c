@@ -1,7 +1,7 @@
 // Allocating and importing unified shared memory, and asking how much is free.
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/os/environment.h"
 #include "plugins/level_zero/level_zero.h"
 
 enum { MAX_HANDLES = 64 };
@@ -64,24 +64,15 @@ anydev_status level_zero_import_memory(anydev_plugin_device *device, anydev_plug
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%p is not memory of this device's context",
                 memory->address);
   }
-  if (properties.type == ZE_MEMORY_TYPE_DEVICE && memory->kind != ANYDEV_MEMORY_DEVICE) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%p is device memory", memory->address);
-  }
   void *base;
   size_t size;
   TRY(CALL(device, zeMemGetAddressRange, device->context, memory->address, &base, &size));
-  size_t room = size - (size_t)((uintptr_t)memory->address - (uintptr_t)base);
+  TRY(check_import(memory, properties.type == ZE_MEMORY_TYPE_DEVICE, base, size));
   // It is never evicted, since its owner or another import may count on it too.
-  if (memory->size <= room) return make_resident(device, memory);
-  return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "the driver has only %zu bytes at %p", room,
-              memory->address);
+  return make_resident(device, memory);
 }
 
 // ---- Free memory. Every way to ask is optional, and a failure means "unknown".
-
-static uint32_t capped(uint32_t count) {
-  return count < MAX_HANDLES ? count : MAX_HANDLES;
-}
 
 static zes_device_handle_t find_card(const anydev_plugin_device *device,
                                      zes_driver_handle_t driver) {
@@ -89,7 +80,7 @@ static zes_device_handle_t find_card(const anydev_plugin_device *device,
   zes_device_handle_t cards[MAX_HANDLES];
   uint32_t count = 0;
   if (api->zesDeviceGet(driver, &count, NULL)) return NULL;
-  count = capped(count);
+  count = MIN(count, MAX_HANDLES);
   if (api->zesDeviceGet(driver, &count, cards)) return NULL;
   for (uint32_t i = 0; i < count; i++) {
     zes_device_properties_t card = {.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES,
@@ -106,7 +97,7 @@ static zes_device_handle_t find_card(const anydev_plugin_device *device,
 // to set. That API lists whole cards, so a tile that is listed as a device matches none.
 static zes_device_handle_t find_managed_device(const anydev_plugin_device *device) {
   const struct ze_api *api = &device->api;
-  const char *old_way = secure_getenv("ZES_ENABLE_SYSMAN");
+  const char *old_way = os_getenv("ZES_ENABLE_SYSMAN");
   if (old_way && strcmp(old_way, "1") == 0) return (zes_device_handle_t)device->handle;
   zes_driver_handle_t drivers[MAX_HANDLES];
   uint32_t count = 0;
@@ -114,7 +105,7 @@ static zes_device_handle_t find_managed_device(const anydev_plugin_device *devic
       !api->zesDeviceGet || api->zesInit(0) || api->zesDriverGet(&count, NULL)) {
     return NULL;
   }
-  count = capped(count);
+  count = MIN(count, MAX_HANDLES);
   if (api->zesDriverGet(&count, drivers)) return NULL;
   zes_device_handle_t card = NULL;
   for (uint32_t i = 0; !card && i < count; i++) {
@@ -131,7 +122,7 @@ static void ask_management_api(const anydev_plugin_device *device, uint64_t *byt
   zes_mem_handle_t modules[MAX_HANDLES];
   uint32_t count = 0;
   if (!card || api->zesDeviceEnumMemoryModules(card, &count, NULL) || count == 0) return;
-  count = capped(count);
+  count = MIN(count, MAX_HANDLES);
   if (api->zesDeviceEnumMemoryModules(card, &count, modules)) return;
   uint64_t total = 0;
   for (uint32_t i = 0; i < count; i++) {

@@ -1,11 +1,9 @@
 // OpenCL C to SPIR-V with Intel's libocloc, which only the program in ocloc_helper/ ever loads.
 #include <stdio.h>
-#include <string.h>
 
-#include "plugins/common/host.h"
 #include "plugins/common/library.h"
 #include "plugins/common/options.h"
-#include "plugins/common/process.h"
+#include "plugins/common/workspace.h"
 #include "plugins/level_zero/level_zero.h"
 
 #define HELPER "anydev-ocloc"
@@ -16,17 +14,15 @@
 struct job {
   const char *library;
   const struct buffer *source; // NULL to find the library
-  const char *options, *model, *stand_in;
+  const char *options, *model, *default_model;
 };
 
-static anydev_status run_in(struct workspace *workspace, const struct job *job,
+static anydev_status run_in(struct temp_folder *workspace, const struct job *job,
                             struct buffer *product) {
-  anydev_status (*own_function)(struct workspace *, const struct job *, struct buffer *) = run_in;
-  char helper[PATH_MAX + sizeof "/" HELPER];
-  if (!library_folder(&own_function, helper)) {
+  char helper[PATH_MAX];
+  if (!os_own_folder() || !os_print_path(helper, "%s/" HELPER, os_own_folder())) {
     return fail(ANYDEV_ERROR_UNSUPPORTED, "cannot find the plugin's folder, which has " HELPER);
   }
-  stpcpy(helper + strlen(helper), "/" HELPER);
   core->watch(helper);
   char product_path[PATH_MAX];
   char source_path[PATH_MAX];
@@ -37,16 +33,16 @@ static anydev_status run_in(struct workspace *workspace, const struct job *job,
                              job->source ? workspace_path(workspace, "source", source_path) : NULL,
                              job->options,
                              job->model,
-                             job->stand_in,
+                             job->default_model,
                              NULL};
   return workspace_run(workspace, arguments, "product", product);
 }
 
 static anydev_status run(const struct job *job, struct buffer *product) {
-  struct workspace workspace;
+  struct temp_folder workspace;
   TRY(workspace_create(&workspace));
   anydev_status status = run_in(&workspace, job, product);
-  workspace_remove(&workspace);
+  temp_folder_remove(&workspace);
   return status;
 }
 
@@ -54,7 +50,7 @@ static anydev_status run(const struct job *job, struct buffer *product) {
 
 void ocloc_find(const anydev_plugin_host *host, char path[OCLOC_PATH_SIZE]) {
   const char *name = config_file_name(host, "compiler", "libocloc.so");
-  if (strchr(name, '/')) core->watch(name);
+  library_watch(name);
   struct buffer found = {0};
   bool is_found = run(&(struct job){.library = name}, &found) == ANYDEV_OK;
   snprintf(path, OCLOC_PATH_SIZE, "%s",

@@ -20,7 +20,8 @@ static anydev_status level_zero_open(const anydev_plugin_host *host, const char 
     free(opened);
     return status;
   }
-  pthread_mutex_init(&opened->event_lock, NULL);
+  os_mutex_init(&opened->events.lock, RANK_LEAF);
+  os_mutex_init(&opened->event_lock, RANK_DEVICE);
   *device = opened;
   return ANYDEV_OK;
 }

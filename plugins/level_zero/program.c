@@ -5,21 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugins/common/host.h"
+#include "plugins/common/saved.h"
 #include "plugins/common/variables.h"
 #include "plugins/level_zero/level_zero.h"
 
 // Without it, a kernel's offsets into an allocation have 32 bits.
 #define LARGE_ALLOCATIONS_OPTION "-ze-opt-greater-than-4GB-buffer-required"
 
-// Users save bundles, so this stays as it is. The three parts follow it; the options end with a
-// NUL.
-struct bundle_header {
-  char magic[7];
-  uint8_t has_large_allocations; // in the native part
-  uint64_t native_size, spirv_size, options_size;
-};
-#define BUNDLE_MAGIC "anyze01"
+// A bundle's variant says whether its native part can address large allocations. Its fields are the
+// sizes of the three parts, and then the parts. The options end with a NUL.
+#define BUNDLE_MARK "anyze01"
 
 struct anydev_plugin_program {
   anydev_plugin_device *device;
@@ -31,7 +26,7 @@ struct anydev_plugin_program {
   anydev_plugin_kernel *kernels;
 
   bool reads_work_dim;
-  pthread_mutex_t variant_lock;
+  os_mutex variant_lock;
   anydev_plugin_program *variants[2]; // in which get_work_dim() is 2 and 3, once they are needed
 };
 
@@ -100,32 +95,32 @@ static anydev_status build_source(anydev_plugin_program *program,
   return status;
 }
 
-static anydev_status load_binary(anydev_plugin_program *program, const char *bytes, size_t size) {
-  struct bundle_header header = {{0}, 0, 0, 0, 0};
-  if (size >= sizeof header) memcpy(&header, bytes, sizeof header);
-  if (memcmp(header.magic, BUNDLE_MAGIC, sizeof header.magic) != 0) {
-    return create_module(program, ZE_MODULE_FORMAT_NATIVE, bytes, size);
+static anydev_status load_binary(anydev_plugin_program *program, struct slice binary) {
+  struct saved saved;
+  if (!saved_open(binary, BUNDLE_MARK, &saved)) {
+    return create_module(program, ZE_MODULE_FORMAT_NATIVE, binary.start, binary.length);
   }
-  if (header.native_size > size || header.spirv_size > size || header.options_size - 1 >= size ||
-      sizeof header + header.native_size + header.spirv_size + header.options_size != size ||
-      bytes[size - 1] != '\0') {
-    return fail(ANYDEV_ERROR_BUILD, "the binary is truncated or damaged");
-  }
-  const char *native = bytes + sizeof header;
-  const char *spirv = native + header.native_size;
+  uint64_t native_size = wire_get_number(&saved.fields);
+  uint64_t spirv_size = wire_get_number(&saved.fields);
+  uint64_t options_size = wire_get_number(&saved.fields);
+  struct slice native = wire_take(&saved.fields, native_size);
+  struct slice spirv = wire_take(&saved.fields, spirv_size);
+  struct slice options = wire_take(&saved.fields, options_size);
+  TRY(saved_close(&saved));
+  if (!options.length || slice_end(options)[-1] != '\0') return fail_damaged_binary();
   buffer_free(&program->options);
-  buffer_print(&program->options, "%s", spirv + header.spirv_size);
+  buffer_print(&program->options, "%s", options.start);
   TRY(buffer_status(&program->options));
-  if (header.spirv_size) TRY(spirv_read(spirv, header.spirv_size, &program->spirv));
-  bool is_outgrown = program->device->has_large_allocations && !header.has_large_allocations;
-  if (!header.spirv_size || !is_outgrown) {
+  if (spirv.length) TRY(spirv_read(spirv.start, spirv.length, &program->spirv));
+  bool is_outgrown = program->device->has_large_allocations && !saved.variant;
+  if (!spirv.length || !is_outgrown) {
     anydev_status status =
-        create_module(program, ZE_MODULE_FORMAT_NATIVE, native, header.native_size);
-    if (status != ANYDEV_ERROR_BUILD || !header.spirv_size) return status;
+        create_module(program, ZE_MODULE_FORMAT_NATIVE, native.start, native.length);
+    if (status != ANYDEV_ERROR_BUILD || !spirv.length) return status;
   }
   core->log_message(ANYDEV_LOG_INFO,
                     "the saved code does not suit this GPU; building from its SPIR-V");
-  return create_module(program, ZE_MODULE_FORMAT_IL_SPIRV, program->spirv.words, header.spirv_size);
+  return create_module(program, ZE_MODULE_FORMAT_IL_SPIRV, program->spirv.words, spirv.length);
 }
 
 static anydev_status build(anydev_plugin_program *program, const anydev_plugin_source *source) {
@@ -140,7 +135,7 @@ static anydev_status build(anydev_plugin_program *program, const anydev_plugin_s
   TRY(buffer_status(&program->options));
   if (source->format == ANYDEV_FORMAT_SPIRV)
     return build_spirv(program, source->data, source->size);
-  return load_binary(program, source->data, source->size);
+  return load_binary(program, (struct slice){source->data, source->size});
 }
 
 // ---- Kernels
@@ -170,7 +165,7 @@ static anydev_status add_kernel(anydev_plugin_program *program, const char *name
   const anydev_plugin_device *device = program->device;
   anydev_plugin_kernel *kernel = &program->kernels[program->kernel_count];
   *kernel =
-      (anydev_plugin_kernel){.lock = PTHREAD_MUTEX_INITIALIZER, .program = program, .name = name};
+      (anydev_plugin_kernel){.lock = OS_MUTEX_INIT(RANK_KERNEL), .program = program, .name = name};
   ze_kernel_desc_t description = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = name};
   TRY(check_build(program, "zeKernelCreate",
                   device->api.zeKernelCreate(program->module, &description, &kernel->handle)));
@@ -220,7 +215,7 @@ anydev_status level_zero_program_create(anydev_plugin_device *device,
   *program = calloc(1, sizeof **program);
   if (!*program) return fail_no_memory();
   (*program)->device = device;
-  pthread_mutex_init(&(*program)->variant_lock, NULL);
+  os_mutex_init(&(*program)->variant_lock, RANK_PROGRAM);
   anydev_status status = build(*program, source);
   if (status == ANYDEV_OK) status = add_kernels(*program, report, context);
   (*program)->reads_work_dim = work_dim_is_read(&(*program)->spirv);
@@ -252,14 +247,16 @@ static anydev_status write_bundle(const anydev_plugin_program *program, struct b
   const anydev_plugin_device *device = program->device;
   size_t native_size = 0;
   TRY(CALL(device, zeModuleGetNativeBinary, program->module, &native_size, NULL));
-  struct bundle_header header = {BUNDLE_MAGIC, device->has_large_allocations, native_size,
-                                 program->spirv.word_count * 4, program->options.size + 1};
-  buffer_append(bundle, &header, sizeof header);
+  size_t spirv_size = program->spirv.word_count * sizeof *program->spirv.words;
+  saved_begin(bundle, BUNDLE_MARK, device->has_large_allocations);
+  wire_put_number(bundle, native_size);
+  wire_put_number(bundle, spirv_size);
+  wire_put_number(bundle, program->options.size + 1);
   uint8_t *native = buffer_extend(bundle, native_size);
   TRY(buffer_status(bundle));
   TRY(CALL(device, zeModuleGetNativeBinary, program->module, &native_size, native));
-  buffer_append(bundle, program->spirv.words, header.spirv_size);
-  buffer_append(bundle, buffer_text(&program->options), header.options_size);
+  buffer_append(bundle, program->spirv.words, spirv_size);
+  buffer_append(bundle, buffer_text(&program->options), program->options.size + 1);
   return buffer_status(bundle);
 }
 
@@ -310,10 +307,11 @@ anydev_status kernel_with_work_dim(anydev_plugin_kernel *kernel, uint32_t dims,
   anydev_plugin_program *program = kernel->program;
   *result = kernel;
   if (!program->reads_work_dim) return ANYDEV_OK;
+  assert(dims == 2 || dims == 3);
   anydev_plugin_program **variant = &program->variants[dims - 2];
-  pthread_mutex_lock(&program->variant_lock);
+  os_lock(&program->variant_lock);
   anydev_status status = *variant ? ANYDEV_OK : build_variant(program, dims, variant);
-  pthread_mutex_unlock(&program->variant_lock);
+  os_unlock(&program->variant_lock);
   TRY(status);
   for (uint32_t i = 0; i < (*variant)->kernel_count; i++) {
     *result = &(*variant)->kernels[i];

@@ -9,18 +9,19 @@
 #include "plugins/level_zero/level_zero.h"
 
 static anydev_status append_barrier(const anydev_plugin_queue *queue, ze_event_handle_t signal) {
+  assert(os_holds_lock(&queue->lock));
   return CALL(queue->device, zeCommandListAppendBarrier, queue->list, signal, 0, NULL);
 }
 
 void list_enter(anydev_plugin_queue *queue) {
-  pthread_mutex_lock(&queue->lock);
+  os_lock(&queue->lock);
   // Its owner may have appended since our last barrier. If this fails, so will the command.
   if (queue->is_foreign) append_barrier(queue, NULL);
 }
 
 anydev_status list_leave(anydev_plugin_queue *queue, anydev_status appended) {
   if (appended == ANYDEV_OK && !queue->is_in_order) appended = append_barrier(queue, NULL);
-  pthread_mutex_unlock(&queue->lock);
+  os_unlock(&queue->lock);
   return appended;
 }
 
@@ -53,7 +54,7 @@ static anydev_status create_queue(anydev_plugin_device *device, ze_command_list_
   if (!created) return fail_no_memory();
   *created = (anydev_plugin_queue){.device = device,
                                    .list = foreign,
-                                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .lock = OS_MUTEX_INIT(RANK_QUEUE),
                                    .is_foreign = foreign != NULL,
                                    .is_profiling = flags & ANYDEV_QUEUE_PROFILING};
   anydev_status status = ANYDEV_OK;
@@ -83,6 +84,7 @@ anydev_status level_zero_import_queue(anydev_plugin_device *device, void *list, 
 }
 
 void level_zero_queue_destroy(anydev_plugin_queue *queue) {
+  assert(!queue->first_unseen); // its events have been destroyed
   if (queue->list && !queue->is_foreign) queue->device->api.zeCommandListDestroy(queue->list);
   if (queue->sync_event) level_zero_event_destroy(queue->sync_event);
   free(queue);
@@ -90,9 +92,9 @@ void level_zero_queue_destroy(anydev_plugin_queue *queue) {
 
 static anydev_status signal_when_done(anydev_plugin_queue *queue,
                                       const anydev_plugin_event *event) {
-  pthread_mutex_lock(&queue->lock);
+  os_lock(&queue->lock);
   anydev_status status = append_barrier(queue, event->handle);
-  pthread_mutex_unlock(&queue->lock);
+  os_unlock(&queue->lock);
   return status;
 }
 

@@ -9,23 +9,24 @@
 // ---- What the host saw. A queue lists its unseen events in order, under the device's event lock.
 
 void timer_note_recorded(anydev_plugin_queue *queue, anydev_plugin_event *event) {
-  pthread_mutex_lock(&queue->device->event_lock);
+  os_lock(&queue->device->event_lock);
+  assert(event->recyclable.has_timing && !event->queue);
   event->queue = queue;
   event->serial = ++queue->timed_events;
-  event->next = NULL;
-  *(queue->first_unseen ? &queue->last_unseen->next : &queue->first_unseen) = event;
+  event->next_unseen = NULL;
+  *(queue->first_unseen ? &queue->last_unseen->next_unseen : &queue->first_unseen) = event;
   queue->last_unseen = event;
-  pthread_mutex_unlock(&queue->device->event_lock);
+  os_unlock(&queue->device->event_lock);
 }
 
 void timer_note_finished(anydev_plugin_queue *queue, uint64_t last_serial) {
   uint64_t now = os_now_ns();
-  pthread_mutex_lock(&queue->device->event_lock);
+  os_lock(&queue->device->event_lock);
   while (queue->first_unseen && queue->first_unseen->serial <= last_serial) {
     queue->first_unseen->seen_ns = now;
-    queue->first_unseen = queue->first_unseen->next;
+    queue->first_unseen = queue->first_unseen->next_unseen;
   }
-  pthread_mutex_unlock(&queue->device->event_lock);
+  os_unlock(&queue->device->event_lock);
 }
 
 // ---- Measuring

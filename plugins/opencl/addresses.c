@@ -3,13 +3,12 @@
 // launch that lists it, though the core knows of no work that names it.
 #include <stdlib.h>
 
-#include "plugins/common/host.h"
 #include "plugins/opencl/opencl.h"
 
 struct allocation {
   void *base; // the driver's own pointer, at or before the memory's address
   size_t size;
-  pthread_mutex_t lock;
+  os_mutex lock;
   cl_mem buffer; // over the same bytes, made when the application first asks for a handle
 
   // Once it is freed.
@@ -20,45 +19,46 @@ struct allocation {
 // ---- The list
 
 static anydev_status list(anydev_plugin_device *device, void *base) {
-  struct buffer *pointers = &device->reach.pointers;
-  pthread_mutex_lock(&device->lock);
-  buffer_append(pointers, &base, sizeof base);
-  anydev_status status = buffer_status(pointers);
-  pointers->failed = false;
-  device->reach.version++;
-  pthread_mutex_unlock(&device->lock);
-  return status;
+  struct buffer *pointers = &device->reachable.pointers;
+  os_lock(&device->lock);
+  bool has_room = buffer_reserve(pointers, sizeof base);
+  if (has_room) buffer_append(pointers, &base, sizeof base);
+  device->reachable.version++;
+  os_unlock(&device->lock);
+  return has_room ? ANYDEV_OK : fail_no_memory();
 }
 
-// Under the device's lock.
-static void unlist(struct reach *reach, const void *base) {
-  void **pointers = (void *)reach->pointers.data;
-  reach->pointers.size -= sizeof base;
-  size_t last = reach->pointers.size / sizeof base;
+static void unlist(anydev_plugin_device *device, const void *base) {
+  assert(os_holds_lock(&device->lock));
+  struct reachable *reachable = &device->reachable;
+  void **pointers = BUFFER_ITEMS(&reachable->pointers, void *);
+  size_t last = BUFFER_COUNT(&reachable->pointers, void *) - 1;
   size_t position = last;
-  while (pointers[position] != base) {
-    position--;
+  for (; pointers[position] != base; position--) {
+    assert(position > 0);
   }
   pointers[position] = pointers[last];
-  reach->version++;
+  buffer_set_size(&reachable->pointers, last * sizeof base);
+  reachable->version++;
 }
 
-// Under the device's lock.
 static anydev_status tell_kernel(const anydev_plugin_device *device, anydev_plugin_kernel *kernel) {
-  const struct reach *reach = &device->reach;
-  if (kernel->reach_version == reach->version || !device->api.clSetKernelExecInfo) return ANYDEV_OK;
-  TRY(device->tier->list_pointers(device, kernel->handle, &reach->pointers));
-  kernel->reach_version = reach->version;
+  assert(os_holds_lock(&device->lock) && os_holds_lock(&kernel->lock));
+  const struct reachable *reachable = &device->reachable;
+  if (kernel->reachable_version == reachable->version || !device->api.clSetKernelExecInfo)
+    return ANYDEV_OK;
+  TRY(device->tier->list_pointers(device, kernel->handle, &reachable->pointers));
+  kernel->reachable_version = reachable->version;
   return ANYDEV_OK;
 }
 
 anydev_status addresses_set_pointers(anydev_plugin_queue *queue, anydev_plugin_kernel *kernel,
                                      const anydev_plugin_arg *args, size_t arg_count) {
   anydev_plugin_device *device = queue->device;
-  pthread_mutex_lock(&device->lock);
+  os_lock(&device->lock);
   order_begin(queue);
   anydev_status status = tell_kernel(device, kernel);
-  pthread_mutex_unlock(&device->lock);
+  os_unlock(&device->lock);
   for (cl_uint i = 0; status == ANYDEV_OK && i < arg_count; i++) {
     if (args[i].kind != ANYDEV_ARG_POINTER) continue;
     status = device->tier->set_address(device, kernel->handle, i, args[i].memory.address);
@@ -67,22 +67,21 @@ anydev_status addresses_set_pointers(anydev_plugin_queue *queue, anydev_plugin_k
 }
 
 anydev_status addresses_open(anydev_plugin_device *device) {
-  TRY(device->tier->alloc_base(device, ANYDEV_MEMORY_DEVICE, 1, &device->reach.anchor));
-  anydev_status status = list(device, device->reach.anchor);
+  TRY(device->tier->alloc_base(device, ANYDEV_MEMORY_DEVICE, 1, &device->reachable.anchor));
+  anydev_status status = list(device, device->reachable.anchor);
   if (status != ANYDEV_OK) addresses_close(device);
   return status;
 }
 
 void addresses_close(anydev_plugin_device *device) {
-  device->tier->free_base(device, device->reach.anchor);
-  buffer_free(&device->reach.pointers);
+  device->tier->free_base(device, device->reachable.anchor);
+  buffer_free(&device->reachable.pointers);
 }
 
 // ---- Allocations
 
 static void destroy(const anydev_plugin_device *device, struct allocation *allocation) {
   if (allocation->buffer) device->api.clReleaseMemObject(allocation->buffer);
-  pthread_mutex_destroy(&allocation->lock);
   free(allocation);
 }
 
@@ -92,7 +91,7 @@ anydev_status addresses_adopt(anydev_plugin_device *device, anydev_plugin_memory
   if (!allocation) return fail_no_memory();
   allocation->base = base;
   allocation->size = (size_t)((char *)memory->address - (char *)base) + memory->size;
-  pthread_mutex_init(&allocation->lock, NULL);
+  os_mutex_init(&allocation->lock, RANK_LEAF);
   memory->handle = allocation;
   anydev_status status = list(device, base);
   if (status != ANYDEV_OK) destroy(device, allocation);
@@ -100,21 +99,21 @@ anydev_status addresses_adopt(anydev_plugin_device *device, anydev_plugin_memory
 }
 
 static struct allocation *take_unreachable(anydev_plugin_device *device) {
-  pthread_mutex_lock(&device->lock);
-  struct allocation **link = &device->reach.retired;
+  os_lock(&device->lock);
+  struct allocation **link = &device->reachable.retired;
   while (*link && !order_has_finished(device, (*link)->last_ticket)) {
     link = &(*link)->next;
   }
   // The newest comes first, so the rest are unreachable too.
   struct allocation *chain = *link;
   *link = NULL;
-  atomic_store(&device->reach.has_retired, device->reach.retired != NULL);
-  pthread_mutex_unlock(&device->lock);
+  atomic_store(&device->reachable.has_retired, device->reachable.retired != NULL);
+  os_unlock(&device->lock);
   return chain;
 }
 
 void addresses_collect(anydev_plugin_device *device) {
-  if (!atomic_load(&device->reach.has_retired)) return;
+  if (!atomic_load(&device->reachable.has_retired)) return;
   for (struct allocation *allocation = take_unreachable(device), *next; allocation;
        allocation = next) {
     next = allocation->next;
@@ -137,22 +136,22 @@ anydev_status addresses_alloc(anydev_plugin_device *device, size_t alignment,
 
 void addresses_free(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
   struct allocation *allocation = memory->handle;
-  pthread_mutex_lock(&device->lock);
-  unlist(&device->reach, allocation->base);
+  os_lock(&device->lock);
+  unlist(device, allocation->base);
   allocation->last_ticket = device->last_ticket;
-  allocation->next = device->reach.retired;
-  device->reach.retired = allocation;
-  atomic_store(&device->reach.has_retired, true);
-  pthread_mutex_unlock(&device->lock);
+  allocation->next = device->reachable.retired;
+  device->reachable.retired = allocation;
+  atomic_store(&device->reachable.has_retired, true);
+  os_unlock(&device->lock);
   addresses_collect(device);
 }
 
 // The core tells the owner only once the work that was submitted before this call has ended.
 void addresses_end_import(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
   struct allocation *allocation = memory->handle;
-  pthread_mutex_lock(&device->lock);
-  unlist(&device->reach, allocation->base);
-  pthread_mutex_unlock(&device->lock);
+  os_lock(&device->lock);
+  unlist(device, allocation->base);
+  os_unlock(&device->lock);
   destroy(device, allocation);
 }
 
@@ -166,7 +165,8 @@ static bool is_in_place(const anydev_plugin_device *device, cl_mem buffer, const
   device->api.clGetMemObjectInfo(buffer, CL_MEM_USES_SVM_POINTER, sizeof is_confirmed,
                                  &is_confirmed, NULL);
   if (is_confirmed) return true;
-  return device->is_cpu && device->tier == &usm_tier && (uintptr_t)base % sizeof(cl_long16) == 0;
+  return device->is_cpu && device->tier->cpus_use_memory_in_place &&
+         (uintptr_t)base % sizeof(cl_long16) == 0;
 }
 
 static anydev_status create_buffer_over(const anydev_plugin_device *device,
@@ -190,9 +190,9 @@ static anydev_status create_buffer_over(const anydev_plugin_device *device,
 anydev_status addresses_get_buffer(anydev_plugin_device *device, const anydev_plugin_span *span,
                                    void **buffer, size_t *offset) {
   struct allocation *allocation = span->handle;
-  pthread_mutex_lock(&allocation->lock);
+  os_lock(&allocation->lock);
   anydev_status status = allocation->buffer ? ANYDEV_OK : create_buffer_over(device, allocation);
-  pthread_mutex_unlock(&allocation->lock);
+  os_unlock(&allocation->lock);
   TRY(status);
   *buffer = allocation->buffer;
   *offset = (size_t)((char *)span->address - (char *)allocation->base);

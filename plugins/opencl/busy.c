@@ -1,7 +1,6 @@
 #include "plugins/opencl/busy.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct range {
   size_t start, end;
@@ -11,16 +10,18 @@ struct range {
 // Ranges that overlap are merged, so any number of commands on one allocation make one range.
 struct busy {
   const anydev_plugin_queue *queue;
-  struct range *ranges; // in order, and disjoint
-  size_t count, capacity;
+  struct buffer ranges; // in order, and disjoint
   struct busy *next;
 };
 
+#define RANGES(busy) BUFFER_ITEMS(&(busy)->ranges, struct range)
+#define RANGE_COUNT(busy) BUFFER_COUNT(&(busy)->ranges, struct range)
+
 static size_t count_ending_by(const struct busy *busy, size_t start) {
   size_t low = 0;
-  for (size_t high = busy->count; low < high;) {
+  for (size_t high = RANGE_COUNT(busy); low < high;) {
     size_t middle = low + (high - low) / 2;
-    if (busy->ranges[middle].end <= start) {
+    if (RANGES(busy)[middle].end <= start) {
       low = middle + 1;
     } else {
       high = middle;
@@ -39,29 +40,25 @@ static anydev_status follow(anydev_plugin_queue *queue, const struct busy *other
                             const struct range *use) {
   uint64_t ticket = 0;
   for (size_t i = count_ending_by(other, use->start);
-       i < other->count && other->ranges[i].start < use->end; i++) {
-    uint64_t rival = use->last_write ? other->ranges[i].last_use : other->ranges[i].last_write;
-    if (ticket < rival) ticket = rival;
+       i < RANGE_COUNT(other) && RANGES(other)[i].start < use->end; i++) {
+    const struct range *range = &RANGES(other)[i];
+    ticket = MAX(ticket, use->last_write ? range->last_use : range->last_write);
   }
   return order_after(queue, other->queue, ticket);
 }
 
 // ---- Its own queue
 
+// A full list drops what has ended, and is then left at least half empty.
 static anydev_status make_room(struct busy *busy) {
-  if (busy->count < busy->capacity) return ANYDEV_OK;
+  if (buffer_room(&busy->ranges) >= sizeof(struct range)) return ANYDEV_OK;
   size_t kept = 0;
-  for (size_t i = 0; i < busy->count; i++) {
-    if (!has_ended(busy, &busy->ranges[i])) busy->ranges[kept++] = busy->ranges[i];
+  BUFFER_FOR_EACH (struct range, range, &busy->ranges) {
+    if (!has_ended(busy, range)) RANGES(busy)[kept++] = *range;
   }
-  busy->count = kept;
-  if (kept < busy->capacity / 2) return ANYDEV_OK;
-  size_t capacity = busy->capacity ? 2 * busy->capacity : 4;
-  struct range *grown = realloc(busy->ranges, capacity * sizeof *grown);
-  if (!grown) return fail_no_memory();
-  busy->ranges = grown;
-  busy->capacity = capacity;
-  return ANYDEV_OK;
+  if (busy->ranges.size) buffer_set_size(&busy->ranges, kept * sizeof(struct range));
+  return buffer_reserve(&busy->ranges, (kept + 1) * sizeof(struct range)) ? ANYDEV_OK
+                                                                          : fail_no_memory();
 }
 
 static anydev_status note(struct busy *busy, const struct range *use) {
@@ -69,23 +66,23 @@ static anydev_status note(struct busy *busy, const struct range *use) {
   struct range merged = *use;
   size_t first = count_ending_by(busy, use->start);
   size_t after = first;
-  for (; after < busy->count && busy->ranges[after].start < use->end; after++) {
-    const struct range *old = &busy->ranges[after];
+  for (; after < RANGE_COUNT(busy) && RANGES(busy)[after].start < use->end; after++) {
+    const struct range *old = &RANGES(busy)[after];
     if (has_ended(busy, old)) continue;
-    if (merged.start > old->start) merged.start = old->start;
-    if (merged.end < old->end) merged.end = old->end;
-    if (merged.last_write < old->last_write) merged.last_write = old->last_write;
+    merged.start = MIN(merged.start, old->start);
+    merged.end = MAX(merged.end, old->end);
+    merged.last_write = MAX(merged.last_write, old->last_write);
   }
-  if (after != first + 1) {
-    memmove(&busy->ranges[first + 1], &busy->ranges[after], (busy->count - after) * sizeof merged);
-  }
-  busy->count = busy->count + 1 - (after - first);
-  busy->ranges[first] = merged;
+  size_t offset = first * sizeof merged;
+  if (after == first) buffer_insert(&busy->ranges, offset, sizeof merged);
+  if (after > first + 1) buffer_remove(&busy->ranges, offset, (after - first - 1) * sizeof merged);
+  RANGES(busy)[first] = merged;
   return ANYDEV_OK;
 }
 
 anydev_status busy_claim(struct busy **list, anydev_plugin_queue *queue, size_t start, size_t end,
                          bool writes) {
+  assert(os_holds_lock(&queue->device->lock));
   struct range use = {start, end, queue->ticket, writes ? queue->ticket : 0};
   struct busy *own = NULL;
   for (struct busy *busy = *list; busy; busy = busy->next) {
@@ -107,7 +104,7 @@ anydev_status busy_claim(struct busy **list, anydev_plugin_queue *queue, size_t 
 void busy_free(struct busy *list) {
   for (struct busy *next; list; list = next) {
     next = list->next;
-    free(list->ranges);
+    buffer_free(&list->ranges);
     free(list);
   }
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugins/common/host.h"
+#include "base/os/environment.h"
 #include "plugins/opencl/drivers.h"
 #include "plugins/opencl/opencl.h"
 #include "plugins/opencl/pci.h"
@@ -58,14 +58,6 @@ static const char *query_name(const struct candidate *device, cl_device_info key
     name[length - 1] = '\0';
   }
   return name;
-}
-
-static bool has_word(const char *list, const char *word) {
-  size_t length = strlen(word);
-  for (const char *at = list; (at = strstr(at, word)); at += length) {
-    if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0')) return true;
-  }
-  return false;
 }
 
 static anydev_device_type type_of(const struct candidate *device) {
@@ -125,10 +117,10 @@ static bool locate_nvidia(const struct candidate *device, cl_device_pci_bus_info
 
 static bool locate(const struct candidate *device, const char *extensions,
                    cl_device_pci_bus_info_khr *pci) {
-  return (has_word(extensions, "cl_khr_pci_bus_info") &&
+  return (text_has_word(extensions, "cl_khr_pci_bus_info") &&
           QUERY(device, CL_DEVICE_PCI_BUS_INFO_KHR, *pci)) ||
-         (has_word(extensions, "cl_amd_device_attribute_query") && locate_amd(device, pci)) ||
-         (has_word(extensions, "cl_nv_device_attribute_query") && locate_nvidia(device, pci));
+         (text_has_word(extensions, "cl_amd_device_attribute_query") && locate_amd(device, pci)) ||
+         (text_has_word(extensions, "cl_nv_device_attribute_query") && locate_nvidia(device, pci));
 }
 
 static void describe_identity(struct candidate *device, const char *extensions) {
@@ -138,8 +130,8 @@ static void describe_identity(struct candidate *device, const char *extensions) 
   info->driver_version = query_name(device, CL_DRIVER_VERSION, device->driver_version);
   info->driver = device->platform->name;
   info->type = type_of(device);
-  info->has_uuid =
-      has_word(extensions, "cl_khr_device_uuid") && QUERY(device, CL_DEVICE_UUID_KHR, info->uuid);
+  info->has_uuid = text_has_word(extensions, "cl_khr_device_uuid") &&
+                   QUERY(device, CL_DEVICE_UUID_KHR, info->uuid);
   cl_device_pci_bus_info_khr pci;
   if (!locate(device, extensions, &pci)) return;
   snprintf(device->pci_address, sizeof device->pci_address, "%04x:%02x:%02x.%x", pci.pci_domain,
@@ -149,15 +141,15 @@ static void describe_identity(struct candidate *device, const char *extensions) 
 
 static void describe_programs(struct candidate *device, const char *extensions) {
   anydev_device_info *info = &device->info;
-  info->has_fp64 = has_word(extensions, "cl_khr_fp64");
-  info->has_fp16 = has_word(extensions, "cl_khr_fp16");
+  info->has_fp64 = text_has_word(extensions, "cl_khr_fp64");
+  info->has_fp16 = text_has_word(extensions, "cl_khr_fp16");
   info->formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE);
   cl_bool has_compiler = CL_FALSE;
   QUERY(device, CL_DEVICE_COMPILER_AVAILABLE, has_compiler);
   if (has_compiler) info->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
   char text[TEXT_SIZE];
   // An OpenCL 1.2 driver may answer the question about SPIR-V and then hang on it.
-  bool is_old = strncmp(query_name(device, CL_DEVICE_VERSION, text), "OpenCL 1.", 9) == 0;
+  bool is_old = text_starts_with(query_name(device, CL_DEVICE_VERSION, text), "OpenCL 1.");
   if (!is_old && device->api->clCreateProgramWithIL &&
       strstr(query_name(device, CL_DEVICE_IL_VERSION, text), "SPIR-V")) {
     info->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_SPIRV);
@@ -169,7 +161,7 @@ static bool supports(const struct candidate *device, const struct tier *tier,
   cl_bitfield capabilities = 0;
   if (tier == &usm_tier) {
     cl_bitfield host = 0;
-    return has_word(extensions, "cl_intel_unified_shared_memory") &&
+    return text_has_word(extensions, "cl_intel_unified_shared_memory") &&
            QUERY(device, CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL, host) &&
            QUERY(device, CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, capabilities) &&
            host & capabilities & CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL;
@@ -218,21 +210,27 @@ static anydev_status describe(struct candidate *device) {
 
 // ---- Walking over all devices
 
+// Enumerate reports every device. Open looks for one, and sets `found`.
 struct walk {
   const char *driver;
-  bool skips_aliases;
   const struct tier *forced_tier;
-  anydev_status (*visit)(struct walk *walk, const struct candidate *device);
   size_t device_count;
   struct buffer empty_platforms; // their names
+
+  anydev_plugin_report_device report;
+  void *context;
+
+  const char *key;
+  const anydev_device_info *listed;
+  anydev_plugin_device *found;
 };
 
 static anydev_status read_forced_tier(const anydev_plugin_host *host, struct walk *walk) {
   const char *name = host->config(host, "memory");
-  if (!name || strcasecmp(name, "auto") == 0) return ANYDEV_OK;
-  if (strcasecmp(name, "buffers") == 0) name = buffer_tier.name;
+  if (!name || slice_is(slice_of(name), "auto")) return ANYDEV_OK;
+  if (slice_is(slice_of(name), "buffers")) name = buffer_tier.name;
   for (size_t i = 0; i < COUNT_OF(tiers); i++) {
-    if (strcasecmp(name, tiers[i]->name) == 0) walk->forced_tier = tiers[i];
+    if (slice_is(slice_of(name), tiers[i]->name)) walk->forced_tier = tiers[i];
   }
   return walk->forced_tier ? ANYDEV_OK
                            : host->bad_config(host, "memory", "auto, usm, svm or buffer");
@@ -246,6 +244,31 @@ static void advise_on_empty(const char *platform) {
     core->remark(platform, "it needs a cache folder that it can write to",
                  "set POCL_CACHE_DIR to such a folder, and check POCL_DEVICES");
   }
+}
+
+static anydev_status list_device(const struct walk *walk, const struct candidate *device) {
+  if (!device->supports_tier) {
+    core->remark(device->name,
+                 "it cannot be used, as it lacks the memory tier that the config forces",
+                 "unset the key memory");
+  }
+  return walk->report(walk->context, device->key, &device->info);
+}
+
+static anydev_status match_device(const struct walk *walk, const struct candidate *device) {
+  if (strcmp(device->key, walk->key) != 0 || !is_listed_device(&device->info, walk->listed)) {
+    return ANYDEV_OK;
+  }
+  if (!device->supports_tier) {
+    return fail(ANYDEV_ERROR_UNSUPPORTED, "the config says memory = %s, but this device has no %s",
+                device->tier->name, device->tier->requirement);
+  }
+  walk->found->api = *device->api;
+  walk->found->platform = device->platform->id;
+  walk->found->id = device->id;
+  walk->found->ordinal = device->ordinal;
+  walk->found->tier = device->tier;
+  return ANYDEV_OK;
 }
 
 static anydev_status walk_platform(struct walk *walk, const struct platform *platform,
@@ -270,7 +293,7 @@ static anydev_status walk_platform(struct walk *walk, const struct platform *pla
                                .tier = walk->forced_tier};
     snprintf(device.key, sizeof device.key, "%u/%zu/%s", i, position, walk->driver);
     TRY(describe(&device));
-    TRY(walk->visit(walk, &device));
+    TRY(walk->report ? list_device(walk, &device) : match_device(walk, &device));
     walk->device_count++;
   }
   return ANYDEV_OK;
@@ -323,68 +346,26 @@ static anydev_status walk_devices(const anydev_plugin_host *host, struct walk *w
   struct opencl_driver driver;
   TRY(read_forced_tier(host, walk));
   TRY(opencl_driver_open(host, walk->driver, &driver));
-  if (walk->skips_aliases) TRY(opencl_refuse_alias(host, walk->driver));
+  if (walk->report) TRY(opencl_refuse_alias(host, walk->driver));
   // PoCL sets this as it starts, which would take hwloc's plugins from the application's MPI.
   static const char hwloc[] = "HWLOC_PLUGINS_PATH";
   const char *before = getenv(hwloc);
   anydev_status status = walk_platforms(walk, &driver);
-  if (getenv(hwloc) != before) before ? setenv(hwloc, before, true) : unsetenv(hwloc);
+  if (getenv(hwloc) != before) os_setenv(hwloc, before);
   buffer_free(&walk->empty_platforms);
   return status;
-}
-
-struct listing {
-  struct walk walk;
-  anydev_plugin_report_device report;
-  void *context;
-};
-
-static anydev_status list_device(struct walk *walk, const struct candidate *device) {
-  const struct listing *listing = (const struct listing *)walk;
-  if (!device->supports_tier) {
-    core->remark(device->name,
-                 "it cannot be used, as it lacks the memory tier that the config forces",
-                 "unset the key memory");
-  }
-  return listing->report(listing->context, device->key, &device->info);
 }
 
 anydev_status opencl_enumerate(const anydev_plugin_host *host, const char *driver,
                                anydev_plugin_report_device report, void *context) {
   opencl_watch(host, driver);
-  struct listing listing = {
-      {.driver = driver, .skips_aliases = true, .visit = list_device}, report, context};
-  return walk_devices(host, &listing.walk);
-}
-
-struct search {
-  struct walk walk;
-  const char *key;
-  const anydev_device_info *listed;
-  anydev_plugin_device *found;
-};
-
-static anydev_status match_device(struct walk *walk, const struct candidate *device) {
-  const struct search *search = (const struct search *)walk;
-  if (strcmp(device->key, search->key) != 0 || !is_listed_device(&device->info, search->listed)) {
-    return ANYDEV_OK;
-  }
-  if (!device->supports_tier) {
-    return fail(ANYDEV_ERROR_UNSUPPORTED, "the config says memory = %s, but this device has no %s",
-                device->tier->name, device->tier->requirement);
-  }
-  search->found->api = *device->api;
-  search->found->platform = device->platform->id;
-  search->found->id = device->id;
-  search->found->ordinal = device->ordinal;
-  search->found->tier = device->tier;
-  return ANYDEV_OK;
+  return walk_devices(host, &(struct walk){.driver = driver, .report = report, .context = context});
 }
 
 anydev_status opencl_find_device(const anydev_plugin_host *host, const char *key,
                                  const anydev_device_info *listed, anydev_plugin_device *device) {
   const char *driver = strchr(strchr(key, '/') + 1, '/') + 1;
-  struct search search = {{.driver = driver, .visit = match_device}, key, listed, device};
-  TRY(walk_devices(host, &search.walk));
+  struct walk walk = {.driver = driver, .key = key, .listed = listed, .found = device};
+  TRY(walk_devices(host, &walk));
   return device->id ? ANYDEV_OK : fail_device_gone();
 }

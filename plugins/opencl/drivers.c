@@ -3,16 +3,13 @@
 #include "plugins/opencl/drivers.h"
 
 #include <CL/cl_icd.h>
-#include <dirent.h>
-#include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "plugins/common/host.h"
+#include "base/os/environment.h"
+#include "base/os/file.h"
 #include "plugins/common/library.h"
 
 #define USUAL_LOADER "libOpenCL.so.1"
@@ -22,120 +19,112 @@
 
 // ---- Listing
 
-struct roster {
+struct driver_list {
   anydev_plugin_report_driver report;
   void *context;
   struct buffer names; // each with a newline before and after
   bool is_quiet;       // the diagnosis has heard of these files before
 };
 
-static void remark(const struct roster *roster, const char *subject, const char *text,
+static void remark(const struct driver_list *drivers, const char *subject, const char *text,
                    const char *advice) {
-  if (!roster->is_quiet) core->remark(subject, text, advice);
+  if (!drivers->is_quiet) core->remark(subject, text, advice);
 }
 
-static anydev_status add_driver(struct roster *roster, const char *name, size_t length,
+static anydev_status add_driver(struct driver_list *drivers, struct slice name,
                                 const char *origin) {
   char line[PATH_MAX + 2];
-  int size = snprintf(line, sizeof line, "\n%.*s\n", (int)length, name);
-  if (length == 0 || length >= PATH_MAX || strstr(buffer_text(&roster->names), line)) {
+  int size = snprintf(line, sizeof line, "\n%.*s\n", (int)name.length, name.start);
+  if (name.length == 0 || name.length >= PATH_MAX || strstr(buffer_text(&drivers->names), line)) {
     return ANYDEV_OK;
   }
-  buffer_print(&roster->names, "%s", line);
-  TRY(buffer_status(&roster->names));
+  buffer_print(&drivers->names, "%s", line);
+  TRY(buffer_status(&drivers->names));
   line[size - 1] = '\0';
-  remark(roster, origin, line + 1, NULL);
-  return roster->report(roster->context, line + 1);
+  remark(drivers, origin, line + 1, NULL);
+  return drivers->report(drivers->context, line + 1);
 }
 
-static anydev_status add_icd_file(struct roster *roster, const char *path) {
+static anydev_status add_icd_file(struct driver_list *drivers, const char *path) {
   core->watch(path);
-  struct stat status;
-  errno = 0;
-  FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-  if (!file && errno == ENOMEM) return fail_no_memory();
-  if (!file) {
-    remark(roster, path, errno ? strerror(errno) : "not a regular file",
+  struct os_file_state file = {0};
+  char line[MAX_DRIVER_NAME];
+  int error = os_examine_file(path, &file);
+  if (file.is_regular) error = os_read_start(path, line, sizeof line);
+  if (error == ENOMEM) return fail_no_memory();
+  if (error || !file.is_regular) {
+    remark(drivers, path, error ? strerror(error) : "not a regular file",
            "repair or remove this file");
     return ANYDEV_OK;
   }
-  char line[MAX_DRIVER_NAME];
-  if (!fgets(line, sizeof line, file)) line[0] = '\0';
-  fclose(file);
   const char *name = line + strspn(line, " \t");
-  size_t length = strlen(name);
-  while (length && strchr(" \t\r\n", name[length - 1])) {
+  size_t length = strcspn(name, "\n");
+  while (length && strchr(" \t\r", name[length - 1])) {
     length--;
   }
-  if (length == 0) remark(roster, path, "names no library", "repair or remove this file");
-  return add_driver(roster, name, length, path);
+  if (length == 0) remark(drivers, path, "names no library", "repair or remove this file");
+  return add_driver(drivers, (struct slice){name, length}, path);
 }
 
-static bool is_icd_name(const char *name) {
-  const char *dot = strrchr(name, '.');
-  return dot && strcmp(dot, ".icd") == 0;
+struct icd_path {
+  char text[PATH_MAX];
+};
+
+static int compare_paths(const void *left, const void *right) {
+  return strcmp(left, right);
 }
 
-static int is_icd_entry(const struct dirent *entry) {
-  return is_icd_name(entry->d_name);
-}
-
-static int compare_entries(const struct dirent **left, const struct dirent **right) {
-  return strcmp((*left)->d_name, (*right)->d_name);
-}
-
-static const char *join(const char *folder, const char *name, char path[PATH_MAX]) {
-  snprintf(path, PATH_MAX, "%s/%s", folder, name);
-  return path;
-}
-
-static anydev_status add_icd_folder(struct roster *roster, const char *folder) {
+static anydev_status add_icd_folder(struct driver_list *drivers, const char *folder) {
   core->watch(folder);
-  struct dirent **entries = NULL;
-  int count = scandir(folder, &entries, is_icd_entry, compare_entries);
-  anydev_status status = count < 0 && errno == ENOMEM ? fail_no_memory() : ANYDEV_OK;
-  for (int i = 0; i < count; i++) {
-    char path[PATH_MAX];
-    if (status == ANYDEV_OK) status = add_icd_file(roster, join(folder, entries[i]->d_name, path));
-    free(entries[i]);
+  struct buffer paths = {0};
+  struct os_folder files;
+  paths.failed = os_folder_open(&files, folder) == ENOMEM;
+  for (const char *name; (name = os_folder_next(&files));) {
+    struct icd_path *path =
+        text_ends_with(name, ".icd") ? buffer_extend(&paths, sizeof *path) : NULL;
+    if (path) os_print_path(path->text, "%s/%s", folder, name);
   }
-  free(entries);
+  os_folder_close(&files);
+  size_t count = BUFFER_COUNT(&paths, struct icd_path);
+  if (count) qsort(paths.data, count, sizeof(struct icd_path), compare_paths);
+  anydev_status status = buffer_status(&paths);
+  BUFFER_FOR_EACH (struct icd_path, path, &paths) {
+    if (status == ANYDEV_OK) status = add_icd_file(drivers, path->text);
+  }
+  buffer_free(&paths);
   return status;
 }
 
-static const char *variable(const char *name, const char *fallback) {
-  const char *value = secure_getenv(name);
-  return value && *value ? value : fallback;
-}
-
 // As in libOpenCL(7), OCL_ICD_VENDORS is a folder, an ICD file or a library.
-static anydev_status add_vendors(struct roster *roster) {
-  const char *usual = variable("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
-  const char *chosen = variable("OCL_ICD_VENDORS", NULL);
-  if (!chosen) return add_icd_folder(roster, usual);
+static anydev_status add_vendors(struct driver_list *drivers) {
+  const char *usual = os_getenv("OPENCL_VENDOR_PATH");
+  if (!usual) usual = "/etc/OpenCL/vendors";
+  const char *chosen = os_getenv("OCL_ICD_VENDORS");
+  if (!chosen) return add_icd_folder(drivers, usual);
   core->watch(chosen);
-  struct stat status;
-  if (stat(chosen, &status) == 0 && S_ISDIR(status.st_mode)) return add_icd_folder(roster, chosen);
-  if (!is_icd_name(chosen)) return add_driver(roster, chosen, strlen(chosen), "OCL_ICD_VENDORS");
+  if (os_file_type(chosen) == OS_FILE_FOLDER) return add_icd_folder(drivers, chosen);
+  if (!text_ends_with(chosen, ".icd"))
+    return add_driver(drivers, slice_of(chosen), "OCL_ICD_VENDORS");
   char path[PATH_MAX];
-  core->watch(join(usual, chosen, path));
-  return add_icd_file(roster, !strchr(chosen, '/') && stat(path, &status) == 0 ? path : chosen);
+  os_print_path(path, "%s/%s", usual, chosen);
+  core->watch(path);
+  bool is_in_usual = !strchr(chosen, '/') && os_file_type(path) != OS_FILE_ABSENT;
+  return add_icd_file(drivers, is_in_usual ? path : chosen);
 }
 
-static anydev_status add_all(const anydev_plugin_host *host, struct roster *roster) {
+static anydev_status add_all(const anydev_plugin_host *host, struct driver_list *drivers) {
   const char *loader = config_file_name(host, "loader", NULL);
-  if (loader) return roster->report(roster->context, loader);
+  if (loader) return drivers->report(drivers->context, loader);
   // Khronos's loader takes these ahead of the folder.
-  for (const char *names = variable("OCL_ICD_FILENAMES", ""); *names; names += *names == ':') {
-    size_t length = strcspn(names, ":");
-    TRY(add_driver(roster, names, length, "OCL_ICD_FILENAMES"));
-    names += length;
+  const char *names = os_getenv("OCL_ICD_FILENAMES");
+  for (struct slice rest = slice_of(names ? names : ""); rest.length;) {
+    TRY(add_driver(drivers, slice_split(&rest, ':'), "OCL_ICD_FILENAMES"));
   }
-  TRY(add_vendors(roster));
-  if (roster->names.size) return ANYDEV_OK;
+  TRY(add_vendors(drivers));
+  if (drivers->names.size) return ANYDEV_OK;
   // A loader may know of other folders, or be a driver itself.
   core->remark("ICD files", "there are none", INSTALL_A_DRIVER);
-  return roster->report(roster->context, USUAL_LOADER);
+  return drivers->report(drivers->context, USUAL_LOADER);
 }
 
 static void watch_nodes(void) {
@@ -149,9 +138,9 @@ static void watch_nodes(void) {
 anydev_status opencl_list_drivers(const anydev_plugin_host *host,
                                   anydev_plugin_report_driver report, void *context) {
   watch_nodes();
-  struct roster roster = {.report = report, .context = context};
-  anydev_status status = add_all(host, &roster);
-  buffer_free(&roster.names);
+  struct driver_list drivers = {.report = report, .context = context};
+  anydev_status status = add_all(host, &drivers);
+  buffer_free(&drivers.names);
   return status;
 }
 
@@ -167,28 +156,23 @@ static anydev_status ignore_driver(void *context, const char *name) {
 void opencl_watch(const anydev_plugin_host *host, const char *name) {
   watch_nodes();
   if (!is_loader(host, name)) return;
-  struct roster roster = {.report = ignore_driver};
-  add_vendors(&roster);
-  buffer_free(&roster.names);
+  struct driver_list drivers = {.report = ignore_driver};
+  add_vendors(&drivers);
+  buffer_free(&drivers.names);
 }
 
 // ---- One library under several names. Only the dynamic linker knows what a bare name leads to.
 
-struct rivalry {
+struct alias_search {
   const char *name;
-  void *library;
+  const void *library;
   bool has_passed_itself;
 };
 
 static bool leads_to(const char *name, const void *library) {
-  struct stat status;
-  if (strchr(name, '/')) {
-    core->watch(name);
-    if (stat(name, &status) != 0 || !S_ISREG(status.st_mode)) return false;
-  }
-  void *found = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
-  if (found) dlclose(found);
-  return found == library;
+  library_watch(name);
+  if (strchr(name, '/') && !os_is_regular_file(name)) return false;
+  return os_library_if_loaded(name) == library;
 }
 
 // A path outranks a bare name, because the linker matches that to a loaded library's soname even if
@@ -200,28 +184,27 @@ static int rank_of(const char *name) {
   if (!slash) return BARE_NAME;
   char file[PATH_MAX];
   char neighbour[PATH_MAX];
-  if (!realpath(name, file)) return FAR_LINK;
-  snprintf(neighbour, sizeof neighbour, "%.*s%s", (int)(slash - name), name, strrchr(file, '/'));
-  struct stat status;
-  return lstat(neighbour, &status) == 0 && S_ISREG(status.st_mode) ? PATH : FAR_LINK;
+  if (!os_resolve_path(name, file)) return FAR_LINK;
+  os_print_path(neighbour, "%.*s%s", (int)(slash - name), name, strrchr(file, '/'));
+  return os_is_regular_file(neighbour) && !os_is_link(neighbour) ? PATH : FAR_LINK;
 }
 
-static anydev_status yield_to_rival(void *context, const char *other) {
-  struct rivalry *rivalry = context;
-  rivalry->has_passed_itself |= strcmp(other, rivalry->name) == 0;
-  int lead = rank_of(other) - rank_of(rivalry->name);
-  bool outranks = lead ? lead > 0 : !rivalry->has_passed_itself;
-  if (!outranks || !leads_to(other, rivalry->library)) return ANYDEV_OK;
+static anydev_status yield_to_better_name(void *context, const char *other) {
+  struct alias_search *search = context;
+  search->has_passed_itself |= strcmp(other, search->name) == 0;
+  int lead = rank_of(other) - rank_of(search->name);
+  bool outranks = lead ? lead > 0 : !search->has_passed_itself;
+  if (!outranks || !leads_to(other, search->library)) return ANYDEV_OK;
   return fail(ANYDEV_ERROR_NO_DEVICE, "it is the same driver as %s", other);
 }
 
 anydev_status opencl_refuse_alias(const anydev_plugin_host *host, const char *name) {
   if (is_loader(host, name)) return ANYDEV_OK;
-  struct rivalry rivalry = {.name = name, .library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD)};
-  struct roster roster = {.report = yield_to_rival, .context = &rivalry, .is_quiet = true};
-  anydev_status status = add_all(host, &roster);
-  buffer_free(&roster.names);
-  dlclose(rivalry.library);
+  struct alias_search search = {.name = name, .library = os_library_if_loaded(name)};
+  struct driver_list drivers = {
+      .report = yield_to_better_name, .context = &search, .is_quiet = true};
+  anydev_status status = add_all(host, &drivers);
+  buffer_free(&drivers.names);
   return status;
 }
 
@@ -271,7 +254,7 @@ anydev_status opencl_driver_open(const anydev_plugin_host *host, const char *nam
 static unsigned version_of(const cl_icd_dispatch *table, cl_platform_id platform) {
   char text[1024] = "";
   table->clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof text - 1, text, NULL);
-  bool is_version = strncmp(text, "OpenCL ", 7) == 0 && text[7] && text[8] == '.';
+  bool is_version = text_starts_with(text, "OpenCL ") && text[7] && text[8] == '.';
   return is_version ? (unsigned)(text[7] - '0') * 10 + (unsigned)(text[9] - '0') : 0;
 }
 

@@ -6,8 +6,7 @@
 
 enum { MAX_DRIVER_NAME = 1000 };
 
-anydev_status opencl_list_drivers(const anydev_plugin_host *host,
-                                  anydev_plugin_report_driver report, void *context);
+PLUGIN_SLOT(list_drivers) opencl_list_drivers;
 
 // Tells the core of every device node that a driver might use, and of a loader's ICD files.
 void opencl_watch(const anydev_plugin_host *host, const char *name);

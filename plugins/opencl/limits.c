@@ -31,8 +31,7 @@ void limits_read(anydev_plugin_device *device, const anydev_device_info *listed)
   for (int i = 0; i < 3; i++) {
     limits->group_dims[i] = listed->max_group_dims[i];
   }
-  limits->view_alignment =
-      listed->arg_alignment > LARGEST_FILL_PATTERN ? listed->arg_alignment : LARGEST_FILL_PATTERN;
+  limits->view_alignment = MAX(listed->arg_alignment, LARGEST_FILL_PATTERN);
 }
 
 // ---- The range
@@ -40,8 +39,7 @@ void limits_read(anydev_plugin_device *device, const anydev_device_info *listed)
 // Makes each side in turn as long as it can be.
 static void choose_group(const struct limits *limits, size_t room, anydev_range *range) {
   for (int i = 0; i < 3; i++) {
-    size_t most = limits->group_dims[i] < room ? limits->group_dims[i] : room;
-    range->local[i] = largest_divisor(range->global[i], most);
+    range->local[i] = largest_divisor(range->global[i], MIN(limits->group_dims[i], room));
     room /= range->local[i];
   }
 }

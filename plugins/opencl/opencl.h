@@ -2,18 +2,16 @@
 #ifndef ANYDEV_PLUGINS_OPENCL_OPENCL_H
 #define ANYDEV_PLUGINS_OPENCL_OPENCL_H
 
-#include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 
-#include "plugins/common/host.h"
+#include "plugins/common/locks.h"
 #include "plugins/common/options.h"
 #include "plugins/opencl/api.h"
 #include "plugins/opencl/pocl.h"
 #include "plugins/opencl/pocl_launch.h"
 
 // The allocations that kernels may reach through stored pointers.
-struct reach {
+struct reachable {
   struct buffer pointers;
   uint64_t version; // of that list
   void *anchor;     // always in it, since OpenCL has no way to give a kernel an empty list
@@ -46,34 +44,33 @@ struct anydev_plugin_device {
   bool keeps_time;       // its profiling times mean something
   enum pocl_kind pocl;
   struct limits limits;
-  pthread_mutex_t *driver_lock; // NULL unless its driver is not thread-safe
+  os_mutex *driver_lock; // recursive; NULL unless its driver is not thread-safe
   const struct tier *tier;
   cl_command_queue placing_queue; // if it allocates late, and has the buffer tier
   void *tier_state;               // NULL, or one allocation that the tier's open made
 
-  pthread_mutex_t lock; // for all that follows, and for the views of buffers
-  pthread_cond_t has_submitted;
+  os_mutex lock; // for all that follows, and for the views of buffers
+  os_condition has_submitted;
   uint64_t last_ticket;
   anydev_plugin_queue *queues;
   struct root *roots;
-  struct reach reach;
+  struct reachable reachable;
 };
 
-static inline pthread_mutex_t *driver_enter(const anydev_plugin_device *device) {
-  if (device->driver_lock) pthread_mutex_lock(device->driver_lock);
+static inline os_mutex *driver_enter(const anydev_plugin_device *device) {
+  if (device->driver_lock) os_lock_peer(device->driver_lock);
   return device->driver_lock;
 }
 
-static inline void driver_leave(pthread_mutex_t **lock) {
-  if (*lock) pthread_mutex_unlock(*lock);
+static inline void driver_leave(os_mutex **lock) {
+  if (*lock) os_unlock(*lock);
 }
 
 // Starts every slot that calls the driver, and holds its lock, if it has one, until the slot
 // returns.
 // NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration
-#define ENTER_DRIVER(device)                                                     \
-  __attribute__((cleanup(driver_leave), unused)) pthread_mutex_t *driver_lock_ = \
-      driver_enter(device)
+#define ENTER_DRIVER(device) \
+  __attribute__((cleanup(driver_leave), unused)) os_mutex *driver_lock_ = driver_enter(device)
 // NOLINTEND(bugprone-macro-parentheses)
 
 struct anydev_plugin_queue {
@@ -82,8 +79,8 @@ struct anydev_plugin_queue {
   _Atomic cl_int failure; // that an event has shown, and that clFinish need not repeat
   atomic_uint sync_count; // orders nothing
   bool is_imported;
-  struct buffer witnesses;   // cl_event, oldest first; under the device's lock
-  atomic_bool has_witnesses; // cleared only after `failure` has what they showed
+  struct buffer markers;   // cl_event, oldest first; under the device's lock
+  atomic_bool has_markers; // cleared only after `failure` has what they showed
 
   // See order.c. The struct outlives its handle, and then serves the device's next queue.
   anydev_plugin_queue *next;
@@ -91,8 +88,8 @@ struct anydev_plugin_queue {
   uint64_t ticket;            // of its latest command
   _Atomic uint64_t submitted; // the driver has its commands up to this ticket
   _Atomic uint64_t finished;  // and they are known to have ended up to this one
-  struct buffer debts;        // to each queue, by index
-  bool is_in_debt;
+  struct buffer waits;        // for each queue, by index
+  bool has_waits_due;
 };
 
 enum access { MAY_WRITE = 'w', ONLY_READS = 'r', READS_CONSTANT = 'c' };
@@ -100,10 +97,10 @@ enum access { MAY_WRITE = 'w', ONLY_READS = 'r', READS_CONSTANT = 'c' };
 struct anydev_plugin_kernel {
   cl_kernel handle;
   char *name;
-  pthread_mutex_t lock; // arguments are state of the handle: held from the first to the enqueue
+  os_mutex lock; // arguments are state of the handle: held from the first to the enqueue
   bool takes_images;
   size_t max_group_size;
-  uint64_t reach_version;
+  uint64_t reachable_version;
   struct pocl_shapes shapes;
   char access[ANYDEV_MAX_ARGS + 1]; // a letter for each parameter
 };
@@ -111,15 +108,15 @@ struct anydev_plugin_kernel {
 // A way to allocate and address memory. Commands are enqueued but not flushed.
 struct tier {
   const char *name;
-  const char *requirement; // completes "this device has no ..."
-  bool has_addresses;      // so host and shared memory need no emulation
+  const char *requirement;       // completes "this device has no ..."
+  bool has_addresses;            // so host and shared memory need no emulation
+  bool cpus_use_memory_in_place; // for a buffer over it, although they do not confirm that
 
   anydev_status (*open)(anydev_plugin_device *device); // may be NULL
-  anydev_status (*alloc)(anydev_plugin_device *device, size_t alignment,
-                         anydev_plugin_memory *memory);
-  void (*free)(anydev_plugin_device *device, const anydev_plugin_memory *memory);
-  anydev_status (*import)(anydev_plugin_device *device, anydev_plugin_memory *memory);
-  void (*end_import)(anydev_plugin_device *device, const anydev_plugin_memory *memory);
+  PLUGIN_SLOT(alloc) * alloc;
+  PLUGIN_SLOT(free) * free;
+  PLUGIN_SLOT(import_memory) * import;
+  PLUGIN_SLOT(import_release) * end_import;
   anydev_status (*copy)(anydev_plugin_queue *queue, const anydev_plugin_span *to,
                         const anydev_plugin_span *from);
   anydev_status (*fill)(anydev_plugin_queue *queue, const anydev_plugin_span *to,
@@ -129,8 +126,7 @@ struct tier {
   // order_end.
   anydev_status (*set_pointers)(anydev_plugin_queue *queue, anydev_plugin_kernel *kernel,
                                 const anydev_plugin_arg *args, size_t arg_count);
-  anydev_status (*get_buffer)(anydev_plugin_device *device, const anydev_plugin_span *span,
-                              void **buffer, size_t *offset);
+  PLUGIN_SLOT(native_memory) * get_buffer;
 
   // Only for a tier that has addresses.
   anydev_status (*list_pointers)(const anydev_plugin_device *device, cl_kernel kernel,
@@ -156,14 +152,12 @@ static inline void *align_address(void *address, size_t alignment) {
 
 anydev_status addresses_open(anydev_plugin_device *device);
 void addresses_close(anydev_plugin_device *device);
-anydev_status addresses_alloc(anydev_plugin_device *device, size_t alignment,
-                              anydev_plugin_memory *memory);
-void addresses_free(anydev_plugin_device *device, const anydev_plugin_memory *memory);
-void addresses_end_import(anydev_plugin_device *device, const anydev_plugin_memory *memory);
+PLUGIN_SLOT(alloc) addresses_alloc;
+PLUGIN_SLOT(free) addresses_free;
+PLUGIN_SLOT(import_release) addresses_end_import;
+PLUGIN_SLOT(native_memory) addresses_get_buffer;
 anydev_status addresses_set_pointers(anydev_plugin_queue *queue, anydev_plugin_kernel *kernel,
                                      const anydev_plugin_arg *args, size_t arg_count);
-anydev_status addresses_get_buffer(anydev_plugin_device *device, const anydev_plugin_span *span,
-                                   void **buffer, size_t *offset);
 
 // Gives a handle to `memory`, which has its address. `base` is the driver's own pointer.
 anydev_status addresses_adopt(anydev_plugin_device *device, anydev_plugin_memory *memory,
@@ -193,13 +187,13 @@ void order_end(anydev_plugin_queue *queue);
 void order_note_wait(anydev_plugin_queue *queue, const anydev_plugin_queue *other, uint64_t ticket);
 void order_note_finished(anydev_plugin_queue *queue, uint64_t ticket);
 
-// ---- witness.c
+// ---- failure_markers.c
 
-anydev_status witnesses_add(anydev_plugin_queue *queue);
+anydev_status markers_add(anydev_plugin_queue *queue);
 
 // Gives the queue the failure of any that has ended, and lets go of those.
-void witnesses_question(anydev_plugin_queue *queue);
-void witnesses_dismiss(anydev_plugin_queue *queue);
+void markers_poll(anydev_plugin_queue *queue);
+void markers_release(anydev_plugin_queue *queue);
 
 // ---- limits.c
 
@@ -209,28 +203,19 @@ void limits_read(anydev_plugin_device *device, const anydev_device_info *listed)
 anydev_status limits_check(const anydev_plugin_device *device, const anydev_plugin_kernel *kernel,
                            anydev_range *range, const anydev_plugin_arg *args, size_t arg_count);
 
-// ---- notes.c
-
-void notes_append(struct buffer *binary, const anydev_plugin_kernel *kernels, size_t count);
-
-// The size of the driver's part of a binary.
-size_t notes_offset(const char *binary, size_t size);
-void notes_apply(const char *binary, size_t size, anydev_plugin_kernel *kernel);
-
-// ---- folders.c
+// ---- include_folders.c
 
 struct opencl_options {
-  struct build_options common; // first, so that folders_add can find the rest
-  struct buffer descriptors;   // of the folders that the words name by number
+  struct build_options common; // first, so that include_folder_add can find the rest
+  struct buffer aliases;       // each an os_folder_alias that the words name
 };
 
-anydev_status folders_add(struct build_options *common, const char *path);
-void folders_close(struct opencl_options *options);
+anydev_status include_folder_add(struct build_options *common, const char *path);
+void include_folders_end(struct opencl_options *options);
 
 // ---- discovery.c
 
-anydev_status opencl_enumerate(const anydev_plugin_host *host, const char *driver,
-                               anydev_plugin_report_device report, void *context);
+PLUGIN_SLOT(enumerate) opencl_enumerate;
 
 // Fills in the device's api, platform, id, ordinal and tier.
 anydev_status opencl_find_device(const anydev_plugin_host *host, const char *key,
@@ -238,38 +223,25 @@ anydev_status opencl_find_device(const anydev_plugin_host *host, const char *key
 
 // ---- queue.c
 
-anydev_status opencl_queue_create(anydev_plugin_device *device, unsigned flags,
-                                  anydev_plugin_queue **queue);
-anydev_status opencl_import_queue(anydev_plugin_device *device, void *handle, unsigned flags,
-                                  anydev_plugin_queue **queue);
-void opencl_queue_destroy(anydev_plugin_queue *queue);
-anydev_status opencl_sync(anydev_plugin_device *device, anydev_plugin_queue *queue);
-anydev_status opencl_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                          const anydev_plugin_span *to, const anydev_plugin_span *from);
-anydev_status opencl_fill(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                          const anydev_plugin_span *to, const void *pattern, size_t pattern_size);
-anydev_status opencl_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                            anydev_plugin_kernel *kernel, const anydev_range *range,
-                            const anydev_plugin_arg *args, size_t arg_count);
-anydev_status opencl_native_run(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                                anydev_native_function function, void *user_data, int *result);
-anydev_status opencl_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event);
-anydev_status opencl_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event);
-void opencl_event_destroy(anydev_plugin_event *event);
-anydev_status opencl_event_wait(anydev_plugin_event *event, uint64_t timeout_ns);
-anydev_status opencl_event_elapsed(anydev_plugin_event *start, anydev_plugin_event *end,
-                                   int64_t *nanoseconds);
+PLUGIN_SLOT(queue_create) opencl_queue_create;
+PLUGIN_SLOT(import_queue) opencl_import_queue;
+PLUGIN_SLOT(queue_destroy) opencl_queue_destroy;
+PLUGIN_SLOT(sync) opencl_sync;
+PLUGIN_SLOT(copy) opencl_copy;
+PLUGIN_SLOT(fill) opencl_fill;
+PLUGIN_SLOT(launch) opencl_launch;
+PLUGIN_SLOT(native_run) opencl_native_run;
+PLUGIN_SLOT(queue_wait_event) opencl_queue_wait_event;
+PLUGIN_SLOT(event_record) opencl_event_record;
+PLUGIN_SLOT(event_destroy) opencl_event_destroy;
+PLUGIN_SLOT(event_wait) opencl_event_wait;
+PLUGIN_SLOT(event_elapsed) opencl_event_elapsed;
 
 // ---- program.c
 
-anydev_status opencl_program_create(anydev_plugin_device *device,
-                                    const anydev_plugin_source *source,
-                                    anydev_plugin_report_kernel report, void *context,
-                                    anydev_plugin_program **program);
-void opencl_program_destroy(anydev_plugin_program *program);
-anydev_status opencl_build_identity(anydev_plugin_device *device, anydev_format format,
-                                    anydev_plugin_report_binary report, void *context);
-anydev_status opencl_program_binary(anydev_plugin_program *program,
-                                    anydev_plugin_report_binary report, void *context);
+PLUGIN_SLOT(program_create) opencl_program_create;
+PLUGIN_SLOT(program_destroy) opencl_program_destroy;
+PLUGIN_SLOT(build_identity) opencl_build_identity;
+PLUGIN_SLOT(program_binary) opencl_program_binary;
 
 #endif

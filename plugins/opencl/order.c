@@ -2,19 +2,18 @@
 // tickets from one count for the device. A queue learns what has ended when the core waits for it.
 #include <stdlib.h>
 
-#include "plugins/common/host.h"
 #include "plugins/opencl/opencl.h"
 
 // What one queue must wait for on another, and has waited for. Only the thread that is submitting
 // to the first touches it.
-struct debt {
-  uint64_t owed, paid;
+struct wait {
+  uint64_t needed, enqueued;
 };
 
 // ---- Queues
 
 anydev_plugin_queue *order_add_queue(anydev_plugin_device *device, cl_command_queue handle) {
-  pthread_mutex_lock(&device->lock);
+  os_lock(&device->lock);
   anydev_plugin_queue *queue = device->queues;
   while (queue && queue->handle) {
     queue = queue->next;
@@ -26,18 +25,18 @@ anydev_plugin_queue *order_add_queue(anydev_plugin_device *device, cl_command_qu
     device->queues = queue;
   }
   if (queue) queue->handle = handle;
-  pthread_mutex_unlock(&device->lock);
+  os_unlock(&device->lock);
   return queue;
 }
 
 void order_remove_queue(anydev_plugin_queue *queue) {
-  buffer_free(&queue->debts);
-  queue->is_in_debt = false;
+  buffer_free(&queue->waits);
+  queue->has_waits_due = false;
   atomic_store(&queue->failure, CL_SUCCESS);
   order_note_finished(queue, queue->ticket);
-  pthread_mutex_lock(&queue->device->lock);
+  os_lock(&queue->device->lock);
   queue->handle = NULL;
-  pthread_mutex_unlock(&queue->device->lock);
+  os_unlock(&queue->device->lock);
 }
 
 void order_close(anydev_plugin_device *device) {
@@ -50,16 +49,18 @@ void order_close(anydev_plugin_device *device) {
 // ---- Tickets
 
 void order_begin(anydev_plugin_queue *queue) {
+  assert(os_holds_lock(&queue->device->lock));
+  assert(atomic_load(&queue->submitted) == queue->ticket); // order_end followed the last one
   queue->ticket = ++queue->device->last_ticket;
 }
 
 void order_end(anydev_plugin_queue *queue) {
   anydev_plugin_device *device = queue->device;
-  pthread_mutex_lock(&device->lock);
+  os_lock(&device->lock);
   // Pairs with the loads in a sync and in an event's record, which then cover the command.
   atomic_store_explicit(&queue->submitted, queue->ticket, memory_order_release);
-  pthread_cond_broadcast(&device->has_submitted);
-  pthread_mutex_unlock(&device->lock);
+  os_condition_broadcast(&device->has_submitted);
+  os_unlock(&device->lock);
 }
 
 void order_note_finished(anydev_plugin_queue *queue, uint64_t ticket) {
@@ -69,6 +70,7 @@ void order_note_finished(anydev_plugin_queue *queue, uint64_t ticket) {
 }
 
 bool order_has_finished(const anydev_plugin_device *device, uint64_t ticket) {
+  assert(os_holds_lock(&device->lock));
   for (const anydev_plugin_queue *queue = device->queues; queue; queue = queue->next) {
     uint64_t finished = atomic_load(&queue->finished);
     if (finished < ticket && finished < queue->ticket) return false;
@@ -79,28 +81,28 @@ bool order_has_finished(const anydev_plugin_device *device, uint64_t ticket) {
 // ---- Making one queue follow another
 
 // NULL if there is no memory.
-static struct debt *debt_to(anydev_plugin_queue *queue, const anydev_plugin_queue *other) {
-  struct buffer *debts = &queue->debts;
-  debts->failed = false;
-  while (debts->size / sizeof(struct debt) <= other->index && !debts->failed) {
-    buffer_append(debts, &(struct debt){0, 0}, sizeof(struct debt));
+static struct wait *find_wait(anydev_plugin_queue *queue, const anydev_plugin_queue *other) {
+  struct buffer *waits = &queue->waits;
+  while (BUFFER_COUNT(waits, struct wait) <= other->index) {
+    if (!buffer_reserve(waits, sizeof(struct wait))) return NULL;
+    buffer_append(waits, &(struct wait){0, 0}, sizeof(struct wait));
   }
-  return debts->failed ? NULL : (struct debt *)(void *)debts->data + other->index;
+  return BUFFER_ITEMS(waits, struct wait) + other->index;
 }
 
 void order_note_wait(anydev_plugin_queue *queue, const anydev_plugin_queue *other,
                      uint64_t ticket) {
-  struct debt *debt = debt_to(queue, other);
-  if (debt && debt->paid < ticket) debt->paid = ticket;
+  struct wait *wait = find_wait(queue, other);
+  if (wait && wait->enqueued < ticket) wait->enqueued = ticket;
 }
 
 anydev_status order_after(anydev_plugin_queue *queue, const anydev_plugin_queue *other,
                           uint64_t ticket) {
   if (ticket <= atomic_load(&other->finished)) return ANYDEV_OK;
-  struct debt *debt = debt_to(queue, other);
-  if (!debt) return fail_no_memory();
-  if (debt->owed < ticket) debt->owed = ticket;
-  queue->is_in_debt |= debt->paid < ticket;
+  struct wait *wait = find_wait(queue, other);
+  if (!wait) return fail_no_memory();
+  if (wait->needed < ticket) wait->needed = ticket;
+  queue->has_waits_due |= wait->enqueued < ticket;
   return ANYDEV_OK;
 }
 
@@ -108,13 +110,13 @@ anydev_status order_after(anydev_plugin_queue *queue, const anydev_plugin_queue 
 // ended. The command's thread waits only for lower tickets, so never for the caller.
 static cl_command_queue await_submission(anydev_plugin_queue *queue, uint64_t ticket) {
   anydev_plugin_device *device = queue->device;
-  pthread_mutex_lock(&device->lock);
+  os_lock(&device->lock);
   while (atomic_load(&queue->submitted) < ticket) {
-    pthread_cond_wait(&device->has_submitted, &device->lock);
+    os_condition_wait(&device->has_submitted, &device->lock);
   }
   cl_command_queue handle = atomic_load(&queue->finished) < ticket ? queue->handle : NULL;
   if (handle) device->api.clRetainCommandQueue(handle);
-  pthread_mutex_unlock(&device->lock);
+  os_unlock(&device->lock);
   return handle;
 }
 
@@ -135,17 +137,17 @@ static anydev_status follow(anydev_plugin_queue *queue, anydev_plugin_queue *oth
 }
 
 anydev_status order_enqueue_waits(anydev_plugin_queue *queue) {
-  if (!queue->is_in_debt) return ANYDEV_OK;
-  pthread_mutex_lock(&queue->device->lock);
+  if (!queue->has_waits_due) return ANYDEV_OK;
+  os_lock(&queue->device->lock);
   anydev_plugin_queue *other = queue->device->queues; // the list only grows, at its head
-  pthread_mutex_unlock(&queue->device->lock);
+  os_unlock(&queue->device->lock);
   for (; other; other = other->next) {
-    struct debt *debt = debt_to(queue, other);
-    if (!debt) return fail_no_memory();
-    if (debt->owed <= debt->paid) continue;
-    TRY(follow(queue, other, debt->owed));
-    debt->paid = debt->owed;
+    struct wait *wait = find_wait(queue, other);
+    if (!wait) return fail_no_memory();
+    if (wait->needed <= wait->enqueued) continue;
+    TRY(follow(queue, other, wait->needed));
+    wait->enqueued = wait->needed;
   }
-  queue->is_in_debt = false;
+  queue->has_waits_due = false;
   return ANYDEV_OK;
 }

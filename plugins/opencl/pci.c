@@ -1,33 +1,28 @@
 #include "plugins/opencl/pci.h"
 
-#include <glob.h>
-#include <limits.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-static unsigned long read_number(const char *path) {
-  char text[16] = "";
-  FILE *file = fopen(path, "re");
-  if (!file) return 0;
-  if (!fgets(text, sizeof text, file)) text[0] = '\0';
-  fclose(file);
-  return strtoul(text, NULL, 16);
-}
+#include "base/os/file.h"
 
 bool pci_find_domain(const char *folder, unsigned vendor, cl_device_pci_bus_info_khr *pci) {
-  char pattern[PATH_MAX];
-  snprintf(pattern, sizeof pattern, "%s/*:%02x:%02x.%x/vendor", folder, pci->pci_bus,
-           pci->pci_device, pci->pci_function);
+  char ending[32];
+  snprintf(ending, sizeof ending, ":%02x:%02x.%x", pci->pci_bus, pci->pci_device,
+           pci->pci_function);
   pci->pci_domain = 0;
-  glob_t found;
-  int error = glob(pattern, 0, NULL, &found);
   size_t count = 0;
-  for (size_t i = 0; !error && i < found.gl_pathc; i++) {
-    if (read_number(found.gl_pathv[i]) != vendor) continue;
-    pci->pci_domain = (cl_uint)strtoul(found.gl_pathv[i] + strlen(folder) + 1, NULL, 16);
+  struct os_folder devices;
+  int error = os_folder_open(&devices, folder);
+  for (const char *name; (name = os_folder_next(&devices));) {
+    char path[PATH_MAX];
+    char text[16];
+    if (!text_ends_with(name, ending) || !os_print_path(path, "%s/%s/vendor", folder, name))
+      continue;
+    if (os_read_start(path, text, sizeof text) || strtoul(text, NULL, 16) != vendor) continue;
+    pci->pci_domain = (cl_uint)strtoul(name, NULL, 16);
     count++;
   }
-  globfree(&found);
-  return error ? error == GLOB_NOMATCH : count <= 1;
+  os_folder_close(&devices);
+  return error != ENOMEM && count <= 1;
 }

@@ -9,7 +9,7 @@
 static void note_quirks(anydev_plugin_device *device, const anydev_device_info *listed) {
   const char *driver = listed->driver;
   // Oclgrind runs commands inside clFlush, with no lock around its own state.
-  static pthread_mutex_t oclgrind_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+  static os_mutex oclgrind_lock = OS_RECURSIVE_MUTEX_INIT(RANK_DRIVER);
   if (strcmp(driver, "Oclgrind") == 0) device->driver_lock = &oclgrind_lock;
   // In Mesa 22, clFinish does not wait for commands that have already been flushed, and the
   // profiling times are constants.
@@ -51,8 +51,8 @@ static anydev_status opencl_open(const anydev_plugin_host *host, const char *key
                                  const anydev_device_info *listed, anydev_plugin_device **device) {
   *device = calloc(1, sizeof **device);
   if (!*device) return fail_no_memory();
-  pthread_mutex_init(&(*device)->lock, NULL);
-  pthread_cond_init(&(*device)->has_submitted, NULL);
+  os_mutex_init(&(*device)->lock, RANK_DEVICE);
+  (*device)->has_submitted = (os_condition)OS_CONDITION_INIT;
   (*device)->formats = listed->formats;
   (*device)->is_cpu = listed->type == ANYDEV_DEVICE_CPU;
   anydev_status status = opencl_find_device(host, key, listed, *device);

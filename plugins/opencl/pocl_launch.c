@@ -111,7 +111,7 @@ enum pocl_kind pocl_kind_of(const anydev_device_info *info) {
   if (strcmp(info->driver, "Portable Computing Language") != 0) return NOT_POCL;
   // The device was renamed in PoCL 4.
   bool is_basic =
-      strncmp(info->name, "basic", 5) == 0 || strncmp(info->name, "cpu-minimal", 11) == 0;
+      text_starts_with(info->name, "basic") || text_starts_with(info->name, "cpu-minimal");
   return is_basic ? POCL_ON_CALLER : POCL_ON_THREADS;
 }
 

@@ -2,13 +2,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugins/common/host.h"
 #include "plugins/common/library.h"
+#include "plugins/common/saved.h"
 #include "plugins/common/spirv.h"
 #include "plugins/common/variables.h"
 #include "plugins/opencl/opencl.h"
 
-enum { TYPE_NAME_SIZE = 64, MAX_LOG_BYTES = 64 << 10 };
+enum { TYPE_NAME_SIZE = 64 };
+
+// Many drivers forget in a binary which parameters are const or constant, and launches must be
+// checked and ordered as they were before. So the fields of a saved program are the driver's bytes,
+// and then each kernel's name and access letters, as strings.
+#define SAVED_MARK "anycl01"
 
 struct anydev_plugin_program {
   anydev_plugin_device *device;
@@ -32,12 +37,12 @@ static size_t size_of_type(const char *name) {
     size_t lanes;
   } widths[] = {{"", 1}, {"2", 2}, {"3", 4}, {"4", 4}, {"8", 8}, {"16", 16}};
   bool is_unsigned = name[0] == 'u';
-  if (is_unsigned) name += strncmp(name, "unsigned ", 9) == 0 ? 9 : 1;
+  if (!text_skip(&name, "unsigned ")) name += is_unsigned;
   for (size_t i = 0; i < (is_unsigned ? 4 : COUNT_OF(scalars)); i++) {
-    size_t length = strlen(scalars[i].name);
-    if (strncmp(name, scalars[i].name, length) != 0) continue;
+    const char *suffix = name;
+    if (!text_skip(&suffix, scalars[i].name)) continue;
     for (size_t j = 0; j < COUNT_OF(widths); j++) {
-      if (strcmp(name + length, widths[j].suffix) == 0) return scalars[i].size * widths[j].lanes;
+      if (strcmp(suffix, widths[j].suffix) == 0) return scalars[i].size * widths[j].lanes;
     }
   }
   return 0;
@@ -71,7 +76,7 @@ static bool describe_param(const struct opencl_api *api, anydev_plugin_kernel *k
                           &access, NULL);
   kernel->takes_images |=
       strcmp(type_name, "sampler_t") == 0 ||
-      (access != CL_KERNEL_ARG_ACCESS_NONE && strncmp(type_name, "image", 5) == 0);
+      (access != CL_KERNEL_ARG_ACCESS_NONE && text_starts_with(type_name, "image"));
   return true;
 }
 
@@ -99,7 +104,7 @@ static anydev_status report_kernel(const anydev_plugin_program *program,
   TRY(CALL(api, clGetKernelInfo, kernel->handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
   kernel->name = strdup(name);
   if (!kernel->name) return fail_no_memory();
-  memset(kernel->access, MAY_WRITE, count < ANYDEV_MAX_ARGS ? count : ANYDEV_MAX_ARGS);
+  memset(kernel->access, MAY_WRITE, MIN(count, ANYDEV_MAX_ARGS));
   anydev_param params[ANYDEV_MAX_ARGS];
   char type_names[ANYDEV_MAX_ARGS][TYPE_NAME_SIZE];
   bool knows_params = count <= ANYDEV_MAX_ARGS;
@@ -133,13 +138,34 @@ static anydev_status create_kernels(anydev_plugin_program *program) {
                                                      : fail_no_memory();
   for (; status == ANYDEV_OK && program->kernel_count < count; program->kernel_count++) {
     program->kernels[program->kernel_count] = (anydev_plugin_kernel){
-        .handle = handles[program->kernel_count], .lock = PTHREAD_MUTEX_INITIALIZER};
+        .handle = handles[program->kernel_count], .lock = OS_MUTEX_INIT(RANK_KERNEL)};
   }
   free(handles);
   return status;
 }
 
 // ---- Programs
+
+// Returns the driver's part of a saved program, or the whole of a driver's own binary.
+static struct slice open_binary(const anydev_plugin_source *source, struct wire_reader *kernels) {
+  struct slice binary = {source->data, source->size};
+  struct saved saved;
+  if (!saved_open(binary, SAVED_MARK, &saved)) return binary;
+  *kernels = saved.fields;
+  return wire_get_bytes(kernels);
+}
+
+static void restore_access(const anydev_plugin_source *source, anydev_plugin_kernel *kernel) {
+  struct wire_reader kernels = {0};
+  open_binary(source, &kernels);
+  while (kernels.rest.length && !kernels.failed) {
+    const char *name = wire_get_string(&kernels);
+    const char *access = wire_get_string(&kernels);
+    if (strcmp(name, kernel->name) == 0 && strlen(access) == strlen(kernel->access)) {
+      memcpy(kernel->access, access, strlen(access));
+    }
+  }
+}
 
 static anydev_status create_handle(anydev_plugin_program *program,
                                    const anydev_plugin_source *source,
@@ -155,10 +181,11 @@ static anydev_status create_handle(anydev_plugin_program *program,
     return opencl_check("clCreateProgramWithSource", error);
   }
   if (source->format == ANYDEV_FORMAT_NATIVE) {
-    const unsigned char *bytes = source->data;
-    size_t size = notes_offset(source->data, source->size);
-    program->handle = api->clCreateProgramWithBinary(device->context, 1, &device->id, &size, &bytes,
-                                                     NULL, &error);
+    struct slice binary = open_binary(source, &(struct wire_reader){0});
+    if (!binary.length) return fail_damaged_binary();
+    const unsigned char *bytes = (const unsigned char *)binary.start;
+    program->handle = api->clCreateProgramWithBinary(device->context, 1, &device->id,
+                                                     &binary.length, &bytes, NULL, &error);
     return opencl_check("clCreateProgramWithBinary", error);
   }
   TRY(spirv_read(source->data, source->size, &program->spirv));
@@ -235,18 +262,18 @@ anydev_status opencl_program_create(anydev_plugin_device *device,
   anydev_plugin_program *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
   created->device = device;
-  struct opencl_options options = {.common.add_folder = folders_add};
+  struct opencl_options options = {.common.add_folder = include_folder_add};
   // It runs a translator on SPIR-V.
   bool runs_a_program = device->pocl && source->format != ANYDEV_FORMAT_OPENCL_C;
   if (runs_a_program) pocl_begin_compiling();
   anydev_status status = build(created, source, &options.common);
   if (runs_a_program) pocl_end_compiling();
   options_free(&options.common);
-  folders_close(&options);
+  include_folders_end(&options);
   for (cl_uint i = 0; status == ANYDEV_OK && i < created->kernel_count; i++) {
     status = report_kernel(created, &created->kernels[i], report, context);
     if (status == ANYDEV_OK && source->format == ANYDEV_FORMAT_NATIVE) {
-      notes_apply(source->data, source->size, &created->kernels[i]);
+      restore_access(source, &created->kernels[i]);
     }
   }
   if (status == ANYDEV_OK) {
@@ -277,7 +304,23 @@ anydev_status opencl_build_identity(anydev_plugin_device *device, anydev_format 
   // That takes longer than the build, and crashes on a recursive kernel.
   if (device->pocl) return fail(ANYDEV_ERROR_UNSUPPORTED, "PoCL keeps it in a cache of its own");
   TRY(build_variables_report(report, context));
-  return report_library_identity(&device->api.clBuildProgram, report, context);
+  return report_library_identity((os_function)device->api.clBuildProgram, report, context);
+}
+
+static anydev_status save(const anydev_plugin_program *program, size_t size,
+                          struct buffer *binary) {
+  saved_begin(binary, SAVED_MARK, 0);
+  wire_put_number(binary, size);
+  char *room = buffer_extend(binary, size);
+  if (!room) return fail_no_memory();
+  memset(room, 0, size);
+  TRY(CALL(&program->device->api, clGetProgramInfo, program->handle, CL_PROGRAM_BINARIES,
+           sizeof room, &room, NULL));
+  for (cl_uint i = 0; i < program->kernel_count; i++) {
+    wire_put_string(binary, program->kernels[i].name);
+    wire_put_string(binary, program->kernels[i].access);
+  }
+  return buffer_status(binary);
 }
 
 anydev_status opencl_program_binary(anydev_plugin_program *program,
@@ -296,13 +339,7 @@ anydev_status opencl_program_binary(anydev_plugin_program *program,
   TRY(opencl_check("clGetProgramInfo", error));
   if (size == 0) return fail(ANYDEV_ERROR_UNSUPPORTED, "the driver gives out no binary");
   struct buffer binary = {0};
-  char *room = buffer_extend(&binary, size);
-  if (!room) return fail_no_memory();
-  memset(room, 0, size);
-  anydev_status status =
-      CALL(api, clGetProgramInfo, program->handle, CL_PROGRAM_BINARIES, sizeof room, &room, NULL);
-  notes_append(&binary, program->kernels, program->kernel_count);
-  if (status == ANYDEV_OK) status = buffer_status(&binary);
+  anydev_status status = save(program, size, &binary);
   if (status == ANYDEV_OK) status = report(context, binary.data, binary.size);
   buffer_free(&binary);
   return status;

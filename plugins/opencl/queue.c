@@ -70,7 +70,7 @@ void opencl_queue_destroy(anydev_plugin_queue *queue) {
   anydev_plugin_device *device = queue->device;
   ENTER_DRIVER(device);
   cl_command_queue handle = queue->handle;
-  witnesses_dismiss(queue);
+  markers_release(queue);
   queue->is_imported = false;
   order_remove_queue(queue);
   device->api.clReleaseCommandQueue(handle);
@@ -92,7 +92,7 @@ anydev_status opencl_sync(anydev_plugin_device *device, anydev_plugin_queue *que
   order_note_finished(queue, ticket);
   addresses_collect(device);
   pocl_restore_path();
-  witnesses_question(queue);
+  markers_poll(queue);
   atomic_fetch_add(&queue->sync_count, 1);
   cl_int failure = atomic_exchange(&queue->failure, CL_SUCCESS);
   return status == ANYDEV_OK ? opencl_check("queued work", failure) : status;
@@ -101,7 +101,7 @@ anydev_status opencl_sync(anydev_plugin_device *device, anydev_plugin_queue *que
 // OpenCL lets a driver sit on a command until the queue is flushed.
 static anydev_status start(anydev_plugin_queue *queue, anydev_status enqueued) {
   TRY(enqueued);
-  if (queue->is_imported) TRY(witnesses_add(queue));
+  if (queue->is_imported) TRY(markers_add(queue));
   return CALL(&queue->device->api, clFlush, queue->handle);
 }
 
@@ -148,9 +148,9 @@ anydev_status opencl_launch(anydev_plugin_device *device, anydev_plugin_queue *q
   if (kernel->takes_images) return fail_images();
   anydev_range checked = *range;
   TRY(limits_check(device, kernel, &checked, args, arg_count));
-  pthread_mutex_lock(&kernel->lock);
+  os_lock(&kernel->lock);
   anydev_status status = enqueue_kernel(queue, kernel, &checked, args, arg_count);
-  pthread_mutex_unlock(&kernel->lock);
+  os_unlock(&kernel->lock);
   order_end(queue);
   return start(queue, status);
 }
@@ -159,7 +159,7 @@ anydev_status opencl_native_run(anydev_plugin_device *device, anydev_plugin_queu
                                 anydev_native_function function, void *user_data, int *result) {
   ENTER_DRIVER(device);
   *result = function(queue->handle, user_data);
-  return start(queue, queue->is_imported ? ANYDEV_OK : witnesses_add(queue));
+  return start(queue, queue->is_imported ? ANYDEV_OK : markers_add(queue));
 }
 
 anydev_status opencl_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event) {
@@ -183,7 +183,7 @@ anydev_status opencl_event_record(anydev_plugin_queue *queue, anydev_plugin_even
       CALL(api, clEnqueueMarkerWithWaitList, queue->handle, 0, NULL, &created->handle);
   if (status == ANYDEV_OK) status = CALL(api, clFlush, queue->handle);
   // Work that fails from now on takes the marker with it.
-  witnesses_question(queue);
+  markers_poll(queue);
   created->earlier_failure = atomic_load(&queue->failure);
   if (status == ANYDEV_OK) {
     *event = created;

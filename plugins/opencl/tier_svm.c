@@ -1,6 +1,5 @@
 // Memory through OpenCL 2's shared virtual memory. Host and shared memory are fine-grained. Device
 // memory is coarse-grained, since on a discrete GPU only that lives on the card.
-#include "plugins/common/host.h"
 #include "plugins/opencl/opencl.h"
 
 static anydev_status svm_alloc(anydev_plugin_device *device, anydev_memory_kind kind, size_t size,

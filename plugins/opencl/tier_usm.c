@@ -1,8 +1,7 @@
 // Memory through cl_intel_unified_shared_memory, whose three kinds are ours.
 #include <stdlib.h>
-#include <string.h>
 
-#include "plugins/common/host.h"
+#include "plugins/common/library.h"
 #include "plugins/opencl/opencl.h"
 
 #define USM_FUNCTIONS(X)    \
@@ -24,23 +23,19 @@ static const struct usm *usm_of(const anydev_plugin_device *device) {
   return device->tier_state;
 }
 
+static void *find_extension(void *context, const char *name) {
+  const anydev_plugin_device *device = context;
+  return device->api.clGetExtensionFunctionAddressForPlatform(device->platform, name);
+}
+
 static anydev_status usm_open(anydev_plugin_device *device) {
-  static const struct {
-    const char *name;
-    size_t offset;
-  } functions[] = {
-#define DESCRIBE(name) {#name, offsetof(struct usm, name)},
-      USM_FUNCTIONS(DESCRIBE)};
-  struct usm usm;
-  for (size_t i = 0; i < COUNT_OF(functions); i++) {
-    const char *name = functions[i].name;
-    void *function = device->api.clGetExtensionFunctionAddressForPlatform(device->platform, name);
-    if (!function) return fail(ANYDEV_ERROR_BACKEND, "the driver claims USM but lacks %s", name);
-    memcpy((char *)&usm + functions[i].offset, &function, sizeof function);
-  }
-  device->tier_state = malloc(sizeof usm);
+#define REQUIRED(name) {#name, offsetof(struct usm, name), true},
+  static const struct symbol symbols[] = {USM_FUNCTIONS(REQUIRED)};
+  device->tier_state = malloc(sizeof(struct usm));
   if (!device->tier_state) return fail_no_memory();
-  memcpy(device->tier_state, &usm, sizeof usm);
+  const char *missing =
+      symbols_fill(find_extension, device, symbols, COUNT_OF(symbols), device->tier_state);
+  if (missing) return fail(ANYDEV_ERROR_BACKEND, "the driver claims USM but lacks %s", missing);
   return addresses_open(device);
 }
 
@@ -76,16 +71,12 @@ static anydev_status usm_import(anydev_plugin_device *device, anydev_plugin_memo
   if (type == CL_MEM_TYPE_UNKNOWN_INTEL) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%p is not USM of this device's context", address);
   }
-  if (type == CL_MEM_TYPE_DEVICE_INTEL && memory->kind != ANYDEV_MEMORY_DEVICE) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%p is device memory", address);
-  }
   void *base;
   size_t size;
   TRY(query(device, address, CL_MEM_ALLOC_BASE_PTR_INTEL, &base, sizeof base));
   TRY(query(device, address, CL_MEM_ALLOC_SIZE_INTEL, &size, sizeof size));
-  size_t room = size - (size_t)((uintptr_t)address - (uintptr_t)base);
-  if (memory->size <= room) return addresses_adopt(device, memory, base);
-  return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "the driver has only %zu bytes at %p", room, address);
+  TRY(check_import(memory, type == CL_MEM_TYPE_DEVICE_INTEL, base, size));
+  return addresses_adopt(device, memory, base);
 }
 
 static anydev_status usm_copy(anydev_plugin_queue *queue, const anydev_plugin_span *to,
@@ -128,6 +119,7 @@ const struct tier usm_tier = {
     .name = "usm",
     .requirement = "cl_intel_unified_shared_memory with shared allocations",
     .has_addresses = true,
+    .cpus_use_memory_in_place = true,
     .open = usm_open,
     .alloc = addresses_alloc,
     .free = addresses_free,

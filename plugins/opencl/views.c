@@ -1,7 +1,6 @@
 #include "plugins/opencl/views.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "plugins/opencl/busy.h"
 
@@ -23,10 +22,13 @@ struct root {
   unsigned references;
   struct root *next;
 
-  struct view *views; // by start
-  size_t count, capacity;
+  struct buffer views; // by start
+  size_t views_kept;   // idle ones are dropped when there are this many
   struct busy *busy;
 };
+
+#define VIEWS(root) BUFFER_ITEMS(&(root)->views, struct view)
+#define VIEW_COUNT(root) BUFFER_COUNT(&(root)->views, struct view)
 
 // ---- Roots
 
@@ -36,6 +38,7 @@ static struct root *create_root(anydev_plugin_device *device, cl_mem buffer) {
   device->api.clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof root->size, &root->size, NULL);
   device->api.clRetainMemObject(buffer);
   root->handle = buffer;
+  root->views_kept = VIEWS_KEPT;
   root->next = device->roots;
   device->roots = root;
   return root;
@@ -50,26 +53,27 @@ static struct root **find_root(anydev_plugin_device *device, cl_mem buffer) {
 }
 
 struct root *root_retain(anydev_plugin_device *device, cl_mem buffer) {
-  pthread_mutex_lock(&device->lock);
+  os_lock(&device->lock);
   struct root *root = *find_root(device, buffer);
   if (!root) root = create_root(device, buffer);
   if (root) root->references++;
-  pthread_mutex_unlock(&device->lock);
+  os_unlock(&device->lock);
   return root;
 }
 
 void root_release(anydev_plugin_device *device, struct root *root) {
-  pthread_mutex_lock(&device->lock);
+  os_lock(&device->lock);
+  assert(root->references > 0);
   bool is_last = --root->references == 0;
   if (is_last) *find_root(device, root->handle) = root->next;
-  pthread_mutex_unlock(&device->lock);
+  os_unlock(&device->lock);
   if (!is_last) return;
-  for (size_t i = 0; i < root->count; i++) {
-    device->api.clReleaseMemObject(root->views[i].handle);
+  BUFFER_FOR_EACH (struct view, view, &root->views) {
+    device->api.clReleaseMemObject(view->handle);
   }
   device->api.clReleaseMemObject(root->handle);
   busy_free(root->busy);
-  free(root->views);
+  buffer_free(&root->views);
   free(root);
 }
 
@@ -77,9 +81,9 @@ void root_release(anydev_plugin_device *device, struct root *root) {
 
 static size_t count_before(const struct root *root, size_t start) {
   size_t low = 0;
-  for (size_t high = root->count; low < high;) {
+  for (size_t high = VIEW_COUNT(root); low < high;) {
     size_t middle = low + (high - low) / 2;
-    if (root->views[middle].start < start) {
+    if (VIEWS(root)[middle].start < start) {
       low = middle + 1;
     } else {
       high = middle;
@@ -90,27 +94,15 @@ static size_t count_before(const struct root *root, size_t start) {
 
 static void drop_idle_views(const anydev_plugin_device *device, struct root *root) {
   size_t kept = 0;
-  for (size_t i = 0; i < root->count; i++) {
-    const struct view *view = &root->views[i];
+  BUFFER_FOR_EACH (struct view, view, &root->views) {
     if (view->queue && view->last_use <= atomic_load(&view->queue->finished)) {
       device->api.clReleaseMemObject(view->handle);
     } else {
-      root->views[kept++] = *view;
+      VIEWS(root)[kept++] = *view;
     }
   }
-  root->count = kept;
-}
-
-static anydev_status make_room(const anydev_plugin_device *device, struct root *root) {
-  if (root->count < root->capacity) return ANYDEV_OK;
-  if (root->count >= VIEWS_KEPT) drop_idle_views(device, root);
-  if (root->count < root->capacity / 2) return ANYDEV_OK;
-  size_t capacity = root->capacity ? 2 * root->capacity : 4;
-  struct view *grown = realloc(root->views, capacity * sizeof *grown);
-  if (!grown) return fail_no_memory();
-  root->views = grown;
-  root->capacity = capacity;
-  return ANYDEV_OK;
+  buffer_set_size(&root->views, kept * sizeof(struct view));
+  if (kept >= root->views_kept / 2) root->views_kept *= 2;
 }
 
 static anydev_status create_handle(const struct opencl_api *api, const struct use *use,
@@ -127,18 +119,18 @@ static anydev_status create_handle(const struct opencl_api *api, const struct us
 
 static anydev_status find_view(const anydev_plugin_device *device, const void *owner,
                                const struct use *use, struct view **found) {
+  assert(os_holds_lock(&device->lock));
   struct root *root = use->root;
   for (size_t i = count_before(root, use->start);
-       i < root->count && root->views[i].start == use->start; i++) {
-    *found = &root->views[i];
+       i < VIEW_COUNT(root) && VIEWS(root)[i].start == use->start; i++) {
+    *found = &VIEWS(root)[i];
     if ((*found)->end == use->end && (*found)->owner == owner) return ANYDEV_OK;
   }
-  TRY(make_room(device, root));
+  if (VIEW_COUNT(root) == root->views_kept) drop_idle_views(device, root);
+  if (!buffer_reserve(&root->views, sizeof **found)) return fail_no_memory();
   struct view view = {.start = use->start, .end = use->end, .owner = owner};
   TRY(create_handle(&device->api, use, &view.handle));
-  size_t position = count_before(root, use->start);
-  *found = &root->views[position];
-  memmove(*found + 1, *found, (root->count++ - position) * sizeof view);
+  *found = buffer_insert(&root->views, count_before(root, use->start) * sizeof view, sizeof view);
   **found = view;
   return ANYDEV_OK;
 }
@@ -157,12 +149,12 @@ static anydev_status claim(anydev_plugin_queue *queue, struct use *use) {
 
 anydev_status views_claim(anydev_plugin_queue *queue, struct use *uses, size_t count) {
   anydev_status status = ANYDEV_OK;
-  pthread_mutex_lock(&queue->device->lock);
+  os_lock(&queue->device->lock);
   order_begin(queue);
   for (size_t i = 0; status == ANYDEV_OK && i < count; i++) {
     if (uses[i].root) status = claim(queue, &uses[i]);
   }
-  pthread_mutex_unlock(&queue->device->lock);
+  os_unlock(&queue->device->lock);
   TRY(status);
   return order_enqueue_waits(queue);
 }
@@ -172,21 +164,21 @@ static void drop_outdated_export(const anydev_plugin_device *device, const void 
                                  const struct use *use) {
   struct root *root = use->root;
   for (size_t i = count_before(root, use->start);
-       i < root->count && root->views[i].start == use->start; i++) {
-    struct view *view = &root->views[i];
+       i < VIEW_COUNT(root) && VIEWS(root)[i].start == use->start; i++) {
+    struct view *view = &VIEWS(root)[i];
     if (view->owner != owner || view->end == use->end) continue;
     device->api.clReleaseMemObject(view->handle);
-    memmove(view, view + 1, (--root->count - i) * sizeof *view);
+    buffer_remove(&root->views, i * sizeof *view, sizeof *view);
     return;
   }
 }
 
 anydev_status views_export(anydev_plugin_device *device, const void *owner, struct use *use) {
   struct view *view;
-  pthread_mutex_lock(&device->lock);
+  os_lock(&device->lock);
   drop_outdated_export(device, owner, use);
   anydev_status status = find_view(device, owner, use, &view);
   if (status == ANYDEV_OK) use->view = view->handle;
-  pthread_mutex_unlock(&device->lock);
+  os_unlock(&device->lock);
   return status;
 }

@@ -33,7 +33,7 @@ static void start(void) {
   load_raw_driver("libcuda.so.1");
 }
 
-static anydev_device *opencl_twin(void) {
+static anydev_device *same_card_in_opencl(void) {
   return device_named("opencl:gpu");
 }
 
@@ -54,7 +54,7 @@ static void expect_sequence(anydev_queue *on, const void *words, size_t count, u
 
 START_TEST(the_card_is_listed_twice_and_marked_as_one) {
   const anydev_device_info *cuda = anydev_device_get_info(gpu);
-  const anydev_device_info *opencl = anydev_device_get_info(opencl_twin());
+  const anydev_device_info *opencl = anydev_device_get_info(same_card_in_opencl());
   ck_assert(cuda->has_uuid && memcmp(cuda->uuid, opencl->uuid, sizeof cuda->uuid) == 0);
   ck_assert_str_eq(cuda->pci_address, opencl->pci_address);
   ck_assert_int_eq(cuda->duplicate_of, -1);
@@ -65,9 +65,9 @@ END_TEST
 
 START_TEST(memory_is_copied_between_the_two_backends) {
   enum { COUNT = 20000000, SIZE = 4 * COUNT };
-  anydev_queue *other = anydev_default_queue(opencl_twin());
+  anydev_queue *other = anydev_default_queue(same_card_in_opencl());
   void *first = allocate(gpu, ANYDEV_MEMORY_DEVICE, SIZE);
-  void *middle = allocate(opencl_twin(), ANYDEV_MEMORY_DEVICE, SIZE);
+  void *middle = allocate(same_card_in_opencl(), ANYDEV_MEMORY_DEVICE, SIZE);
   void *last = allocate(gpu, ANYDEV_MEMORY_DEVICE, SIZE);
   anydev_queue *copier = _i ? other : queue;
   ASSERT_OK(
@@ -84,7 +84,7 @@ END_TEST
 START_TEST(a_copy_and_a_fill_above_4_gib_are_whole) {
   const size_t size = ((size_t)4 << 30) + (64 << 20);
   const size_t count = size / sizeof(uint64_t);
-  anydev_device *device = _i ? opencl_twin() : gpu;
+  anydev_device *device = _i ? same_card_in_opencl() : gpu;
   anydev_queue *on = anydev_default_queue(device);
   char *first = allocate(device, ANYDEV_MEMORY_DEVICE, size);
   char *second = allocate(device, ANYDEV_MEMORY_DEVICE, size);

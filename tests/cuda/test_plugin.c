@@ -233,20 +233,20 @@ END_TEST
 START_TEST(peers_copy_and_wait_without_the_host) {
   void *source = allocate(card(0), ANYDEV_MEMORY_DEVICE, 4);
   void *target = allocate(card(1), ANYDEV_MEMORY_DEVICE, 4);
-  uint32_t *witness = allocate(card(0), ANYDEV_MEMORY_HOST, 4);
-  *witness = 0;
+  uint32_t *sentinel = allocate(card(0), ANYDEV_MEMORY_HOST, 4);
+  *sentinel = 0;
   int allocations = driver->live_allocations;
   for (int i = 0; i < 8; i++) { // more than the core's polls get through
     ASSERT_OK(anydev_fill(queue_of(0), source, "", 1, 4));
     ASSERT_OK(anydev_fill(queue_of(1), target, "", 1, 4));
   }
-  ASSERT_OK(anydev_fill(queue_of(0), witness, "w", 1, 4));
+  ASSERT_OK(anydev_fill(queue_of(0), sentinel, "w", 1, 4));
   ASSERT_OK(anydev_fill(queue_of(0), source, &(uint32_t){77}, 4, 4));
   ASSERT_OK(anydev_queue_wait_event(queue_of(1), record(queue_of(0))));
   ASSERT_OK(anydev_copy(queue_of(1), target, source, 4));
-  ck_assert(*witness == 0 && driver->live_allocations == allocations);
+  ck_assert(*sentinel == 0 && driver->live_allocations == allocations);
   ck_assert_uint_eq(read_word(queue_of(1), target), 77);
-  ck_assert(*witness != 0 && driver->peers_enabled == 1);
+  ck_assert(*sentinel != 0 && driver->peers_enabled == 1);
 }
 END_TEST
 

@@ -1,4 +1,4 @@
-// A build from start to end, and what all of its passes use.
+// What all the passes of a build use.
 #include "plugins/common/clc/clc.h"
 
 #include <stdarg.h>
@@ -57,6 +57,13 @@ void *clc_alloc(struct clc *clc, size_t size) {
   return block->bytes + block->used - size;
 }
 
+void clc_free_arena(struct clc *clc) {
+  for (struct arena_block *block = clc->arena, *next; block; block = next) {
+    next = block->next;
+    free(block);
+  }
+}
+
 const char *clc_format(struct clc *clc, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -70,6 +77,7 @@ const char *clc_format(struct clc *clc, const char *format, ...) {
 }
 
 struct name *clc_name(struct clc *clc, const char *text, size_t length) {
+  if (!clc->names) clc->names = clc_alloc(clc, NAME_BUCKETS * sizeof(struct name *));
   uint32_t hash = 0;
   for (size_t i = 0; i < length; i++) {
     hash = hash * 31 + (unsigned char)text[i];
@@ -96,12 +104,7 @@ bool token_is(const struct token *token, const char *text) {
 }
 
 bool token_is_among(const struct token *token, const char *words) {
-  const char *text = token->name->text;
-  size_t length = strlen(text);
-  for (const char *at = words; length && (at = strstr(at, text)); at++) {
-    if ((at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length])) return true;
-  }
-  return false;
+  return text_has_word(words, token->name->text);
 }
 
 void tokens_add(struct clc *clc, struct tokens *tokens, struct token token) {
@@ -120,33 +123,4 @@ void edit_before(struct clc *clc, struct token *token, const char *text) {
 
 void edit_after(struct clc *clc, struct token *token, const char *text) {
   token->after = token->after ? clc_format(clc, "%s %s", token->after, text) : text;
-}
-
-static void run_passes(struct clc *clc, const char *source, const char *options) {
-  clc->names = clc_alloc(clc, NAME_BUCKETS * sizeof(struct name *));
-  clc_read_options(clc, options);
-  clc_preprocess(clc, source);
-  clc_outline(clc);
-  clc_rewrite_words(clc);
-  clc_rewrite_vectors(clc);
-  clc_rewrite_storage(clc);
-}
-
-anydev_status clc_run(enum clc_target target, const char *source, const char *options,
-                      void (*finish)(struct clc *clc, void *context), void *context) {
-  // On the heap, so that longjmp leaves its contents defined.
-  struct clc *volatile clc = calloc(1, sizeof *clc);
-  if (!clc) return fail_no_memory();
-  clc->target = target;
-  if (setjmp(clc->escape) == 0) {
-    run_passes(clc, source, options);
-    finish(clc, context);
-  }
-  for (struct arena_block *block = clc->arena, *next; block; block = next) {
-    next = block->next;
-    free(block);
-  }
-  anydev_status status = clc->status;
-  free(clc);
-  return status;
 }

@@ -114,14 +114,15 @@ struct clc {
   struct token *first; // the preprocessed program, with a TOKEN_END before and after it
   struct clc_function *functions;
   bool has_barrier;
+  struct buffer split_text; // here, so that clc_run frees it after an error
 };
 
-// Translates the source, and calls `finish` with the result while it exists (clc.c).
+// Translates the source, and calls `finish` with the result while it exists (run.c).
 anydev_status clc_run(enum clc_target target, const char *source, const char *options,
                       void (*finish)(struct clc *clc, void *context), void *context);
 
-// For the CPU: gives each kernel with a barrier, if it can, a twin `__split_NAME` that takes the
-// same arguments and runs a whole work-group (split.c).
+// For the CPU: gives each kernel with a barrier, if it can, a second form `__split_NAME` that
+// takes the same arguments and runs a whole work-group (split_write.c).
 void clc_split_at_barriers(struct clc *clc);
 
 // Appends the prelude, `runtime` and the program, which is in namespace clc::program (print.c).
@@ -141,6 +142,7 @@ _Noreturn void clc_fail(struct clc *clc, const struct token *token, const char *
 _Noreturn void clc_fail_no_memory(struct clc *clc);
 
 void *clc_alloc(struct clc *clc, size_t size); // zeroed
+void clc_free_arena(struct clc *clc);
 const char *clc_format(struct clc *clc, const char *format, ...) ANYDEV_PRINTF(2, 3);
 struct name *clc_name(struct clc *clc, const char *text, size_t length);
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "plugins/common/clc/clc.h"
-#include "plugins/common/host.h"
 
 static const char *param_type(struct clc *clc, const struct clc_function *kernel, size_t index) {
   return clc_format(clc, "__param_type<%zu, program::%s>", index, clc_function_name(kernel));

@@ -21,15 +21,6 @@ static const char *const harmless_options[] = {
     "-cl-uniform-work-group-size",
 };
 
-// NULL at the end of the text.
-static char *take_word(struct clc *clc, const char **text) {
-  *text += strspn(*text, WORD_BLANKS);
-  if (!**text) return NULL;
-  char *word = clc_alloc(clc, strlen(*text) + 1);
-  read_word(text, word);
-  return word;
-}
-
 static void define(struct clc *clc, char *definition) {
   // A line break would end the directive.
   for (char *at = definition; (at = strpbrk(at, "\r\n"));) {
@@ -73,12 +64,13 @@ static void apply_flag(struct clc *clc, const char *word) {
 
 void clc_read_options(struct clc *clc, const char *text) {
   clc->definitions = "";
-  for (char *word; (word = take_word(clc, &text));) {
+  char *rest = memcpy(clc_alloc(clc, strlen(text) + 1), text, strlen(text));
+  for (char *word; (word = cut_word(&rest));) {
     if (word[0] != '-' || (word[1] != 'D' && word[1] != 'I')) {
       apply_flag(clc, word);
       continue;
     }
-    char *value = word[2] ? word + 2 : take_word(clc, &text);
+    char *value = word[2] ? word + 2 : cut_word(&rest);
     if (!value) clc_fail(clc, NULL, "the option %s needs a value", word);
     if (word[1] == 'D') define(clc, value);
     if (word[1] == 'I') add_folder(clc, value);

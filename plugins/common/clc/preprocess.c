@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/os/file.h"
 #include "plugins/common/clc/macro.h"
 
 enum { MAX_INCLUDE_DEPTH = 64, MAX_INCLUDE_BYTES = 64 << 20 };
@@ -54,19 +54,19 @@ static void enter(struct preprocessor *state, const char *text, const char *name
 }
 
 // A name that stands for the file, however its path is spelt.
-static struct name *identify(struct clc *clc, const struct stat *status) {
+static struct name *identify(struct clc *clc, const struct os_file_state *status) {
   const char *text =
-      clc_format(clc, "file %ju %ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+      clc_format(clc, "file %ju %ju", (uintmax_t)status->id.volume, (uintmax_t)status->id.number);
   return clc_name(clc, text, strlen(text));
 }
 
 static bool try_include(struct preprocessor *state, const struct token *directive,
                         const char *path) {
-  struct stat status;
-  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  struct os_file_state status;
+  if (os_examine_file(path, &status) != 0 || !status.is_regular) return false;
   if (identify(state->clc, &status)->flags) return true; // it said #pragma once
-  if (status.st_size > MAX_INCLUDE_BYTES) clc_fail(state->clc, directive, "%s is too large", path);
-  size_t size = (size_t)status.st_size;
+  if (status.size > MAX_INCLUDE_BYTES) clc_fail(state->clc, directive, "%s is too large", path);
+  size_t size = (size_t)status.size;
   char *text = clc_alloc(state->clc, size + 1);
   FILE *stream = fopen(path, "re");
   if (!stream && errno == ENOMEM) clc_fail_no_memory(state->clc);
@@ -142,13 +142,14 @@ static void branch(struct preprocessor *state, const struct token *directive, st
 static void pragma(struct preprocessor *state, struct tokens line) {
   struct clc *clc = state->clc;
   const char *text = spell(clc, line.items, line.count);
-  struct stat status;
+  struct os_file_state status;
   if (strcmp(text, "OPENCL FP_CONTRACT OFF") == 0) clc->forbids_contraction = true;
   if (line.count && token_is(line.items, "pack")) {
     clc_fail(clc, line.items,
              "this backend does not support #pragma pack; use the packed attribute");
   }
-  if (strcmp(text, "once") == 0 && state->file->path && stat(state->file->path, &status) == 0) {
+  if (strcmp(text, "once") == 0 && state->file->path &&
+      os_examine_file(state->file->path, &status) == 0) {
     identify(clc, &status)->flags = 1;
   }
   // A GPU needs these to keep arrays in registers. The host's compiler decides for itself.

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "plugins/common/clc/clc.h"
-#include "plugins/common/host.h"
 
 const char *clc_function_name(const struct clc_function *function) {
   return function->name->instead ? function->name->instead : function->name->name->text;

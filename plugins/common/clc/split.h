@@ -54,7 +54,7 @@ struct variable {
   bool is_parameter, is_pointer, is_array, is_written;
   bool may_escape; // a pointer to it may exist
 
-  size_t bound_in; // the last scope of the twin that it was made visible in
+  size_t bound_in; // the last scope of the output that it was made visible in
 };
 
 struct token_note {
@@ -75,9 +75,6 @@ struct split {
   struct token *tail; // where what follows the last barrier starts
   int depth;
   bool has_sleepers;
-
-  char *text;
-  size_t size, capacity;
   size_t scope_count;
 };
 
@@ -86,7 +83,11 @@ static inline struct token_note *split_note(const struct split *split, const str
 }
 
 // Leaves the kernel whole, and notes why.
-_Noreturn void split_refuse(struct split *split, const struct token *token, const char *obstacle);
+static inline _Noreturn void split_refuse(struct split *split, const struct token *token,
+                                          const char *obstacle) {
+  split->obstacle = clc_format(split->clc, "%s:%d: %s", token->file, token->line, obstacle);
+  longjmp(split->escape, 1);
+}
 
 // The steps, in order, each in the file of its name.
 void split_calls(struct split *split);

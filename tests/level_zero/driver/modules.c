@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "driver.h"
-#include "plugins/common/process.h"
 #include "plugins/common/spirv.h"
+#include "plugins/common/workspace.h"
 
 enum { MAX_KERNELS = 64, MAX_ARGS = 32, MAX_VALUE = 256 };
 enum { MAX_GROUP_SIZE_TYPE = 0x10013, SUB_GROUP_SIZE = 8 };
@@ -60,7 +60,7 @@ struct launch {
 // ---- Modules
 
 static bool translate(const struct spirv_module *spirv, struct buffer *bitcode) {
-  struct workspace workspace;
+  struct temp_folder workspace;
   char input[PATH_MAX];
   char output[PATH_MAX];
   if (workspace_create(&workspace)) return false;
@@ -73,7 +73,7 @@ static bool translate(const struct spirv_module *spirv, struct buffer *bitcode) 
                            NULL};
   bool is_done = !workspace_write(&workspace, "in.spv", spirv->words, spirv->word_count * 4) &&
                  !workspace_run(&workspace, command, "out.bc", bitcode);
-  workspace_remove(&workspace);
+  temp_folder_remove(&workspace);
   return is_done;
 }
 

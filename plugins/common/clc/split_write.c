@@ -1,27 +1,15 @@
-// Writing the twin of a kernel that runs a whole work-group. The CPU plugin's runtime.hpp has the
+// Writing the form of a kernel that runs a whole work-group. The CPU plugin's runtime.hpp has the
 // `__work_group` that it is written in terms of.
-#include "plugins/common/clc/split.h"
-
 #include <string.h>
 
-void split_refuse(struct split *split, const struct token *token, const char *obstacle) {
-  split->obstacle = clc_format(split->clc, "%s:%d: %s", token->file, token->line, obstacle);
-  longjmp(split->escape, 1);
-}
+#include "plugins/common/clc/split.h"
 
 // ---- Text
 
 static void put(struct split *split, const char *text) {
-  size_t length = text ? strlen(text) : 0;
-  if (length == 0) return;
-  if (split->size + length + 2 > split->capacity) {
-    split->capacity = 2 * (split->size + length + 2);
-    char *grown = clc_alloc(split->clc, split->capacity);
-    split->text = split->size ? memcpy(grown, split->text, split->size) : grown;
-  }
-  split->text[split->size++] = ' ';
-  memcpy(split->text + split->size, text, length + 1);
-  split->size += length;
+  if (!text || !*text) return;
+  buffer_append(&split->clc->split_text, " ", 1);
+  buffer_append(&split->clc->split_text, text, strlen(text));
 }
 
 #define PUT(split, ...) put(split, clc_format((split)->clc, __VA_ARGS__))
@@ -384,7 +372,7 @@ static void put_block(struct split *split, const struct statement *statement) {
 }
 // NOLINTEND(misc-no-recursion)
 
-static void put_twin(struct split *split) {
+static void put_kernel(struct split *split) {
   const struct token *name = split->kernel.name;
   PUT(split, "struct __tag_%s; __attribute__((flatten, noinline)) void __split_%s",
       name->name->text, name->name->text);
@@ -402,7 +390,7 @@ static void put_twin(struct split *split) {
   put(split, "}");
 }
 
-static void write_twin(struct split *split) {
+static void try_to_split(struct split *split) {
   if (setjmp(split->escape) != 0) return;
   split_calls(split);
   size_t token_count = (size_t)(split->kernel.body->partner - split->kernel.name) + 1;
@@ -410,7 +398,7 @@ static void write_twin(struct split *split) {
   split_statements(split);
   split_variables(split);
   split_uniformity(split);
-  put_twin(split);
+  put_kernel(split);
 }
 
 void clc_split_at_barriers(struct clc *clc) {
@@ -420,9 +408,13 @@ void clc_split_at_barriers(struct clc *clc) {
     struct split *split = clc_alloc(clc, sizeof *split);
     split->clc = clc;
     split->kernel = *kernel;
-    write_twin(split);
+    try_to_split(split);
     kernel->obstacle = split->obstacle;
     kernel->is_split = !split->obstacle;
-    if (kernel->is_split) edit_after(clc, kernel->body->partner, split->text);
+    if (clc->split_text.failed) clc_fail_no_memory(clc);
+    if (kernel->is_split) {
+      edit_after(clc, kernel->body->partner, clc_format(clc, "%s", clc->split_text.data));
+    }
+    buffer_free(&clc->split_text);
   }
 }

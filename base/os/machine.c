@@ -1,12 +1,12 @@
-#include "plugins/cpu/machine.h"
+#include "base/os/machine.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/os/file.h"
+#include "base/os/thread.h"
 
 enum { MAX_TEXT = 8192 };
 
@@ -14,25 +14,18 @@ static uint64_t least(uint64_t left, uint64_t right) {
   return left < right ? left : right;
 }
 
-// As much of the file as fits, or "". With stdio, a shortage of memory would look like a missing
-// file, and so like no limit.
-static char *read_start(const char *path, char *text, size_t size) {
-  size_t length = 0;
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  for (ssize_t count; file >= 0 && (count = read(file, text + length, size - 1 - length)) > 0;) {
-    length += (size_t)count;
-  }
-  if (file >= 0) close(file);
-  text[length] = '\0';
+// Returns `text`, which is "" if the file is missing.
+static char *read_in(const char *folder, const char *name, char *text, size_t size) {
+  char path[PATH_MAX];
+  os_print_path(path, "%s/%s", folder, name);
+  os_read_start(path, text, size);
   return text;
 }
 
 // Reads up to two positive numbers. "max", "-1" and a missing file all give none.
 static int read_numbers(const char *folder, const char *name, uint64_t numbers[2]) {
-  char path[PATH_MAX + 32];
   char text[64];
-  snprintf(path, sizeof path, "%s/%s", folder, name);
-  char *at = read_start(path, text, sizeof text);
+  char *at = read_in(folder, name, text, sizeof text);
   int count = 0;
   for (long long number; count < 2 && (number = strtoll(at, &at, 10)) > 0;) {
     numbers[count++] = (uint64_t)number;
@@ -71,10 +64,8 @@ static uint64_t statistic(const char *text, const char *key) {
 // The caches that the kernel drops before it refuses memory. Its counts "file" and "cache" would
 // include tmpfs, which it cannot drop. In version 1, only the totals include the children.
 static uint64_t read_reclaimable(const char *folder) {
-  char path[PATH_MAX + 32];
   char text[MAX_TEXT];
-  snprintf(path, sizeof path, "%s/memory.stat", folder);
-  if (strstr(read_start(path, text, sizeof text), "total_active_file ")) {
+  if (strstr(read_in(folder, "memory.stat", text, sizeof text), "total_active_file ")) {
     return statistic(text, "total_active_file") + statistic(text, "total_inactive_file");
   }
   return statistic(text, "active_file") + statistic(text, "inactive_file") +
@@ -102,10 +93,9 @@ static bool lists_controller(char *list, const char *controller) {
 static uint64_t cgroup_limit(const char *root, const char *controller,
                              uint64_t (*read_limit)(const char *folder)) {
   char folder[PATH_MAX];
-  snprintf(folder, sizeof folder, "%s/proc/self/cgroup", root);
   char text[MAX_TEXT];
   uint64_t limit = UINT64_MAX;
-  for (char *lines = read_start(folder, text, sizeof text); lines;) {
+  for (char *lines = read_in(root, "proc/self/cgroup", text, sizeof text); lines;) {
     char *rest = strsep(&lines, "\n");
     strsep(&rest, ":");
     char *controllers = strsep(&rest, ":");
@@ -134,10 +124,7 @@ uint64_t cgroup_available_bytes(const char *root) {
 }
 
 unsigned machine_processors(void) {
-  cpu_set_t masks[8]; // one holds 1,024 processors, and the kernel refuses a mask that is too short
-  bool has_mask = sched_getaffinity(0, sizeof masks, masks) == 0;
-  long count = has_mask ? CPU_COUNT_S(sizeof masks, masks) : sysconf(_SC_NPROCESSORS_ONLN);
-  return (unsigned)least(count > 0 ? (uint64_t)count : 1, cgroup_processors(""));
+  return (unsigned)least(os_processor_count(), cgroup_processors(""));
 }
 
 uint64_t machine_memory_bytes(void) {
@@ -155,52 +142,18 @@ uint64_t machine_available_bytes(void) {
 
 bool machine_read_field(const char *path, const char *key, char *value, size_t size) {
   char text[MAX_TEXT];
-  for (char *lines = read_start(path, text, sizeof text); lines;) {
+  os_read_start(path, text, sizeof text);
+  for (char *lines = text; lines;) {
     const char *line = strsep(&lines, "\n");
     const char *colon = strchr(line, ':');
-    if (!colon || strncmp(line, key, strlen(key)) != 0) continue;
+    if (!colon || !text_starts_with(line, key)) continue;
     snprintf(value, size, "%s", colon + strspn(colon, ": \t"));
     return true;
   }
   return false;
 }
 
-#if defined(__x86_64__)
-
-#define AVX2_OPTIONS "-mtune=native", "-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"
-
-unsigned machine_isa_level(void) {
-  __builtin_cpu_init();
-  if (!__builtin_cpu_supports("sse4.2") || !__builtin_cpu_supports("popcnt")) return 0;
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-      !__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2")) {
-    return 1;
-  }
-  bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-                    __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-  return has_avx512 ? 3 : 2;
+void machine_name_processor(char *model, char *vendor, size_t size) {
+  machine_read_field("/proc/cpuinfo", "model name", model, size);
+  machine_read_field("/proc/cpuinfo", "vendor_id", vendor, size);
 }
-
-const char *const *machine_isa_options(unsigned level) {
-  static const char *const options[][11] = {
-      {NULL},
-      {"-msse4.2", "-mpopcnt"},
-      {AVX2_OPTIONS},
-      {AVX2_OPTIONS, "-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq"},
-  };
-  return options[level];
-}
-
-#else
-
-unsigned machine_isa_level(void) {
-  return 0;
-}
-
-const char *const *machine_isa_options(unsigned level) {
-  static const char *const none[] = {NULL};
-  (void)level;
-  return none;
-}
-
-#endif

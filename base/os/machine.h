@@ -1,6 +1,6 @@
 // What this process may use of the machine.
-#ifndef ANYDEV_PLUGINS_CPU_MACHINE_H
-#define ANYDEV_PLUGINS_CPU_MACHINE_H
+#ifndef ANYDEV_BASE_OS_MACHINE_H
+#define ANYDEV_BASE_OS_MACHINE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -21,11 +21,7 @@ uint64_t machine_available_bytes(void);
 // Copies the value of the first "key : value" line of a file such as /proc/cpuinfo.
 bool machine_read_field(const char *path, const char *key, char *value, size_t size);
 
-// Instruction sets come in levels, each with all of the one below. Code is compiled for a level
-// and not for a model, so that a saved program loads on every machine that can run it.
-unsigned machine_isa_level(void);
-
-// The compiler's options for a level, ending with NULL.
-const char *const *machine_isa_options(unsigned level);
+// Leaves alone what the system does not tell.
+void machine_name_processor(char *model, char *vendor, size_t size);
 
 #endif

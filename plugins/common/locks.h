@@ -1,0 +1,16 @@
+// The order in which a plugin takes its locks. The core's ranks are counted apart from these.
+#ifndef ANYDEV_PLUGINS_COMMON_LOCKS_H
+#define ANYDEV_PLUGINS_COMMON_LOCKS_H
+
+#include "base/os/lock.h"
+
+enum {
+  RANK_DRIVER, // around every call to a driver that is not thread-safe
+  RANK_PROGRAM,
+  RANK_KERNEL,
+  RANK_DEVICE, // a fork holds that of every device at once
+  RANK_QUEUE,
+  RANK_LEAF, // no other lock is taken under it
+};
+
+#endif
