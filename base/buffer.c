@@ -57,10 +57,8 @@ void buffer_print(struct buffer *buffer, const char *format, ...) {
   char *text;
   int length = vasprintf(&text, format, arguments);
   va_end(arguments);
-  if (length < 0) {
-    buffer->failed = true;
-    return;
-  }
+  buffer->failed |= length < 0;
+  if (length < 0) return;
   buffer_append(buffer, text, (size_t)length);
   free(text);
 }

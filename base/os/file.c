@@ -177,12 +177,8 @@ int os_list_folder(const char *folder, const char *suffix, char **paths, size_t 
 }
 
 char *os_folder_of(const char *path) {
-  const char *slash = strrchr(path, '/');
-  int length = slash ? (int)(slash - path) : 0;
-  if (path[0] == '/') return text_format("%.*s", length, path);
-  char *current = getcwd(NULL, 0);
-  char *folder = current ? text_format("%s%s%.*s", current, slash ? "/" : "", length, path) : NULL;
-  free(current);
+  char *folder = os_absolute_path(path);
+  if (folder) *strrchr(folder, '/') = '\0';
   return folder;
 }
 

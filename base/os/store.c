@@ -1,6 +1,5 @@
 #include "base/os/store.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -198,18 +197,12 @@ static int add_file(const struct store *store, const char *name, struct buffer *
 
 int store_list(const struct store *store, bool (*is_wanted)(const char *name),
                struct buffer *files) {
-  int folder = openat(store->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder < 0) return errno;
-  DIR *stream = fdopendir(folder);
-  if (!stream) {
-    close(folder);
-    return ENOMEM;
+  struct os_folder names = {.file = openat(store->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  int error = names.file < 0 ? errno : 0;
+  for (const char *name; !error && (name = os_folder_next(&names));) {
+    if (is_wanted(name)) error = add_file(store, name, files);
   }
-  int error = 0;
-  for (struct dirent *entry; !error && (entry = readdir(stream));) {
-    if (is_wanted(entry->d_name)) error = add_file(store, entry->d_name, files);
-  }
-  closedir(stream);
+  os_folder_close(&names);
   return error;
 }
 
@@ -231,9 +224,8 @@ static bool is_abandoned(const struct store *store, const struct store_file *par
 void store_sweep(const struct store *store) {
   struct buffer list = {0};
   store_list(store, is_partial, &list);
-  const struct store_file *files = BUFFER_ITEMS(&list, struct store_file);
-  for (size_t i = 0; i < BUFFER_COUNT(&list, struct store_file); i++) {
-    if (is_abandoned(store, &files[i])) store_remove(store, files[i].name);
+  BUFFER_FOR_EACH (struct store_file, file, &list) {
+    if (is_abandoned(store, file)) store_remove(store, file->name);
   }
   buffer_free(&list);
 }

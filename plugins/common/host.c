@@ -6,6 +6,13 @@
 
 const anydev_plugin_host *core;
 
+const struct driver_error *driver_error_find(const struct driver_error *errors, int code) {
+  while (errors->name && errors->code != code) {
+    errors++;
+  }
+  return errors;
+}
+
 anydev_status fail_format(anydev_format format, uint32_t formats) {
   static const char *const names[] = {"OpenCL C", "SPIR-V", "CUDA C", "binaries", "host functions"};
   char taken[80] = "";

@@ -24,6 +24,16 @@ static inline anydev_status buffer_status(const struct buffer *buffer) {
   return buffer->failed ? fail_no_memory() : ANYDEV_OK;
 }
 
+// A line in the table of what a driver's results mean.
+struct driver_error {
+  const char *name;
+  int code;
+  anydev_status status;
+};
+
+// The table ends with a line that has no name, which stands for every other code.
+const struct driver_error *driver_error_find(const struct driver_error *errors, int code);
+
 // Fails with UNSUPPORTED, naming the formats that the device does take.
 anydev_status fail_format(anydev_format format, uint32_t formats);
 

@@ -24,8 +24,8 @@ static anydev_status count_threads(const anydev_plugin_host *host, uint32_t *cou
   return ANYDEV_OK;
 }
 
-static anydev_status cpu_enumerate(const anydev_plugin_host *host, const char *driver,
-                                   anydev_plugin_report_device report, void *context) {
+anydev_status cpu_enumerate(const anydev_plugin_host *host, const char *driver,
+                            anydev_plugin_report_device report, void *context) {
   (void)driver;
   char name[128] = "Host processor";
   char vendor[sizeof name] = "";
@@ -59,8 +59,8 @@ static anydev_status cpu_enumerate(const anydev_plugin_host *host, const char *d
   return report(context, "", &info);
 }
 
-static anydev_status cpu_open(const anydev_plugin_host *host, const char *key,
-                              const anydev_device_info *listed, anydev_plugin_device **device) {
+anydev_status cpu_open(const anydev_plugin_host *host, const char *key,
+                       const anydev_device_info *listed, anydev_plugin_device **device) {
   (void)key;
   *device = malloc(sizeof **device);
   if (!*device) return fail_no_memory();
@@ -72,14 +72,14 @@ static anydev_status cpu_open(const anydev_plugin_host *host, const char *key,
   return status;
 }
 
-static void cpu_close(anydev_plugin_device *device) {
+void cpu_close(anydev_plugin_device *device) {
   workers_stop(device->workers);
   free(device);
 }
 
 // A page is aligned well enough. Mapping, unlike malloc, really returns the memory when freed.
-static anydev_status cpu_alloc(anydev_plugin_device *device, size_t alignment,
-                               anydev_plugin_memory *memory) {
+anydev_status cpu_alloc(anydev_plugin_device *device, size_t alignment,
+                        anydev_plugin_memory *memory) {
   (void)device;
   (void)alignment;
   memory->address = os_map(memory->size, 1, true);
@@ -91,7 +91,7 @@ static anydev_status cpu_alloc(anydev_plugin_device *device, size_t alignment,
   return ANYDEV_OK;
 }
 
-static void cpu_free(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+void cpu_free(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
   (void)device;
   os_unmap(memory->address, memory->size);
 }
@@ -104,13 +104,13 @@ static anydev_status cpu_available_memory(anydev_plugin_device *device, uint64_t
 
 // ---- Native handles. Any of the application's memory is the device's, and there is no driver.
 
-static anydev_status cpu_native_device(anydev_plugin_device *device, anydev_native_device *native) {
+anydev_status cpu_native_device(anydev_plugin_device *device, anydev_native_device *native) {
   (void)device;
   native->api = "host";
   return ANYDEV_OK;
 }
 
-static anydev_status cpu_import_memory(anydev_plugin_device *device, anydev_plugin_memory *memory) {
+anydev_status cpu_import_memory(anydev_plugin_device *device, anydev_plugin_memory *memory) {
   (void)device;
   if (!memory->address) return fail(ANYDEV_ERROR_UNSUPPORTED, "the host has no buffer objects");
   memory->flags = ANYDEV_POINTER_HOST_ACCESSIBLE;
@@ -121,8 +121,8 @@ static anydev_status fail_no_native_queues(void) {
   return fail(ANYDEV_ERROR_UNSUPPORTED, "the host has no native queues; use a host kernel");
 }
 
-static anydev_status cpu_native_run(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                                    anydev_native_function function, void *user_data, int *result) {
+anydev_status cpu_native_run(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                             anydev_native_function function, void *user_data, int *result) {
   (void)device;
   (void)queue;
   (void)function;
@@ -131,8 +131,8 @@ static anydev_status cpu_native_run(anydev_plugin_device *device, anydev_plugin_
   return fail_no_native_queues();
 }
 
-static anydev_status cpu_import_queue(anydev_plugin_device *device, void *native_queue,
-                                      unsigned flags, anydev_plugin_queue **queue) {
+anydev_status cpu_import_queue(anydev_plugin_device *device, void *native_queue, unsigned flags,
+                               anydev_plugin_queue **queue) {
   (void)device;
   (void)native_queue;
   (void)flags;
@@ -151,36 +151,12 @@ static void cpu_at_fork(anydev_plugin_device *device, anydev_plugin_fork_stage s
 const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const config_keys[] = {"threads", "compiler", NULL};
   static const anydev_plugin table = {
-      ANYDEV_PLUGIN_HEADER,
+      FILL_USUAL_SLOTS(cpu),
       .flags = ANYDEV_PLUGIN_DRIVERLESS,
       .config_keys = config_keys,
-      .enumerate = cpu_enumerate,
-      .open = cpu_open,
-      .close = cpu_close,
-      .alloc = cpu_alloc,
-      .free = cpu_free,
-      .copy = cpu_copy,
-      .sync = cpu_sync,
-      .fill = cpu_fill,
       .available_memory = cpu_available_memory,
-      .queue_create = cpu_queue_create,
-      .queue_destroy = cpu_queue_destroy,
-      .queue_wait_event = cpu_queue_wait_event,
-      .event_record = cpu_event_record,
-      .event_destroy = cpu_event_destroy,
-      .event_wait = cpu_event_wait,
-      .event_elapsed = cpu_event_elapsed,
-      .program_create = cpu_program_create,
-      .program_destroy = cpu_program_destroy,
-      .program_binary = cpu_program_binary,
-      .launch = cpu_launch,
-      .native_device = cpu_native_device,
       .native_memory = native_memory_by_address,
-      .native_run = cpu_native_run,
-      .import_memory = cpu_import_memory,
       .import_release = import_release_nothing,
-      .import_queue = cpu_import_queue,
-      .build_identity = cpu_build_identity,
       .at_fork = cpu_at_fork,
   };
   static const char *const build_variables[] = {"GCC_EXEC_PREFIX",      "COMPILER_PATH",

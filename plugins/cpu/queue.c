@@ -349,18 +349,14 @@ anydev_status cpu_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_eve
 }
 
 anydev_status cpu_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event) {
-  anydev_plugin_event *created = malloc(sizeof *created);
+  anydev_plugin_event *created = *event = malloc(sizeof *created);
   if (!created) return fail_no_memory();
   created->queue = queue;
   created->count = atomic_load(&queue->submitted) + 1;
   created->time_ns = 0;
   created->outcome.status = ANYDEV_ERROR_FORKED; // unless its command runs
   anydev_status status = submit_event_command(queue, (struct event_command){{run_record}, created});
-  if (status == ANYDEV_OK) {
-    *event = created;
-  } else {
-    free(created);
-  }
+  if (status != ANYDEV_OK) free(created);
   return status;
 }
 

@@ -3,18 +3,10 @@
 #include "base/os/process.h"
 #include "plugins/common/library.h"
 
-#define ERROR(name, value, status) {name, ANYDEV_ERROR_##status},
-
-static const struct {
-  cu_result result;
-  anydev_status status;
-} errors[] = {CUDA_ERRORS(ERROR)};
-
 anydev_status cuda_status_of(cu_result result) {
-  for (size_t i = 0; i < COUNT_OF(errors); i++) {
-    if (errors[i].result == result) return errors[i].status;
-  }
-  return result == CUDA_SUCCESS ? ANYDEV_OK : ANYDEV_ERROR_BACKEND;
+#define ERROR(name, value, status) {#name, name, ANYDEV_ERROR_##status},
+  static const struct driver_error errors[] = {CUDA_ERRORS(ERROR){.status = ANYDEV_ERROR_BACKEND}};
+  return result == CUDA_SUCCESS ? ANYDEV_OK : driver_error_find(errors, (int)result)->status;
 }
 
 const char *cuda_name_of(const struct cuda_api *api, cu_result result) {

@@ -1,12 +1,15 @@
-// What the parts of the CUDA plugin share, and the slots that each provides.
+// What the parts of the CUDA plugin share.
 #ifndef ANYDEV_PLUGINS_CUDA_BACKEND_H
 #define ANYDEV_PLUGINS_CUDA_BACKEND_H
 
 #include <stdatomic.h>
 
 #include "plugins/common/recycler.h"
+#include "plugins/common/slots.h"
 #include "plugins/cuda/api.h"
 #include "plugins/cuda/nvrtc.h"
+
+DECLARE_USUAL_SLOTS(cuda)
 
 struct anydev_plugin_device {
   // Filled in by discovery.
@@ -80,44 +83,17 @@ static inline cu_result context_pop(const anydev_plugin_device *device, cu_resul
 
 // ---- discovery.c
 
-PLUGIN_SLOT(enumerate) cuda_enumerate;
 anydev_status cuda_find_device(const anydev_plugin_host *host, const char *key,
                                const anydev_device_info *listed, anydev_plugin_device *device);
 
 // ---- memory.c
 
-PLUGIN_SLOT(alloc) cuda_alloc;
-PLUGIN_SLOT(free) cuda_free;
-PLUGIN_SLOT(import_memory) cuda_import_memory;
 PLUGIN_SLOT(available_memory) cuda_available_memory;
 PLUGIN_SLOT(can_reach) cuda_can_reach;
 bool is_pinned(const anydev_plugin_span *span);
 
-// ---- queue.c
-
-PLUGIN_SLOT(queue_create) cuda_queue_create;
-PLUGIN_SLOT(import_queue) cuda_import_queue;
-PLUGIN_SLOT(queue_destroy) cuda_queue_destroy;
-PLUGIN_SLOT(sync) cuda_sync;
-PLUGIN_SLOT(copy) cuda_copy;
-PLUGIN_SLOT(fill) cuda_fill;
-PLUGIN_SLOT(native_run) cuda_native_run;
-
 // ---- event.c
 
 void spare_events_destroy(anydev_plugin_device *device);
-PLUGIN_SLOT(event_record) cuda_event_record;
-PLUGIN_SLOT(event_destroy) cuda_event_destroy;
-PLUGIN_SLOT(queue_wait_event) cuda_queue_wait_event;
-PLUGIN_SLOT(event_wait) cuda_event_wait;
-PLUGIN_SLOT(event_elapsed) cuda_event_elapsed;
-
-// ---- program.c and launch.c
-
-PLUGIN_SLOT(program_create) cuda_program_create;
-PLUGIN_SLOT(program_destroy) cuda_program_destroy;
-PLUGIN_SLOT(program_binary) cuda_program_binary;
-PLUGIN_SLOT(build_identity) cuda_build_identity;
-PLUGIN_SLOT(launch) cuda_launch;
 
 #endif

@@ -5,11 +5,7 @@
 #define ERROR(name, status) \
   { #name, ZE_RESULT_ERROR_##name, ANYDEV_ERROR_##status }
 
-static const struct {
-  const char *name;
-  ze_result_t result;
-  anydev_status status;
-} errors[] = {
+static const struct driver_error errors[] = {
     ERROR(DEVICE_LOST, DEVICE_LOST),
     ERROR(DEVICE_REQUIRES_RESET, DEVICE_LOST),
     ERROR(OUT_OF_HOST_MEMORY, OUT_OF_MEMORY),
@@ -29,14 +25,14 @@ static const struct {
     ERROR(INVALID_NULL_HANDLE, BACKEND),
     ERROR(UNINITIALIZED, BACKEND),
     ERROR(UNKNOWN, BACKEND),
+    {.status = ANYDEV_ERROR_BACKEND},
 };
 
 anydev_status ze_fail(const char *call, ze_result_t result) {
-  for (size_t i = 0; i < COUNT_OF(errors); i++) {
-    if (errors[i].result != result) continue;
-    return fail(errors[i].status, "%s failed with ZE_RESULT_ERROR_%s", call, errors[i].name);
-  }
-  return fail(ANYDEV_ERROR_BACKEND, "%s failed with result 0x%x", call, (unsigned)result);
+  const struct driver_error *known = driver_error_find(errors, (int)result);
+  if (known->name)
+    return fail(known->status, "%s failed with ZE_RESULT_ERROR_%s", call, known->name);
+  return fail(known->status, "%s failed with result 0x%x", call, (unsigned)result);
 }
 
 anydev_status ze_api_load(const anydev_plugin_host *host, struct ze_api *api) {

@@ -1,12 +1,15 @@
-// What the parts of the Level Zero plugin share, and the slots that each provides.
+// What the parts of the Level Zero plugin share.
 #ifndef ANYDEV_PLUGINS_LEVEL_ZERO_LEVEL_ZERO_H
 #define ANYDEV_PLUGINS_LEVEL_ZERO_LEVEL_ZERO_H
 
 #include <stdatomic.h>
 
 #include "plugins/common/recycler.h"
+#include "plugins/common/slots.h"
 #include "plugins/common/spirv.h"
 #include "plugins/level_zero/api.h"
+
+DECLARE_USUAL_SLOTS(level_zero)
 
 enum { OCLOC_PATH_SIZE = 960 }; // it travels in a device's key, which has at most 1024 bytes
 
@@ -74,16 +77,12 @@ struct anydev_plugin_kernel {
 
 // ---- discovery.c
 
-PLUGIN_SLOT(enumerate) level_zero_enumerate;
 anydev_status level_zero_find_device(const anydev_plugin_host *host, const char *key,
                                      const anydev_device_info *listed,
                                      anydev_plugin_device *device);
 
 // ---- memory.c
 
-PLUGIN_SLOT(alloc) level_zero_alloc;
-PLUGIN_SLOT(free) level_zero_free;
-PLUGIN_SLOT(import_memory) level_zero_import_memory;
 PLUGIN_SLOT(available_memory) level_zero_available_memory;
 
 // ---- queue.c
@@ -92,16 +91,6 @@ PLUGIN_SLOT(available_memory) level_zero_available_memory;
 void list_enter(anydev_plugin_queue *queue);
 anydev_status list_leave(anydev_plugin_queue *queue, anydev_status appended);
 
-PLUGIN_SLOT(queue_create) level_zero_queue_create;
-PLUGIN_SLOT(import_queue) level_zero_import_queue;
-PLUGIN_SLOT(queue_destroy) level_zero_queue_destroy;
-PLUGIN_SLOT(sync) level_zero_sync;
-PLUGIN_SLOT(copy) level_zero_copy;
-PLUGIN_SLOT(fill) level_zero_fill;
-PLUGIN_SLOT(native_run) level_zero_native_run;
-PLUGIN_SLOT(queue_wait_event) level_zero_queue_wait_event;
-PLUGIN_SLOT(event_record) level_zero_event_record;
-
 // ---- event.c
 
 // An event that is not signalled.
@@ -109,14 +98,10 @@ anydev_status event_obtain(anydev_plugin_device *device, bool has_timestamp,
                            anydev_plugin_event **event);
 void event_pools_destroy(anydev_plugin_device *device);
 
-PLUGIN_SLOT(event_destroy) level_zero_event_destroy;
-PLUGIN_SLOT(event_wait) level_zero_event_wait;
-
 // ---- timer.c
 
 void timer_note_recorded(anydev_plugin_queue *queue, anydev_plugin_event *event);
 void timer_note_finished(anydev_plugin_queue *queue, uint64_t last_serial);
-PLUGIN_SLOT(event_elapsed) level_zero_event_elapsed;
 
 // ---- program.c and launch.c
 
@@ -124,12 +109,6 @@ PLUGIN_SLOT(event_elapsed) level_zero_event_elapsed;
 // on first use, and is the kernel itself if its program never asks.
 anydev_status kernel_with_work_dim(anydev_plugin_kernel *kernel, uint32_t dims,
                                    anydev_plugin_kernel **result);
-
-PLUGIN_SLOT(program_create) level_zero_program_create;
-PLUGIN_SLOT(program_destroy) level_zero_program_destroy;
-PLUGIN_SLOT(program_binary) level_zero_program_binary;
-PLUGIN_SLOT(build_identity) level_zero_build_identity;
-PLUGIN_SLOT(launch) level_zero_launch;
 
 // ---- work_dim.c
 

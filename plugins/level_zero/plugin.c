@@ -6,34 +6,28 @@
 #include "plugins/common/variables.h"
 #include "plugins/level_zero/level_zero.h"
 
-static anydev_status level_zero_open(const anydev_plugin_host *host, const char *key,
-                                     const anydev_device_info *listed,
-                                     anydev_plugin_device **device) {
-  anydev_plugin_device *opened = calloc(1, sizeof *opened);
+anydev_status level_zero_open(const anydev_plugin_host *host, const char *key,
+                              const anydev_device_info *listed, anydev_plugin_device **device) {
+  anydev_plugin_device *opened = *device = calloc(1, sizeof *opened);
   if (!opened) return fail_no_memory();
   anydev_status status = level_zero_find_device(host, key, listed, opened);
   if (status == ANYDEV_OK) {
     ze_context_desc_t description = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
     status = CALL(opened, zeContextCreate, opened->driver, &description, &opened->context);
   }
-  if (status != ANYDEV_OK) {
-    free(opened);
-    return status;
-  }
   os_mutex_init(&opened->events.lock, RANK_LEAF);
   os_mutex_init(&opened->event_lock, RANK_DEVICE);
-  *device = opened;
-  return ANYDEV_OK;
+  if (status != ANYDEV_OK) free(opened);
+  return status;
 }
 
-static void level_zero_close(anydev_plugin_device *device) {
+void level_zero_close(anydev_plugin_device *device) {
   event_pools_destroy(device);
   device->api.zeContextDestroy(device->context);
   free(device);
 }
 
-static anydev_status level_zero_native_device(anydev_plugin_device *device,
-                                              anydev_native_device *native) {
+anydev_status level_zero_native_device(anydev_plugin_device *device, anydev_native_device *native) {
   native->api = "level_zero";
   native->platform = device->driver;
   native->context = device->context;
@@ -46,36 +40,12 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const config_keys[] = {"large_allocations", "loader", "compiler", NULL};
   static const char *const variables[] = {"ZE_*", "ZES_*", "ZET_*", "ZEL_*", "ZEX_*", "NEO*", NULL};
   static anydev_plugin table = {
-      ANYDEV_PLUGIN_HEADER,
+      FILL_USUAL_SLOTS(level_zero),
       .flags = ANYDEV_PLUGIN_PINS_HOST_MEMORY,
       .config_keys = config_keys,
-      .enumerate = level_zero_enumerate,
-      .open = level_zero_open,
-      .close = level_zero_close,
-      .alloc = level_zero_alloc,
-      .free = level_zero_free,
-      .copy = level_zero_copy,
-      .sync = level_zero_sync,
-      .fill = level_zero_fill,
       .available_memory = level_zero_available_memory,
-      .queue_create = level_zero_queue_create,
-      .queue_destroy = level_zero_queue_destroy,
-      .queue_wait_event = level_zero_queue_wait_event,
-      .event_record = level_zero_event_record,
-      .event_destroy = level_zero_event_destroy,
-      .event_wait = level_zero_event_wait,
-      .event_elapsed = level_zero_event_elapsed,
-      .program_create = level_zero_program_create,
-      .program_destroy = level_zero_program_destroy,
-      .program_binary = level_zero_program_binary,
-      .launch = level_zero_launch,
-      .native_device = level_zero_native_device,
       .native_memory = native_memory_by_address,
-      .native_run = level_zero_native_run,
-      .import_memory = level_zero_import_memory,
       .import_release = import_release_nothing,
-      .import_queue = level_zero_import_queue,
-      .build_identity = level_zero_build_identity,
   };
   static const char *const build_variables[] = {"IGC_*", "NEO*", "OverrideDefaultFP64Settings",
                                                 NULL};

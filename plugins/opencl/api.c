@@ -6,11 +6,7 @@
 #define ERROR(code, status) \
   { #code, code, ANYDEV_ERROR_##status }
 
-static const struct {
-  const char *name;
-  cl_int code;
-  anydev_status status;
-} errors[] = {
+static const struct driver_error errors[] = {
     ERROR(CL_DEVICE_NOT_AVAILABLE, DEVICE_LOST),
     // The queues that we pass are valid, so this means that a fault has destroyed the context.
     ERROR(CL_INVALID_COMMAND_QUEUE, DEVICE_LOST),
@@ -39,12 +35,11 @@ static const struct {
     ERROR(CL_INVALID_PROGRAM_EXECUTABLE, BACKEND),
     ERROR(CL_INVALID_VALUE, BACKEND),
     ERROR(CL_OUT_OF_RESOURCES, BACKEND),
+    {.status = ANYDEV_ERROR_BACKEND},
 };
 
 anydev_status opencl_fail(const char *call, cl_int error) {
-  for (size_t i = 0; i < COUNT_OF(errors); i++) {
-    if (errors[i].code != error) continue;
-    return fail(errors[i].status, "%s failed with %s", call, errors[i].name);
-  }
-  return fail(ANYDEV_ERROR_BACKEND, "%s failed with OpenCL error %d", call, error);
+  const struct driver_error *known = driver_error_find(errors, error);
+  if (known->name) return fail(known->status, "%s failed with %s", call, known->name);
+  return fail(known->status, "%s failed with OpenCL error %d", call, error);
 }

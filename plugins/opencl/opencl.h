@@ -1,4 +1,4 @@
-// What the parts of the OpenCL plugin share, and the slots that each provides.
+// What the parts of the OpenCL plugin share.
 #ifndef ANYDEV_PLUGINS_OPENCL_OPENCL_H
 #define ANYDEV_PLUGINS_OPENCL_OPENCL_H
 
@@ -6,9 +6,12 @@
 
 #include "plugins/common/locks.h"
 #include "plugins/common/options.h"
+#include "plugins/common/slots.h"
 #include "plugins/opencl/api.h"
 #include "plugins/opencl/pocl.h"
 #include "plugins/opencl/pocl_launch.h"
+
+DECLARE_USUAL_SLOTS(opencl)
 
 // The allocations that kernels may reach through stored pointers.
 struct reachable {
@@ -215,33 +218,8 @@ void include_folders_end(struct opencl_options *options);
 
 // ---- discovery.c
 
-PLUGIN_SLOT(enumerate) opencl_enumerate;
-
 // Fills in the device's api, platform, id, ordinal and tier.
 anydev_status opencl_find_device(const anydev_plugin_host *host, const char *key,
                                  const anydev_device_info *listed, anydev_plugin_device *device);
-
-// ---- queue.c
-
-PLUGIN_SLOT(queue_create) opencl_queue_create;
-PLUGIN_SLOT(import_queue) opencl_import_queue;
-PLUGIN_SLOT(queue_destroy) opencl_queue_destroy;
-PLUGIN_SLOT(sync) opencl_sync;
-PLUGIN_SLOT(copy) opencl_copy;
-PLUGIN_SLOT(fill) opencl_fill;
-PLUGIN_SLOT(launch) opencl_launch;
-PLUGIN_SLOT(native_run) opencl_native_run;
-PLUGIN_SLOT(queue_wait_event) opencl_queue_wait_event;
-PLUGIN_SLOT(event_record) opencl_event_record;
-PLUGIN_SLOT(event_destroy) opencl_event_destroy;
-PLUGIN_SLOT(event_wait) opencl_event_wait;
-PLUGIN_SLOT(event_elapsed) opencl_event_elapsed;
-
-// ---- program.c
-
-PLUGIN_SLOT(program_create) opencl_program_create;
-PLUGIN_SLOT(program_destroy) opencl_program_destroy;
-PLUGIN_SLOT(build_identity) opencl_build_identity;
-PLUGIN_SLOT(program_binary) opencl_program_binary;
 
 #endif

@@ -47,8 +47,8 @@ static void free_device(anydev_plugin_device *device) {
   free(device);
 }
 
-static anydev_status opencl_open(const anydev_plugin_host *host, const char *key,
-                                 const anydev_device_info *listed, anydev_plugin_device **device) {
+anydev_status opencl_open(const anydev_plugin_host *host, const char *key,
+                          const anydev_device_info *listed, anydev_plugin_device **device) {
   *device = calloc(1, sizeof **device);
   if (!*device) return fail_no_memory();
   os_mutex_init(&(*device)->lock, RANK_DEVICE);
@@ -64,7 +64,7 @@ static anydev_status opencl_open(const anydev_plugin_host *host, const char *key
   return status;
 }
 
-static void opencl_close(anydev_plugin_device *device) {
+void opencl_close(anydev_plugin_device *device) {
   ENTER_DRIVER(device);
   if (device->tier->has_addresses) addresses_close(device);
   if (device->placing_queue) device->api.clReleaseCommandQueue(device->placing_queue);
@@ -72,13 +72,13 @@ static void opencl_close(anydev_plugin_device *device) {
   free_device(device);
 }
 
-static anydev_status opencl_alloc(anydev_plugin_device *device, size_t alignment,
-                                  anydev_plugin_memory *memory) {
+anydev_status opencl_alloc(anydev_plugin_device *device, size_t alignment,
+                           anydev_plugin_memory *memory) {
   ENTER_DRIVER(device);
   return device->tier->alloc(device, alignment, memory);
 }
 
-static void opencl_free(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+void opencl_free(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
   ENTER_DRIVER(device);
   device->tier->free(device, memory);
 }
@@ -92,8 +92,7 @@ static anydev_status opencl_native_memory(anydev_plugin_device *device,
   return device->tier->get_buffer(device, span, handle, offset);
 }
 
-static anydev_status opencl_native_device(anydev_plugin_device *device,
-                                          anydev_native_device *native) {
+anydev_status opencl_native_device(anydev_plugin_device *device, anydev_native_device *native) {
   native->api = "opencl";
   native->platform = device->platform;
   native->context = device->context;
@@ -102,8 +101,7 @@ static anydev_status opencl_native_device(anydev_plugin_device *device,
   return ANYDEV_OK;
 }
 
-static anydev_status opencl_import_memory(anydev_plugin_device *device,
-                                          anydev_plugin_memory *memory) {
+anydev_status opencl_import_memory(anydev_plugin_device *device, anydev_plugin_memory *memory) {
   const struct tier *tier = device->tier;
   if (tier->has_addresses && !memory->address) {
     return fail(ANYDEV_ERROR_UNSUPPORTED,
@@ -148,36 +146,12 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       "RUSTICL_*",  "CLOVER_*", "MESA_*",      "GALLIUM_*",      "LP_*",   // Mesa
       "OCLGRIND_*", NULL};
   static anydev_plugin table = {
-      ANYDEV_PLUGIN_HEADER,
+      FILL_USUAL_SLOTS(opencl),
       .flags = ANYDEV_PLUGIN_PINS_HOST_MEMORY,
       .config_keys = config_keys,
       .list_drivers = opencl_list_drivers,
-      .enumerate = opencl_enumerate,
-      .open = opencl_open,
-      .close = opencl_close,
-      .alloc = opencl_alloc,
-      .free = opencl_free,
-      .copy = opencl_copy,
-      .sync = opencl_sync,
-      .fill = opencl_fill,
-      .queue_create = opencl_queue_create,
-      .queue_destroy = opencl_queue_destroy,
-      .queue_wait_event = opencl_queue_wait_event,
-      .event_record = opencl_event_record,
-      .event_destroy = opencl_event_destroy,
-      .event_wait = opencl_event_wait,
-      .event_elapsed = opencl_event_elapsed,
-      .program_create = opencl_program_create,
-      .program_destroy = opencl_program_destroy,
-      .program_binary = opencl_program_binary,
-      .launch = opencl_launch,
-      .native_device = opencl_native_device,
       .native_memory = opencl_native_memory,
-      .native_run = opencl_native_run,
-      .import_memory = opencl_import_memory,
       .import_release = opencl_import_release,
-      .import_queue = opencl_import_queue,
-      .build_identity = opencl_build_identity,
   };
   build_variables_declare(variables_with_intel_keys(build_variables));
   if (!core) table.variables = variables_with_intel_keys(variables);

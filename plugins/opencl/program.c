@@ -259,7 +259,7 @@ anydev_status opencl_program_create(anydev_plugin_device *device,
   if (!(device->formats & ANYDEV_FORMAT_BIT(source->format))) {
     return fail_format(source->format, device->formats);
   }
-  anydev_plugin_program *created = calloc(1, sizeof *created);
+  anydev_plugin_program *created = *program = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
   created->device = device;
   struct opencl_options options = {.common.add_folder = include_folder_add};
@@ -276,11 +276,7 @@ anydev_status opencl_program_create(anydev_plugin_device *device,
       restore_access(source, &created->kernels[i]);
     }
   }
-  if (status == ANYDEV_OK) {
-    *program = created;
-  } else {
-    opencl_program_destroy(created);
-  }
+  if (status != ANYDEV_OK) opencl_program_destroy(created);
   return status;
 }
 

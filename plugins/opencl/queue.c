@@ -172,7 +172,7 @@ anydev_status opencl_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_
 
 anydev_status opencl_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event) {
   ENTER_DRIVER(queue->device);
-  anydev_plugin_event *created = calloc(1, sizeof *created);
+  anydev_plugin_event *created = *event = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
   created->device = queue->device;
   created->queue = queue;
@@ -185,11 +185,7 @@ anydev_status opencl_event_record(anydev_plugin_queue *queue, anydev_plugin_even
   // Work that fails from now on takes the marker with it.
   markers_poll(queue);
   created->earlier_failure = atomic_load(&queue->failure);
-  if (status == ANYDEV_OK) {
-    *event = created;
-  } else {
-    opencl_event_destroy(created);
-  }
+  if (status != ANYDEV_OK) opencl_event_destroy(created);
   return status;
 }
 

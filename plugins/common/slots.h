@@ -1,0 +1,41 @@
+// The slots that every shipped plugin fills. A plugin's function for one has its own name and then
+// the slot's, as in cuda_alloc, and its contract is in anydev/plugin.h.
+#ifndef ANYDEV_PLUGINS_COMMON_SLOTS_H
+#define ANYDEV_PLUGINS_COMMON_SLOTS_H
+
+#include "plugins/common/host.h"
+
+#define USUAL_SLOTS(X, plugin) \
+  X(plugin, enumerate)         \
+  X(plugin, open)              \
+  X(plugin, close)             \
+  X(plugin, alloc)             \
+  X(plugin, free)              \
+  X(plugin, copy)              \
+  X(plugin, sync)              \
+  X(plugin, fill)              \
+  X(plugin, queue_create)      \
+  X(plugin, queue_destroy)     \
+  X(plugin, queue_wait_event)  \
+  X(plugin, event_record)      \
+  X(plugin, event_destroy)     \
+  X(plugin, event_wait)        \
+  X(plugin, event_elapsed)     \
+  X(plugin, program_create)    \
+  X(plugin, program_destroy)   \
+  X(plugin, program_binary)    \
+  X(plugin, launch)            \
+  X(plugin, native_device)     \
+  X(plugin, native_run)        \
+  X(plugin, import_memory)     \
+  X(plugin, import_queue)      \
+  X(plugin, build_identity)
+
+#define DECLARE_SLOT(plugin, slot) PLUGIN_SLOT(slot) plugin##_##slot;
+#define DECLARE_USUAL_SLOTS(plugin) USUAL_SLOTS(DECLARE_SLOT, plugin)
+
+// Starts the plugin's table.
+#define FILL_SLOT(plugin, slot) .slot = plugin##_##slot,
+#define FILL_USUAL_SLOTS(plugin) USUAL_SLOTS(FILL_SLOT, plugin) ANYDEV_PLUGIN_HEADER
+
+#endif
