@@ -3,6 +3,17 @@
 
 add_compile_options(-Wno-error) # newer compilers have newer warnings
 
+add_executable(saved_programs saved_programs.c)
+target_link_libraries(saved_programs PRIVATE anydev::anydev)
+add_dependencies(saved_programs fake_cuda test_ze_driver)
+
+function(anydev_add_saved_test release backend mode keys)
+  set(config "${CMAKE_CURRENT_BINARY_DIR}/saved-${backend}.conf")
+  file(WRITE "${config}" "[anydev]\nbackend = ${backend}\n[plugin ${backend}]\n${keys}\n")
+  anydev_add_test(frozen.${release}.saved.${backend} ${ARGN} ENVIRONMENT "ANYDEV_CONFIG=${config}"
+    COMMAND saved_programs ${mode} "${CMAKE_CURRENT_SOURCE_DIR}/${release}/saved/${backend}.bin")
+endfunction()
+
 function(anydev_add_frozen_release release)
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/${release}")
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${release}")
@@ -28,6 +39,21 @@ function(anydev_add_frozen_release release)
 
   anydev_add_test(frozen.${release}.plugin COMMAND anydev_command conform --device acme
                   ENVIRONMENT "ANYDEV_CONFIG=${output}/anydev.conf")
+
+  # No compiler is at hand, so nothing can be built again from source. OpenCL's is Oclgrind's
+  # binary, which unlike PoCL's suits any processor.
+  set(tests "${PROJECT_BINARY_DIR}/tests")
+  anydev_add_saved_test(${release} cuda launch "compiler = none\nloader = ${tests}/libfake_cuda.so")
+  anydev_add_saved_test(${release} level_zero run "compiler = none" LABELS driver ENVIRONMENT
+                        "ZE_ENABLE_ALT_DRIVERS=${tests}/libtest_ze_driver.so"
+                        "OCL_ICD_VENDORS=${icd_folder}/pocl")
+  anydev_add_saved_test(${release} opencl run "" LABELS driver
+                        ENVIRONMENT "OCL_ICD_VENDORS=${icd_folder}/oclgrind")
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+    anydev_add_saved_test(${release} cpu run "compiler = none")
+    set_tests_properties(frozen.${release}.saved.cpu PROPERTIES
+                         SKIP_REGULAR_EXPRESSION "instructions that this processor lacks")
+  endif()
 endfunction()
 
 anydev_add_frozen_release(0.1)
