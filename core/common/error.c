@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/macros.h"
 #include "base/os/thread.h"
 #include "base/text.h"
 #include "core/common/thread_exit.h"

@@ -5,15 +5,44 @@
 #include "anydev/plugin.h"
 #include "base/os/lock.h"
 
-// A thread that holds one of these may take only those below it.
+// A thread that holds one of these may take only those that come after it.
 enum lock_rank {
-  RANK_TODO,
+  RANK_RNG_LIST,
+  RANK_RNG,
+  RANK_FORK,
+  RANK_LOADING,
+  RANK_STARTUP,
+  RANK_OPEN,
+  RANK_PLUGIN,
+  RANK_DEFAULT_QUEUE,
+  RANK_MIRROR, // those of two devices in the order of their indices
+  RANK_SYNC,
+  RANK_QUEUE_LIST,
+  RANK_QUEUE,
+  RANK_DEPENDENCIES,
+  RANK_FAILURES,
+  RANK_TIMELINE,
+  RANK_STASH_LIST,
+  RANK_STASH,
+  RANK_THREAD_CACHES,
+  RANK_POOL,
+  RANK_IMPORTS,
+  RANK_ADDRESS_MAP,
+  RANK_TRACE,
+  RANK_LOG,
+  RANK_TRANSCRIPT, // in the probe helper
 };
 
-// For a lock that is held briefly: the child then gets what it guards in one piece.
+static inline void os_lock_unchecked(os_mutex *mutex) {
+  pthread_mutex_lock(&mutex->native);
+  os_count_lock(mutex->rank, +1);
+}
+
+// For a lock that is held briefly: the child then gets what it guards in one piece. The order is
+// not checked, since a driver may fork under one of its own device's locks, which no fork takes.
 static inline void fork_hold(os_mutex *mutex, anydev_plugin_fork_stage stage) {
   if (stage == ANYDEV_PLUGIN_BEFORE_FORK) {
-    os_lock_peer(mutex);
+    os_lock_unchecked(mutex);
   } else {
     os_unlock(mutex);
   }

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/os/lock.h"
 #include "base/text.h"
 #include "core/common/error.h"
 #include "core/common/locks.h"
@@ -17,7 +16,7 @@ struct listener {
 };
 
 // Held while callbacks run, which is what lets anydev_log_remove promise that one has stopped.
-static os_mutex lock = OS_MUTEX_INIT(RANK_TODO);
+static os_mutex lock = OS_MUTEX_INIT(RANK_LOG);
 static struct listener *listeners;
 
 // Hints that save formatting a message that nobody reads. They order nothing.

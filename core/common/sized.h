@@ -3,7 +3,6 @@
 #define ANYDEV_CORE_COMMON_SIZED_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <string.h>
 
 #include "core/common/error.h"

@@ -1,4 +1,5 @@
 #include "core/common/thread_exit.h"
+
 #include "base/os/thread.h"
 
 static OS_THREAD_LOCAL void (*finishers[THREAD_PART_COUNT])(void);

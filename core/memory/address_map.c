@@ -1,14 +1,14 @@
 #include "core/memory/address_map.h"
 
-#include "base/os/lock.h"
+#include <assert.h>
+
 #include "base/os/memory.h"
 #include "core/common/locks.h"
-#include "core/memory/slab.h"
 
 map_link address_map_root[1 << (64 - MAP_ROOT_SHIFT)];
 
 // Serialises writers.
-static os_mutex lock = OS_MUTEX_INIT(RANK_TODO);
+static os_mutex lock = OS_MUTEX_INIT(RANK_ADDRESS_MAP);
 
 static void *follow_or_create(map_link *link, size_t element_size) {
   void *node = atomic_load_explicit(link, memory_order_relaxed);
@@ -61,6 +61,7 @@ static void assign(uint64_t address, size_t size, struct slab *slab) {
 }
 
 enum map_result address_map_insert(const void *base, size_t size, struct slab *slab) {
+  assert(size >= GRANULE);
   os_lock(&lock);
   enum map_result result = prepare((uintptr_t)base, size);
   if (result == MAP_INSERTED) assign((uintptr_t)base, size, slab);

@@ -9,9 +9,6 @@
 #define ANYDEV_CORE_MEMORY_ADDRESS_MAP_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 #include "anydev/plugin.h"
 

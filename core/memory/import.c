@@ -2,17 +2,11 @@
 
 #include <stdlib.h>
 
-#include "base/macros.h"
-#include "base/os/lock.h"
-#include "core/common/error.h"
 #include "core/common/sized.h"
-#include "core/discovery/device.h"
+#include "core/device/current.h"
 #include "core/memory/address_map.h"
 #include "core/memory/import_table.h"
 #include "core/memory/size_class.h"
-#include "core/memory/slab.h"
-#include "core/queue/queue.h"
-#include "core/queue/timeline.h"
 
 // ---- Ending imports
 
@@ -29,26 +23,13 @@ static void tell_owners(struct deferred *deferred) {
   }
 }
 
-// Returns whether each queue has by now been seen between two submissions.
-static bool see_queues_idle(struct import *import) {
-  bool has_seen_all = true;
-  for (anydev_queue *queue = NULL; timeline_next_queue(&import->slab->device->timeline, &queue);) {
-    if (!has_seen_all || queue->serial <= import->last_queue_seen) continue;
-    has_seen_all = os_try_lock(queue->lock);
-    if (!has_seen_all) continue;
-    os_unlock(queue->lock);
-    import->last_queue_seen = queue->serial;
-  }
-  return has_seen_all;
-}
-
 // Until import_release, each launch may have told the driver that it can reach the memory. One that
 // another thread is still submitting is not yet in the epoch, so that takes another round.
 static void outlast_launches(struct deferred *deferred) {
   struct import *import = CONTAINER_OF(deferred, struct import, deferred);
   anydev_device *device = import->slab->device;
-  bool must_retry = !see_queues_idle(import);
-  if (must_retry) timeline_bump(&device->timeline);
+  bool must_retry = !timeline_of(device)->ops->see_queues_idle(device, &import->queues_seen);
+  if (must_retry) timeline_bump(device);
   timeline_defer(device, deferred, must_retry ? outlast_launches : tell_owners);
 }
 

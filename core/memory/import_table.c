@@ -1,12 +1,6 @@
 #include "core/memory/import_table.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/macros.h"
-#include "base/os/lock.h"
 #include "core/common/locks.h"
-#include "core/memory/slab.h"
 
 // The imports that start at one address. A free has only that address, so it may not show which of
 // them the application has finished with. Each owner then keeps one until `holders` is 0.
@@ -17,9 +11,9 @@ struct entry {
   size_t furthest;        // the position, up to this one, of the entry with the greatest end
 };
 
-static os_mutex lock = OS_MUTEX_INIT(RANK_TODO);
-static struct entry *entries; // by start
-static size_t capacity;
+static os_mutex lock = OS_MUTEX_INIT(RANK_IMPORTS);
+static struct buffer table;
+static struct entry *entries;      // those in the table, by start
 static _Atomic size_t entry_count; // read without the lock only to skip an empty table
 
 // ---- The table, under the lock
@@ -50,13 +44,10 @@ static void update_furthest(size_t from) {
 }
 
 static bool add_entry(size_t position, uintptr_t start) {
-  if (entry_count == capacity) {
-    struct entry *grown = realloc(entries, (2 * capacity + 16) * sizeof *grown);
-    if (!grown) return false;
-    entries = grown;
-    capacity = 2 * capacity + 16;
-  }
-  memmove(&entries[position + 1], &entries[position], (entry_count++ - position) * sizeof *entries);
+  if (!buffer_reserve(&table, sizeof *entries)) return false;
+  buffer_insert(&table, position * sizeof *entries, sizeof *entries);
+  entries = BUFFER_ITEMS(&table, struct entry);
+  entry_count++;
   entries[position] = (struct entry){.start = start};
   return true;
 }
@@ -136,7 +127,8 @@ static bool count_free(const anydev_device *device, uintptr_t start, struct impo
     if (!*ended) *ended = take_surplus(entry);
   } else {
     *ended = entry->imports;
-    memmove(entry, entry + 1, (entry_count-- - after) * sizeof *entries);
+    buffer_remove(&table, (after - 1) * sizeof *entry, sizeof *entry);
+    entry_count--;
   }
   update_furthest(after - 1);
   return true;

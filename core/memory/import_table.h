@@ -3,10 +3,8 @@
 #ifndef ANYDEV_CORE_MEMORY_IMPORT_TABLE_H
 #define ANYDEV_CORE_MEMORY_IMPORT_TABLE_H
 
-#include <stdatomic.h>
-
-#include "anydev/plugin.h"
-#include "core/queue/timeline.h"
+#include "core/memory/slab.h"
+#include "core/memory/timeline.h"
 
 struct import {
   struct slab *slab; // of one block
@@ -19,7 +17,7 @@ struct import {
   struct import *first;
   atomic_size_t waits;
   struct deferred deferred;
-  uint64_t last_queue_seen; // its serial
+  uint64_t queues_seen; // see timeline_ops
 };
 
 // False if memory runs out. Once it is in, another thread's free at the same address may take it.

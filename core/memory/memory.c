@@ -3,35 +3,35 @@
 
 #include <inttypes.h>
 
-#include "base/macros.h"
-#include "core/common/error.h"
 #include "core/common/sized.h"
-#include "core/discovery/device.h"
+#include "core/device/current.h"
 #include "core/memory/import.h"
-#include "core/memory/import_table.h"
 #include "core/memory/pool.h"
-#include "core/memory/size_class.h"
-#include "core/memory/slab.h"
-#include "core/memory/stash.h"
+#include "core/memory/region.h"
+#include "core/memory/supply.h"
 #include "core/memory/thread_cache.h"
-#include "core/queue/queue.h"
-#include "core/queue/timeline.h"
-#include "core/trace/trace.h"
 
 // The epoch of a block that earlier work may be using. No device ever reaches it.
 static const uint64_t EPOCH_INHERITED = UINT64_MAX;
+
+anydev_status memory_add_device(anydev_device *device, const struct timeline_ops *ops) {
+  timeline_init(device, ops);
+  stashes_init(device);
+  return pool_create(device);
+}
 
 static size_t aligned_size(const anydev_device *device, size_t size) {
   return (size + device->alignment - 1) & ~(device->alignment - 1);
 }
 
+// It has a result so that calling it can be the last thing that an alloc does.
 static SLOW_PATH anydev_status count_live(const struct block *block, int64_t change) {
-  anydev_device *device = block->slab->device;
-  trace_count(&device->counters, device->info.id, TRACE_LIVE, change);
+  pool_trace(block->slab->device, TRACE_LIVE, change);
   return ANYDEV_OK;
 }
 
 static anydev_status hand_out(struct block *block, size_t size, uint64_t epoch, void **pointer) {
+  assert(block_size_asked(block) == 0 && size <= block->slab->block_size);
   block->epoch = epoch;
   atomic_store_explicit(&block->size, size, memory_order_relaxed);
   *pointer = block->address;
@@ -58,11 +58,9 @@ static SLOW_PATH anydev_status alloc_from_pool(anydev_device *device, anydev_mem
                                                size_t size, void **pointer) {
   TRY(check_request(device, kind, size, pointer));
   if (size == 0) return ANYDEV_OK;
-  size_t aligned = aligned_size(device, size);
   struct block *block;
-  TRY(aligned <= SMALL_MAX ? thread_cache_refill(device, kind, aligned, &block)
-                           : pool_take(device->pool, kind, aligned, 1, &block));
-  return hand_out(block, size, timeline_epoch(&device->timeline), pointer);
+  TRY(supply_block(device, kind, aligned_size(device, size), &block));
+  return hand_out(block, size, timeline_epoch(device), pointer);
 }
 
 anydev_status anydev_alloc(anydev_device *device, anydev_memory_kind kind, size_t size,
@@ -71,18 +69,16 @@ anydev_status anydev_alloc(anydev_device *device, anydev_memory_kind kind, size_
              atomic_load_explicit(&device->state, memory_order_relaxed) == DEVICE_OPEN)) {
     struct block *block =
         thread_cache_take(device, kind, size_class_of(aligned_size(device, size)));
-    if (LIKELY(block)) return hand_out(block, size, timeline_epoch(&device->timeline), pointer);
+    if (LIKELY(block)) return hand_out(block, size, timeline_epoch(device), pointer);
   }
   return alloc_from_pool(device, kind, size, pointer);
 }
 
-anydev_status anydev_queue_alloc(anydev_queue *queue, anydev_memory_kind kind, size_t size,
-                                 void **pointer) {
-  if (pointer) *pointer = NULL;
-  REQUIRE_HANDLE(queue);
-  anydev_device *device = queue->device;
+anydev_status memory_alloc_in_order(struct stash *stash, anydev_memory_kind kind, size_t size,
+                                    void **pointer) {
+  anydev_device *device = stash->device;
   TRY(check_request(device, kind, size, pointer));
-  struct block *block = size ? stash_take(&queue->stash, kind, aligned_size(device, size)) : NULL;
+  struct block *block = size ? stash_take(stash, kind, aligned_size(device, size)) : NULL;
   if (block) return hand_out(block, size, EPOCH_INHERITED, pointer);
   return anydev_alloc(device, kind, size, pointer);
 }
@@ -122,20 +118,18 @@ static inline bool take_back(struct block *block, const void *pointer) {
 
 // Work can name a block only if it was submitted while the block was live, and has not finished.
 static inline bool may_be_in_use(const struct block *block) {
-  const struct timeline *timeline = &block->slab->device->timeline;
-  uint64_t epoch = timeline_epoch(timeline);
-  return epoch != block->epoch && epoch > timeline_settled(timeline);
+  uint64_t epoch = timeline_epoch(block->slab->device);
+  return epoch != block->epoch && epoch > timeline_settled(block->slab->device);
 }
 
 static inline void release(struct block *block) {
-  const struct slab *slab = block->slab;
   if (may_be_in_use(block)) {
-    pool_retire(slab->device->pool, block);
-  } else if (LIKELY(slab->size_class < SMALL_CLASS_COUNT)) {
+    pool_retire(block);
+  } else if (LIKELY(block->slab->size_class < SMALL_CLASS_COUNT)) {
     thread_cache_give(block);
   } else {
     block->next = NULL;
-    pool_give(slab->device->pool, block);
+    pool_give(block);
   }
 }
 
@@ -147,17 +141,16 @@ anydev_status anydev_free(void *pointer) {
   return ANYDEV_OK;
 }
 
-anydev_status anydev_queue_free(anydev_queue *queue, void *pointer) {
-  REQUIRE_HANDLE(queue);
+anydev_status memory_free_in_order(struct stash *stash, void *pointer) {
   if (!pointer) return ANYDEV_OK;
   struct block *block = block_find_pooled(pointer);
-  if (block && block->slab->device != queue->device) {
-    return reject_other_device(queue->device, block, pointer);
+  if (block && block->slab->device != stash->device) {
+    return reject_other_device(stash->device, block, pointer);
   }
-  if (!take_back(block, pointer)) return free_import_or_reject(queue->device, pointer);
+  if (!take_back(block, pointer)) return free_import_or_reject(stash->device, pointer);
   // Emulated memory may yet be written back, with the size of its old allocation.
-  if (may_be_in_use(block) && !block->slab->mirrors && !device_is_detached(queue->device)) {
-    stash_give(&queue->stash, block);
+  if (may_be_in_use(block) && !block->slab->mirrors && !device_is_detached(stash->device)) {
+    stash_give(stash, block);
   } else {
     release(block);
   }
@@ -193,11 +186,6 @@ anydev_status anydev_pointer_query(const void *pointer, anydev_pointer_info *inf
   return LIKELY(block) ? describe(block, pointer, info) : query_import(pointer, info);
 }
 
-static struct pool *pool_if_opened(const anydev_device *device) {
-  bool is_closed = atomic_load_explicit(&device->state, memory_order_acquire) == DEVICE_CLOSED;
-  return is_closed ? NULL : device->pool;
-}
-
 anydev_status anydev_pool_get_stats(anydev_device *device, anydev_pool_stats *stats) {
   REQUIRE_HANDLE(device);
   if (!stats) return fail_null("stats");
@@ -205,17 +193,18 @@ anydev_status anydev_pool_get_stats(anydev_device *device, anydev_pool_stats *st
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: stats->struct_size is not set", __func__);
   }
   anydev_pool_stats known = {.struct_size = sizeof known};
-  struct pool *pool = pool_if_opened(device);
-  if (pool) pool_get_stats(pool, &known);
+  if (device_was_opened(device)) {
+    pool_get_stats(device, &known);
+    known.pending_bytes += stashes_bytes(device);
+  }
   sized_write(stats, &known);
   return ANYDEV_OK;
 }
 
 anydev_status anydev_pool_trim(anydev_device *device) {
   REQUIRE_HANDLE(device);
-  struct pool *pool = pool_if_opened(device);
-  if (!pool) return ANYDEV_OK;
+  if (!device_was_opened(device)) return ANYDEV_OK;
   timeline_advance(device);
-  pool_trim(pool);
+  supply_trim(device);
   return device_is_detached(device) ? device_require(device) : ANYDEV_OK;
 }

@@ -2,7 +2,16 @@
 #ifndef ANYDEV_CORE_MEMORY_MEMORY_H
 #define ANYDEV_CORE_MEMORY_MEMORY_H
 
-#include "anydev/anydev.h"
+#include "core/memory/stash.h"
+#include "core/memory/timeline.h"
+
+// Gives a newly listed device its timeline and its empty pool.
+anydev_status memory_add_device(anydev_device *device, const struct timeline_ops *ops);
+
+// anydev_queue_alloc and anydev_queue_free, for the queue that owns the stash.
+anydev_status memory_alloc_in_order(struct stash *stash, anydev_memory_kind kind, size_t size,
+                                    void **pointer);
+anydev_status memory_free_in_order(struct stash *stash, void *pointer);
 
 // anydev_pointer_query, for a command of `device`: its own import comes before any other's.
 anydev_status memory_query(const anydev_device *device, const void *pointer,

@@ -3,19 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/list.h"
-#include "base/macros.h"
-#include "base/os/lock.h"
 #include "core/common/error.h"
 #include "core/common/locks.h"
-#include "core/discovery/device.h"
 #include "core/memory/address_map.h"
 #include "core/memory/size_class.h"
-#include "core/memory/slab.h"
-#include "core/memory/stash.h"
-#include "core/memory/thread_cache.h"
-#include "core/queue/timeline.h"
-#include "core/trace/trace.h"
+#include "core/memory/timeline.h"
 
 enum {
   MAX_SMALL_SLAB = 2 << 20,
@@ -24,8 +16,10 @@ enum {
 };
 
 struct pool {
-  anydev_device *device;
   size_t pressure_limit; // for idle bytes, and for retired ones
+  os_mutex mirror_lock;
+  struct trace_counters counters;
+  _Atomic(struct block *) shelves[KIND_COUNT][SMALL_CLASS_COUNT][POOL_SHELVES];
 
   os_mutex lock;
   struct list bins[KIND_COUNT][CLASS_COUNT];           // slabs with a free block, idle ones last
@@ -42,6 +36,8 @@ struct pool {
   uint64_t driver_allocs, driver_frees;
 };
 
+static struct pool *pools[MAX_DEVICES];
+
 static size_t peek(const _Atomic size_t *counter) {
   return atomic_load_explicit(counter, memory_order_relaxed);
 }
@@ -54,13 +50,13 @@ static size_t larger(size_t left, size_t right) {
   return left > right ? left : right;
 }
 
-anydev_status pool_create(anydev_device *device, struct pool **pool) {
+anydev_status pool_create(anydev_device *device) {
   struct pool *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
-  created->device = device;
   size_t memory = device->info.memory_bytes ? device->info.memory_bytes : (size_t)1 << 30;
   created->pressure_limit = larger(memory / 4, ALWAYS_KEPT);
-  os_mutex_init(&created->lock, RANK_TODO);
+  os_mutex_init(&created->lock, RANK_POOL);
+  os_mutex_init(&created->mirror_lock, RANK_MIRROR);
   for (int kind = 0; kind < KIND_COUNT; kind++) {
     for (int size_class = 0; size_class < CLASS_COUNT; size_class++) {
       list_init(&created->bins[kind][size_class]);
@@ -69,17 +65,37 @@ anydev_status pool_create(anydev_device *device, struct pool **pool) {
   list_init(&created->busy_slabs);
   list_init(&created->idle_slabs);
   created->retired_end = &created->retired;
-  *pool = created;
+  pools[device->index] = created;
   return ANYDEV_OK;
 }
 
-void pool_at_fork(struct pool *pool, anydev_plugin_fork_stage stage) {
-  fork_hold(&pool->lock, stage);
+void pool_destroy(const anydev_device *device) {
+  assert(!device_was_opened(device));
+  free(pools[device->index]);
+  pools[device->index] = NULL;
+}
+
+_Atomic(struct block *) *pool_shelves(const anydev_device *device, anydev_memory_kind kind,
+                                      unsigned size_class) {
+  return pools[device->index]->shelves[kind][size_class];
+}
+
+os_mutex *pool_mirror_lock(const anydev_device *device) {
+  return &pools[device->index]->mirror_lock;
+}
+
+SLOW_PATH void pool_trace(const anydev_device *device, enum trace_counter counter, int64_t change) {
+  trace_count(&pools[device->index]->counters, device->info.id, counter, change);
+}
+
+void pool_at_fork(anydev_device *device, anydev_plugin_fork_stage stage) {
+  fork_hold(&pools[device->index]->lock, stage);
 }
 
 // ---- Moving blocks in and out of slabs, under the lock
 
 static struct block *take_blocks(struct pool *pool, struct slab *slab, unsigned count) {
+  assert(os_holds_lock(&pool->lock) && slab->free_count > 0 && count > 0);
   if (slab->free_count == slab->block_count) {
     list_remove(&slab->use_link);
     list_append(&pool->busy_slabs, &slab->use_link);
@@ -108,6 +124,8 @@ static void make_idle(struct pool *pool, struct slab *slab) {
 
 static void give_block(struct pool *pool, struct block *block) {
   struct slab *slab = block->slab;
+  assert(os_holds_lock(&pool->lock) && pool == pools[slab->device->index]);
+  assert(block_size_asked(block) == 0 && slab->free_count < slab->block_count);
   if (!slab->free_blocks) list_prepend(&pool->bins[slab->kind][slab->size_class], &slab->bin_link);
   block->next = slab->free_blocks;
   slab->free_blocks = block;
@@ -132,20 +150,20 @@ static void account(struct pool *pool, const struct slab *slab, int sign) {
   size_t bytes = (size_t)sign * slab->size;
   pool->reserved_bytes += bytes;
   pool->peak_reserved_bytes = larger(pool->peak_reserved_bytes, pool->reserved_bytes);
-  bool has_twin = slab->mirrors && slab->driver.size;
-  if (slab->kind != ANYDEV_MEMORY_HOST || has_twin) pool->device_bytes += bytes;
+  bool has_device_copy = slab->mirrors && slab->driver.size;
+  if (slab->kind != ANYDEV_MEMORY_HOST || has_device_copy) pool->device_bytes += bytes;
   if (slab->size_class < SMALL_CLASS_COUNT) {
     pool->slab_counts[slab->kind][slab->size_class] += (unsigned)sign;
   }
   *(sign > 0 ? &pool->driver_allocs : &pool->driver_frees) += 1;
-  anydev_device *device = pool->device;
-  if (trace_is_on())
-    trace_count(&device->counters, device->info.id, TRACE_RESERVED, (int64_t)bytes);
+  if (trace_is_on()) pool_trace(slab->device, TRACE_RESERVED, (int64_t)bytes);
 }
 
 // ---- Taking blocks back
 
-void pool_give(struct pool *pool, struct block *chain) {
+void pool_give(struct block *chain) {
+  if (!chain) return;
+  struct pool *pool = pools[chain->slab->device->index];
   os_lock(&pool->lock);
   for (struct block *next; chain; chain = next) {
     next = chain->next;
@@ -154,9 +172,10 @@ void pool_give(struct pool *pool, struct block *chain) {
   os_unlock(&pool->lock);
 }
 
-void pool_retire(struct pool *pool, struct block *block) {
+void pool_retire(struct block *block) {
+  struct pool *pool = pools[block->slab->device->index];
   os_lock(&pool->lock);
-  block->epoch = timeline_epoch(&pool->device->timeline);
+  block->epoch = timeline_epoch(block->slab->device);
   block->next = NULL;
   *pool->retired_end = block;
   pool->retired_end = &block->next;
@@ -164,10 +183,11 @@ void pool_retire(struct pool *pool, struct block *block) {
   os_unlock(&pool->lock);
 }
 
-static void collect_retired(struct pool *pool) {
+void pool_collect(anydev_device *device) {
+  struct pool *pool = pools[device->index];
   if (!peek(&pool->retired_bytes)) return;
-  timeline_advance(pool->device);
-  uint64_t settled = timeline_settled(&pool->device->timeline);
+  timeline_advance(device);
+  uint64_t settled = timeline_settled(device);
   os_lock(&pool->lock);
   while (pool->retired && pool->retired->epoch <= settled) {
     struct block *block = pool->retired;
@@ -179,8 +199,14 @@ static void collect_retired(struct pool *pool) {
   os_unlock(&pool->lock);
 }
 
-static void release_idle_slabs(struct pool *pool, size_t bytes_to_keep) {
-  while (peek(&pool->idle_bytes) > bytes_to_keep && !device_is_detached(pool->device)) {
+bool pool_has_backlog(const anydev_device *device) {
+  const struct pool *pool = pools[device->index];
+  return peek(&pool->retired_bytes) > pool->pressure_limit;
+}
+
+void pool_release_idle(anydev_device *device, size_t bytes_to_keep) {
+  struct pool *pool = pools[device->index];
+  while (peek(&pool->idle_bytes) > bytes_to_keep && !device_is_detached(device)) {
     os_lock(&pool->lock);
     struct list *node = list_pop(&pool->idle_slabs);
     struct slab *slab = node ? CONTAINER_OF(node, struct slab, use_link) : NULL;
@@ -194,30 +220,24 @@ static void release_idle_slabs(struct pool *pool, size_t bytes_to_keep) {
   }
 }
 
-void pool_tidy(struct pool *pool) {
-  if (peek(&pool->retired_bytes)) collect_retired(pool);
+void pool_tidy(anydev_device *device) {
+  const struct pool *pool = pools[device->index];
+  if (peek(&pool->retired_bytes)) pool_collect(device);
   if (peek(&pool->idle_bytes) > pool->pressure_limit)
-    release_idle_slabs(pool, pool->pressure_limit);
-}
-
-void pool_trim(struct pool *pool) {
-  uint64_t began = trace_begin();
-  stash_empty_all(pool->device);
-  thread_cache_empty_all(pool->device);
-  collect_retired(pool);
-  release_idle_slabs(pool, 0);
-  TRACE_END(began, .name = "trim", .device = pool->device->info.id);
+    pool_release_idle(device, pool->pressure_limit);
 }
 
 // ---- Handing blocks out
 
-static bool try_take(struct pool *pool, anydev_memory_kind kind, size_t size, unsigned count,
-                     struct block **chain) {
+struct block *pool_take(const anydev_device *device, anydev_memory_kind kind, size_t size,
+                        unsigned count) {
+  assert(size > 0 && size % device->alignment == 0);
+  struct pool *pool = pools[device->index];
   os_lock(&pool->lock);
   struct slab *slab = find_slab(pool, kind, size);
-  if (slab) *chain = take_blocks(pool, slab, count);
+  struct block *chain = slab ? take_blocks(pool, slab, count) : NULL;
   os_unlock(&pool->lock);
-  return slab != NULL;
+  return chain;
 }
 
 struct slab_plan {
@@ -226,10 +246,12 @@ struct slab_plan {
   size_t idle_bytes_to_keep;
 };
 
-static struct slab_plan plan_slab(struct pool *pool, anydev_memory_kind kind, size_t size) {
+static struct slab_plan plan_slab(const anydev_device *device, anydev_memory_kind kind,
+                                  size_t size) {
+  struct pool *pool = pools[device->index];
   unsigned size_class = size_class_of(size);
   struct slab_plan plan = {.block_size = size_class_bytes(size_class), .block_count = 1};
-  size_t limit = pool->device->info.max_alloc_bytes;
+  size_t limit = device->info.max_alloc_bytes;
   os_lock(&pool->lock);
   if (size <= SMALL_MAX) {
     unsigned doublings = pool->slab_counts[kind][size_class];
@@ -250,8 +272,9 @@ static struct slab_plan plan_slab(struct pool *pool, anydev_memory_kind kind, si
 }
 
 // Many drivers commit memory only when it is touched, and then kill the work or the process.
-static anydev_status check_device_room(struct pool *pool, size_t size) {
-  const anydev_device_info *info = &pool->device->info;
+static anydev_status check_device_room(const anydev_device *device, size_t size) {
+  struct pool *pool = pools[device->index];
+  const anydev_device_info *info = &device->info;
   os_lock(&pool->lock);
   size_t in_use = pool->device_bytes;
   os_unlock(&pool->lock);
@@ -261,13 +284,14 @@ static anydev_status check_device_room(struct pool *pool, size_t size) {
               info->id, size, in_use, info->memory_bytes);
 }
 
-static anydev_status grow(struct pool *pool, anydev_memory_kind kind, size_t size, unsigned count,
-                          struct block **chain) {
-  struct slab_plan plan = plan_slab(pool, kind, size);
-  release_idle_slabs(pool, plan.idle_bytes_to_keep);
-  if (kind != ANYDEV_MEMORY_HOST) TRY(check_device_room(pool, size));
+anydev_status pool_grow(anydev_device *device, anydev_memory_kind kind, size_t size, unsigned count,
+                        struct block **chain) {
+  struct pool *pool = pools[device->index];
+  struct slab_plan plan = plan_slab(device, kind, size);
+  pool_release_idle(device, plan.idle_bytes_to_keep);
+  if (kind != ANYDEV_MEMORY_HOST) TRY(check_device_room(device, size));
   struct slab *slab;
-  TRY(slab_create(pool->device, kind, plan.block_size, plan.block_count, &slab));
+  TRY(slab_create(device, kind, plan.block_size, plan.block_count, &slab));
   os_lock(&pool->lock);
   account(pool, slab, +1);
   make_idle(pool, slab);
@@ -276,65 +300,29 @@ static anydev_status grow(struct pool *pool, anydev_memory_kind kind, size_t siz
   return ANYDEV_OK;
 }
 
-static void drain(struct pool *pool) {
-  stash_empty_all(pool->device);
-  timeline_drain(pool->device);
-  collect_retired(pool);
+static anydev_status add_device_copy(struct pool *pool, struct slab *slab) {
+  TRY(check_device_room(slab->device, slab->size));
+  TRY(slab_create_device_copy(slab));
+  os_lock(&pool->lock);
+  pool->device_bytes += slab->size;
+  os_unlock(&pool->lock);
+  return ANYDEV_OK;
 }
 
-anydev_status pool_take(struct pool *pool, anydev_memory_kind kind, size_t size, unsigned count,
-                        struct block **chain) {
-  if (try_take(pool, kind, size, count, chain)) return ANYDEV_OK;
-  collect_retired(pool);
-  if (try_take(pool, kind, size, count, chain)) return ANYDEV_OK;
-  // Without this, a host that runs ahead of its device could retire any amount of memory.
-  if (peek(&pool->retired_bytes) > pool->pressure_limit) {
-    drain(pool);
-    if (try_take(pool, kind, size, count, chain)) return ANYDEV_OK;
-  }
-  char *saved = error_save();
-  anydev_status status = grow(pool, kind, size, count, chain);
-  if (status == ANYDEV_ERROR_OUT_OF_MEMORY) {
-    drain(pool);
-    pool_trim(pool);
-    status =
-        try_take(pool, kind, size, count, chain) ? ANYDEV_OK : grow(pool, kind, size, count, chain);
-  }
-  return error_restore(saved, status);
-}
-
-static anydev_status try_twin(struct pool *pool, struct slab *slab) {
-  os_lock(&pool->device->mirror_lock);
-  bool is_missing = slab->driver.size == 0;
-  anydev_status status = is_missing ? check_device_room(pool, slab->size) : ANYDEV_OK;
-  if (is_missing && status == ANYDEV_OK) status = slab_create_twin(slab);
-  if (is_missing && status == ANYDEV_OK) {
-    os_lock(&pool->lock);
-    pool->device_bytes += slab->size;
-    os_unlock(&pool->lock);
-  }
-  os_unlock(&pool->device->mirror_lock);
+anydev_status pool_add_device_copy(struct slab *slab) {
+  struct pool *pool = pools[slab->device->index];
+  os_lock(&pool->mirror_lock);
+  anydev_status status = slab->driver.size ? ANYDEV_OK : add_device_copy(pool, slab);
+  os_unlock(&pool->mirror_lock);
   return status;
 }
 
-anydev_status pool_require_twin(struct pool *pool, struct slab *slab) {
-  if (slab->kind != ANYDEV_MEMORY_HOST) return ANYDEV_OK;
-  char *saved = error_save();
-  anydev_status status = try_twin(pool, slab);
-  if (status == ANYDEV_ERROR_OUT_OF_MEMORY) {
-    drain(pool);
-    pool_trim(pool);
-    status = try_twin(pool, slab);
-  }
-  return error_restore(saved, status);
-}
-
 // Counts live blocks by looking at them, so that alloc and free have nothing to count.
-void pool_get_stats(struct pool *pool, anydev_pool_stats *stats) {
-  collect_retired(pool);
-  size_t stashed_bytes = stash_bytes_of_all(pool->device);
+void pool_get_stats(anydev_device *device, anydev_pool_stats *stats) {
+  struct pool *pool = pools[device->index];
+  pool_collect(device);
   os_lock(&pool->lock);
-  stats->pending_bytes = peek(&pool->retired_bytes) + stashed_bytes;
+  stats->pending_bytes = peek(&pool->retired_bytes);
   stats->reserved_bytes = pool->reserved_bytes;
   stats->peak_reserved_bytes = pool->peak_reserved_bytes;
   stats->driver_allocs = pool->driver_allocs;

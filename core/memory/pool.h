@@ -1,41 +1,55 @@
-// A device's store of slabs, shared by all threads. It decides when to go to the driver.
+// A device's store of slabs, shared by all threads.
 //
 // A block is live, or in a thread's cache, a queue's stash, the retired list or its slab's free
-// list. No lock of the pool is held while the driver or the timeline is called.
+// list. The pool's lock is never held while the driver or the timeline is called.
 #ifndef ANYDEV_CORE_MEMORY_POOL_H
 #define ANYDEV_CORE_MEMORY_POOL_H
 
-#include "anydev/plugin.h"
+#include "base/os/lock.h"
+#include "core/memory/slab.h"
+#include "core/trace/trace.h"
 
-struct block;
-struct pool;
-struct slab;
+// Only the pool of a device that was never opened is ever destroyed.
+anydev_status pool_create(anydev_device *device);
+void pool_destroy(const anydev_device *device);
 
-anydev_status pool_create(anydev_device *device, struct pool **pool);
-
-// Takes a chain of 1 to `count` free blocks of at least `size` bytes, which is a multiple of the
-// device's alignment and within its limit.
-anydev_status pool_take(struct pool *pool, anydev_memory_kind kind, size_t size, unsigned count,
+// These take a chain of 1 to `count` blocks of at least `size` bytes, which is a multiple of the
+// device's alignment and within its limit. The first takes free ones, or gives NULL. The second
+// goes to the driver.
+struct block *pool_take(const anydev_device *device, anydev_memory_kind kind, size_t size,
+                        unsigned count);
+anydev_status pool_grow(anydev_device *device, anydev_memory_kind kind, size_t size, unsigned count,
                         struct block **chain);
 
-// Gives an emulated slab its twin on the device, which host memory gets only when a kernel needs
-// it.
-anydev_status pool_require_twin(struct pool *pool, struct slab *slab);
+// Gives an emulated slab its copy on the device, unless it has one.
+anydev_status pool_add_device_copy(struct slab *slab);
 
-// Takes back a chain of blocks that no work can be using.
-void pool_give(struct pool *pool, struct block *chain);
+// Takes back a chain of blocks, which may be empty, that no work can be using.
+void pool_give(struct block *chain);
 
 // Takes back one block once the work submitted so far has finished. Never enters the driver.
-void pool_retire(struct pool *pool, struct block *block);
+void pool_retire(struct block *block);
 
-// Makes finished retired blocks free, and releases idle slabs beyond what is worth keeping.
-void pool_tidy(struct pool *pool);
+// Makes the retired blocks free whose work has finished. A backlog is too much that is still
+// retired.
+void pool_collect(anydev_device *device);
+bool pool_has_backlog(const anydev_device *device);
 
-// Releases every slab that it can without waiting.
-void pool_trim(struct pool *pool);
+void pool_release_idle(anydev_device *device, size_t bytes_to_keep);
 
-void pool_get_stats(struct pool *pool, anydev_pool_stats *stats);
+// Collects, and releases idle slabs beyond what is worth keeping.
+void pool_tidy(anydev_device *device);
 
-void pool_at_fork(struct pool *pool, anydev_plugin_fork_stage stage);
+// Where threads' caches pass each other full bins, which are put and taken by exchange.
+enum { POOL_SHELVES = 4 };
+_Atomic(struct block *) *pool_shelves(const anydev_device *device, anydev_memory_kind kind,
+                                      unsigned size_class);
+
+// Guards the mirrors and the device copies of all of the device's emulated memory.
+os_mutex *pool_mirror_lock(const anydev_device *device);
+
+void pool_trace(const anydev_device *device, enum trace_counter counter, int64_t change);
+void pool_get_stats(anydev_device *device, anydev_pool_stats *stats);
+void pool_at_fork(anydev_device *device, anydev_plugin_fork_stage stage);
 
 #endif

@@ -1,9 +1,6 @@
 #include "core/memory/region.h"
 
-#include "base/macros.h"
 #include "core/common/error.h"
-#include "core/discovery/device.h"
-#include "core/memory/slab.h"
 
 anydev_status region_resolve(const anydev_device *device, const char *role, const void *pointer,
                              size_t size, struct region *region) {

@@ -1,8 +1,24 @@
-// A range of memory that a command names, checked against the allocation that holds it.
+// Finding the allocation that holds an address, and checking a command's range against it.
 #ifndef ANYDEV_CORE_MEMORY_REGION_H
 #define ANYDEV_CORE_MEMORY_REGION_H
 
-#include "core/memory/slab.h"
+#include "core/memory/address_map.h"
+#include "core/memory/import_table.h"
+
+// The block, live or not, that holds an address. NULL if the address is not in any pool.
+static inline struct block *block_find_pooled(const void *pointer) {
+  struct slab *slab = address_map_find(pointer);
+  if (!slab) return NULL;
+  uint64_t offset = (uintptr_t)pointer - (uintptr_t)slab->base;
+  return &slab->blocks[offset * slab->reciprocal >> RECIPROCAL_BITS];
+}
+
+// The same for memory that is pooled or imported. `device` and `size` choose among imports.
+static inline struct block *block_find(const anydev_device *device, const void *pointer,
+                                       size_t size) {
+  struct block *block = block_find_pooled(pointer);
+  return block ? block : import_find(device, pointer, size);
+}
 
 struct region {
   char *address;
@@ -31,7 +47,7 @@ static inline bool host_can_read(const void *pointer) {
   return region_is_host_accessible(&(struct region){.block = block_find(NULL, pointer, 1)});
 }
 
-// The region as its owner's driver knows it. For emulated memory, that is its twin.
+// The region as its owner's driver knows it. For emulated memory, that is its device copy.
 anydev_plugin_span region_driver_span(const struct region *region);
 
 static inline anydev_plugin_span region_host_span(const struct region *region) {

@@ -2,14 +2,11 @@
 
 #include <stdlib.h>
 
-#include "base/list.h"
-#include "base/macros.h"
 #include "base/os/memory.h"
 #include "core/common/error.h"
-#include "core/discovery/device.h"
 #include "core/memory/address_map.h"
-#include "core/memory/mirror.h"
 #include "core/memory/size_class.h"
+#include "core/memory/timeline.h"
 #include "core/trace/trace.h"
 
 static bool is_emulated(const anydev_device *device, anydev_memory_kind kind) {
@@ -42,7 +39,8 @@ static anydev_status map_host_range(struct slab *slab, bool accessible) {
               slab->device->info.id, slab->size);
 }
 
-anydev_status slab_create_twin(struct slab *slab) {
+anydev_status slab_create_device_copy(struct slab *slab) {
+  assert(slab->mirrors && slab->driver.size == 0);
   return alloc_from_driver(slab, ANYDEV_MEMORY_DEVICE, &slab->driver);
 }
 
@@ -59,8 +57,8 @@ static anydev_status acquire_emulated(struct slab *slab) {
   slab->flags = ANYDEV_POINTER_HOST_ACCESSIBLE;
   slab->mirrors = calloc(slab->block_count, sizeof *slab->mirrors);
   if (!slab->mirrors) return fail_no_memory();
-  // Host memory that is only ever copied from and to needs no twin.
-  if (slab->kind == ANYDEV_MEMORY_SHARED) TRY(slab_create_twin(slab));
+  // Host memory that is only ever copied from and to needs no device copy.
+  if (slab->kind == ANYDEV_MEMORY_SHARED) TRY(slab_create_device_copy(slab));
   if (slab->kind == ANYDEV_MEMORY_HOST && try_to_pin(slab)) return ANYDEV_OK;
   return map_host_range(slab, true);
 }
@@ -91,8 +89,9 @@ static anydev_status acquire_native(struct slab *slab) {
 }
 
 static void cut_into_blocks(struct slab *slab) {
-  // Exact while offset * block_size stays below 2^RECIPROCAL_BITS, which the pool's sizes ensure.
   if (slab->block_count > 1) {
+    assert((uint64_t)slab->size * slab->block_size < (uint64_t)1
+                                                         << RECIPROCAL_BITS); // so it is exact
     slab->reciprocal = (((uint64_t)1 << RECIPROCAL_BITS) + slab->block_size - 1) / slab->block_size;
   }
   for (unsigned i = slab->block_count; i-- > 0;) {
@@ -124,7 +123,8 @@ static void free_in_driver(anydev_device *device, const anydev_plugin_memory *me
 
 static void release(struct slab *slab) {
   for (unsigned i = 0; slab->mirrors && i < slab->block_count; i++) {
-    mirror_forget(&slab->mirrors[i]);
+    anydev_queue *queue = slab->mirrors[i].queue;
+    if (queue) timeline_of(slab->device)->ops->release_queue(queue);
   }
   if (!slab->pinned.address) slab_unmap(slab);
   if (slab->pinned.size) free_in_driver(slab->device, &slab->pinned);
@@ -155,6 +155,7 @@ anydev_status slab_create(anydev_device *device, anydev_memory_kind kind, size_t
 }
 
 void slab_destroy(struct slab *slab) {
+  assert(slab->free_count == slab->block_count);
   // First, because the addresses are anybody's once the driver has them back.
   address_map_remove(slab->base, slab->size);
   release(slab);

@@ -7,8 +7,6 @@
 
 #include "anydev/plugin.h"
 #include "base/list.h"
-#include "core/memory/address_map.h"
-#include "core/memory/import_table.h"
 
 struct block {
   // The size that the application asked for, or 0 if it does not hold the block. Free takes it by
@@ -19,6 +17,19 @@ struct block {
   struct block *next;
   struct slab *slab;
   char *address;
+};
+
+// Which queue has a block of emulated memory, and whether its device copy is the current one. The
+// queues keep it up to date (queue/mirror.h).
+struct mirror {
+  // Under the device's mirror lock.
+  anydev_queue *queue; // the last to name the block; holds a reference
+  uint64_t last_use;   // the position of that command in it
+
+  // Under that queue's lock. The size is 0 unless the block is checked out.
+  struct block *block;
+  size_t checked_out_size;
+  struct mirror *next; // in the queue's list of those that are
 };
 
 enum { RECIPROCAL_BITS = 40 };
@@ -34,7 +45,7 @@ struct slab {
   size_t block_size;
   size_t size;
 
-  // For emulated memory, `base` is plain host memory, this is its twin on the device (of size 0
+  // For emulated memory, `base` is plain host memory, this is its copy on the device (of size 0
   // until one is needed), and `mirrors` has an entry for each block. Otherwise `mirrors` is NULL.
   anydev_plugin_memory driver;
   struct mirror *mirrors;
@@ -58,23 +69,7 @@ void slab_destroy(struct slab *slab);
 anydev_status slab_adopt_driver_memory(struct slab *slab);
 void slab_unmap(struct slab *slab);
 
-// The caller holds the device's mirror lock.
-anydev_status slab_create_twin(struct slab *slab);
-
-// The block, live or not, that holds an address. NULL if the address is not in any pool.
-static inline struct block *block_find_pooled(const void *pointer) {
-  struct slab *slab = address_map_find(pointer);
-  if (!slab) return NULL;
-  uint64_t offset = (uintptr_t)pointer - (uintptr_t)slab->base;
-  return &slab->blocks[offset * slab->reciprocal >> RECIPROCAL_BITS];
-}
-
-// The same for memory that is pooled or imported. `device` and `size` choose among imports.
-static inline struct block *block_find(const anydev_device *device, const void *pointer,
-                                       size_t size) {
-  struct block *block = block_find_pooled(pointer);
-  return block ? block : import_find(device, pointer, size);
-}
+anydev_status slab_create_device_copy(struct slab *slab);
 
 static inline size_t block_size_asked(const struct block *block) {
   return atomic_load_explicit(&block->size, memory_order_relaxed);

@@ -1,17 +1,21 @@
 #include "core/memory/stash.h"
 
-#include "base/os/lock.h"
+#include "core/common/locks.h"
+#include "core/device/device.h"
 #include "core/memory/pool.h"
 #include "core/memory/size_class.h"
-#include "core/memory/slab.h"
-#include "core/queue/queue.h"
-#include "core/queue/timeline.h"
+
+static struct stashes {
+  os_mutex lock;
+  struct list all;
+} stashes_by_device[MAX_DEVICES];
 
 static unsigned count_of(const struct stash *stash) {
   return atomic_load_explicit(&stash->count, memory_order_relaxed);
 }
 
 static struct block *remove_at(struct stash *stash, unsigned position) {
+  assert(os_holds_lock(&stash->lock) && position < count_of(stash));
   struct block *block = stash->blocks[position];
   unsigned count = count_of(stash) - 1;
   for (; position < count; position++) {
@@ -19,10 +23,6 @@ static struct block *remove_at(struct stash *stash, unsigned position) {
   }
   atomic_store_explicit(&stash->count, count, memory_order_relaxed);
   return block;
-}
-
-static void retire(struct block *block) {
-  pool_retire(block->slab->device->pool, block);
 }
 
 struct block *stash_take(struct stash *stash, anydev_memory_kind kind, size_t size) {
@@ -42,7 +42,7 @@ struct block *stash_take(struct stash *stash, anydev_memory_kind kind, size_t si
 
 void stash_give(struct stash *stash, struct block *block) {
   os_lock(&stash->lock);
-  if (count_of(stash) == STASH_CAPACITY) retire(remove_at(stash, 0));
+  if (count_of(stash) == STASH_CAPACITY) pool_retire(remove_at(stash, 0));
   unsigned count = count_of(stash);
   stash->blocks[count] = block;
   atomic_store_explicit(&stash->count, count + 1, memory_order_relaxed);
@@ -53,25 +53,64 @@ void stash_empty(struct stash *stash) {
   if (count_of(stash) == 0) return;
   os_lock(&stash->lock);
   while (count_of(stash)) {
-    retire(remove_at(stash, count_of(stash) - 1));
+    pool_retire(remove_at(stash, count_of(stash) - 1));
   }
   os_unlock(&stash->lock);
 }
 
-void stash_empty_all(anydev_device *device) {
-  for (anydev_queue *queue = NULL; timeline_next_queue(&device->timeline, &queue);) {
-    stash_empty(&queue->stash);
-  }
+// ---- A device's stashes
+
+void stashes_init(const anydev_device *device) {
+  os_mutex_init(&stashes_by_device[device->index].lock, RANK_STASH_LIST);
+  list_init(&stashes_by_device[device->index].all);
 }
 
-size_t stash_bytes_of_all(anydev_device *device) {
-  size_t bytes = 0;
-  for (anydev_queue *queue = NULL; timeline_next_queue(&device->timeline, &queue);) {
-    os_lock(&queue->stash.lock);
-    for (unsigned i = 0; i < count_of(&queue->stash); i++) {
-      bytes += queue->stash.blocks[i]->slab->block_size;
-    }
-    os_unlock(&queue->stash.lock);
+void stash_open(struct stash *stash, anydev_device *device) {
+  struct stashes *stashes = &stashes_by_device[device->index];
+  stash->device = device;
+  os_mutex_init(&stash->lock, RANK_STASH);
+  os_lock(&stashes->lock);
+  list_append(&stashes->all, &stash->link);
+  os_unlock(&stashes->lock);
+}
+
+void stash_close(struct stash *stash) {
+  struct stashes *stashes = &stashes_by_device[stash->device->index];
+  os_lock(&stashes->lock);
+  list_remove(&stash->link);
+  os_unlock(&stashes->lock);
+}
+
+void stashes_empty(const anydev_device *device) {
+  struct stashes *stashes = &stashes_by_device[device->index];
+  os_lock(&stashes->lock);
+  LIST_FOR_EACH (node, &stashes->all) {
+    stash_empty(CONTAINER_OF(node, struct stash, link));
   }
+  os_unlock(&stashes->lock);
+}
+
+size_t stashes_bytes(const anydev_device *device) {
+  struct stashes *stashes = &stashes_by_device[device->index];
+  size_t bytes = 0;
+  os_lock(&stashes->lock);
+  LIST_FOR_EACH (node, &stashes->all) {
+    struct stash *stash = CONTAINER_OF(node, struct stash, link);
+    os_lock(&stash->lock);
+    for (unsigned i = 0; i < count_of(stash); i++) {
+      bytes += stash->blocks[i]->slab->block_size;
+    }
+    os_unlock(&stash->lock);
+  }
+  os_unlock(&stashes->lock);
   return bytes;
+}
+
+void stashes_at_fork(anydev_device *device, anydev_plugin_fork_stage stage) {
+  struct stashes *stashes = &stashes_by_device[device->index];
+  if (stage == ANYDEV_PLUGIN_BEFORE_FORK) fork_hold(&stashes->lock, stage);
+  LIST_FOR_EACH (node, &stashes->all) {
+    fork_hold(&CONTAINER_OF(node, struct stash, link)->lock, stage);
+  }
+  if (stage != ANYDEV_PLUGIN_BEFORE_FORK) fork_hold(&stashes->lock, stage);
 }

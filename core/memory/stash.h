@@ -3,29 +3,34 @@
 #ifndef ANYDEV_CORE_MEMORY_STASH_H
 #define ANYDEV_CORE_MEMORY_STASH_H
 
-#include <stdatomic.h>
-
-#include "anydev/anydev.h"
 #include "base/os/lock.h"
-
-struct block;
+#include "core/memory/slab.h"
 
 enum { STASH_CAPACITY = 32 };
 
 struct stash {
+  anydev_device *device;
+  struct list link; // among the device's stashes, under their lock
   os_mutex lock;
   atomic_uint count; // written under the lock, and read without it only to skip an empty stash
   struct block *blocks[STASH_CAPACITY]; // oldest first
 };
 
+// Between these two, the stash is one of its device's.
+void stash_open(struct stash *stash, anydev_device *device);
+void stash_close(struct stash *stash);
+
 // A block that fits `size` closely, or NULL.
 struct block *stash_take(struct stash *stash, anydev_memory_kind kind, size_t size);
 void stash_give(struct stash *stash, struct block *block);
 
-// Retires the blocks of one stash, and of those of all of a device's queues.
+// Retires its blocks.
 void stash_empty(struct stash *stash);
-void stash_empty_all(anydev_device *device);
 
-size_t stash_bytes_of_all(anydev_device *device);
+// For all of a device's stashes.
+void stashes_init(const anydev_device *device);
+void stashes_empty(const anydev_device *device);
+size_t stashes_bytes(const anydev_device *device);
+void stashes_at_fork(anydev_device *device, anydev_plugin_fork_stage stage);
 
 #endif

@@ -2,41 +2,29 @@
 
 #include <stdlib.h>
 
-#include "base/list.h"
-#include "base/macros.h"
-#include "base/os/lock.h"
-#include "base/os/thread.h"
 #include "core/common/locks.h"
 #include "core/common/thread_exit.h"
-#include "core/discovery/device.h"
-#include "core/discovery/listing.h"
 #include "core/memory/pool.h"
-#include "core/memory/size_class.h"
-#include "core/memory/slab.h"
 
 enum { BIN_BYTES = 256 << 10, MIN_BIN_BLOCKS = 2, MAX_BIN_BLOCKS = 64 };
 
 OS_THREAD_LOCAL struct thread_cache *own_cache;
 
 // Guards the list, and writes to each cache's `devices`.
-static os_mutex lock = OS_MUTEX_INIT(RANK_TODO);
+static os_mutex lock = OS_MUTEX_INIT(RANK_THREAD_CACHES);
 static struct list all_caches = {&all_caches, &all_caches};
 
-static unsigned bin_capacity(size_t block_size) {
+unsigned thread_cache_capacity(size_t block_size) {
   size_t count = BIN_BYTES / block_size;
   if (count < MIN_BIN_BLOCKS) return MIN_BIN_BLOCKS;
   return count < MAX_BIN_BLOCKS ? (unsigned)count : MAX_BIN_BLOCKS;
-}
-
-static void give_to_pool(struct block *chain) {
-  if (chain) pool_give(chain->slab->device->pool, chain);
 }
 
 static void empty(struct device_cache *cache) {
   for (int kind = 0; cache && kind < KIND_COUNT; kind++) {
     for (int size_class = 0; size_class < SMALL_CLASS_COUNT; size_class++) {
       struct cache_bin *bin = &cache->bins[kind][size_class];
-      give_to_pool(bin->blocks);
+      pool_give(bin->blocks);
       *bin = (struct cache_bin){NULL, 0};
     }
   }
@@ -69,8 +57,7 @@ static void prepare_cache(const anydev_device *device) {
   os_unlock(&lock);
 }
 
-// Puts a chain at the front of its bin, keeps at most half a bin, and gives the pool the rest.
-static void restock(struct block *chain) {
+void thread_cache_restock(struct block *chain) {
   const struct slab *slab = chain->slab;
   prepare_cache(slab->device);
   struct cache_bin *bin = cache_enter(own_cache, slab->device, slab->kind, slab->size_class);
@@ -81,7 +68,7 @@ static void restock(struct block *chain) {
     }
     *end = bin->blocks;
     bin->blocks = chain;
-    unsigned capacity = bin_capacity(slab->block_size);
+    unsigned capacity = thread_cache_capacity(slab->block_size);
     bin->room = capacity;
     for (end = &bin->blocks; *end && bin->room > capacity / 2; end = &(*end)->next) {
       bin->room--;
@@ -90,34 +77,34 @@ static void restock(struct block *chain) {
     *end = NULL;
     cache_leave(own_cache);
   }
-  give_to_pool(chain);
+  pool_give(chain);
 }
 
-// ---- The depot. Where one thread frees what another allocates, a full bin crosses over as it is.
-// Walking it, as the pool would, waits for one cache line after another.
+// ---- The shelves. Where one thread frees what another allocates, a full bin crosses over as it
+// is. Walking it, as the pool would, waits for one cache line after another.
 
 // `block` does not fit in its bin. Returns whether it has taken the place of a full chain.
-static bool hand_over_bin(struct block *block) {
+static bool shelve_bin(struct block *block) {
   const struct slab *slab = block->slab;
   struct cache_bin *bin = cache_enter(own_cache, slab->device, slab->kind, slab->size_class);
   if (!bin) return false;
-  _Atomic(struct block *) *shelves = slab->device->depot[slab->kind][slab->size_class];
-  bool is_handed_over = false;
-  for (int i = 0; i < DEPOT_SHELVES && bin->blocks && !bin->room && !is_handed_over; i++) {
-    is_handed_over =
-        atomic_compare_exchange_strong(&shelves[i], &(struct block *){NULL}, bin->blocks);
+  _Atomic(struct block *) *shelves = pool_shelves(slab->device, slab->kind, slab->size_class);
+  bool is_shelved = false;
+  for (int i = 0; i < POOL_SHELVES && bin->blocks && !bin->room && !is_shelved; i++) {
+    is_shelved = atomic_compare_exchange_strong(&shelves[i], &(struct block *){NULL}, bin->blocks);
   }
-  if (is_handed_over) *bin = (struct cache_bin){block, bin_capacity(slab->block_size) - 1};
+  if (is_shelved) *bin = (struct cache_bin){block, thread_cache_capacity(slab->block_size) - 1};
   cache_leave(own_cache);
-  return is_handed_over;
+  return is_shelved;
 }
 
-static struct block *take_over_bin(anydev_device *device, anydev_memory_kind kind, size_t size) {
+struct block *thread_cache_take_shelved(anydev_device *device, anydev_memory_kind kind,
+                                        size_t size) {
   struct cache_bin *bin = cache_enter(own_cache, device, kind, size_class_of(size));
   if (!bin) return NULL;
-  _Atomic(struct block *) *shelves = device->depot[kind][size_class_of(size)];
+  _Atomic(struct block *) *shelves = pool_shelves(device, kind, size_class_of(size));
   struct block *chain = NULL;
-  for (int i = 0; i < DEPOT_SHELVES && !bin->blocks && !chain; i++) {
+  for (int i = 0; i < POOL_SHELVES && !bin->blocks && !chain; i++) {
     chain = atomic_exchange(&shelves[i], NULL);
   }
   if (chain) *bin = (struct cache_bin){chain->next, 1};
@@ -125,56 +112,47 @@ static struct block *take_over_bin(anydev_device *device, anydev_memory_kind kin
   return chain;
 }
 
-static void empty_depot(anydev_device *device) {
-  for (int kind = 0; kind < KIND_COUNT; kind++) {
+static void empty_shelves(anydev_device *device) {
+  for (anydev_memory_kind kind = 0; (int)kind < KIND_COUNT; kind++) {
     for (unsigned size_class = 0; size_class < SMALL_CLASS_COUNT; size_class++) {
-      for (int i = 0; i < DEPOT_SHELVES; i++) {
-        give_to_pool(atomic_exchange(&device->depot[kind][size_class][i], NULL));
+      for (int i = 0; i < POOL_SHELVES; i++) {
+        pool_give(atomic_exchange(&pool_shelves(device, kind, size_class)[i], NULL));
       }
     }
   }
 }
 
-// ---- When a bin is empty or full
-
-anydev_status thread_cache_refill(anydev_device *device, anydev_memory_kind kind, size_t size,
-                                  struct block **block) {
-  *block = take_over_bin(device, kind, size);
-  if (*block) return ANYDEV_OK;
-  TRY(pool_take(device->pool, kind, size, bin_capacity(size) / 2, block));
-  if ((*block)->next) restock((*block)->next);
-  return ANYDEV_OK;
-}
-
 void thread_cache_overflow(struct block *block) {
   block->next = NULL;
-  if (!hand_over_bin(block)) restock(block);
+  if (!shelve_bin(block)) thread_cache_restock(block);
 }
 
-static void set_raid(bool in_raid) {
+// ---- Trimming and forks
+
+static void set_in_trim(bool in_trim) {
   LIST_FOR_EACH (node, &all_caches) {
-    atomic_store_explicit(&CONTAINER_OF(node, struct thread_cache, link)->in_raid, in_raid,
+    atomic_store_explicit(&CONTAINER_OF(node, struct thread_cache, link)->in_trim, in_trim,
                           memory_order_release);
   }
 }
 
-// An owner sets in_use and then reads in_raid; we do the opposite. With a barrier on every thread
+// An owner sets in_use and then reads in_trim; we do the opposite. With a barrier on every thread
 // between our two steps, at least one side sees the other's flag.
 void thread_cache_empty_all(anydev_device *device) {
   os_lock(&lock);
-  set_raid(true);
+  set_in_trim(true);
   bool is_alone = own_cache && all_caches.next == all_caches.previous;
-  bool may_raid = !is_alone && os_barrier_all_threads();
+  bool may_empty_others = !is_alone && os_barrier_all_threads();
   LIST_FOR_EACH (node, &all_caches) {
     struct thread_cache *cache = CONTAINER_OF(node, struct thread_cache, link);
-    if (cache != own_cache && !may_raid) continue;
+    if (cache != own_cache && !may_empty_others) continue;
     while (atomic_load_explicit(&cache->in_use, memory_order_acquire)) {
       os_yield();
     }
     empty(cache->devices[device->index]);
   }
-  set_raid(false);
-  empty_depot(device);
+  set_in_trim(false);
+  empty_shelves(device);
   os_unlock(&lock);
 }
 

@@ -6,10 +6,7 @@
 #ifndef ANYDEV_CORE_MEMORY_THREAD_CACHE_H
 #define ANYDEV_CORE_MEMORY_THREAD_CACHE_H
 
-#include "base/list.h"
-#include "base/macros.h"
-#include "base/os/thread.h"
-#include "core/discovery/device.h"
+#include "core/device/device.h"
 #include "core/memory/size_class.h"
 #include "core/memory/slab.h"
 
@@ -24,7 +21,7 @@ struct device_cache {
 
 struct thread_cache {
   atomic_bool in_use;  // by its thread, which releases its changes when it clears this
-  atomic_bool in_raid; // by a trimmer, which releases its changes when it clears this
+  atomic_bool in_trim; // by another, which releases its changes when it clears this
   struct list link;    // in the list of all caches
   struct device_cache *devices[MAX_DEVICES];
 };
@@ -38,7 +35,7 @@ static inline struct cache_bin *cache_enter(struct thread_cache *cache, const an
   if (UNLIKELY(!device_cache)) return NULL;
   atomic_store_explicit(&cache->in_use, true, memory_order_relaxed);
   atomic_signal_fence(memory_order_seq_cst);
-  if (LIKELY(!atomic_load_explicit(&cache->in_raid, memory_order_acquire))) {
+  if (LIKELY(!atomic_load_explicit(&cache->in_trim, memory_order_acquire))) {
     return &device_cache->bins[kind][size_class];
   }
   atomic_store_explicit(&cache->in_use, false, memory_order_release);
@@ -64,9 +61,15 @@ static inline struct block *thread_cache_take(const anydev_device *device, anyde
   return block;
 }
 
-// Takes a batch of small blocks from the pool, returns one and keeps the rest.
-anydev_status thread_cache_refill(anydev_device *device, anydev_memory_kind kind, size_t size,
-                                  struct block **block);
+// How many blocks of this size a bin holds.
+unsigned thread_cache_capacity(size_t block_size);
+
+// Fills an empty bin with one that another thread has shelved, and takes a block. NULL if none has.
+struct block *thread_cache_take_shelved(anydev_device *device, anydev_memory_kind kind,
+                                        size_t size);
+
+// Puts a chain at the front of its bin, keeps at most half a bin, and gives the pool the rest.
+void thread_cache_restock(struct block *chain);
 
 void thread_cache_overflow(struct block *block);
 

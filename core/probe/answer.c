@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/text.h"
 #include "base/wire.h"
 
 enum { MAX_TEXT = 8192 };
@@ -57,7 +56,7 @@ static void code_device(struct codec *codec, const char **key, anydev_device_inf
                           &info->driver_version,
                           &info->pci_address,
                           &info->memory_model};
-  for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+  for (size_t i = 0; i < COUNT_OF(names); i++) {
     code_text(codec, names[i], ANSWER_MAX_NAME);
   }
   CODE(codec, info->type, ANYDEV_DEVICE_CUSTOM);

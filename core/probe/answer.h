@@ -4,11 +4,10 @@
 #define ANYDEV_CORE_PROBE_ANSWER_H
 
 #include "anydev/anydev.h"
-#include "base/text.h"
-#include "base/wire.h"
+#include "base/buffer.h"
 
 // Raise it with any change to a request, an answer or a cache entry.
-enum { PROBE_FORMAT_VERSION = 1 };
+enum { PROBE_FORMAT_VERSION = 2 };
 
 enum {
   ANSWER_MAX_BYTES = 4 << 20,

@@ -5,9 +5,7 @@
 
 #include "base/hash.h"
 #include "base/os/store.h"
-#include "base/text.h"
-#include "core/cache/settings.h"
-#include "core/probe/answer.h"
+#include "core/config/cache_settings.h"
 
 struct probe_cache {
   const char *folder; // NULL if there is no cache

@@ -1,15 +1,11 @@
 #include "core/probe/inquiry.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/os/clock.h"
-#include "base/os/file.h"
 #include "base/os/surroundings.h"
-#include "core/common/error.h"
 #include "core/common/sized.h"
-#include "core/discovery/config.h"
-#include "core/discovery/plugin.h"
-#include "core/probe/answer.h"
 
 struct inquiry {
   record_sink sink;
@@ -32,7 +28,7 @@ static anydev_status emit(struct inquiry *inquiry, struct record record) {
 
 // ---- What the answer depends on
 
-void inquiry_watch(const char *path) {
+static void watch_path(const char *path) {
   if (!current || !path) return;
   emit(current, (struct record){RECORD_PATH, .dependency = {path, state_of_paths(path)}});
 }
@@ -46,15 +42,21 @@ static void watch_variables(struct inquiry *inquiry, const char *const *patterns
 
 // A library is seen only after its use, so one that has changed meanwhile may not be what was used.
 static void watch_loaded_library(const char *path) {
-  inquiry_watch(path);
+  watch_path(path);
   struct os_file_state file;
   if (os_examine_file(path, &file) != 0 || file.changed_ns >= current->started_ns) {
     current->may_be_cached = false;
   }
 }
 
-void inquiry_remark(const char *subject, const char *text, const char *advice) {
+static void add_remark(const char *subject, const char *text, const char *advice) {
   if (current) emit(current, (struct record){RECORD_REMARK, .remark = {subject, text, advice}});
+}
+
+void inquiry_init_plugin(struct plugin *plugin, const struct section *section) {
+  plugin_init(plugin, section);
+  plugin->host.watch = watch_path;
+  plugin->host.remark = add_remark;
 }
 
 // ---- What the plugin reports
@@ -140,11 +142,12 @@ struct outcome inquiry_run(struct plugin *plugin, const char *driver, bool for_c
   struct inquiry inquiry = {
       .sink = sink, .context = context, .started_ns = os_date_ns(), .may_be_cached = for_cache};
   uint64_t started = os_now_ns();
+  assert(!current);
   current = &inquiry;
   if (for_cache) {
     const struct setting *path = section_find(plugin->section, "path");
-    if (path) inquiry_watch(path->path);
-    inquiry.may_be_cached &= os_visit_loader_paths(inquiry_watch);
+    if (path) watch_path(path->path);
+    inquiry.may_be_cached &= os_visit_loader_paths(watch_path);
   }
   struct outcome outcome = {.fate = FATE_REFUSED, .status = plugin_require(plugin)};
   inquiry.may_be_cached &= outcome.status == ANYDEV_OK && plugin->table.variables;

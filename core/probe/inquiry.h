@@ -3,7 +3,7 @@
 #ifndef ANYDEV_CORE_PROBE_INQUIRY_H
 #define ANYDEV_CORE_PROBE_INQUIRY_H
 
-#include "core/discovery/plugin.h"
+#include "core/plugin/plugin.h"
 #include "core/probe/answer.h"
 
 // Receives each record as it happens, so that a crash loses none. False if it has no room.
@@ -14,8 +14,7 @@ typedef bool (*record_sink)(void *context, const struct record *record);
 struct outcome inquiry_run(struct plugin *plugin, const char *driver, bool for_cache,
                            record_sink sink, void *context);
 
-// The services of plugin.h.
-void inquiry_watch(const char *path);
-void inquiry_remark(const char *subject, const char *text, const char *advice);
+// Like plugin_init, with the services that belong to an inquiry.
+void inquiry_init_plugin(struct plugin *plugin, const struct section *section);
 
 #endif

@@ -4,20 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/list.h"
-#include "base/macros.h"
-#include "base/os/child.h"
+#include "base/os/app_state.h"
 #include "base/os/clock.h"
 #include "base/os/library.h"
-#include "base/text.h"
-#include "core/cache/settings.h"
-#include "core/common/app_state.h"
 #include "core/common/error.h"
 #include "core/common/log.h"
-#include "core/discovery/config.h"
-#include "core/discovery/plugin.h"
-#include "core/probe/answer.h"
-#include "core/probe/cache.h"
 #include "core/probe/inquiry.h"
 #include "core/probe/request.h"
 
@@ -59,7 +50,7 @@ static void log_answer(const struct probe *probe) {
     if (probe->route == ROUTE_CACHE && record.log.level != ANYDEV_LOG_WARNING) continue;
     log_message(record.log.level, "%s", record.log.text);
   }
-  const char *name = probe->driver ? probe->driver : probe->plugin->host.name;
+  const char *name = probe_name(probe);
   if (answer_next(&(struct slice){probe->answer.start, probe->answer.length}, RECORD_OUTPUT,
                   &record)) {
     log_message(ANYDEV_LOG_INFO, "%s printed: %s", name, record.text);
@@ -91,7 +82,7 @@ static anydev_status conclude(struct probe *probe, struct buffer *answer, struct
   answer_put(answer, &(struct record){RECORD_OUTCOME, .outcome = outcome});
   free(probe->storage);
   probe->storage = answer->data;
-  probe->answer = (struct slice){answer->data, answer->size};
+  probe->answer = buffer_slice(answer);
   if (answer->failed || !answer_check(probe->answer, &probe->outcome)) return fail_no_memory();
   return accept(probe);
 }
@@ -129,9 +120,8 @@ const char *probe_helper_problem(const struct probe *probe) {
 static void fall_back(const struct run *run, struct probe *probe, int error) {
   probe->helper_error = error;
   probe->route = ROUTE_NONE;
-  log_message(ANYDEV_LOG_WARNING, "probing %s inline, as %s did not start: %s",
-              probe->driver ? probe->driver : probe->plugin->host.name, run->probes->helper_path,
-              probe_helper_problem(probe));
+  log_message(ANYDEV_LOG_WARNING, "probing %s inline, as %s did not start: %s", probe_name(probe),
+              run->probes->helper_path, probe_helper_problem(probe));
 }
 
 // ---- Through the cache and the helper
@@ -175,18 +165,17 @@ static anydev_status start(struct run *run, struct probe *probe) {
       (uint64_t)section_int(run->general, "probe_timeout_ms", DEFAULT_TIMEOUT_MS)};
   struct buffer bytes = {0};
   request_put(&bytes, &request);
-  anydev_status status = bytes.failed
-                             ? fail_no_memory()
-                             : look_up_or_start(run, probe, (struct slice){bytes.data, bytes.size},
-                                                request.timeout_ms);
-  free(bytes.data);
+  anydev_status status =
+      bytes.failed ? fail_no_memory()
+                   : look_up_or_start(run, probe, buffer_slice(&bytes), request.timeout_ms);
+  buffer_free(&bytes);
   return status;
 }
 
 static anydev_status finish(const struct run *run, struct probe *probe) {
   const struct child *helper = &probe->helper;
   probe->storage = helper->output.data;
-  probe->answer = (struct slice){helper->output.data, helper->output.size};
+  probe->answer = buffer_slice(&helper->output);
   if (helper->output.failed) return fail_no_memory();
   bool has_begun = slice_skip(&probe->answer, PROBE_GREETING);
   if (!has_begun && !helper->was_late) {

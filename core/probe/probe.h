@@ -3,10 +3,9 @@
 #ifndef ANYDEV_CORE_PROBE_PROBE_H
 #define ANYDEV_CORE_PROBE_PROBE_H
 
-#include "base/hash.h"
 #include "base/os/child.h"
-#include "base/text.h"
-#include "core/discovery/plugin.h"
+#include "core/plugin/plugin.h"
+#include "core/probe/answer.h"
 #include "core/probe/cache.h"
 
 enum probe_route { ROUTE_NONE, ROUTE_CACHE, ROUTE_HELPER, ROUTE_INLINE };
@@ -41,6 +40,10 @@ anydev_status probes_run(struct probes *probes, const struct section *general,
                          const struct cache_settings *settings, bool is_fresh);
 
 void probes_free(struct probes *probes);
+
+static inline const char *probe_name(const struct probe *probe) {
+  return probe->driver ? probe->driver : probe->plugin->host.name;
+}
 
 // Whether it might have listed devices that it did not.
 static inline bool probe_has_failed(const struct probe *probe) {

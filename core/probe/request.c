@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "base/text.h"
 #include "base/wire.h"
-#include "core/discovery/config.h"
 #include "core/probe/answer.h"
 
 void request_put(struct buffer *writer, const struct request *request) {

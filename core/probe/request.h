@@ -2,9 +2,8 @@
 #ifndef ANYDEV_CORE_PROBE_REQUEST_H
 #define ANYDEV_CORE_PROBE_REQUEST_H
 
-#include "base/text.h"
-#include "base/wire.h"
-#include "core/discovery/config.h"
+#include "base/buffer.h"
+#include "core/config/config.h"
 
 // The helper sends this before it loads a plugin, and then the answer. A helper that ends without
 // it has come to no harm from a driver.

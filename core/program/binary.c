@@ -3,15 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/hash.h"
-#include "base/macros.h"
-#include "base/wire.h"
+#include "base/container.h"
 #include "core/common/error.h"
-#include "core/discovery/device.h"
+#include "core/device/current.h"
+#include "core/program/kernel.h"
 #include "core/program/program.h"
+#include "core/trace/trace.h"
 
-static const char magic[8] = {'\x89', 'a', 'n', 'y', 'd', 'e', 'v', 'P'};
-enum { FORMAT_VERSION = 1, CHECKSUM_SIZE = 8 };
+static const char magic[CONTAINER_MAGIC_SIZE] = {'\x89', 'a', 'n', 'y', 'd', 'e', 'v', 'P'};
+enum { FORMAT_VERSION = 1 };
+
+// ---- Saving
 
 static anydev_status write_payload(void *writer, const void *data, size_t size) {
   wire_put_bytes(writer, data, size);
@@ -28,29 +30,57 @@ static void write_kernel(struct buffer *writer, const anydev_plugin_kernel_info 
   }
 }
 
-anydev_status binary_save(const anydev_program *program, char **data, size_t *size) {
+anydev_status binary_save(const anydev_program *program, struct buffer *file) {
   anydev_device *device = program->device;
   TRY(device_require(device));
-  struct buffer writer = {NULL, 0, 0, false};
-  buffer_append(&writer, magic, sizeof magic);
-  wire_put_number(&writer, FORMAT_VERSION);
-  wire_put_string(&writer, device->info.name);
-  wire_put_string(&writer, device->info.driver);
-  anydev_status status = device_result(
-      device, CALL_SLOT(device, program_binary, program->native, write_payload, &writer));
+  container_begin(file, magic, FORMAT_VERSION);
+  wire_put_string(file, device->info.name);
+  wire_put_string(file, device->info.driver);
+  TRY(device_result(device,
+                    CALL_SLOT(device, program_binary, program->native, write_payload, file)));
   for (const anydev_kernel *kernel = program->kernels; kernel; kernel = kernel->next) {
-    if (kernel->info.params) write_kernel(&writer, &kernel->info);
+    if (kernel->info.params) write_kernel(file, &kernel->info);
   }
-  if (!writer.failed) wire_put_number(&writer, hash_bytes(writer.data, writer.size));
-  if (status == ANYDEV_OK && writer.failed) status = fail_no_memory();
-  if (status != ANYDEV_OK) {
-    free(writer.data);
-    return status;
+  container_end(file);
+  return file->failed ? fail_no_memory() : ANYDEV_OK;
+}
+
+static anydev_status save_with_compiler(const anydev_program *program, struct buffer *file) {
+  struct app_state state;
+  TRY(device_begin_compiling(program->device, &state));
+  uint64_t began = trace_begin();
+  anydev_status status = binary_save(program, file);
+  TRACE_END(began, .name = "get binary", .device = program->device->info.id);
+  return device_end_compiling(program->device, &state, status);
+}
+
+// Of threads that race, the first to finish has its binary kept.
+static anydev_status keep_binary(anydev_program *program) {
+  struct buffer *file = calloc(1, sizeof *file);
+  if (!file) return fail_no_memory();
+  anydev_status status = save_with_compiler(program, file);
+  if (status != ANYDEV_OK ||
+      !atomic_compare_exchange_strong(&program->binary, &(struct buffer *){NULL}, file)) {
+    buffer_free(file);
+    free(file);
   }
-  *data = writer.data;
-  *size = writer.size;
+  return status;
+}
+
+anydev_status anydev_program_get_binary(anydev_program *program, const void **data, size_t *size) {
+  REQUIRE_HANDLE(program);
+  if (!data) return fail_null("data");
+  if (!size) return fail_null("size");
+  *data = NULL;
+  *size = 0;
+  if (!atomic_load_explicit(&program->binary, memory_order_acquire)) TRY(keep_binary(program));
+  const struct buffer *binary = atomic_load_explicit(&program->binary, memory_order_acquire);
+  *data = binary->data;
+  *size = binary->size;
   return ANYDEV_OK;
 }
+
+// ---- Loading
 
 // One damaged byte must not pass the file to a driver, which might crash on it.
 bool binary_is_saved(const void *data, size_t size) {
@@ -66,33 +96,27 @@ static anydev_status fail_damaged(const anydev_device *device) {
   return fail(ANYDEV_ERROR_BUILD, "%s: the saved program is truncated or damaged", device->info.id);
 }
 
-anydev_status binary_open(const anydev_device *device, const void *data, size_t size,
-                          struct saved_program *saved) {
-  if (size < sizeof magic + CHECKSUM_SIZE) return fail_damaged(device);
-  const char *bytes = data;
-  size -= CHECKSUM_SIZE;
-  struct wire_reader checksum = {{bytes + size, CHECKSUM_SIZE}, false};
-  if (wire_get_number(&checksum) != hash_bytes(bytes, size)) return fail_damaged(device);
-
-  struct wire_reader reader = {{bytes + sizeof magic, size - sizeof magic}, false};
-  uint64_t version = wire_get_number(&reader);
+// Leaves `reader` at the kernels.
+static anydev_status find_payload(const anydev_device *device, struct slice file,
+                                  struct wire_reader *reader, struct slice *payload) {
+  uint64_t version;
+  if (!container_open(file, magic, &version, reader)) return fail_damaged(device);
   if (version > FORMAT_VERSION) {
     return fail(ANYDEV_ERROR_BUILD,
                 "%s: the saved program has format %llu, from a newer anydev; this one reads %d",
                 device->info.id, (unsigned long long)version, FORMAT_VERSION);
   }
-  const char *device_name = wire_get_string(&reader);
-  const char *driver = wire_get_string(&reader);
-  saved->payload = wire_get_bytes(&reader);
-  saved->kernels = reader.rest;
-  if (reader.failed || saved->payload.length == 0) return fail_damaged(device);
+  const char *device_name = wire_get_string(reader);
+  const char *driver = wire_get_string(reader);
+  *payload = wire_get_bytes(reader);
+  if (reader->failed || payload->length == 0) return fail_damaged(device);
   if (strcmp(driver, device->info.driver) == 0) return ANYDEV_OK;
   return fail(ANYDEV_ERROR_BUILD, "%s: the saved program is for another driver (%s, on %s)",
               device->info.id, driver, device_name);
 }
 
-anydev_status binary_restore_params(const struct saved_program *saved, anydev_program *program) {
-  for (struct wire_reader reader = {saved->kernels, false}; reader.rest.length;) {
+static anydev_status restore_params(struct wire_reader reader, anydev_program *program) {
+  while (reader.rest.length) {
     anydev_kernel *kernel = program_find_kernel(program, wire_get_string(&reader));
     uint64_t count = wire_get_number(&reader);
     if (!kernel || count > ANYDEV_MAX_ARGS) return fail_damaged(program->device);
@@ -108,4 +132,19 @@ anydev_status binary_restore_params(const struct saved_program *saved, anydev_pr
     TRY(kernel_set_params(kernel, params, count));
   }
   return ANYDEV_OK;
+}
+
+anydev_status binary_load(anydev_device *device, anydev_plugin_source source,
+                          anydev_program **program) {
+  struct wire_reader reader;
+  struct slice payload;
+  TRY(find_payload(device, (struct slice){source.data, source.size}, &reader, &payload));
+  source.data = payload.start;
+  source.size = payload.length;
+  TRY(program_build(device, &source, program));
+  anydev_status status = restore_params(reader, *program);
+  if (status == ANYDEV_OK) return status;
+  program_discard(*program);
+  *program = NULL;
+  return status;
 }

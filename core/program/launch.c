@@ -2,13 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/macros.h"
-#include "core/common/error.h"
-#include "core/discovery/device.h"
-#include "core/memory/region.h"
-#include "core/memory/slab.h"
-#include "core/process/exit.h"
-#include "core/program/program.h"
+#include "core/device/current.h"
+#include "core/device/exit_watch.h"
+#include "core/program/kernel.h"
+#include "core/queue/mirror_order.h"
 #include "core/queue/queue.h"
 #include "core/queue/submit.h"
 

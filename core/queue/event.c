@@ -2,24 +2,12 @@
 
 #include <stdlib.h>
 
-#include "base/macros.h"
-#include "base/os/clock.h"
-#include "base/os/lock.h"
-#include "core/common/error.h"
-#include "core/discovery/device.h"
-#include "core/memory/mirror.h"
-#include "core/process/exit.h"
-#include "core/queue/dependency.h"
-#include "core/queue/failures.h"
-#include "core/queue/queue.h"
-#include "core/queue/timeline.h"
-#include "core/queue/timing.h"
-#include "core/trace/trace.h"
+#include "core/device/current.h"
+#include "core/device/exit_watch.h"
+#include "core/queue/mirror.h"
 
 // A timed wait polls: eagerly at first, then sleeping for a fraction of the time waited so far.
 enum { EAGER_NS = 20000, SLEEP_FRACTION = 8, MAX_SLEEP_NS = 1000000 };
-
-enum { SYNC_PATIENCE_NS = 2000000000 };
 
 // ---- Recording and releasing
 
@@ -52,7 +40,7 @@ static anydev_status record(anydev_queue *queue, enum event_use use, anydev_even
   TRY(device_require(queue->device));
   os_lock(queue->lock);
   anydev_status status = record_locked(queue, use, event);
-  timeline_bump(&queue->device->timeline);
+  timeline_bump(queue->device);
   os_unlock(queue->lock);
   return status;
 }
@@ -143,55 +131,6 @@ bool event_poll(anydev_event *event) {
   return event_is_complete(event) || event_finish(event, 0) != ANYDEV_ERROR_TIMEOUT;
 }
 
-// A sync that began before the event was recorded may have taken a failure from the plugin, and not
-// have stored it yet. Its own work has ended, so it is about to. If it still has not after a long
-// time, it reached the plugin late and is waiting for later work, and the event had the failure.
-static anydev_status let_sync_store(anydev_event *event, uint64_t deadline) {
-  while (atomic_load_explicit(&event->queue->syncing_to, memory_order_acquire) < event->position) {
-    uint64_t now = os_now_ns();
-    atomic_compare_exchange_strong(&event->outrun_sync_at, &(uint64_t){0}, now);
-    uint64_t since = atomic_load(&event->outrun_sync_at);
-    if (now > since + SYNC_PATIENCE_NS) break;
-    if (now >= deadline) return ANYDEV_ERROR_TIMEOUT;
-    if (now > since + EAGER_NS) os_sleep_ns(EAGER_NS);
-  }
-  return ANYDEV_OK;
-}
-
-static uint64_t deadline_after(uint64_t timeout_ns) {
-  if (timeout_ns == 0 || timeout_ns == ANYDEV_FOREVER) return timeout_ns;
-  uint64_t now = os_now_ns();
-  return timeout_ns < ANYDEV_FOREVER - now ? now + timeout_ns : ANYDEV_FOREVER;
-}
-
-anydev_status event_outcome(anydev_event *event, uint64_t timeout_ns) {
-  anydev_queue *queue = event->queue;
-  if (atomic_load_explicit(&event->has_succeeded, memory_order_acquire)) return ANYDEV_OK;
-  uint64_t deadline = deadline_after(timeout_ns);
-  anydev_status status =
-      event_finish(event, event_is_complete(event) ? ANYDEV_FOREVER : timeout_ns);
-  if (status == ANYDEV_ERROR_TIMEOUT || device_is_detached(queue->device)) return status;
-  if (status == ANYDEV_OK) TRY(let_sync_store(event, deadline));
-  dependencies_resolve(queue, event->position);
-  TRY(failures_conclude_watch(&queue->failures, &event->watch, status));
-  atomic_store_explicit(&event->has_succeeded, true, memory_order_release);
-  return ANYDEV_OK;
-}
-
-anydev_status anydev_event_wait(anydev_event *event, uint64_t timeout_ns) {
-  REQUIRE_HANDLE(event);
-  anydev_queue *queue = event->queue;
-  if (UNLIKELY(device_is_detached(queue->device))) return queue_finish(queue, KEEP_FAILURE);
-  uint64_t began = timeout_ns ? trace_begin() : 0; // polls would flood a trace
-  anydev_status status = event_outcome(event, timeout_ns);
-  if (queue->is_timed && status != ANYDEV_ERROR_TIMEOUT) timing_report_finished(queue);
-  TRACE_END(began, .name = "wait", .device = queue->device->info.id);
-  if (status == ANYDEV_ERROR_TIMEOUT) {
-    return fail(status, "%s: the event's work is still running", queue->device->info.id);
-  }
-  return status == ANYDEV_OK ? device_require(queue->device) : status;
-}
-
 // ---- Time
 
 anydev_status event_elapsed(const anydev_event *start, const anydev_event *end,
@@ -203,29 +142,4 @@ anydev_status event_elapsed(const anydev_event *start, const anydev_event *end,
   }
   return device_result(device,
                        CALL_SLOT(device, event_elapsed, start->native, end->native, nanoseconds));
-}
-
-anydev_status anydev_event_elapsed(anydev_event *start, anydev_event *end, uint64_t *nanoseconds) {
-  REQUIRE_HANDLE(start);
-  REQUIRE_HANDLE(end);
-  if (!nanoseconds) return fail_null("nanoseconds");
-  *nanoseconds = 0;
-  const char *id = start->queue->device->info.id;
-  if (start->queue->device != end->queue->device) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: the other event is on %s, with another clock",
-                id, end->queue->device->info.id);
-  }
-  if (!(start->queue->flags & end->queue->flags & ANYDEV_QUEUE_PROFILING)) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
-                "%s: elapsed time needs queues created with ANYDEV_QUEUE_PROFILING", id);
-  }
-  TRY(anydev_event_wait(start, ANYDEV_FOREVER));
-  TRY(anydev_event_wait(end, ANYDEV_FOREVER));
-  int64_t elapsed = 0;
-  TRY(event_elapsed(start, end, &elapsed));
-  if (start->queue == end->queue ? end->position < start->position : elapsed < 0) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: the end event came before the start event", id);
-  }
-  *nanoseconds = elapsed > 0 ? (uint64_t)elapsed : 0;
-  return ANYDEV_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef ANYDEV_CORE_QUEUE_EVENT_H
 #define ANYDEV_CORE_QUEUE_EVENT_H
 
-#include "base/list.h"
+#include "core/memory/timeline.h"
 #include "core/queue/queue.h"
 
 enum event_use { FOR_APPLICATION, FOR_ORDER, FOR_TIMING };
@@ -21,14 +21,14 @@ struct anydev_event {
   _Atomic uint64_t outrun_sync_at; // when it was first seen to end before a sync that began earlier
 
   struct deferred deferred; // once the last reference is gone
-  struct list mark_link;    // if a timeline uses it as a mark, under that timeline's lock
+  struct list mark_link;    // if it is a mark of a device's fence, under that device's list lock
   uint64_t mark_epoch;
 };
 
 // Records an event for the core to order work by, after writing back the queue's emulated memory.
 anydev_status event_record(anydev_queue *queue, anydev_event **event);
 
-// The same for a fence, which must not block and is not itself work. NULL if it cannot be done now.
+// The same for a mark, which must not block and is not itself work. NULL if it cannot be done now.
 anydev_event *event_try_record_mark(anydev_queue *queue);
 
 // Records an event only to read its time, under the queue's lock. Nothing is written back, so
@@ -44,10 +44,6 @@ static inline bool event_is_complete(const anydev_event *event) {
 
 // Waits, and returns the plugin's result. TIMEOUT sets no message.
 anydev_status event_finish(anydev_event *event, uint64_t timeout_ns);
-
-// Waits for an event of the application's, and returns the failure that it has for life: that of
-// its queue, or of anything that the queue had waited for. TIMEOUT sets no message.
-anydev_status event_outcome(anydev_event *event, uint64_t timeout_ns);
 
 // Whether the event has finished, well or badly. May change the last error.
 bool event_poll(anydev_event *event);

@@ -2,15 +2,10 @@
 
 #include <stdio.h>
 
-#include "base/list.h"
-#include "base/macros.h"
-#include "base/os/lock.h"
-#include "core/common/error.h"
-
 #include "core/common/locks.h"
 
 void failures_init(struct failures *failures) {
-  os_mutex_init(&failures->lock, RANK_TODO);
+  os_mutex_init(&failures->lock, RANK_FAILURES);
   list_init(&failures->watches);
 }
 

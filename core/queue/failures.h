@@ -15,7 +15,7 @@ struct failures {
   struct list watches; // begun since a failure was last cleared
 
   // Written under the lock, and read first to avoid taking it. Whoever needs to see a change has
-  // passed through the queue's sync lock since, or has seen a dependency go (dependency.h).
+  // passed through the queue's sync lock since, or has seen a dependency go (outcome.h).
   atomic_bool has_failure;
   atomic_uint cleared_count;
 

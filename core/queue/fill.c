@@ -1,15 +1,13 @@
 // Filling memory: by the plugin if it can, and otherwise with copies of the repeated pattern.
 #include <string.h>
 
-#include "base/macros.h"
-#include "base/os/lock.h"
-#include "core/common/error.h"
-#include "core/discovery/device.h"
-#include "core/memory/mirror.h"
-#include "core/memory/region.h"
-#include "core/memory/slab.h"
+#include "core/device/current.h"
+#include "core/memory/pool.h"
+#include "core/queue/mirror.h"
+#include "core/queue/mirror_order.h"
 #include "core/queue/queue.h"
 #include "core/queue/staging.h"
+#include "core/queue/submit.h"
 
 enum { MAX_PATTERN = 128, STRIP_BYTES = 1 << 20 };
 
@@ -44,12 +42,12 @@ static anydev_status fill_in_plugin(anydev_queue *queue, const struct fill *fill
   if (!device->table->fill || region_owner(&fill->region) != device)
     return ANYDEV_ERROR_UNSUPPORTED;
   if (!region_is_emulated(&fill->region)) return submit(queue, fill);
-  // A fill is no reason to give host memory a twin.
+  // A fill is no reason to give host memory a device copy.
   if (fill->region.block->slab->kind == ANYDEV_MEMORY_HOST) return ANYDEV_ERROR_UNSUPPORTED;
   mirror_await(queue, &fill->region);
-  os_lock(&device->mirror_lock);
+  os_lock(pool_mirror_lock(device));
   anydev_status status = submit(queue, fill);
-  os_unlock(&device->mirror_lock);
+  os_unlock(pool_mirror_lock(device));
   return status;
 }
 

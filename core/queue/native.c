@@ -1,13 +1,10 @@
 // Handing the driver's own handles to the application.
-#include "base/macros.h"
-#include "core/common/error.h"
 #include "core/common/sized.h"
-#include "core/discovery/device.h"
+#include "core/device/current.h"
 #include "core/memory/memory.h"
-#include "core/memory/pool.h"
-#include "core/memory/region.h"
+#include "core/memory/supply.h"
+#include "core/queue/mirror_order.h"
 #include "core/queue/queue.h"
-#include "core/queue/submit.h"
 
 anydev_status anydev_device_get_native(anydev_device *device, anydev_native_device *native) {
   REQUIRE_HANDLE(device);
@@ -39,7 +36,7 @@ anydev_status anydev_pointer_get_native(const void *pointer, void **handle, size
   TRY(resolve(NULL, pointer, &region));
   anydev_device *device = region.block->slab->device;
   TRY(device_require_native(device));
-  if (region_is_emulated(&region)) TRY(pool_require_twin(device->pool, region.block->slab));
+  if (region_is_emulated(&region)) TRY(supply_device_copy(region.block->slab));
   // The plugin is asked about the whole allocation, so that all of it has one handle.
   size_t inside = (size_t)(region.address - region.block->address);
   region = (struct region){region.block->address, inside + region.size, region.block};

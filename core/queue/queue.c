@@ -2,23 +2,63 @@
 
 #include <stdlib.h>
 
-#include "base/list.h"
-#include "base/macros.h"
-#include "base/os/lock.h"
-#include "core/common/app_state.h"
-#include "core/common/error.h"
 #include "core/common/locks.h"
 #include "core/common/log.h"
-#include "core/discovery/device.h"
-#include "core/memory/mirror.h"
-#include "core/memory/pool.h"
-#include "core/memory/stash.h"
-#include "core/process/exit.h"
-#include "core/queue/dependency.h"
-#include "core/queue/failures.h"
-#include "core/queue/timeline.h"
-#include "core/queue/timing.h"
-#include "core/trace/trace.h"
+#include "core/device/current.h"
+#include "core/device/exit_watch.h"
+#include "core/memory/memory.h"
+
+// ---- A device's queues
+
+static struct device_queues queues_by_device[MAX_DEVICES];
+
+struct device_queues *queues_of(const anydev_device *device) {
+  return &queues_by_device[device->index];
+}
+
+void queues_init(const anydev_device *device) {
+  struct device_queues *queues = queues_of(device);
+  os_mutex_init(&queues->lock, RANK_QUEUE_LIST);
+  os_mutex_init(&queues->serial_lock, RANK_QUEUE);
+  os_mutex_init(&queues->default_lock, RANK_DEFAULT_QUEUE);
+  list_init(&queues->all);
+  list_init(&queues->marks);
+}
+
+static void add_to_list(anydev_queue *queue) {
+  struct device_queues *queues = queues_of(queue->device);
+  stash_open(&queue->stash, queue->device);
+  os_lock(&queues->lock);
+  queue->serial = ++queues->created_count;
+  list_append(&queues->all, &queue->link);
+  os_unlock(&queues->lock);
+}
+
+void queue_unlist(anydev_queue *queue) {
+  struct device_queues *queues = queues_of(queue->device);
+  stash_close(&queue->stash);
+  os_lock(&queues->lock);
+  list_remove(&queue->link);
+  os_unlock(&queues->lock);
+}
+
+bool queues_next(const anydev_device *device, anydev_queue **queue) {
+  struct device_queues *queues = queues_of(device);
+  anydev_queue *current = *queue;
+  if (!current && device_is_detached(device)) return false;
+  *queue = NULL;
+  os_lock(&queues->lock);
+  // The current queue may have left the list, and then only its serial says where it was.
+  bool is_listed = current && !list_is_empty(&current->link);
+  struct list *node = is_listed ? current->link.next : queues->all.next;
+  for (; !*queue && node != &queues->all; node = node->next) {
+    anydev_queue *next = CONTAINER_OF(node, anydev_queue, link);
+    if (!current || next->serial > current->serial) *queue = queue_retain(next);
+  }
+  os_unlock(&queues->lock);
+  if (current) queue_release(current);
+  return *queue != NULL;
+}
 
 // ---- Lifetime
 
@@ -53,17 +93,16 @@ static anydev_status create(anydev_device *device, void *const *foreign, unsigne
   }
   created->device = device;
   created->flags = flags;
-  created->lock = device_has_queues(device) ? &created->own_lock : &device->serial_lock;
+  created->lock = device_has_queues(device) ? &created->own_lock : &queues_of(device)->serial_lock;
   atomic_init(&created->references, 1);
-  os_mutex_init(&created->own_lock, RANK_TODO);
-  os_mutex_init(&created->sync_lock, RANK_TODO);
+  os_mutex_init(&created->own_lock, RANK_QUEUE);
+  os_mutex_init(&created->sync_lock, RANK_SYNC);
   atomic_init(&created->syncing_to, NO_SYNC);
   failures_init(&created->failures);
-  os_mutex_init(&created->dependency_lock, RANK_TODO);
+  os_mutex_init(&created->dependency_lock, RANK_DEPENDENCIES);
   list_init(&created->dependencies);
-  os_mutex_init(&created->stash.lock, RANK_TODO);
   list_init(&created->timings);
-  timeline_add_queue(&device->timeline, created);
+  add_to_list(created);
   *queue = created;
   return ANYDEV_OK;
 }
@@ -79,6 +118,7 @@ anydev_queue *queue_retain(anydev_queue *queue) {
 
 void queue_release(anydev_queue *queue) {
   if (atomic_fetch_sub_explicit(&queue->references, 1, memory_order_acq_rel) != 1) return;
+  assert(list_is_empty(&queue->link) && list_is_empty(&queue->dependencies) && !queue->checked_out);
   if (device_has_queues(queue->device)) CALL_VOID_SLOT(queue->device, queue_destroy, queue->native);
   failure_clear(&queue->failures.first);
   free(queue);
@@ -104,13 +144,14 @@ anydev_status anydev_queue_import(anydev_device *device, void *native_queue, uns
 
 static SLOW_PATH anydev_queue *create_default_queue(anydev_device *device) {
   if (device_require(device) != ANYDEV_OK) return NULL;
-  os_lock(&device->open_lock);
-  anydev_queue *queue = atomic_load_explicit(&device->default_queue, memory_order_relaxed);
+  struct device_queues *queues = queues_of(device);
+  os_lock(&queues->default_lock);
+  anydev_queue *queue = atomic_load_explicit(&queues->default_queue, memory_order_relaxed);
   unsigned flags = log_is_verbose() ? ANYDEV_QUEUE_PROFILING : 0;
   if (!queue && queue_create(device, flags, &queue) == ANYDEV_OK) {
-    atomic_store_explicit(&device->default_queue, queue, memory_order_release);
+    atomic_store_explicit(&queues->default_queue, queue, memory_order_release);
   }
-  os_unlock(&device->open_lock);
+  os_unlock(&queues->default_lock);
   return queue;
 }
 
@@ -119,7 +160,8 @@ anydev_queue *anydev_default_queue(anydev_device *device) {
     fail_null_handle(__func__, "device");
     return NULL;
   }
-  anydev_queue *queue = atomic_load_explicit(&device->default_queue, memory_order_acquire);
+  anydev_queue *queue =
+      atomic_load_explicit(&queues_of(device)->default_queue, memory_order_acquire);
   return LIKELY(queue) ? queue : create_default_queue(device);
 }
 
@@ -129,7 +171,21 @@ anydev_device *anydev_queue_device(const anydev_queue *queue) {
   return NULL;
 }
 
-// ---- Failures
+// ---- Memory in the queue's order
+
+anydev_status anydev_queue_alloc(anydev_queue *queue, anydev_memory_kind kind, size_t size,
+                                 void **pointer) {
+  if (pointer) *pointer = NULL;
+  REQUIRE_HANDLE(queue);
+  return memory_alloc_in_order(&queue->stash, kind, size, pointer);
+}
+
+anydev_status anydev_queue_free(anydev_queue *queue, void *pointer) {
+  REQUIRE_HANDLE(queue);
+  return memory_free_in_order(&queue->stash, pointer);
+}
+
+// ---- Progress
 
 static SLOW_PATH void keep_plugin_failure(anydev_queue *queue, anydev_status status,
                                           uint64_t position) {
@@ -140,39 +196,17 @@ static SLOW_PATH void keep_plugin_failure(anydev_queue *queue, anydev_status sta
   error_restore(saved, ANYDEV_OK);
 }
 
-static inline void sync_with_plugin(anydev_queue *queue, uint64_t position) {
+void queue_sync_in_plugin(anydev_queue *queue, uint64_t position) {
   anydev_status status = CALL_SLOT(queue->device, sync, queue->device->native, queue->native);
   if (UNLIKELY(status != ANYDEV_OK)) keep_plugin_failure(queue, status, position);
 }
 
-// ---- Submitting
-
-HOT_PATH anydev_status queue_begin(anydev_queue *queue, struct command *command) {
-  TRY(device_require(queue->device));
-  os_lock(queue->lock);
-  if (UNLIKELY(queue->is_timed)) timing_start(queue, command);
-  return ANYDEV_OK;
-}
-
 void queue_separate_commands(anydev_queue *queue) {
-  if (!device_has_queues(queue->device)) sync_with_plugin(queue, queue_position(queue) + 1);
+  if (!device_has_queues(queue->device)) queue_sync_in_plugin(queue, queue_position(queue) + 1);
 }
-
-HOT_PATH anydev_status queue_end(anydev_queue *queue, struct command *command,
-                                 anydev_status status) {
-  queue_separate_commands(queue);
-  // Even a command that failed may have submitted transfers of emulated memory.
-  queue_count_command(queue);
-  if (UNLIKELY(command->timing)) timing_stop(queue, command, status == ANYDEV_OK);
-  timeline_bump(&queue->device->timeline);
-  os_unlock(queue->lock);
-  if (UNLIKELY(queue->is_timed)) timing_report_finished(queue);
-  return status;
-}
-
-// ---- Waiting
 
 void queue_note_completed(anydev_queue *queue, uint64_t position) {
+  assert(position <= queue_position(queue));
   uint64_t known = atomic_load_explicit(&queue->completed, memory_order_relaxed);
   while (known < position &&
          !atomic_compare_exchange_weak_explicit(&queue->completed, &known, position,
@@ -180,88 +214,4 @@ void queue_note_completed(anydev_queue *queue, uint64_t position) {
   }
   uint64_t first_launch = atomic_load_explicit(&queue->first_launch, memory_order_relaxed);
   if (UNLIKELY(known < first_launch && first_launch <= position)) exit_renew_handler();
-}
-
-anydev_status queue_finish(anydev_queue *queue, enum failure_policy policy) {
-  if (UNLIKELY(device_is_detached(queue->device))) {
-    exit_await_drivers(ANYDEV_FOREVER);
-    return device_require(queue->device);
-  }
-  uint64_t began = trace_begin();
-  unsigned cleared_count = failures_cleared_count(&queue->failures);
-  os_lock(&queue->sync_lock);
-  os_lock(queue->lock);
-  mirror_write_back(queue);
-  uint64_t position = queue_position(queue);
-  atomic_store_explicit(&queue->syncing_to, position, memory_order_release);
-  os_unlock(queue->lock);
-  if (device_has_queues(queue->device)) sync_with_plugin(queue, position);
-  atomic_store_explicit(&queue->syncing_to, NO_SYNC, memory_order_release);
-  queue_note_completed(queue, position);
-  os_unlock(&queue->sync_lock);
-  dependencies_resolve(queue, position);
-  anydev_status status = policy == CLEAR_FAILURE
-                             ? failures_report_and_clear(&queue->failures, cleared_count, position)
-                             : failures_report(&queue->failures, cleared_count);
-  if (UNLIKELY(queue->is_timed)) timing_report_finished(queue);
-  TRACE_END(began, .name = "sync", .device = queue->device->info.id, .unit = "queue",
-            .amount = queue->serial);
-  return status == ANYDEV_OK ? device_require(queue->device) : status;
-}
-
-static void tidy_up(anydev_device *device) {
-  if (atomic_load_explicit(&device->timeline.deferred_count, memory_order_relaxed)) {
-    timeline_advance(device);
-  }
-  pool_tidy(device->pool);
-}
-
-anydev_status anydev_queue_sync(anydev_queue *queue) {
-  REQUIRE_HANDLE(queue);
-  if (UNLIKELY(device_is_detached(queue->device))) return queue_finish(queue, CLEAR_FAILURE);
-  stash_empty(&queue->stash);
-  anydev_status status = queue_finish(queue, CLEAR_FAILURE);
-  tidy_up(queue->device);
-  return status;
-}
-
-anydev_status anydev_queue_destroy(anydev_queue *queue) {
-  if (!queue) return ANYDEV_OK;
-  anydev_device *device = queue->device;
-  if (queue == atomic_load_explicit(&device->default_queue, memory_order_relaxed)) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: the default queue cannot be destroyed",
-                device->info.id);
-  }
-  bool had_work = !queue_has_completed(queue, queue_position(queue)) ||
-                  failures_are_pending(&queue->failures) || atomic_load(&queue->has_dependencies);
-  char *saved = error_save();
-  anydev_status status = anydev_queue_sync(queue);
-  // The loss of the device is news only if it took some of this queue's work with it.
-  if (status == ANYDEV_ERROR_DEVICE_LOST && !had_work) status = ANYDEV_OK;
-  bool is_detached = device_is_detached(device);
-  error_restore(saved, is_detached ? ANYDEV_OK : status);
-  if (is_detached) return ANYDEV_OK; // the timeline keeps the queue
-  timeline_remove_queue(&device->timeline, queue);
-  // A fence may have been recorded on the queue since the sync.
-  saved = error_save();
-  if (!queue_has_completed(queue, queue_position(queue))) queue_finish(queue, KEEP_FAILURE);
-  error_restore(saved, ANYDEV_OK);
-  if (queue->is_timed) timing_forget(queue);
-  queue_release(queue);
-  return status;
-}
-
-anydev_status anydev_device_sync(anydev_device *device) {
-  REQUIRE_HANDLE(device);
-  if (atomic_load_explicit(&device->state, memory_order_acquire) == DEVICE_CLOSED) return ANYDEV_OK;
-  struct failure first = {ANYDEV_OK, NULL};
-  for (anydev_queue *queue = NULL; timeline_next_queue(&device->timeline, &queue);) {
-    stash_empty(&queue->stash);
-    failure_keep(&first, queue_finish(queue, KEEP_FAILURE));
-  }
-  if (device_is_detached(device)) exit_await_drivers(ANYDEV_FOREVER);
-  tidy_up(device);
-  anydev_status status = failure_report(&first);
-  failure_clear(&first);
-  return status == ANYDEV_OK ? device_require(device) : status;
 }

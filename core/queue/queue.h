@@ -1,12 +1,12 @@
-// An in-order queue: submitting to it, and waiting for it.
+// An in-order queue: its life, how far it has got, and the list of its device's queues.
 #ifndef ANYDEV_CORE_QUEUE_QUEUE_H
 #define ANYDEV_CORE_QUEUE_QUEUE_H
 
-#include "base/list.h"
-#include "base/os/lock.h"
-#include "core/discovery/device.h"
+#include <assert.h>
+
 #include "core/memory/stash.h"
 #include "core/queue/failures.h"
+#include "core/trace/trace.h"
 
 #define NO_SYNC UINT64_MAX
 
@@ -42,21 +42,47 @@ struct anydev_queue {
 
   struct failures failures;
 
-  // The waits whose events' outcomes are not known yet, oldest first (dependency.c).
+  // The waits whose events' outcomes are not known yet, oldest first (outcome.h).
   os_mutex dependency_lock; // taken before the lock of the failures
   struct list dependencies;
   atomic_bool has_dependencies; // written under that lock, after any failure has been stored
 
   struct stash stash;
-  struct list link; // in the timeline, under its lock
-  uint64_t serial;
+  struct list link; // among the device's queues, under their lock
+  uint64_t serial;  // its number among them, from 1
 };
+
+enum { MAX_SPARE_QUEUES = 16 };
+
+struct device_queues {
+  // Guards the next four. A queue's lock is only tried under it, since a submission may block.
+  os_mutex lock;
+  struct list all; // in order of creation
+  uint64_t created_count;
+  struct list marks;    // see fence.h
+  uint64_t fence_epoch; // every busy queue has a mark for the work up to this
+
+  os_mutex serial_lock;  // stands in for every queue's lock on a backend that has no queues
+  os_mutex default_lock; // held while the default queue is created
+  _Atomic(anydev_queue *) default_queue;            // released by its creator
+  _Atomic(anydev_queue *) spares[MAX_SPARE_QUEUES]; // staged copies take one by exchange
+};
+
+struct device_queues *queues_of(const anydev_device *device);
+void queues_init(const anydev_device *device);
+
+// Steps through the queues, starting from NULL and holding a reference to the current one. No lock
+// is held between steps. Run it to the end. A detached device has none.
+bool queues_next(const anydev_device *device, anydev_queue **queue);
 
 // Creates a queue for the core's own use, or the application's.
 anydev_status queue_create(anydev_device *device, unsigned flags, anydev_queue **queue);
 
 anydev_queue *queue_retain(anydev_queue *queue);
 void queue_release(anydev_queue *queue);
+
+// Takes it out of its device's list.
+void queue_unlist(anydev_queue *queue);
 
 // The position of the last command.
 static inline uint64_t queue_position(const anydev_queue *queue) {
@@ -68,33 +94,24 @@ static inline bool queue_has_completed(const anydev_queue *queue, uint64_t posit
   return atomic_load_explicit(&queue->completed, memory_order_acquire) >= position;
 }
 
+static inline bool queue_is_idle(const anydev_queue *queue) {
+  return queue_has_completed(queue, queue_position(queue));
+}
+
 void queue_note_completed(anydev_queue *queue, uint64_t position);
 
-// Gives the command that was just submitted its position. The caller holds the lock.
+// Gives the command that was just submitted its position.
 static inline uint64_t queue_count_command(anydev_queue *queue) {
+  assert(os_holds_lock(queue->lock));
   uint64_t position = atomic_load_explicit(&queue->submitted, memory_order_relaxed) + 1;
   atomic_store_explicit(&queue->submitted, position, memory_order_release);
   return position;
 }
 
-// What is being submitted, for the log and the trace.
-struct command {
-  const char *verb;
-  const char *kernel; // or NULL
-  size_t amount;      // of work-items or bytes
-  struct timing *timing;
-};
-
-// Every call to a plugin's submitting slots stands between these two. If begin succeeds, end must
-// follow, and returns the `status` that it is given.
-anydev_status queue_begin(anydev_queue *queue, struct command *command);
-anydev_status queue_end(anydev_queue *queue, struct command *command, anydev_status status);
+// Calls the plugin's sync, and stores its failure as having come by `position`.
+void queue_sync_in_plugin(anydev_queue *queue, uint64_t position);
 
 // On a backend without queues, waits for the command that was just submitted.
 void queue_separate_commands(anydev_queue *queue);
-
-// Waits for the queue's work and returns its first failure.
-enum failure_policy { KEEP_FAILURE, CLEAR_FAILURE };
-anydev_status queue_finish(anydev_queue *queue, enum failure_policy policy);
 
 #endif

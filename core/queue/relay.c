@@ -2,13 +2,10 @@
 
 #include <string.h>
 
-#include "base/macros.h"
-#include "base/os/thread.h"
-#include "core/common/error.h"
-#include "core/discovery/device.h"
-#include "core/memory/region.h"
+#include "core/queue/direct_copy.h"
 #include "core/queue/queue.h"
 #include "core/queue/staging.h"
+#include "core/queue/sync.h"
 
 enum {
   LEAST_BYTES = 32 << 20,   // below it, a driver's own staging is as quick
@@ -17,8 +14,6 @@ enum {
   LARGE_CHUNK = 4 << 20, // fewer calls, but more memory to pin and a longer wait for the first
   LARGE_BYTES = 256 << 20,
 };
-
-enum { FROM, TO, END_COUNT };
 
 struct relay {
   char *addresses[END_COUNT];
@@ -54,7 +49,10 @@ bool relay_is_faster(const struct region *on_device, const struct region *on_hos
 // ---- One lane
 
 static anydev_status transfer(anydev_queue *queue, void *to, const void *from, size_t size) {
-  TRY(anydev_copy(queue, to, from, size));
+  struct copy copy;
+  TRY(device_require(queue->device));
+  TRY(copy_resolve(queue, to, from, size, &copy));
+  TRY(direct_copy_run(&copy));
   return queue_finish(queue, KEEP_FAILURE);
 }
 

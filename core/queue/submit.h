@@ -1,15 +1,12 @@
-// Submitting a command that works on the device's own view of some memory, as a kernel does.
+// Putting a command into a queue.
 #ifndef ANYDEV_CORE_QUEUE_SUBMIT_H
 #define ANYDEV_CORE_QUEUE_SUBMIT_H
 
-#include "core/memory/region.h"
-#include "core/queue/queue.h"
+#include "core/queue/timing.h"
 
-// Checks out whichever of the regions are emulated, and runs `call` under the queue's lock. Each
-// region belongs to the queue's device, or has a NULL block.
-anydev_status submit_on_regions(anydev_queue *queue, struct command *command,
-                                const struct region *regions, size_t count,
-                                anydev_status (*call)(anydev_queue *queue, void *context),
-                                void *context);
+// Every call to a plugin's submitting slots stands between these two. If begin succeeds, end must
+// follow, and returns the `status` that it is given.
+anydev_status queue_begin(anydev_queue *queue, struct command *command);
+anydev_status queue_end(anydev_queue *queue, struct command *command, anydev_status status);
 
 #endif

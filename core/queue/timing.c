@@ -4,23 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/list.h"
-#include "base/macros.h"
-#include "base/os/clock.h"
-#include "base/os/lock.h"
-#include "base/text.h"
-#include "core/common/error.h"
 #include "core/common/log.h"
-#include "core/discovery/device.h"
+#include "core/device/exit_watch.h"
 #include "core/queue/event.h"
-#include "core/queue/queue.h"
-#include "core/queue/timeline.h"
-#include "core/trace/trace.h"
 
-enum {
-  POLL_NS = 200000,
-  GAP_NS = 2, // between slices, which must not overlap once a viewer has rounded their times
-};
+// Between slices, which must not overlap once a viewer has rounded their times.
+enum { GAP_NS = 2 };
 
 struct timing {
   struct list link;
@@ -176,7 +165,7 @@ static struct timing *report(anydev_queue *queue, struct timing *timing) {
   return previous;
 }
 
-// Not under the queue's lock, since it may take the timeline's.
+// Not under the queue's lock, since it may take that of the device's queues.
 static void release(struct timing *timing) {
   if (!timing) return;
   event_release(timing->start);
@@ -215,12 +204,6 @@ void timing_forget(anydev_queue *queue) {
 
 // ---- Exit
 
-static bool pause_before(uint64_t deadline_ns) {
-  if (os_now_ns() >= deadline_ns) return false;
-  os_sleep_ns(POLL_NS);
-  return true;
-}
-
 static bool lock_before(os_mutex *lock, uint64_t deadline_ns) {
   while (!os_try_lock(lock)) {
     if (!pause_before(deadline_ns)) return false;
@@ -244,12 +227,12 @@ static void trace_remaining_of(anydev_queue *queue, uint64_t deadline_ns) {
 }
 
 void timing_trace_remaining(anydev_device *device, uint64_t deadline_ns) {
-  struct timeline *timeline = &device->timeline;
-  if (device_is_detached(device) || !lock_before(&timeline->lock, deadline_ns)) return;
+  struct device_queues *queues = queues_of(device);
+  if (device_is_detached(device) || !lock_before(&queues->lock, deadline_ns)) return;
   char *saved = error_save();
-  LIST_FOR_EACH (node, &timeline->queues) {
+  LIST_FOR_EACH (node, &queues->all) {
     trace_remaining_of(CONTAINER_OF(node, anydev_queue, link), deadline_ns);
   }
   error_restore(saved, ANYDEV_OK);
-  os_unlock(&timeline->lock);
+  os_unlock(&queues->lock);
 }

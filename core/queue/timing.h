@@ -3,7 +3,17 @@
 #ifndef ANYDEV_CORE_QUEUE_TIMING_H
 #define ANYDEV_CORE_QUEUE_TIMING_H
 
-#include "core/queue/queue.h"
+#include <stdbool.h>
+
+#include "anydev/anydev.h"
+
+// What is being submitted, for the log and the trace.
+struct command {
+  const char *verb;
+  const char *kernel; // or NULL
+  size_t amount;      // of work-items or bytes
+  struct timing *timing;
+};
 
 // Both run under the queue's lock. If the time cannot be measured, the command goes unreported.
 void timing_start(anydev_queue *queue, struct command *command);

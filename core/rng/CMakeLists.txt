@@ -21,6 +21,6 @@ endif()
 
 add_library(anydev_rng OBJECT distributions.c generate.c host.c per_device.c resident.c rng.c)
 anydev_embed(anydev_rng rng_source formulas.h soft_double.cl kernels.cl)
-target_link_libraries(anydev_rng PRIVATE anydev_base anydev::plugin)
+target_link_libraries(anydev_rng PRIVATE anydev_core_process)
 target_link_libraries(anydev PRIVATE $<BUILD_INTERFACE:anydev_rng>
                       $<BUILD_INTERFACE:anydev_rng_arithmetic>)

@@ -1,12 +1,12 @@
 // The calls that ask for values, and the checks on their parameters.
 #include <float.h>
 
-#include "base/macros.h"
 #include "base/os/float_mode.h"
 #include "core/common/error.h"
+#include "core/device/current.h"
+#include "core/rng/engine.h"
+#include "core/rng/generate.h"
 #include "core/rng/mapping.h"
-#include "core/rng/rng.h"
-#include "core/rng/stream.h"
 
 // The two parameters stay in their own type until the application's floating-point mode is out of
 // the way, since it may take a tiny one for zero.
@@ -67,7 +67,7 @@ __attribute__((noinline)) static anydev_status map_and_generate(anydev_queue *qu
 
 static anydev_status draw(anydev_queue *queue, anydev_rng *rng, void *out, size_t count,
                           struct request request) {
-  if (!queue || !rng) return fail_null_in_rng(request.function, queue ? "rng" : "queue");
+  if (!queue || !rng) return fail_null_handle(request.function, queue ? "rng" : "queue");
   struct order order = {request.output, .out = out, .count = count};
   struct float_mode hosts = float_mode_reset();
   anydev_status status = map_and_generate(queue, rng, &request, &order);

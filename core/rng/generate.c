@@ -1,12 +1,11 @@
-// Turning an order into launches, or into copies on a device that runs none of our kernels.
-#include "base/macros.h"
-#include "base/os/lock.h"
+#include "core/rng/generate.h"
+
 #include "core/common/error.h"
 #include "core/memory/memory.h"
 #include "core/rng/host.h"
 #include "core/rng/loops.h"
-#include "core/rng/rng.h"
-#include "core/rng/stream.h"
+#include "core/rng/per_device.h"
+#include "core/rng/resident.h"
 
 enum {
   MOST_TURNS = 32,

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/rng/loops.h"
-#include "core/rng/stream.h"
 
 enum {
   STREAMED_BYTES = 32 << 20, // more than a cache would keep

@@ -2,11 +2,11 @@
 // values. Most of the loops are left to the compiler's vectoriser. FILL names this copy.
 #include "core/rng/loops.h"
 
-#include <string.h>
-#ifdef __x86_64__
 #include <immintrin.h>
+#include <string.h>
 
-#include "core/rng/stream.h"
+#ifdef __x86_64__
+
 #endif
 
 enum { BATCH = 1024, LINE = 64, POWERS = 256 };

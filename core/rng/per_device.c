@@ -1,35 +1,21 @@
-// Choosing how a device generates, and building its kernels on first use.
+#include "core/rng/per_device.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/macros.h"
 #include "core/common/error.h"
+#include "core/device/device.h"
 #include "core/rng/host.h"
-#include "core/rng/rng.h"
-#include "core/rng/stream.h"
 
 // formulas.h, soft_double.cl and kernels.cl, embedded by the build.
 extern const char rng_source[];
 
 enum { WIDEST_GROUP = 256 };
 
-anydev_status rng_device_get(const anydev_device *device, struct rng_device **kept) {
-  static _Atomic(struct rng_device *) all; // set like the pointers inside it
-  struct rng_device *table = atomic_load_explicit(&all, memory_order_acquire);
-  if (!table) {
-    int count;
-    TRY(anydev_device_count(&count));
-    struct rng_device *created = calloc((size_t)count, sizeof *created);
-    if (!created) return fail_no_memory();
-    if (atomic_compare_exchange_strong(&all, &table, created)) {
-      table = created;
-    } else {
-      free(created);
-    }
-  }
-  *kept = &table[anydev_device_to_index(device)];
-  return ANYDEV_OK;
+struct rng_device *rng_device_of(const anydev_device *device) {
+  static struct rng_device all[MAX_DEVICES];
+  return &all[device->index];
 }
 
 enum route route_for(const anydev_device *device) {
@@ -78,8 +64,7 @@ static anydev_status build(const anydev_rng *rng, enum output output, struct rng
 
 anydev_status rng_kernel_get(const anydev_rng *rng, enum output output,
                              struct rng_kernel **kernel) {
-  struct rng_device *kept;
-  TRY(rng_device_get(rng->device, &kept));
+  struct rng_device *kept = rng_device_of(rng->device);
   _Atomic(struct rng_kernel *) *slot = &kept->kernels[rng->stream.engine][output];
   *kernel = atomic_load_explicit(slot, memory_order_acquire);
   if (*kernel) return ANYDEV_OK;

@@ -1,10 +1,10 @@
-// Keeping MT19937's state, and the jumps that split its stream, on the device.
+#include "core/rng/resident.h"
+
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/macros.h"
 #include "core/common/error.h"
-#include "core/rng/rng.h"
 #include "core/rng/twister.h"
 
 enum {

@@ -1,42 +1,31 @@
 // Creating, seeding and moving engines.
-#include "core/rng/rng.h"
-
 #include <stdlib.h>
 
-#include "base/list.h"
-#include "base/macros.h"
-#include "base/os/lock.h"
 #include "base/os/process.h"
 #include "core/common/error.h"
 #include "core/common/locks.h"
-#include "core/rng/stream.h"
+#include "core/device/current.h"
+#include "core/rng/per_device.h"
+#include "core/rng/resident.h"
 
 _Static_assert(MT19937 == (int)ANYDEV_RNG_MT19937 && MCG59 == (int)ANYDEV_RNG_MCG59 &&
                    PHILOX == (int)ANYDEV_RNG_PHILOX4X32_10,
                "the engines are numbered alike");
 
-#define REQUIRE(handle) \
-  if (!(handle)) return fail_null_in_rng(__func__, #handle)
-
-anydev_status fail_null_in_rng(const char *function, const char *what) {
-  TRY(anydev_device_from_index(0, &(anydev_device *){NULL}));
-  return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: %s is NULL", function, what);
-}
-
 // ---- Forks
 
-static os_mutex list_lock = OS_MUTEX_INIT(RANK_TODO);
+static os_mutex list_lock = OS_MUTEX_INIT(RANK_RNG_LIST);
 static struct list engines = {&engines, &engines};
 
 // Only a device without a driver works in the child. An engine of any other may be held by a thread
 // that is waiting for its driver, which may be what is forking.
 static void visit_engines(anydev_plugin_fork_stage stage) {
-  if (stage == ANYDEV_PLUGIN_BEFORE_FORK) os_lock(&list_lock);
+  if (stage == ANYDEV_PLUGIN_BEFORE_FORK) fork_hold(&list_lock, stage);
   LIST_FOR_EACH (node, &engines) {
     anydev_rng *rng = CONTAINER_OF(node, anydev_rng, link);
     (rng->route == BY_HOST_FUNCTIONS ? fork_hold : fork_reset)(&rng->lock, stage);
   }
-  if (stage != ANYDEV_PLUGIN_BEFORE_FORK) os_unlock(&list_lock);
+  if (stage != ANYDEV_PLUGIN_BEFORE_FORK) fork_hold(&list_lock, stage);
 }
 
 static void before_fork(void) {
@@ -73,7 +62,7 @@ anydev_status anydev_rng_create(anydev_device *device, anydev_rng_engine engine,
                                 const uint32_t *seed, size_t seed_words, anydev_rng **rng) {
   if (!rng) return fail_null("rng");
   *rng = NULL;
-  REQUIRE(device);
+  REQUIRE_HANDLE(device);
   TRY(check_engine(engine));
   TRY(check_seed(__func__, seed, seed_words));
   anydev_rng *created = calloc(1, sizeof *created);
@@ -82,7 +71,7 @@ anydev_status anydev_rng_create(anydev_device *device, anydev_rng_engine engine,
   created->stream.engine = (enum engine)engine;
   created->route = route_for(device);
   stream_seed(&created->stream, seed, seed_words);
-  os_mutex_init(&created->lock, RANK_TODO);
+  os_mutex_init(&created->lock, RANK_RNG);
   os_lock(&list_lock);
   list_append(&engines, &created->link);
   os_unlock(&list_lock);
@@ -109,18 +98,8 @@ anydev_status anydev_rng_destroy(anydev_rng *rng) {
 
 // ---- Position
 
-void rng_catch_up(anydev_rng *rng) {
-  stream_skip(&rng->stream, rng->lead);
-  rng->lead = 0;
-}
-
-void rng_advance(anydev_rng *rng, uint64_t words) {
-  if (words > UINT64_MAX - rng->lead) rng_catch_up(rng);
-  rng->lead += words;
-}
-
 anydev_status anydev_rng_seed(anydev_rng *rng, const uint32_t *seed, size_t seed_words) {
-  REQUIRE(rng);
+  REQUIRE_HANDLE(rng);
   TRY(check_seed(__func__, seed, seed_words));
   os_lock(&rng->lock);
   stream_seed(&rng->stream, seed, seed_words);
@@ -131,7 +110,7 @@ anydev_status anydev_rng_seed(anydev_rng *rng, const uint32_t *seed, size_t seed
 }
 
 anydev_status anydev_rng_skip(anydev_rng *rng, uint64_t words) {
-  REQUIRE(rng);
+  REQUIRE_HANDLE(rng);
   os_lock(&rng->lock);
   rng_advance(rng, words);
   resident_skip(&rng->twister, words);
@@ -143,9 +122,8 @@ anydev_status anydev_rng_skip(anydev_rng *rng, uint64_t words) {
 
 static anydev_status get_default(anydev_device *device, anydev_rng_engine engine,
                                  anydev_rng **rng) {
-  struct rng_device *kept;
   TRY(check_engine(engine));
-  TRY(rng_device_get(device, &kept));
+  struct rng_device *kept = rng_device_of(device);
   *rng = atomic_load_explicit(&kept->defaults[engine], memory_order_acquire);
   if (*rng) return ANYDEV_OK;
   anydev_rng *created;
@@ -164,14 +142,14 @@ anydev_rng *anydev_default_rng(anydev_device *device, anydev_rng_engine engine) 
   if (device) {
     get_default(device, engine, &rng);
   } else {
-    fail_null_in_rng(__func__, "device");
+    fail_null_handle(__func__, "device");
   }
   return rng;
 }
 
 anydev_status anydev_seed_default_rngs(anydev_device *device, const uint32_t *seed,
                                        size_t seed_words) {
-  REQUIRE(device);
+  REQUIRE_HANDLE(device);
   TRY(check_seed(__func__, seed, seed_words));
   // All exist before any is seeded, so that a failure changes none.
   anydev_rng *defaults[ENGINE_COUNT];

@@ -6,11 +6,9 @@
 #include <string.h>
 
 #include "base/os/clock.h"
-#include "base/os/file.h"
 #include "base/os/output.h"
 #include "base/os/process.h"
 #include "core/common/error.h"
-#include "core/discovery/config.h"
 
 enum {
   BUFFER_BYTES = 64 << 10,

@@ -4,7 +4,7 @@
 #ifndef ANYDEV_CORE_TRACE_FILE_H
 #define ANYDEV_CORE_TRACE_FILE_H
 
-#include "core/discovery/config.h"
+#include "core/config/config.h"
 
 enum { TRACE_FILE_ROOM = 16 << 10 };
 

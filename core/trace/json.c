@@ -1,8 +1,7 @@
 #include "core/trace/json.h"
 
+#include <stddef.h>
 #include <string.h>
-
-#include "base/escape.h"
 
 char *json_put_text(char *at, const char *text) {
   return escape_json(at, text, JSON_MAX_TEXT);

@@ -5,15 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/macros.h"
-#include "base/os/clock.h"
-#include "base/os/lock.h"
 #include "base/os/process.h"
 #include "base/os/thread.h"
 #include "core/common/error.h"
 #include "core/common/locks.h"
 #include "core/common/log.h"
-#include "core/discovery/config.h"
 #include "core/trace/file.h"
 #include "core/trace/json.h"
 
@@ -29,7 +25,7 @@ _Static_assert(8 * JSON_TEXT_ROOM <= TRACE_FILE_ROOM, "an event may not fit");
 atomic_bool trace_is_enabled;
 
 // Guards the file and the rest. No other lock is taken while it is held.
-static os_mutex lock = OS_MUTEX_INIT(RANK_TODO);
+static os_mutex lock = OS_MUTEX_INIT(RANK_TRACE);
 static unsigned generation = 1; // changes only while the process has one thread
 static unsigned process_id;
 static unsigned queue_count;

@@ -11,7 +11,8 @@ file(STRINGS shortage.c wraps REGEX "^WRAP")
 list(TRANSFORM wraps REPLACE "WRAP.([a-z_0-9]+).*" "LINKER:--wrap=\\1")
 
 # It lies beside the original, to find what that finds.
-add_library(starved_core SHARED $<TARGET_OBJECTS:anydev>)
+add_library(starved_core SHARED)
+target_link_libraries(starved_core PRIVATE anydev_core_objects)
 set_target_properties(starved_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<TARGET_FILE_DIR:anydev>")
 add_library(starved_cpu MODULE $<TARGET_OBJECTS:anydev_cpu>)
 target_link_libraries(starved_cpu PRIVATE anydev_plugin_common)

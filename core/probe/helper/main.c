@@ -9,7 +9,7 @@
 
 #include "base/os/file.h"
 #include "base/text.h"
-#include "core/discovery/config.h"
+#include "core/config/config.h"
 #include "core/probe/helper/helper.h"
 #include "core/probe/request.h"
 

@@ -9,7 +9,7 @@
 #include "base/os/lock.h"
 #include "base/os/thread.h"
 #include "core/common/locks.h"
-#include "core/discovery/plugin.h"
+#include "core/plugin/plugin.h"
 #include "core/probe/answer.h"
 #include "core/probe/helper/helper.h"
 #include "core/probe/inquiry.h"
@@ -26,7 +26,7 @@ ANYDEV_API int dlclose(void *handle) {
 }
 
 static bool transcribe(void *context, const struct record *record) {
-  static os_mutex lock = OS_MUTEX_INIT(RANK_TODO); // a driver's threads may log
+  static os_mutex lock = OS_MUTEX_INIT(RANK_TRANSCRIPT); // a driver's threads may log
   struct transcript *transcript = context;
   struct buffer bytes = {0};
   answer_put(&bytes, record);
@@ -66,7 +66,7 @@ void work(const struct request *request, struct transcript *transcript, int outp
   redirect_files(output);
   anydev_log_add(ANYDEV_LOG_DEBUG, transcribe_log, transcript);
   static struct plugin plugin;
-  plugin_init(&plugin, request->section);
+  inquiry_init_plugin(&plugin, request->section);
   struct outcome outcome = inquiry_run(&plugin, request->driver, true, transcribe, transcript);
   transcribe(transcript, &(struct record){RECORD_OUTCOME, .outcome = outcome});
   // A driver's destructors have nothing to add but more ways to crash or hang.

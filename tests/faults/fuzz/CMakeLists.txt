@@ -1,13 +1,13 @@
 # Fuzz targets. tools/fuzz builds them with libFuzzer; any other build replays their seeds as tests.
 
 # The library hides its parsers, so the targets take them from its objects.
-add_library(fuzz_support STATIC fuzz.c $<TARGET_OBJECTS:anydev>)
+add_library(fuzz_support STATIC fuzz.c)
 target_link_libraries(fuzz_support PUBLIC anydev_plugin_common)
 add_custom_target(fuzzers)
 
 function(anydev_add_fuzzer name)
   add_executable(fuzz_${name} ${name}.c ${ARGN})
-  target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_support anydev_core_objects)
   add_dependencies(fuzzers fuzz_${name})
   if(ANYDEV_SANITIZE MATCHES fuzzer)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -12,7 +12,7 @@
 
 #include "base/wire.h"
 #include "cache/stub_compiler.h"
-#include "core/cache/entry.h"
+#include "core/program/cache/entry.h"
 #include "fuzz.h"
 
 // Each flag leaves one more part to the input.
@@ -69,16 +69,15 @@ static void set_up(void) {
   REQUIRE(mkdtemp(settings.folder));
   start_library();
   build();
-  struct store_file *entries;
+  struct buffer entries = {0};
   struct buffer file = {0};
-  size_t count;
   REQUIRE(entries_open(&settings, false, &store) == 0);
-  REQUIRE(entries_list(&store, &entries, &count) == 0 && count == 1);
-  entry = entries[0];
+  REQUIRE(entries_list(&store, &entries) == 0 && entries.size == sizeof entry);
+  entry = *BUFFER_ITEMS(&entries, struct store_file);
   REQUIRE(store_read(&store, entry.name, entry.size, &file) == 0);
   memcpy(headers, file.data, sizeof headers);
   buffer_free(&file);
-  free(entries);
+  buffer_free(&entries);
   atexit(remove_folder);
 }
 

@@ -1,11 +1,11 @@
 // Config files. An error names a line that exists, what is accepted is well formed, and reading a
 // file a second time changes nothing.
-#include "core/discovery/config.h"
+#include "core/config/parse.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/discovery/selector.h"
+#include "core/config/selector_parse.h"
 #include "fuzz.h"
 
 static void check_error(struct slice text) {

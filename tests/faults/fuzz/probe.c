@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/discovery/listing.h"
+#include "core/probe/listing.h"
 #include "core/probe/request.h"
 #include "fuzz.h"
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/discovery/config.h"
-#include "core/discovery/selector.h"
+#include "core/config/parse.h"
+#include "core/config/selector_parse.h"
 #include "fuzz.h"
 
 typedef anydev_status (*parser)(const char *text, const struct config *config, const char *origin,

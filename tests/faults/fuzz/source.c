@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/cache/includes.h"
+#include "core/program/cache/includes.h"
 #include "fuzz.h"
 #include "plugins/common/clc/clc.h"
 #include "plugins/common/clc/cuda.h"

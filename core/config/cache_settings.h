@@ -1,0 +1,17 @@
+// Where the cache is and how it may be used.
+#ifndef ANYDEV_CORE_CONFIG_CACHE_SETTINGS_H
+#define ANYDEV_CORE_CONFIG_CACHE_SETTINGS_H
+
+#include "core/config/config.h"
+
+struct cache_settings {
+  bool is_enabled;
+  uint64_t max_bytes;
+  const char *problem; // why `folder` is empty, or NULL
+  char folder[ANYDEV_MAX_PATH];
+};
+
+// Fails only for want of memory.
+anydev_status cache_settings_read(const struct config *config, struct cache_settings *settings);
+
+#endif

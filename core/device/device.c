@@ -1,0 +1,247 @@
+#include "core/device/device.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/os/standard_files.h"
+#include "core/common/error.h"
+#include "core/common/locks.h"
+#include "core/common/log.h"
+#include "core/device/current.h"
+#include "core/device/exit_watch.h"
+#include "core/device/loading.h"
+#include "core/trace/trace.h"
+
+enum { MIN_ALIGNMENT = 256 };
+
+// By index, the devices whose drivers had been loaded by a process that this one was forked from.
+static const anydev_device *inherited[MAX_DEVICES];
+
+anydev_status device_create(const struct listed_device *listed, int index, anydev_device **device) {
+  assert(index < MAX_DEVICES);
+  anydev_device *created = aligned_alloc(_Alignof(anydev_device), sizeof *created);
+  if (!created) return fail_no_memory();
+  memset(created, 0, sizeof *created);
+  created->index = index;
+  created->plugin = listed->probe->plugin;
+  created->table = &created->plugin->table;
+  created->listed = listed;
+  created->info = listed->info;
+  created->alignment = MIN_ALIGNMENT;
+  if (listed->info.arg_alignment > MIN_ALIGNMENT) created->alignment = listed->info.arg_alignment;
+  os_mutex_init(&created->open_lock, RANK_OPEN);
+  *device = created;
+  return ANYDEV_OK;
+}
+
+// ---- Opening
+
+// Says why a device in this state takes no work.
+static anydev_status refuse(enum device_state state) {
+  assert(state > DEVICE_OPEN);
+  if (state == DEVICE_LOST)
+    return error_from_plugin(ANYDEV_ERROR_DEVICE_LOST, "the device was lost");
+  if (state == DEVICE_SHUT_DOWN)
+    return error_from_plugin(ANYDEV_ERROR_SHUTDOWN, "the process is exiting");
+  return error_from_plugin(ANYDEV_ERROR_FORKED,
+                           "its driver was loaded before this process was forked, and cannot be "
+                           "used here; fork before the first use of a device, or exec");
+}
+
+static anydev_status fail_in_state(const anydev_device *device, enum device_state state) {
+  return error_adopt_from_plugin(refuse(state), device->info.id);
+}
+
+// One library may be configured under several names, each with probes of its own.
+static bool share_a_driver(const anydev_device *device, const anydev_device *other) {
+  if (device->listed->probe == other->listed->probe) return true;
+  const struct os_file_id *file = &device->plugin->file.id;
+  const struct os_file_id *other_file = &other->plugin->file.id;
+  return file->volume == other_file->volume && file->number == other_file->number &&
+         strcmp(device->info.driver, other->info.driver) == 0;
+}
+
+static anydev_status check_driver_is_usable(const anydev_device *device) {
+  if (exit_has_begun()) return fail_in_state(device, DEVICE_SHUT_DOWN);
+  for (int i = 0; i < MAX_DEVICES; i++) {
+    if (inherited[i] && share_a_driver(device, inherited[i])) {
+      return fail_in_state(device, DEVICE_FORKED);
+    }
+  }
+  return ANYDEV_OK;
+}
+
+static anydev_status open_in_plugin(anydev_device *device, unsigned risks) {
+  const struct listed_device *listed = device->listed;
+  struct app_state state;
+  app_state_save(&state, risks);
+  anydev_status status =
+      device->table->open(&device->plugin->host, listed->key, &listed->info, &device->native);
+  app_state_restore(&state);
+  return device_result(device, status);
+}
+
+static anydev_status open_in_driver(anydev_device *device) {
+  TRY(check_driver_is_usable(device));
+  device->was_tried = true;
+  anydev_status status = open_in_plugin(device, MAY_START_DRIVER);
+  exit_watch();
+  return status;
+}
+
+// A plugin may be linked against its driver, which then starts as it loads.
+static anydev_status load_plugin(const anydev_device *device) {
+  struct app_state state;
+  app_state_save(&state, MAY_INSTALL_HANDLERS | MAY_START_THREADS);
+  anydev_status status = plugin_require(device->plugin);
+  app_state_restore(&state);
+  if (status == ANYDEV_OK) status = plugin_check_trust(device->plugin);
+  if (status == ANYDEV_OK) return ANYDEV_OK;
+  return fail(status, "%s: %s", device->info.id, anydev_last_error());
+}
+
+static anydev_status load_and_open(anydev_device *device) {
+  TRY(load_plugin(device));
+  device->has_driver = !(device->table->flags & ANYDEV_PLUGIN_DRIVERLESS);
+  return device->has_driver ? open_in_driver(device) : open_in_plugin(device, 0);
+}
+
+// A listing that leads to a failure or a crash must not be served again.
+static anydev_status open_on_trial(anydev_device *device) {
+  const struct probe *probe = device->listed->probe;
+  if (probe->route == ROUTE_INLINE) return load_and_open(device);
+  struct probe_trial trial;
+  standard_files_reserve(); // the trial has a file open
+  probe_cache_begin_trial(probe->cache, probe->key, &trial);
+  anydev_status status = load_and_open(device);
+  if (status != ANYDEV_OK) probe_cache_forget(probe->cache, probe->key);
+  probe_cache_end_trial(&trial);
+  standard_files_release();
+  return status;
+}
+
+static anydev_status open_locked(anydev_device *device) {
+  enum device_state state = atomic_load_explicit(&device->state, memory_order_relaxed);
+  if (state == DEVICE_OPEN) return ANYDEV_OK;
+  if (state != DEVICE_CLOSED) return fail_in_state(device, state);
+  uint64_t began = trace_begin();
+  anydev_status status = open_on_trial(device);
+  TRACE_END(began, .name = "open", .subject = device->info.id, .device = device->info.id);
+  TRY(status);
+  log_message(ANYDEV_LOG_INFO, "opened %s", device->info.id);
+  atomic_store_explicit(&device->state, DEVICE_OPEN, memory_order_release);
+  return ANYDEV_OK;
+}
+
+anydev_status device_open(anydev_device *device) {
+  // The caller may hold locks, unless the device has never been opened.
+  enum device_state state = atomic_load_explicit(&device->state, memory_order_acquire);
+  if (state > DEVICE_OPEN) return fail_in_state(device, state);
+  loading_begin();
+  os_lock(&device->open_lock);
+  anydev_status status = open_locked(device);
+  os_unlock(&device->open_lock);
+  loading_end();
+  return status;
+}
+
+// ---- Calling slots
+
+HOT_PATH bool device_enter_driver(anydev_device *device) {
+  app_state_enter_driver();
+  atomic_fetch_add(&device->callers, 1);
+  if (LIKELY(atomic_load(&device->state) < DEVICE_FORKED)) return true;
+  device_leave_driver(device);
+  return false;
+}
+
+HOT_PATH void device_leave_driver(anydev_device *device) {
+  atomic_fetch_sub(&device->callers, 1);
+  app_state_leave_driver();
+}
+
+anydev_status device_refuse(const anydev_device *device) {
+  return refuse(atomic_load_explicit(&device->state, memory_order_relaxed));
+}
+
+anydev_status device_begin_compiling(anydev_device *device, struct app_state *state) {
+  if (!device_enter(device)) return device_fail(device, device_refuse(device));
+  app_state_save(state, device->has_driver ? MAY_INSTALL_HANDLERS : 0);
+  return ANYDEV_OK;
+}
+
+anydev_status device_end_compiling(anydev_device *device, struct app_state *state,
+                                   anydev_status status) {
+  app_state_restore(state);
+  if (device->has_driver) exit_watch();
+  return device_leave(device, status);
+}
+
+// ---- Fork and exit
+
+bool device_detach(anydev_device *device, enum device_state state) {
+  assert(state == DEVICE_FORKED || state == DEVICE_SHUT_DOWN);
+  enum device_state before = atomic_load(&device->state);
+  if (before == DEVICE_CLOSED || before >= DEVICE_FORKED || !device->has_driver) return false;
+  return atomic_exchange(&device->state, state) == DEVICE_OPEN;
+}
+
+void device_enter_child(anydev_device *device) {
+  fork_reset(&device->open_lock, ANYDEV_PLUGIN_AFTER_FORK_IN_CHILD);
+  if (device->was_tried || device->listed->probe->route == ROUTE_INLINE) {
+    inherited[device->index] = device;
+  }
+  device_detach(device, DEVICE_FORKED);
+}
+
+// ---- Questions about a device
+
+anydev_status device_require_native(anydev_device *device) {
+  TRY(device_require(device));
+  if (device->table->native_device) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_UNSUPPORTED, "%s: this backend has no native handles", device->info.id);
+}
+
+bool device_reaches(anydev_device *device, const anydev_device *other) {
+  if (device == other) return true;
+  if (device->plugin != other->plugin || !device->table->can_reach) return false;
+  if (device_is_detached(other) || !device_enter(device)) return false;
+  bool reaches = device->table->can_reach(device->native, other->native);
+  device_leave(device, ANYDEV_OK);
+  return reaches;
+}
+
+anydev_status device_fail(anydev_device *device, anydev_status status) {
+  // Only an open device becomes lost. The exchange continues the release sequence of its opening.
+  enum device_state open = DEVICE_OPEN;
+  if (status == ANYDEV_ERROR_DEVICE_LOST) {
+    atomic_compare_exchange_strong(&device->state, &open, DEVICE_LOST);
+  }
+  return error_adopt_from_plugin(status, device->info.id);
+}
+
+int anydev_device_to_index(const anydev_device *device) {
+  if (LIKELY(device)) return device->index;
+  fail_null_handle(__func__, "device");
+  return -1;
+}
+
+const anydev_device_info *anydev_device_get_info(const anydev_device *device) {
+  if (LIKELY(device)) return &device->info;
+  fail_null_handle(__func__, "device");
+  return NULL;
+}
+
+const char *anydev_device_type_name(anydev_device_type type) {
+  static const char *const names[] = {"cpu", "gpu", "accelerator"};
+  return (size_t)type < COUNT_OF(names) ? names[type] : "custom";
+}
+
+anydev_status anydev_device_available_memory(anydev_device *device, uint64_t *bytes) {
+  REQUIRE_HANDLE(device);
+  if (!bytes) return fail_null("bytes");
+  *bytes = ANYDEV_UNKNOWN_BYTES;
+  TRY(device_require(device));
+  if (!device->table->available_memory) return ANYDEV_OK;
+  return device_result(device, CALL_SLOT(device, available_memory, device->native, bytes));
+}

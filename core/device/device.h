@@ -1,0 +1,118 @@
+// A listed device. It lives as long as the process, and opens its driver on first use. The layers
+// above keep what they need for it in tables of their own, by its index.
+#ifndef ANYDEV_CORE_DEVICE_DEVICE_H
+#define ANYDEV_CORE_DEVICE_DEVICE_H
+
+#include <stdatomic.h>
+
+#include "base/os/app_state.h"
+#include "base/os/lock.h"
+#include "core/probe/listing.h"
+
+// In the last two the device is detached from its driver for good: no slot is called, and nothing
+// that the driver holds is released.
+enum device_state { DEVICE_CLOSED, DEVICE_OPEN, DEVICE_LOST, DEVICE_FORKED, DEVICE_SHUT_DOWN };
+
+enum { MAX_DEVICES = 256 };
+
+struct anydev_device {
+  // Released when the device opens; acquiring DEVICE_OPEN makes `native` visible.
+  _Atomic(enum device_state) state;
+  int index;
+  bool has_driver;  // which neither a fork nor exit leaves usable; set when the device opens
+  size_t alignment; // of every allocation
+  struct plugin *plugin;
+  const anydev_plugin *table; // empty until the device has been opened
+  anydev_plugin_device *native;
+  const struct listed_device *listed;
+  anydev_device_info info;
+
+  os_mutex open_lock;
+  bool was_tried; // its driver was asked to open it; under that lock
+
+  // The threads in the slots of a device that has a driver. One counts itself and then reads
+  // `state`, and exit does the opposite, all sequentially consistent.
+  _Alignas(CACHE_LINE) atomic_uint callers;
+};
+
+anydev_status device_create(const struct listed_device *listed, int index, anydev_device **device);
+
+anydev_status device_open(anydev_device *device);
+
+// Opens the device if need be. Fails if it cannot take new work.
+static inline anydev_status device_require(anydev_device *device) {
+  if (LIKELY(atomic_load_explicit(&device->state, memory_order_acquire) == DEVICE_OPEN)) {
+    return ANYDEV_OK;
+  }
+  return device_open(device);
+}
+
+static inline bool device_was_opened(const anydev_device *device) {
+  return atomic_load_explicit(&device->state, memory_order_acquire) != DEVICE_CLOSED;
+}
+
+static inline bool device_has_queues(const anydev_device *device) {
+  return device->table->queue_create != NULL;
+}
+
+// Like device_require, and fails too if the backend has no native handles.
+anydev_status device_require_native(anydev_device *device);
+
+// Whether the device's queues can use the device memory and events of `other` directly.
+bool device_reaches(anydev_device *device, const anydev_device *other);
+
+// Turns a plugin's failure into the last error, and notes the loss of the device.
+__attribute__((cold)) anydev_status device_fail(anydev_device *device, anydev_status status);
+
+// Every result of a plugin's slot passes through this.
+static inline anydev_status device_result(anydev_device *device, anydev_status status) {
+  return LIKELY(status == ANYDEV_OK) ? ANYDEV_OK : device_fail(device, status);
+}
+
+// ---- Calling slots
+
+// Calls a slot of an open device, or fails as a slot would if the device is detached.
+#define CALL_SLOT(device, slot, ...)                                               \
+  (device_enter(device) ? device_leave(device, (device)->table->slot(__VA_ARGS__)) \
+                        : device_refuse(device))
+
+#define CALL_VOID_SLOT(device, slot, ...)                                            \
+  (device_enter(device)                                                              \
+       ? ((device)->table->slot(__VA_ARGS__), (void)device_leave(device, ANYDEV_OK)) \
+       : (void)0)
+
+bool device_enter_driver(anydev_device *device);
+void device_leave_driver(anydev_device *device);
+__attribute__((cold)) anydev_status device_refuse(const anydev_device *device);
+
+static inline bool device_enter(anydev_device *device) {
+  return !device->has_driver || device_enter_driver(device);
+}
+
+static inline anydev_status device_leave(anydev_device *device, anydev_status status) {
+  if (device->has_driver) device_leave_driver(device);
+  return status;
+}
+
+// Whatever may start a driver's compiler stands between these two, since a compiler installs signal
+// and exit handlers. If begin succeeds, end must follow, and returns the `status` that it is given.
+anydev_status device_begin_compiling(anydev_device *device, struct app_state *state);
+anydev_status device_end_compiling(anydev_device *device, struct app_state *state,
+                                   anydev_status status);
+
+// ---- Fork and exit
+
+// After a fork, the locks of a detached device and of its queues may be held by threads that are
+// gone. Check this before taking one. The locks of its memory are the exception.
+static inline bool device_is_detached(const anydev_device *device) {
+  return atomic_load_explicit(&device->state, memory_order_acquire) >= DEVICE_FORKED;
+}
+
+// Does nothing to a device that is closed, is detached already, or has no driver. Returns whether
+// it detached a device that had not been lost.
+bool device_detach(anydev_device *device, enum device_state state);
+
+// In the child of a fork, while it has one thread.
+void device_enter_child(anydev_device *device);
+
+#endif

@@ -1,0 +1,15 @@
+// Building through the kernel cache.
+#ifndef ANYDEV_CORE_PROGRAM_CACHE_CACHE_H
+#define ANYDEV_CORE_PROGRAM_CACHE_CACHE_H
+
+#include "anydev/plugin.h"
+#include "core/config/cache_settings.h"
+
+// Start-up calls this before there is a device. The settings last as long as the process.
+void cache_configure(const struct cache_settings *settings);
+
+// Gives what program_build would. Whatever goes wrong with the cache is only logged.
+anydev_status cache_build(anydev_device *device, const anydev_plugin_source *source,
+                          anydev_program **program);
+
+#endif

@@ -1,0 +1,14 @@
+// The files that a build might include, found without a compiler.
+#ifndef ANYDEV_CORE_PROGRAM_CACHE_INCLUDES_H
+#define ANYDEV_CORE_PROGRAM_CACHE_INCLUDES_H
+
+#include "anydev/plugin.h"
+#include "base/buffer.h"
+
+// Writes to `inputs` every path that an include could lead to, with what is there, and to
+// `file_states` what changes when one of those files is touched. Fails if it cannot be sure of
+// them.
+anydev_status includes_describe(const anydev_plugin_source *source, struct buffer *inputs,
+                                struct buffer *file_states);
+
+#endif

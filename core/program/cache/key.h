@@ -1,0 +1,17 @@
+// Everything that decides what a build gives, as one hash.
+#ifndef ANYDEV_CORE_PROGRAM_CACHE_KEY_H
+#define ANYDEV_CORE_PROGRAM_CACHE_KEY_H
+
+#include "anydev/plugin.h"
+#include "base/hash.h"
+
+struct cache_key {
+  struct digest inputs;      // names the entry
+  struct digest file_states; // changes when an included file is touched, even if it is put back
+};
+
+// Fails, saying why, if the build depends on something that a key cannot cover.
+anydev_status cache_key_compute(anydev_device *device, const anydev_plugin_source *source,
+                                struct cache_key *key);
+
+#endif

@@ -1,0 +1,94 @@
+#include "core/queue/mirror_order.h"
+
+#include "core/memory/pool.h"
+#include "core/memory/supply.h"
+#include "core/queue/dependency.h"
+#include "core/queue/event.h"
+#include "core/queue/mirror.h"
+#include "core/queue/submit.h"
+#include "core/queue/sync.h"
+
+static bool is_in_use(const struct mirror *mirror) {
+  return mirror->queue && !queue_has_completed(mirror->queue, mirror->last_use);
+}
+
+void mirror_await(const anydev_queue *queue, const struct region *region) {
+  const struct mirror *mirror = mirror_of(region);
+  os_mutex *lock = pool_mirror_lock(region_owner(region));
+  os_lock(lock);
+  bool must_wait =
+      is_in_use(mirror) && !(queue && device_reaches(queue->device, mirror->queue->device));
+  anydev_queue *user = must_wait ? queue_retain(mirror->queue) : NULL;
+  os_unlock(lock);
+  if (!user) return;
+  char *saved = error_save();
+  queue_finish(user, KEEP_FAILURE);
+  error_restore(saved, ANYDEV_OK);
+  queue_release(user);
+}
+
+static anydev_status wait_for_queue(anydev_queue *queue, anydev_queue *earlier) {
+  anydev_event *event;
+  TRY(event_record(earlier, &event));
+  anydev_status status = dependency_order_only(queue, event);
+  event_release(event);
+  return status;
+}
+
+anydev_status mirror_claim(anydev_queue *queue, const struct region *region) {
+  struct mirror *mirror = mirror_of(region);
+  assert(os_holds_lock(pool_mirror_lock(region_owner(region))));
+  if (mirror->queue == queue) return ANYDEV_OK;
+  bool in_use = is_in_use(mirror);
+  if (in_use) TRY(wait_for_queue(queue, mirror->queue));
+  if (mirror->queue) queue_release(mirror->queue);
+  mirror->queue = queue_retain(queue);
+  // Should the command go no further, whoever comes next must still follow the wait above.
+  mirror->last_use = in_use ? queue_position(queue) : 0;
+  return ANYDEV_OK;
+}
+
+// ---- A whole command
+
+static anydev_status prepare_all(anydev_queue *queue, const struct region *regions, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (!region_is_emulated(&regions[i])) continue;
+    TRY(supply_device_copy(regions[i].block->slab));
+    mirror_await(queue, &regions[i]);
+  }
+  return ANYDEV_OK;
+}
+
+static anydev_status claim_all(anydev_queue *queue, const struct region *regions, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (region_is_emulated(&regions[i])) TRY(mirror_claim(queue, &regions[i]));
+  }
+  return ANYDEV_OK;
+}
+
+static anydev_status check_out_all(anydev_queue *queue, const struct region *regions,
+                                   size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (region_is_emulated(&regions[i])) TRY(mirror_check_out(queue, &regions[i]));
+  }
+  return ANYDEV_OK;
+}
+
+anydev_status submit_on_regions(anydev_queue *queue, struct command *command,
+                                const struct region *regions, size_t count,
+                                anydev_status (*call)(anydev_queue *queue, void *context),
+                                void *context) {
+  while (count && !region_is_emulated(&regions[count - 1])) {
+    count--;
+  }
+  TRY(prepare_all(queue, regions, count));
+  if (count) os_lock(pool_mirror_lock(queue->device));
+  anydev_status status = claim_all(queue, regions, count);
+  if (status == ANYDEV_OK) status = queue_begin(queue, command);
+  if (status == ANYDEV_OK) {
+    status = check_out_all(queue, regions, count);
+    status = queue_end(queue, command, status == ANYDEV_OK ? call(queue, context) : status);
+  }
+  if (count) os_unlock(pool_mirror_lock(queue->device));
+  return status;
+}

@@ -1,0 +1,13 @@
+// Recognising several routes to one piece of hardware.
+#ifndef ANYDEV_CORE_REGISTRY_DUPLICATES_H
+#define ANYDEV_CORE_REGISTRY_DUPLICATES_H
+
+#include "anydev/anydev.h"
+
+// Sets duplicate_of in every listed device.
+void mark_duplicates(anydev_device *const *devices, int count);
+
+// Drops all but the first route to each piece of hardware, and returns the new count.
+int keep_distinct(anydev_device **devices, int count);
+
+#endif

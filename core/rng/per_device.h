@@ -1,0 +1,26 @@
+// Choosing how a device generates, and what is kept for it: kernels, built on first use, and
+// engines.
+#ifndef ANYDEV_CORE_RNG_PER_DEVICE_H
+#define ANYDEV_CORE_RNG_PER_DEVICE_H
+
+#include <stdatomic.h>
+
+#include "core/rng/engine.h"
+
+struct rng_kernel {
+  anydev_program *program;
+  anydev_kernel *kernel; // NULL if work-groups are too narrow for MT19937, which is then copied
+  size_t width;          // of its work-groups
+};
+
+struct rng_device {
+  // Each is set once by exchange, which releases it. Threads that race destroy their own.
+  _Atomic(struct rng_kernel *) kernels[ENGINE_COUNT][OUTPUT_COUNT];
+  _Atomic(anydev_rng *) defaults[ENGINE_COUNT];
+};
+
+struct rng_device *rng_device_of(const anydev_device *device);
+enum route route_for(const anydev_device *device);
+anydev_status rng_kernel_get(const anydev_rng *rng, enum output output, struct rng_kernel **kernel);
+
+#endif
