@@ -3,8 +3,11 @@
  * Rules that hold for every function:
  *  - It may be called from any thread. The first call that needs a device starts the library.
  *  - On failure it leaves a message in anydev_last_error(), and a handle that it was to return is
- *    NULL. A NULL handle is an error, never "the default"; destroying NULL does nothing.
+ *    NULL. A NULL handle is an error, never "the default"; destroying NULL does nothing. If the
+ *    library could not start or has no device, that is the error, so a chain of calls needs
+ *    only one check.
  *  - Handles may be destroyed in any order, with work pending.
+ *  - It never exits, aborts or prints unasked.
  *
  * What later versions may add:
  *  - Fields at the end of a struct that starts with `struct_size`; the others never change. Zero
@@ -242,7 +245,7 @@ typedef enum {
 } anydev_memory_kind;
 
 enum {
-  ANYDEV_POINTER_NATIVE = 1, /* the driver's own address, and not a stand-in */
+  ANYDEV_POINTER_NATIVE = 1, /* the driver's own address, so a kernel can follow a stored copy */
   ANYDEV_POINTER_HOST_ACCESSIBLE = 2
 };
 
@@ -256,11 +259,13 @@ typedef struct {
 
 /* The pointer is aligned to 256 bytes, or to arg_alignment if that is more. Size 0 gives NULL.
  * The host may touch host and shared memory once a sync or wait has seen the end of all work that
- * names the allocation. This waits for the device if memory is short, or much of it is pending. */
+ * names the allocation. Device and shared memory together are limited to memory_bytes. This waits
+ * for the device before it gives OUT_OF_MEMORY, and when pending frees exceed a quarter of that. */
 ANYDEV_API anydev_status anydev_alloc(anydev_device *device, anydev_memory_kind kind, size_t size,
                                       void **pointer);
 
-/* Never waits: the memory is reused only after the work submitted so far has finished. */
+/* Never waits: the memory is reused only after the work submitted so far to its device, and any
+ * other device's copy of it, has finished. */
 ANYDEV_API anydev_status anydev_free(void *pointer);
 
 /* Takes any address inside a live allocation. Any other is INVALID_ARGUMENT. */
@@ -304,13 +309,16 @@ ANYDEV_API anydev_status anydev_queue_create(anydev_device *device, unsigned fla
 
 /* Both wait for the queue's work, then report its first failure and clear it. Calls that are
  * waiting for the queue at that moment report it too. Destroy destroys the queue whatever it
- * reports. */
+ * reports, and reports a lost device only if there was work that nobody had waited for. */
 ANYDEV_API anydev_status anydev_queue_sync(anydev_queue *queue);
 ANYDEV_API anydev_status anydev_queue_destroy(anydev_queue *queue);
 
 /* Copies between any two ranges that do not overlap: on any devices, or in plain (malloc, stack)
  * memory. With plain memory it waits for the queue and for the copy, and reports a failure in the
- * queue's work without clearing it. It may do the same if it involves another device. */
+ * queue's work without clearing it. It may do the same if neither end belongs to the queue's
+ * device, if one is device memory that this device cannot reach, or if it moves 32 MiB or more
+ * between a GPU and another backend's host memory. A copy is ordered only on `queue`, even if it
+ * names another device's memory. */
 ANYDEV_API anydev_status anydev_copy(anydev_queue *queue, void *to, const void *from, size_t size);
 
 /* `pattern_size` is a power of two up to 128 that divides both the address and `size`. The
@@ -330,10 +338,12 @@ ANYDEV_API anydev_status anydev_event_destroy(anydev_event *event);
 ANYDEV_API anydev_status anydev_event_wait(anydev_event *event, uint64_t timeout_ns);
 
 /* Orders the queue's later work after an event of any device. It blocks if the driver cannot.
- * If the event fails, so does the queue, at this point in its work. */
+ * If the event fails, so does the queue, at this point in its work and with the first cause in its
+ * message. The loss of another device arrives as BACKEND. */
 ANYDEV_API anydev_status anydev_queue_wait_event(anydev_queue *queue, anydev_event *event);
 
-/* Waits for two events from profiling queues of one device, and gives the device time between. */
+/* Waits for two events from profiling queues of one device, and gives the device time between.
+ * UNSUPPORTED if the driver has no timer. */
 ANYDEV_API anydev_status anydev_event_elapsed(anydev_event *start, anydev_event *end,
                                               uint64_t *nanoseconds);
 
@@ -359,7 +369,7 @@ typedef struct {
 
 typedef enum {
   ANYDEV_ARG_POINTER = 0, /* `data` is NULL or points into an allocation of the queue's device */
-  ANYDEV_ARG_VALUE = 1,   /* `size` bytes at `data`, read before the launch returns */
+  ANYDEV_ARG_VALUE = 1,   /* `size` bytes (64 KiB at most) at `data`, copied at the launch */
   ANYDEV_ARG_LOCAL = 2,   /* `size` bytes of local memory for each work-group */
   ANYDEV_ARG_KIND_MAX_ENUM = 0x7fffffff
 } anydev_arg_kind;
@@ -405,7 +415,7 @@ ANYDEV_API anydev_status anydev_program_create(anydev_device *device, anydev_for
 ANYDEV_API anydev_status anydev_program_destroy(anydev_program *program);
 
 /* The program in a form to save and load as ANYDEV_FORMAT_NATIVE on the same kind of device and
- * driver. The bytes belong to the program. */
+ * driver. Damaged bytes, or another driver's, give BUILD. The bytes belong to the program. */
 ANYDEV_API anydev_status anydev_program_get_binary(anydev_program *program, const void **data,
                                                    size_t *size);
 
@@ -413,7 +423,8 @@ ANYDEV_API anydev_status anydev_program_get_binary(anydev_program *program, cons
 ANYDEV_API anydev_status anydev_kernel_get(anydev_program *program, const char *name,
                                            anydev_kernel **kernel);
 
-/* What a kernel takes in one position. Launches are checked against it. */
+/* What a kernel takes in one position. Launches are checked against it, and messages number the
+ * positions from 0. */
 typedef struct {
   anydev_arg_kind kind;
   size_t size;           /* of a value; 0 if it is not known */
@@ -483,7 +494,7 @@ typedef struct {
 typedef int (*anydev_host_function)(const anydev_host_share *share);
 
 /* A program's `data` is an array of these, all with one `struct_size`, and its `size` is in bytes.
- * `function` and `user_data` must stay valid until the last launch has finished. */
+ * `function` and `user_data` must stay valid until the last launch has finished, even at exit. */
 typedef struct {
   size_t struct_size;
   const char *name;
@@ -549,7 +560,8 @@ ANYDEV_API anydev_status anydev_memory_import(anydev_device *device,
                                               const anydev_foreign_memory *memory, void **pointer);
 
 /* Wraps a queue of the device's native context. It must outlive the wrapper and the wrapper's
- * events, and anydev does not destroy it. */
+ * events, and anydev does not destroy it. anydev sees only the work that goes through the wrapper,
+ * so wait for any other work on its memory before you free that. */
 ANYDEV_API anydev_status anydev_queue_import(anydev_device *device, void *native_queue,
                                              unsigned flags, anydev_queue **queue);
 

@@ -5,8 +5,9 @@
  * lacks, so a slot only has to translate its request for the driver.
  *
  * Versions. Both tables start with their size and only grow at the end. Each side uses the prefix
- * that it knows. A backend of another major version is refused. Enums may gain values: fail with
- * UNSUPPORTED for a format, or a kind of memory or argument, that you do not know.
+ * that it knows, so check host->struct_size before using a later service. A backend of another
+ * major version is refused. Enums may gain values: fail with UNSUPPORTED for a format, or a kind of
+ * memory or argument, that you do not know.
  *
  * Errors. A slot that fails returns host->fail(status, ...), on the thread that called it. The
  * core adds the device's id. DEVICE_LOST is permanent: after it the core starts no new work on the
@@ -71,7 +72,7 @@ struct anydev_plugin_host {
   /* The value of a lower-case key in this backend's section, or NULL. It is never freed. */
   const char *(*config)(const anydev_plugin_host *host, const char *key);
 
-  /* The same value as an absolute path, taken as relative to the config file that gave it. */
+  /* The same value as an absolute path: expanded, and relative to the config file that gave it. */
   const char *(*config_path)(const anydev_plugin_host *host, const char *key);
 
   /* Like fail(ANYDEV_ERROR_CONFIG), with the file, line and value of a key that is set.
@@ -280,8 +281,9 @@ typedef struct {
                                   anydev_plugin_report_binary report, void *context);
 
   /* Submits a kernel. The arguments match what was reported for it. `range` has 1 for its unused
-   * global sizes and no zero among them; its local sizes are all 0, or all divide the global ones
-   * within the reported limits. Several threads may launch one kernel at once. */
+   * global sizes and no zero among them; never round them up. Its local sizes are all 0, for you to
+   * choose, or all divide the global ones within the reported limits. Several threads may launch
+   * one kernel at once. */
   anydev_status (*launch)(anydev_plugin_device *device, anydev_plugin_queue *queue,
                           anydev_plugin_kernel *kernel, const anydev_range *range,
                           const anydev_plugin_arg *args, size_t arg_count);
