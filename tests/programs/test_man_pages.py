@@ -1,6 +1,8 @@
-"""The man pages say what the command and the library do today."""
+"""The man pages say what the command and the library do today, and the manual's links work."""
 
 import re
+import unittest
+from pathlib import Path
 
 from support import COMMAND, SOURCE, ProgramTest
 
@@ -18,8 +20,9 @@ def items(text, macro):
     return set(re.findall(rf"^\.It {macro} (\S+)", text, re.MULTILINE))
 
 
-def strings_in_array(path, name):
-    (array,) = re.findall(rf"\b{name}\[\] = {{(.*?)}};", path.read_text(), re.DOTALL)
+def strings_in_array(folder: Path, name: str) -> set[str]:
+    code = "".join(file.read_text() for file in folder.rglob("*.c"))
+    (array,) = re.findall(rf"\b{name}\[\] = {{(.*?)}};", code, re.DOTALL)
     return set(re.findall(r'"(\w+)"', array))
 
 
@@ -63,19 +66,48 @@ class ManPages(ProgramTest):
         self.assertEqual({name for name in described if not name.startswith("XDG_")}, variables)
 
     def test_every_key_is_described_under_its_section(self):
-        config = SOURCE / "core" / "discovery" / "config.c"
         keys = {
-            "[anydev]": strings_in_array(config, "general_keys"),
-            "[plugin NAME]": strings_in_array(config, "plugin_keys"),
+            "[anydev]": strings_in_array(SOURCE / "core", "general_keys"),
+            "[plugin NAME]": strings_in_array(SOURCE / "core", "plugin_keys"),
         }
         shipped = re.findall(r"^\[plugin (\w+)]", (SOURCE / "conf/anydev.conf").read_text(), re.M)
         self.assertIn("cpu", shipped)
         for name in shipped:
-            source = SOURCE / "plugins" / name / "plugin.c"
-            keys[f"[plugin {name}]"] = strings_in_array(source, "config_keys")
+            keys[f"[plugin {name}]"] = strings_in_array(SOURCE / "plugins" / name, "config_keys")
         self.assertEqual({name: items(section(CONFIG_PAGE, name), "Ic") for name in keys}, keys)
 
     def test_the_example_config_is_understood(self):
         example = re.search(r"\.Bd.*\n([^\0]*)\.Ed", section(CONFIG_PAGE, "EXAMPLES"))[1]
         self.configure(example.encode())
         self.assertIn("/opt/acme/lib/libacme.so", self.execute(COMMAND, "ls").stdout)
+
+
+def prose_of(page: Path) -> str:
+    return re.sub(r"^```.*?^```$", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors_of(page: Path) -> set[str]:
+    """Its headings, spelt as GitHub spells their anchors."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def links_of(page: Path) -> list[tuple[Path, str]]:
+    """The file and the anchor, which may be empty, of each relative link."""
+    text = re.sub(r"`[^`]*`", "", prose_of(page))
+    targets = re.findall(r"]\((?!\w+:)([^)#]*)#?([^)]*)\)", text)
+    return [((page.parent / (path or page.name)).resolve(), anchor) for path, anchor in targets]
+
+
+class Links(unittest.TestCase):
+    def test_every_relative_link_and_anchor_resolves(self) -> None:
+        for page in [*SOURCE.glob("*.md"), *SOURCE.glob("docs/**/*.md")]:
+            for file, anchor in links_of(page):
+                with self.subTest(page=page.name, link=f"{file.name}#{anchor}"):
+                    self.assertTrue(file.exists(), f"there is no {file}")
+                    if anchor:
+                        self.assertIn(anchor, anchors_of(file))
+
+    def test_the_readme_leads_to_every_page(self) -> None:
+        linked = {file for file, _ in links_of(SOURCE / "README.md")}
+        self.assertEqual(set(SOURCE.glob("docs/*.md")) - linked, set())
