@@ -51,6 +51,12 @@ static inline void os_lock_peer(os_mutex *mutex) {
   os_count_lock(mutex->rank, +1);
 }
 
+// For a fork or exit, which may begin on a thread that holds any lock.
+static inline void os_lock_out_of_order(os_mutex *mutex) {
+  pthread_mutex_lock(&mutex->native);
+  os_count_lock(mutex->rank, +1);
+}
+
 // It cannot deadlock, so it may break the order.
 static inline bool os_try_lock(os_mutex *mutex) {
   if (pthread_mutex_trylock(&mutex->native) != 0) return false;

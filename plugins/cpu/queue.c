@@ -164,7 +164,7 @@ static void forget_threads(anydev_plugin_queue *queue) {
 
 void queues_at_fork(anydev_plugin_device *device, anydev_plugin_fork_stage stage) {
   if (stage == ANYDEV_PLUGIN_BEFORE_FORK) {
-    os_lock_peer(&device->lock);
+    os_lock_out_of_order(&device->lock);
     pause_all(device);
     return;
   }
