@@ -1,5 +1,5 @@
-// The slots that every shipped plugin fills. A plugin's function for one has its own name and then
-// the slot's, as in cuda_alloc, and its contract is in anydev/plugin.h.
+// The slots that every shipped plugin fills. The function for one is named after the plugin and
+// the slot, as cuda_alloc is, and its contract is in anydev/plugin.h.
 #ifndef ANYDEV_PLUGINS_COMMON_SLOTS_H
 #define ANYDEV_PLUGINS_COMMON_SLOTS_H
 

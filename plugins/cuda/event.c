@@ -1,4 +1,4 @@
-// Events.
+// Events, which are recycled.
 #include <stdlib.h>
 
 #include "plugins/cuda/backend.h"

@@ -59,9 +59,11 @@ static bool try_library(const char *name, struct nvrtc *nvrtc) {
   // Its absence is no failure, so it must leave no message.
   const char *reason;
   void *library = os_library_open(name, &reason);
-  if (!library) core->log_message(ANYDEV_LOG_DEBUG, "no NVRTC: %s", reason);
-  if (!library || symbols_fill(os_library_symbol, library, symbols, COUNT_OF(symbols), nvrtc))
+  if (library) reason = symbols_fill(os_library_symbol, library, symbols, COUNT_OF(symbols), nvrtc);
+  if (!library || reason) {
+    core->log_message(ANYDEV_LOG_DEBUG, "no NVRTC: %s%s", library ? "it lacks " : "", reason);
     return false;
+  }
   nvrtc->nvrtcVersion(&nvrtc->major, &nvrtc->minor);
   nvrtc->target = newest_target(nvrtc);
   if (nvrtc->target) load_built_ins(nvrtc);

@@ -103,7 +103,7 @@ void event_pools_destroy(anydev_plugin_device *device);
 void timer_note_recorded(anydev_plugin_queue *queue, anydev_plugin_event *event);
 void timer_note_finished(anydev_plugin_queue *queue, uint64_t last_serial);
 
-// ---- program.c and launch.c
+// ---- program.c
 
 // The form of a kernel in which get_work_dim() is `dims`, 2 or 3, whatever the range. It is built
 // on first use, and is the kernel itself if its program never asks.
