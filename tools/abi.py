@@ -42,7 +42,8 @@ def describe_symbols(library: Path, scratch: Path, output: Path) -> None:
 
 
 def describe_types(headers: Path, scratch: Path, output: Path) -> list[str]:
-    """From a library that only mentions each name in the headers. Returns their macros."""
+    """From a library that only mentions each name in the headers, so that any compiler and build
+    type gives the same answer. Returns their macros."""
     source = scratch / "headers.c"
     names = sorted(file.name for file in headers.glob("*.h"))
     source.write_text("".join(f"#include <anydev/{name}>\n" for name in names))

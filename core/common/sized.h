@@ -30,6 +30,12 @@ static inline bool sized_asks_for_more(size_t our_size, const void *theirs) {
   fail(ANYDEV_ERROR_UNSUPPORTED, \
        "an " #type " sets a field that anydev " ANYDEV_VERSION_STRING " does not have")
 
+// Returns the error for a struct that a public function cannot fill in.
+#define REQUIRE_SIZED(theirs)                                               \
+  if (!(theirs) || (theirs)->struct_size < sizeof(size_t))                  \
+  return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: " #theirs "%s", __func__, \
+              (theirs) ? "->struct_size is not set" : " is NULL")
+
 // Fills in `theirs` up to the size that it states, with zeros for fields that we do not know.
 static inline void sized_write(void *theirs, const void *ours) {
   size_t their_size;

@@ -188,10 +188,7 @@ anydev_status anydev_pointer_query(const void *pointer, anydev_pointer_info *inf
 
 anydev_status anydev_pool_get_stats(anydev_device *device, anydev_pool_stats *stats) {
   REQUIRE_HANDLE(device);
-  if (!stats) return fail_null("stats");
-  if (stats->struct_size < sizeof stats->struct_size) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: stats->struct_size is not set", __func__);
-  }
+  REQUIRE_SIZED(stats);
   anydev_pool_stats known = {.struct_size = sizeof known};
   if (device_was_opened(device)) {
     pool_get_stats(device, &known);

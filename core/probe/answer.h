@@ -1,5 +1,6 @@
 // What a probe found, as bytes. It has one form whether it was made here, came from the helper or
-// was cached: a run of records in the order of events, of which one is the outcome.
+// was cached: a run of records in the order of events, of which one is the outcome. It carries its
+// own dependencies, so a cached one can be validated without loading its plugin.
 #ifndef ANYDEV_CORE_PROBE_ANSWER_H
 #define ANYDEV_CORE_PROBE_ANSWER_H
 

@@ -30,10 +30,7 @@ anydev_status kernel_set_params(anydev_kernel *kernel, const anydev_param *param
 
 anydev_status anydev_kernel_get_info(const anydev_kernel *kernel, anydev_kernel_info *info) {
   REQUIRE_HANDLE(kernel);
-  if (!info) return fail_null("info");
-  if (info->struct_size < sizeof info->struct_size) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: info->struct_size is not set", __func__);
-  }
+  REQUIRE_SIZED(info);
   const anydev_plugin_kernel_info *own = &kernel->info;
   anydev_kernel_info known = {.struct_size = sizeof known,
                               .name = own->name,

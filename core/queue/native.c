@@ -8,10 +8,7 @@
 
 anydev_status anydev_device_get_native(anydev_device *device, anydev_native_device *native) {
   REQUIRE_HANDLE(device);
-  if (!native) return fail_null("native");
-  if (native->struct_size < sizeof native->struct_size) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: native->struct_size is not set", __func__);
-  }
+  REQUIRE_SIZED(native);
   TRY(device_require_native(device));
   anydev_native_device known = {.struct_size = sizeof known};
   TRY(device_result(device, CALL_SLOT(device, native_device, device->native, &known)));

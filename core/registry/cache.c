@@ -33,10 +33,7 @@ static const char *examine(const struct cache_settings *settings, anydev_cache_i
 }
 
 anydev_status anydev_cache_get_info(anydev_cache_info *info) {
-  if (!info) return fail_null("info");
-  if (info->struct_size < sizeof info->struct_size) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: info->struct_size is not set", __func__);
-  }
+  REQUIRE_SIZED(info);
   struct cache_settings settings;
   TRY(startup_get_cache_settings(&settings));
   anydev_cache_info known = {.struct_size = sizeof known,

@@ -163,7 +163,9 @@ static inline float twister_ranged_f32(uint32_t word, const struct mapping *mapp
 }
 #endif
 
-// ---- Normal values, by inverting the distribution at p = (word + 1/2) / 2^32.
+// ---- Normal values, by inverting the distribution at p = (word + 1/2) / 2^32. A method that
+// takes words in pairs, or rejects some, would make the stream depend on how calls are cut, and
+// skipping impossible.
 //
 // With t = 2p - 1, the value is t times a smooth function of r = sqrt(4 - log(1 - t^2)), so one
 // polynomial in r serves from the centre to the tails with no branch. The coefficients are

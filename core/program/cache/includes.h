@@ -1,4 +1,5 @@
-// The files that a build might include, found without a compiler.
+// The files that a build might include. We find them ourselves, since asking a compiler would start
+// one.
 #ifndef ANYDEV_CORE_PROGRAM_CACHE_INCLUDES_H
 #define ANYDEV_CORE_PROGRAM_CACHE_INCLUDES_H
 
