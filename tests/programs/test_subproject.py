@@ -6,6 +6,8 @@ import shutil
 from consumer import ConsumerTest
 from support import SOURCE
 
+FOLDERS = "base cli cmake conf conformance core docs include man plugins"
+
 MAIN = """
 #include <anydev/anydev.h>
 #include <iostream>
@@ -43,7 +45,7 @@ class Subproject(ConsumerTest):
         self.source.mkdir()
         for name in ("CHANGELOG.md", "CMakeLists.txt"):
             shutil.copy(SOURCE / name, self.source)
-        for name in "base cli cmake conf conformance core docs include man plugins".split():
+        for name in FOLDERS.split():
             shutil.copytree(SOURCE / name, self.source / name)
         self.parent.mkdir()
         (self.parent / "main.cpp").write_text(MAIN)
