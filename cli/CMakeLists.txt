@@ -23,8 +23,7 @@ add_executable(anydev_command
   doctor/hardware.c
   json.c
   ls.c
-  main.c
-  worker.c)
+  main.c)
 target_link_libraries(anydev_command PRIVATE anydev_conformance)
 set_target_properties(anydev_command PROPERTIES OUTPUT_NAME anydev)
 anydev_place(anydev_command "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

@@ -4,9 +4,9 @@
 
 #include "base/escape.h"
 #include "base/macros.h"
+#include "base/os/worker.h"
 #include "cli/command.h"
 #include "cli/json.h"
-#include "cli/worker.h"
 
 enum { COUNT = 4096, PATIENCE_SECONDS = 120 };
 

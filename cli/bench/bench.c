@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/os/worker.h"
 #include "cli/bench/report.h"
 #include "cli/bench/session.h"
-#include "cli/worker.h"
 
 enum { PATIENCE_SECONDS = 120, MAX_SUBJECTS = 64 };
 

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/os/worker.h"
 #include "cli/bench/works.h"
-#include "cli/worker.h"
 
 // malloc takes one more place in the race for alloc + free.
 enum { MAX_SIDES = MAX_CONTENDERS - 1 };

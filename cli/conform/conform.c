@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/os/worker.h"
 #include "cli/command.h"
 #include "cli/conform/candidate.h"
 #include "cli/conform/report.h"
-#include "cli/worker.h"
 
 enum { DEFAULT_SECONDS = 30, MAX_SECONDS = 86400, MAX_DEVICES = 256, MAX_ID = 64 };
 

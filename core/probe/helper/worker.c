@@ -1,29 +1,17 @@
-// The process that a driver may harm.
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "core/probe/helper/worker.h"
+
 #include <string.h>
-#include <unistd.h>
 
 #include "base/os/lock.h"
-#include "base/os/thread.h"
+#include "base/os/no_unloading.h" // so that the answer can name every library that it depends on
 #include "core/common/locks.h"
 #include "core/discovery/plugin.h"
 #include "core/probe/answer.h"
-#include "core/probe/helper/helper.h"
 #include "core/probe/inquiry.h"
 #include "core/probe/request.h"
 
 // So that the outcome fits, however much came before it.
 enum { ROOM_FOR_OUTCOME = 16 << 10 };
-
-// Takes the place of libc's, so that every library that the answer depends on is still there to be
-// noted at the end. POSIX does not promise that closing unloads.
-ANYDEV_API int dlclose(void *handle) {
-  (void)handle;
-  return 0;
-}
 
 static bool transcribe(void *context, const struct record *record) {
   static os_mutex lock = OS_MUTEX_INIT(RANK_TODO); // a driver's threads may log
@@ -41,7 +29,7 @@ static bool transcribe(void *context, const struct record *record) {
     atomic_store_explicit(&transcript->size, size + bytes.size, memory_order_release);
   }
   os_unlock(&lock);
-  free(bytes.data);
+  buffer_free(&bytes);
   return fits;
 }
 
@@ -49,26 +37,12 @@ static void transcribe_log(anydev_log_level level, const char *message, void *tr
   transcribe(transcript, &(struct record){RECORD_LOG, .log = {level, message}});
 }
 
-static void redirect_files(int output) {
-  int nothing = open("/dev/null", O_RDONLY);
-  if (dup2(nothing, CHANNEL) < 0) close(CHANNEL);
-  dup2(output, STDOUT_FILENO);
-  dup2(output, STDERR_FILENO);
-  close(nothing);
-  close(output);
-  setvbuf(stdout, NULL, _IONBF, 0);
-}
-
-void work(const struct request *request, struct transcript *transcript, int output) {
-  while (!transcript->may_begin) {
-    os_yield();
-  }
-  redirect_files(output);
+void run_probe_job(void *job) {
+  const struct request *request = ((struct probe_job *)job)->request;
+  struct transcript *transcript = ((struct probe_job *)job)->transcript;
   anydev_log_add(ANYDEV_LOG_DEBUG, transcribe_log, transcript);
   static struct plugin plugin;
   plugin_init(&plugin, request->section);
   struct outcome outcome = inquiry_run(&plugin, request->driver, true, transcribe, transcript);
   transcribe(transcript, &(struct record){RECORD_OUTCOME, .outcome = outcome});
-  // A driver's destructors have nothing to add but more ways to crash or hang.
-  _exit(EXIT_SUCCESS);
 }

@@ -1,0 +1,39 @@
+// The inside of a program that child_start runs, and that gives its work to a worker which may do
+// anything: crash, hang, print without end, or leave processes behind.
+#ifndef ANYDEV_BASE_OS_SUPERVISOR_H
+#define ANYDEV_BASE_OS_SUPERVISOR_H
+
+#include "base/buffer.h"
+#include "base/os/worker.h"
+
+// False if child_start did not start this program. Otherwise it closes the application's files,
+// which are no business of a worker's, and turns core dumps off.
+bool supervisor_begin(void);
+
+// The program's input and output. The first is like os_read_file.
+int supervisor_read(size_t limit, struct buffer *input);
+_Noreturn void supervisor_answer_and_exit(struct slice output);
+
+// Zeroed memory that later workers share, or NULL.
+void *supervisor_share_memory(size_t size);
+
+enum { SUPERVISOR_KEPT_OUTPUT = 1024 };
+
+struct supervision {
+  // The caller sets these, and zeroes the rest.
+  void (*work)(void *context);
+  void *context;
+  const char *greeting; // is output once the worker exists, and before it begins
+  uint64_t timeout_ms;
+
+  enum worker_state state; // WORKER_RUNNING if it had to be killed
+  char fate[128];          // such as "exited with status 1"
+  uint64_t elapsed_ns;
+  char printed[SUPERVISOR_KEPT_OUTPUT + 1]; // the end, which is where last words are
+};
+
+// Runs the work until it ends, its time is up or the application has gone, and then kills all that
+// it started. False if no worker could be started.
+bool supervisor_run(struct supervision *supervision);
+
+#endif

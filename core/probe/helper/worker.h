@@ -1,0 +1,25 @@
+// The process that a driver may harm.
+#ifndef ANYDEV_CORE_PROBE_HELPER_WORKER_H
+#define ANYDEV_CORE_PROBE_HELPER_WORKER_H
+
+#include <stdatomic.h>
+
+#include "core/probe/answer.h"
+#include "core/probe/request.h"
+
+// The worker's records. They are in shared memory, because a driver may close or write to any
+// descriptor.
+struct transcript {
+  atomic_size_t size; // released after each whole record, for the supervisor
+  char bytes[ANSWER_MAX_BYTES];
+};
+
+struct probe_job {
+  const struct request *request;
+  struct transcript *transcript;
+};
+
+// Loads the plugin and its driver, and records what they say.
+void run_probe_job(void *job);
+
+#endif
