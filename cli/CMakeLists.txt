@@ -15,12 +15,12 @@ add_executable(anydev_command
   bench/transfers.c
   bench/works.c
   cache.c
-  conform/candidate.c
   conform/conform.c
   conform/report.c
   demo.c
   doctor/doctor.c
   doctor/hardware.c
+  errors.c
   json.c
   ls.c
   main.c)

@@ -6,15 +6,14 @@
 #include "cli/json.h"
 
 static void write_json(const anydev_cache_info *info) {
-  struct json json = {0};
-  json_open(&json, NULL, '{');
-  json_string(&json, "folder", info->folder[0] ? info->folder : NULL);
-  json_bool(&json, "enabled", info->is_enabled);
-  json_string(&json, "problem", info->problem);
-  json_number(&json, "entries", info->entry_count);
-  json_number(&json, "bytes", info->bytes);
-  json_number(&json, "max_bytes", info->max_bytes);
-  json_close(&json, '}');
+  json_object(NULL);
+  json_string("folder", info->folder[0] ? info->folder : NULL);
+  json_bool("enabled", info->is_enabled);
+  json_string("problem", info->problem);
+  json_number("entries", info->entry_count);
+  json_number("bytes", info->bytes);
+  json_number("max_bytes", info->max_bytes);
+  json_end();
 }
 
 static void print_summary(const anydev_cache_info *info) {

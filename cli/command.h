@@ -1,13 +1,11 @@
-// What the subcommands of `anydev` share.
+// The subcommands of `anydev`, and the request that each is given.
 #ifndef ANYDEV_CLI_COMMAND_H
 #define ANYDEV_CLI_COMMAND_H
 
 #include <anydev/anydev.h>
 #include <stdbool.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
-enum exit_code { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_WRONG_CALL = 2 };
+#include "cli/errors.h"
 
 // An option that was not given is false or NULL.
 struct request {
@@ -32,10 +30,5 @@ enum exit_code run_doctor(const struct request *request);
 enum exit_code run_conform(const struct request *request);
 enum exit_code run_bench(const struct request *request);
 enum exit_code run_cache(const struct request *request);
-
-// These print on stderr.
-enum exit_code report_failure(const char *message);
-enum exit_code report_last_error(void);
-enum exit_code report_wrong_call(const char *problem, const char *argument);
 
 #endif

@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "cli/json.h"
 
-enum { COUNT = 4096, PATIENCE_SECONDS = 120 };
+enum { COUNT = 4096, TIMEOUT_SECONDS = 120 };
 
 static const char source[] =
     "kernel void write_index(global uint *out) {\n"
@@ -51,8 +51,7 @@ static anydev_status create_program(struct trial *trial) {
 
 static anydev_status launch_kernel(const struct trial *trial, anydev_queue *queue) {
   anydev_kernel *kernel;
-  anydev_status status = anydev_kernel_get(trial->program, "write_index", &kernel);
-  if (status != ANYDEV_OK) return status;
+  TRY(anydev_kernel_get(trial->program, "write_index", &kernel));
   anydev_range range = anydev_range_1d(COUNT);
   anydev_arg args[] = {ANYDEV_PTR(trial->values)};
   return anydev_launch(queue, kernel, &range, args, COUNT_OF(args));
@@ -120,12 +119,12 @@ static void serve(int channel, const void *context) {
   channel_send(channel, &result, sizeof result);
 }
 
-static struct result try_apart(anydev_device *device) {
+static struct result try_in_worker(anydev_device *device) {
   struct worker worker = {0};
   struct result result;
   if (worker_start(&worker, serve, device) &&
-      worker_receive(&worker, &result, sizeof result, PATIENCE_SECONDS) &&
-      worker_finish(&worker, PATIENCE_SECONDS)) {
+      worker_receive(&worker, &result, sizeof result, TIMEOUT_SECONDS) &&
+      worker_finish(&worker, TIMEOUT_SECONDS)) {
     return result.is_forked ? try_device(device) : result;
   }
   result = (struct result){0};
@@ -136,15 +135,14 @@ static struct result try_apart(anydev_device *device) {
 
 // ---- Reporting
 
-static void write_result(struct json *json, const anydev_device_info *info,
-                         const struct result *result) {
-  json_open(json, NULL, '{');
-  json_string(json, "id", info->id);
-  json_string(json, "name", info->name);
-  json_bool(json, "passed", !result->problem[0]);
-  json_bool(json, "ran_kernel", result->ran_kernel);
-  json_string(json, "error", result->problem[0] ? result->problem : NULL);
-  json_close(json, '}');
+static void write_result(const anydev_device_info *info, const struct result *result) {
+  json_object(NULL);
+  json_string("id", info->id);
+  json_string("name", info->name);
+  json_bool("passed", !result->problem[0]);
+  json_bool("ran_kernel", result->ran_kernel);
+  json_string("error", result->problem[0] ? result->problem : NULL);
+  json_end();
 }
 
 static void print_result(const anydev_device_info *info, const struct result *result) {
@@ -152,31 +150,23 @@ static void print_result(const anydev_device_info *info, const struct result *re
   print_text(stdout, info->name);
   if (!result->problem[0]) printf(": %d values verified (%s)", COUNT, result->method);
   putchar('\n');
-  if (result->problem[0]) report_failure(result->problem);
+  if (result->problem[0]) report_failure("%s", result->problem);
 }
 
 enum exit_code run_demo(const struct request *request) {
   anydev_device *any;
   if (anydev_device_find(request->selector, &any)) return report_last_error();
-  struct json json = {0};
   if (request->json) {
-    json_open(&json, NULL, '{');
-    json_open(&json, "devices", '[');
+    json_object(NULL);
+    json_array("devices");
   }
   enum exit_code code = EXIT_OK;
   for (int i = 0; i < request->device_count; i++) {
     const anydev_device_info *info = anydev_device_get_info(request->devices[i]);
-    struct result result = try_apart(request->devices[i]);
+    struct result result = try_in_worker(request->devices[i]);
     if (result.problem[0]) code = EXIT_FAILED;
-    if (request->json) {
-      write_result(&json, info, &result);
-    } else {
-      print_result(info, &result);
-    }
+    (request->json ? write_result : print_result)(info, &result);
   }
-  if (request->json) {
-    json_close(&json, ']');
-    json_close(&json, '}');
-  }
+  json_end_all();
   return code;
 }

@@ -5,20 +5,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Starts zeroed.
-struct json {
-  int depth;
-  bool has_item; // in the innermost open object or array
-};
+void json_object(const char *key);
+void json_array(const char *key);
+void json_end(void);     // of the innermost object or array
+void json_end_all(void); // does nothing if there is no document
 
-// `bracket` is one of "{[" to open, and its partner to close.
-void json_open(struct json *json, const char *key, char bracket);
-void json_close(struct json *json, char bracket);
-
-void json_string(struct json *json, const char *key, const char *value); // NULL gives null
-void json_number(struct json *json, const char *key, uint64_t value);
-void json_real(struct json *json, const char *key, double value); // finite
-void json_index(struct json *json, const char *key, int value);   // a negative one gives null
-void json_bool(struct json *json, const char *key, bool value);
+void json_string(const char *key, const char *value); // NULL gives null
+void json_number(const char *key, uint64_t value);
+void json_real(const char *key, double value); // finite
+void json_index(const char *key, int value);   // a negative one gives null
+void json_bool(const char *key, bool value);
 
 #endif

@@ -28,83 +28,82 @@ static const anydev_skipped *next_skipped(int *position, bool failed) {
 
 // ---- JSON
 
-static void write_identity(struct json *json, const anydev_device_info *info) {
+static void write_identity(const anydev_device_info *info) {
   char uuid[37];
   for (int i = 0, length = 0; i < 16; i++) {
     bool has_dash = i == 4 || i == 6 || i == 8 || i == 10;
     length += snprintf(uuid + length, sizeof uuid - (size_t)length, "%s%02x", has_dash ? "-" : "",
                        info->uuid[i]);
   }
-  json_string(json, "vendor", info->vendor);
-  json_string(json, "driver", info->driver);
-  json_string(json, "driver_version", info->driver_version);
-  json_string(json, "uuid", info->has_uuid ? uuid : NULL);
-  json_string(json, "pci_address", info->pci_address[0] ? info->pci_address : NULL);
+  json_string("vendor", info->vendor);
+  json_string("driver", info->driver);
+  json_string("driver_version", info->driver_version);
+  json_string("uuid", info->has_uuid ? uuid : NULL);
+  json_string("pci_address", info->pci_address[0] ? info->pci_address : NULL);
 }
 
-static void write_abilities(struct json *json, const anydev_device_info *info) {
+static void write_abilities(const anydev_device_info *info) {
   static const char *const formats[] = {"opencl_c", "spirv", "cuda_c", "native", "host"};
-  json_bool(json, "fp16", info->has_fp16);
-  json_number(json, "compute_units", info->compute_units);
-  json_number(json, "max_group_size", info->max_group_size);
-  json_number(json, "local_memory_bytes", info->local_memory_bytes);
-  json_number(json, "max_alloc_bytes", info->max_alloc_bytes);
-  json_number(json, "arg_alignment", info->arg_alignment);
-  json_string(json, "memory_model", info->memory_model);
-  json_bool(json, "native_host", info->has_native_host);
-  json_bool(json, "native_shared", info->has_native_shared);
-  json_open(json, "formats", '[');
+  json_bool("fp16", info->has_fp16);
+  json_number("compute_units", info->compute_units);
+  json_number("max_group_size", info->max_group_size);
+  json_number("local_memory_bytes", info->local_memory_bytes);
+  json_number("max_alloc_bytes", info->max_alloc_bytes);
+  json_number("arg_alignment", info->arg_alignment);
+  json_string("memory_model", info->memory_model);
+  json_bool("native_host", info->has_native_host);
+  json_bool("native_shared", info->has_native_shared);
+  json_array("formats");
   for (unsigned i = 0; i < COUNT_OF(formats); i++) {
-    if (info->formats & ANYDEV_FORMAT_BIT(i)) json_string(json, NULL, formats[i]);
+    if (info->formats & ANYDEV_FORMAT_BIT(i)) json_string(NULL, formats[i]);
   }
-  json_close(json, ']');
+  json_end();
 }
 
-static void write_device(struct json *json, const anydev_device *device) {
+static void write_device(const anydev_device *device) {
   const anydev_device_info *info = anydev_device_get_info(device);
-  json_open(json, NULL, '{');
-  json_index(json, "index", anydev_device_to_index(device));
-  json_string(json, "id", info->id);
-  json_string(json, "backend", info->backend);
-  json_string(json, "type", anydev_device_type_name(info->type));
-  json_string(json, "name", info->name);
-  json_number(json, "memory_bytes", info->memory_bytes);
-  json_bool(json, "fp64", info->has_fp64);
-  json_index(json, "duplicate_of", info->duplicate_of);
-  write_identity(json, info);
-  write_abilities(json, info);
-  json_close(json, '}');
+  json_object(NULL);
+  json_index("index", anydev_device_to_index(device));
+  json_string("id", info->id);
+  json_string("backend", info->backend);
+  json_string("type", anydev_device_type_name(info->type));
+  json_string("name", info->name);
+  json_number("memory_bytes", info->memory_bytes);
+  json_bool("fp64", info->has_fp64);
+  json_index("duplicate_of", info->duplicate_of);
+  write_identity(info);
+  write_abilities(info);
+  json_end();
 }
 
-static void write_skipped(struct json *json, const char *key, bool failed) {
-  json_open(json, key, '[');
+static void write_skipped(const char *key, bool failed) {
+  json_array(key);
   int position = 0;
   for (const anydev_skipped *skipped; (skipped = next_skipped(&position, failed));) {
-    json_open(json, NULL, '{');
-    json_string(json, "name", skipped->name);
-    json_string(json, "reason", skipped->reason);
-    json_close(json, '}');
+    json_object(NULL);
+    json_string("name", skipped->name);
+    json_string("reason", skipped->reason);
+    json_end();
   }
-  json_close(json, ']');
+  json_end();
 }
 
 static void write_json(const struct request *request) {
-  struct json json = {0};
-  json_open(&json, NULL, '{');
-  json_open(&json, "devices", '[');
+  json_object(NULL);
+  json_array("devices");
   for (int i = 0; i < request->device_count; i++) {
-    write_device(&json, request->devices[i]);
+    write_device(request->devices[i]);
   }
-  json_close(&json, ']');
-  json_open(&json, "defaults", '{');
+  json_end();
+  json_object("defaults");
   for (size_t i = 0; i < COUNT_OF(defaults); i++) {
     const anydev_device *device = find(defaults[i].selector);
-    json_index(&json, defaults[i].label, device ? anydev_device_to_index(device) : -1);
+    json_index(defaults[i].label, device ? anydev_device_to_index(device) : -1);
   }
-  json_close(&json, '}');
-  write_skipped(&json, "skipped", true);
-  write_skipped(&json, "hidden", false);
-  json_close(&json, '}');
+  json_end();
+  write_skipped("skipped", true);
+  write_skipped("hidden", false);
+  json_end();
 }
 
 // ---- The table

@@ -1,8 +1,8 @@
 // The `anydev` command: reading its arguments and running a subcommand.
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/escape.h"
 #include "base/macros.h"
 #include "cli/command.h"
 
@@ -56,27 +56,6 @@ struct invocation {
   bool wants_help, wants_version;
 };
 
-// ---- Messages
-
-enum exit_code report_failure(const char *message) {
-  fflush(stdout);
-  fputs("anydev: ", stderr);
-  print_lines(stderr, message);
-  fputc('\n', stderr);
-  return EXIT_FAILED;
-}
-
-enum exit_code report_last_error(void) {
-  return report_failure(anydev_last_error());
-}
-
-enum exit_code report_wrong_call(const char *problem, const char *argument) {
-  fprintf(stderr, "anydev: %s \"", problem);
-  print_text(stderr, argument);
-  fputs("\"; see anydev --help\n", stderr);
-  return EXIT_WRONG_CALL;
-}
-
 // Of one command, or with NULL of them all.
 static void print_usage(FILE *stream, const struct command *command) {
   fprintf(stream, "Usage: anydev %s [OPTIONS]\n\n", command ? command->name : "COMMAND");
@@ -96,7 +75,8 @@ static void print_usage(FILE *stream, const struct command *command) {
       "  --help, --version\n"
       "\n"
       "Variables: ANYDEV_BACKEND, ANYDEV_DEVICE_SELECTOR, ANYDEV_CONFIG, ANYDEV_CACHE_DIR,\n"
-      "           ANYDEV_PROBE, ANYDEV_PROBE_TIMEOUT_MS, ANYDEV_VERBOSE\n"
+      "           ANYDEV_PROBE, ANYDEV_PROBE_TIMEOUT_MS, ANYDEV_PYTHON_PATH, ANYDEV_TRACE,\n"
+      "           ANYDEV_VERBOSE\n"
       "Exit status: 0 for success, 1 for a failure, 2 for a wrong call\n",
       stream);
 }

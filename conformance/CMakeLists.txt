@@ -1,5 +1,6 @@
 # The cases of `anydev conform`. The tests link them too.
 add_library(anydev_conformance STATIC
+  capabilities.c
   device_cases.c
   host_function_cases.c
   kernels.c

@@ -26,8 +26,6 @@ const struct behaviour device_behaviours[] = {
     {NULL, NULL},
 };
 
-const struct behaviour *const opening_behaviour = &device_behaviours[0];
-
 static void the_native_device_names_its_api(struct fixture *f) {
   anydev_native_device native = {.struct_size = sizeof native};
   EXPECT_OK(skip_if_unsupported(anydev_device_get_native(f->device, &native)));

@@ -1,10 +1,9 @@
 // Building, saving and loading programs, and what kernels in OpenCL C can count on.
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/macros.h"
+#include "base/os/scratch.h"
 #include "conformance/spirv_iota.h"
 #include "conformance/suite.h"
 
@@ -46,7 +45,7 @@ static void quotes_and_blanks_in_options_mean_the_same_everywhere(struct fixture
 }
 
 static anydev_status build_with_folder(struct fixture *f, const char *before, const char *folder) {
-  char options[128];
+  char options[PATH_MAX + 32];
   snprintf(options, sizeof options, "-I \"no such folder\" %s%s\"", before, folder);
   anydev_program *program;
   anydev_status status =
@@ -58,9 +57,11 @@ static anydev_status build_with_folder(struct fixture *f, const char *before, co
 
 static void a_quoted_include_folder_may_have_spaces(struct fixture *f) {
   require_format(f, ANYDEV_FORMAT_OPENCL_C);
-  char folder[] = "/tmp/anydev with  spaces XXXXXX";
-  if (!mkdtemp(folder)) end_case(SKIPPED, "no folder can be made in /tmp");
-  char header[64];
+  char folder[PATH_MAX];
+  if (os_scratch_create(OS_SCRATCH_PARENT, "anydev with  spaces ", folder) != 0) {
+    end_case(SKIPPED, "no folder can be made in " OS_SCRATCH_PARENT);
+  }
+  char header[PATH_MAX + 16];
   snprintf(header, sizeof header, "%s/found.h", folder);
   FILE *file = fopen(header, "w");
   if (file) fclose(file);
@@ -69,8 +70,7 @@ static void a_quoted_include_folder_may_have_spaces(struct fixture *f) {
   for (size_t i = 0; status == ANYDEV_OK && i < COUNT_OF(spellings); i++) {
     status = build_with_folder(f, spellings[i], folder);
   }
-  remove(header);
-  rmdir(folder);
+  os_scratch_remove(folder);
   EXPECT_OK(status);
 }
 

@@ -1,14 +1,13 @@
 #include "conformance/suite.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/macros.h"
+#include "base/os/thread.h"
 
 enum { MAX_RESOURCES = 256, MAX_THREADS = 16 };
 enum resource_kind { MEMORY, PLAIN_MEMORY, QUEUE, EVENT, PROGRAM };
@@ -72,7 +71,7 @@ void expect_sequence(anydev_queue *queue, const void *words, size_t count, uint3
 }
 
 struct thread {
-  pthread_t handle;
+  os_thread handle;
   bool (*run)(const void *context, int thread);
   const void *context;
   int number;
@@ -94,10 +93,10 @@ void expect_on_threads(int count, bool (*run)(const void *context, int thread),
   int started = 0;
   for (; started < count && started < MAX_THREADS; started++) {
     threads[started] = (struct thread){.run = run, .context = context, .number = started};
-    if (pthread_create(&threads[started].handle, NULL, run_thread, &threads[started])) break;
+    if (!os_thread_start(&threads[started].handle, run_thread, &threads[started])) break;
   }
   for (int i = 0; i < started; i++) {
-    pthread_join(threads[i].handle, NULL);
+    os_thread_join(threads[i].handle);
   }
   EXPECT_EQUAL(started, count);
   for (int i = 0; i < started; i++) {
@@ -187,34 +186,6 @@ anydev_kernel *build_kernel(const struct fixture *fixture, const char *source,
 }
 
 // ---- Running
-
-const struct capability capabilities[] = {
-    {"device", device_behaviours},
-    {"memory", memory_behaviours},
-    {"copies", copy_behaviours},
-    {"fills", fill_behaviours},
-    {"queues", queue_behaviours},
-    {"events", event_behaviours},
-    {"profiling", profiling_behaviours},
-    {"kernels", kernel_behaviours},
-    {"host_functions", host_function_behaviours},
-    {"opencl_c", opencl_c_behaviours},
-    {"binaries", binary_behaviours},
-    {"spirv", spirv_behaviours},
-    {"native_handles", native_behaviours},
-    {"other_devices", partner_behaviours},
-};
-
-const size_t capability_count = COUNT_OF(capabilities);
-
-const struct behaviour *behaviour_get(size_t index) {
-  for (size_t i = 0; i < capability_count; i++) {
-    for (const struct behaviour *each = capabilities[i].behaviours; each->name; each++) {
-      if (index-- == 0) return each;
-    }
-  }
-  return NULL;
-}
 
 void behaviour_set_partners(const char *selector) {
   partner_selector = selector;

@@ -7,7 +7,7 @@
 #include <anydev/anydev.h>
 #include <stdbool.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#include "base/macros.h"
 
 // ---- Running cases
 
@@ -24,20 +24,6 @@ struct behaviour {
   const char *name;
   void (*run)(struct fixture *fixture);
 };
-
-struct capability {
-  const char *name;
-  const struct behaviour *behaviours; // ends with a NULL name
-};
-
-extern const struct capability capabilities[];
-extern const size_t capability_count;
-
-// The first case. If it fails then so would all the others.
-extern const struct behaviour *const opening_behaviour;
-
-// The cases of all capabilities in turn, and then NULL.
-const struct behaviour *behaviour_get(size_t index);
 
 // Limits the devices that cases may use beside their own. The selector is not copied.
 void behaviour_set_partners(const char *selector);
@@ -56,13 +42,7 @@ enum verdict behaviour_clean_up(void);
 #define BEHAVIOUR(function) \
   { #function, function }
 
-extern const struct behaviour device_behaviours[], memory_behaviours[], copy_behaviours[],
-    fill_behaviours[], queue_behaviours[], event_behaviours[], profiling_behaviours[],
-    kernel_behaviours[], host_function_behaviours[], opencl_c_behaviours[], binary_behaviours[],
-    spirv_behaviours[], native_behaviours[], partner_behaviours[];
-
-_Noreturn void end_case(enum verdict verdict, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+_Noreturn void end_case(enum verdict verdict, const char *format, ...) PRINTF_LIKE(2, 3);
 
 void expect_status(anydev_status actual, anydev_status expected, const char *mention,
                    const char *call, int line);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "conformance/capabilities.h"
 #include "support/runner.h"
 
 static anydev_device *device;

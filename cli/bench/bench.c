@@ -1,13 +1,11 @@
 // `anydev bench`: gives each device a process, and asks it for one work after another. This process
 // never starts the library, so no driver can harm it.
-#include <errno.h>
-#include <ftw.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/os/environment.h"
+#include "base/os/scratch.h"
 #include "base/os/worker.h"
 #include "cli/bench/report.h"
 #include "cli/bench/session.h"
@@ -96,12 +94,6 @@ static struct row ask_for(struct worker *worker, const struct plan *plan, size_t
   return row;
 }
 
-static void complain(const char *id, const char *when, const char *reason) {
-  char message[sizeof(struct row)];
-  snprintf(message, sizeof message, "%s: %s: %s", id, when, reason);
-  report_failure(message);
-}
-
 static bool measure_device(const struct plan *plan, struct bench_report *report) {
   bool shows_progress = isatty(STDERR_FILENO);
   // On a terminal, the middle of a JSON line is no place for it.
@@ -116,18 +108,18 @@ static bool measure_device(const struct plan *plan, struct bench_report *report)
     if (shows_progress) fputs("\r\033[K", stderr);
     bench_report_row(report, &works[i], &row);
     if (row.outcome != FAILED) continue;
-    complain(plan->device_id, works[i].name, row.reason);
+    report_failure("%s: %s: %s", plan->device_id, works[i].name, row.reason);
     has_passed = false;
   }
   if (!worker.process || worker_finish(&worker, PATIENCE_SECONDS)) return has_passed;
-  complain(plan->device_id, "at exit", worker.fate);
+  report_failure("%s: at exit: %s", plan->device_id, worker.fate);
   return false;
 }
 
 static enum exit_code measure_devices(struct plan plan) {
   struct listing listing = {0};
   list_devices(&plan, &listing);
-  if (listing.problem[0]) return report_failure(listing.problem);
+  if (listing.problem[0]) return report_failure("%s", listing.problem);
   struct bench_report report = {plan.request->json, .is_quick = plan.request->quick};
   enum exit_code code = EXIT_OK;
   bench_report_begin(&report);
@@ -142,25 +134,17 @@ static enum exit_code measure_devices(struct plan plan) {
   return code;
 }
 
-// ---- A cache folder for the run, so that the user's gets none of the throwaway programs
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-  (void)status, (void)kind, (void)place;
-  remove(path);
-  return 0;
-}
-
+// The run has a cache folder of its own, so that the user's gets none of the throwaway programs.
 enum exit_code run_bench(const struct request *request) {
   if (!check_choice(request->only)) return EXIT_WRONG_CALL;
-  const char *parent = getenv("TMPDIR");
-  if (!parent || !parent[0]) parent = "/tmp";
+  const char *parent = os_getenv("TMPDIR");
+  if (!parent) parent = OS_SCRATCH_PARENT;
   char folder[PATH_MAX];
-  snprintf(folder, sizeof folder, "%s/anydev-bench-XXXXXX", parent);
-  if (!mkdtemp(folder)) {
-    complain(parent, "cannot make a folder for the cache", strerror(errno));
-    return EXIT_FAILED;
+  int error = os_scratch_create(parent, "anydev-bench-", folder);
+  if (error) {
+    return report_failure("%s: cannot make a folder for the cache: %s", parent, strerror(error));
   }
   enum exit_code code = measure_devices((struct plan){request, .cache_folder = folder});
-  nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+  os_scratch_remove(folder);
   return code;
 }

@@ -4,37 +4,38 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "cli/json.h"
 
 static const char *const outcomes[] = {
     [MEASURED] = "measured", [SKIPPED] = "skipped", [FAILED] = "failed"};
 
 // ---- JSON
 
-static void write_timings(struct json *json, const struct row *row) {
-  json_open(json, "contenders", '[');
+static void write_timings(const struct row *row) {
+  json_array("contenders");
   for (const struct timing *each = row->timings; each < row->timings + row->timing_count; each++) {
-    json_open(json, NULL, '{');
-    json_string(json, "name", each->name);
-    json_real(json, "median_ns", each->median_ns);
-    json_real(json, "low_ns", each->low_ns);
-    json_real(json, "high_ns", each->high_ns);
-    json_close(json, '}');
+    json_object(NULL);
+    json_string("name", each->name);
+    json_real("median_ns", each->median_ns);
+    json_real("low_ns", each->low_ns);
+    json_real("high_ns", each->high_ns);
+    json_end();
   }
-  json_close(json, ']');
+  json_end();
 }
 
-static void write_row(struct json *json, const struct work *work, const struct row *row) {
-  json_open(json, NULL, '{');
-  json_string(json, "work", work->name);
-  json_string(json, "title", work->title);
-  json_string(json, "outcome", outcomes[row->outcome]);
-  json_string(json, "reason", row->outcome == MEASURED ? NULL : row->reason);
-  json_number(json, "amount", (uint64_t)row->amount);
-  json_string(json, "unit", row->unit);
-  write_timings(json, row);
-  if (row->reserved_bytes) json_number(json, "reserved_bytes", row->reserved_bytes);
-  if (row->live_bytes) json_number(json, "live_bytes", row->live_bytes);
-  json_close(json, '}');
+static void write_row(const struct work *work, const struct row *row) {
+  json_object(NULL);
+  json_string("work", work->name);
+  json_string("title", work->title);
+  json_string("outcome", outcomes[row->outcome]);
+  json_string("reason", row->outcome == MEASURED ? NULL : row->reason);
+  json_number("amount", (uint64_t)row->amount);
+  json_string("unit", row->unit);
+  write_timings(row);
+  if (row->reserved_bytes) json_number("reserved_bytes", row->reserved_bytes);
+  if (row->live_bytes) json_number("live_bytes", row->live_bytes);
+  json_end();
 }
 
 // ---- Text
@@ -91,10 +92,10 @@ void bench_report_begin(struct bench_report *report) {
              : "Times are medians, +- half the range of the middle half of the samples.");
     return;
   }
-  json_open(&report->json, NULL, '{');
-  json_string(&report->json, "version", anydev_version());
-  json_bool(&report->json, "quick", report->is_quick);
-  json_open(&report->json, "devices", '[');
+  json_object(NULL);
+  json_string("version", anydev_version());
+  json_bool("quick", report->is_quick);
+  json_array("devices");
 }
 
 void bench_report_begin_device(struct bench_report *report, const struct subject *subject) {
@@ -104,21 +105,20 @@ void bench_report_begin_device(struct bench_report *report, const struct subject
     putchar('\n');
     return;
   }
-  struct json *json = &report->json;
-  json_open(json, NULL, '{');
-  json_string(json, "id", subject->id);
-  json_string(json, "name", subject->name);
-  json_string(json, "type", subject->type);
-  json_string(json, "driver", subject->driver);
-  json_string(json, "driver_version", subject->driver_version);
-  json_string(json, "memory_model", subject->memory_model);
-  json_number(json, "compute_units", subject->compute_units);
-  json_open(json, "rows", '[');
+  json_object(NULL);
+  json_string("id", subject->id);
+  json_string("name", subject->name);
+  json_string("type", subject->type);
+  json_string("driver", subject->driver);
+  json_string("driver_version", subject->driver_version);
+  json_string("memory_model", subject->memory_model);
+  json_number("compute_units", subject->compute_units);
+  json_array("rows");
 }
 
 void bench_report_row(struct bench_report *report, const struct work *work, const struct row *row) {
   if (report->is_json) {
-    write_row(&report->json, work, row);
+    write_row(work, row);
   } else {
     print_row(work, row);
   }
@@ -126,13 +126,13 @@ void bench_report_row(struct bench_report *report, const struct work *work, cons
 
 void bench_report_end_device(struct bench_report *report, bool has_passed) {
   if (!report->is_json) return;
-  json_close(&report->json, ']');
-  json_bool(&report->json, "passed", has_passed);
-  json_close(&report->json, '}');
+  json_end();
+  json_bool("passed", has_passed);
+  json_end();
 }
 
 void bench_report_end(struct bench_report *report) {
   if (!report->is_json) return;
-  json_close(&report->json, ']');
-  json_close(&report->json, '}');
+  json_end();
+  json_end();
 }

@@ -4,7 +4,6 @@
 
 #include "cli/bench/row.h"
 #include "cli/bench/works.h"
-#include "cli/json.h"
 
 // A device, as the command knows it without starting the library.
 struct subject {
@@ -19,7 +18,6 @@ struct subject {
 
 struct bench_report {
   bool is_json, is_quick;
-  struct json json;
 };
 
 void bench_report_begin(struct bench_report *report);

@@ -5,11 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/escape.h"
+#include "base/os/path_alias.h"
 #include "base/os/worker.h"
 #include "cli/command.h"
-#include "cli/conform/candidate.h"
 #include "cli/conform/report.h"
+#include "conformance/capabilities.h"
+
+#define CANDIDATE "candidate" // the backend of the plugin that --plugin names
 
 enum { DEFAULT_SECONDS = 30, MAX_SECONDS = 86400, MAX_DEVICES = 256, MAX_ID = 64 };
 
@@ -21,7 +25,8 @@ struct plan {
   int seconds;
 };
 
-// The lister sends one for each device. The last has no id, and its text is a problem or "".
+// The worker that lists sends one for each device. The last has no id, and its text is a problem or
+// "".
 struct entry {
   char id[MAX_ID];
   char text[MAX_REASON]; // the device's name
@@ -39,6 +44,12 @@ struct trial {
 static const struct behaviour exit_behaviours[] = {{"the_process_exits_cleanly", NULL},
                                                    {NULL, NULL}};
 static const struct capability exit_capability = {"exit", exit_behaviours};
+
+static struct outcome outcome_of(enum verdict verdict, const char *reason) {
+  struct outcome outcome = {.verdict = verdict};
+  snprintf(outcome.reason, sizeof outcome.reason, "%s", reason);
+  return outcome;
+}
 
 // ---- In the workers
 
@@ -77,12 +88,9 @@ static void serve_list(int channel, const void *context) {
 
 // After a failure it leaves the case's objects alone: a crash in freeing them would hide the cause.
 static struct outcome attempt(const struct behaviour *behaviour, anydev_device *device) {
-  struct outcome outcome = {.verdict = FAILED};
   const char *reason = anydev_last_error();
-  if (device) outcome.verdict = behaviour_attempt(behaviour, device, &reason);
-  if (outcome.verdict != FAILED) outcome.verdict = behaviour_clean_up();
-  snprintf(outcome.reason, sizeof outcome.reason, "%s", reason);
-  return outcome;
+  bool has_failed = !device || behaviour_attempt(behaviour, device, &reason) == FAILED;
+  return outcome_of(has_failed ? FAILED : behaviour_clean_up(), reason);
 }
 
 // Not by selector, where a number is refused if another of the backend's drivers has failed.
@@ -110,12 +118,6 @@ static void serve_cases(int channel, const void *context) {
 
 // ---- Running cases
 
-static struct outcome outcome_of(enum verdict verdict, const char *reason) {
-  struct outcome outcome = {.verdict = verdict};
-  snprintf(outcome.reason, sizeof outcome.reason, "%s", reason);
-  return outcome;
-}
-
 static struct outcome run_in_worker(struct trial *trial, const void *behaviour) {
   struct worker *worker = &trial->worker;
   if (!worker->process && !worker_start(worker, serve_cases, trial)) {
@@ -132,7 +134,7 @@ static struct outcome run_in_worker(struct trial *trial, const void *behaviour) 
 }
 
 static struct outcome run_exit(struct trial *trial) {
-  struct outcome opening = run_in_worker(trial, opening_behaviour);
+  struct outcome opening = run_in_worker(trial, behaviour_get(0));
   if (opening.verdict == FAILED || worker_finish(&trial->worker, trial->plan->seconds)) {
     return opening;
   }
@@ -143,14 +145,8 @@ static struct outcome run_case(struct trial *trial, const struct behaviour *beha
   if (trial->cannot_open) return outcome_of(SKIPPED, "it needs what the_device_opens checks");
   if (behaviour == exit_behaviours) return run_exit(trial);
   struct outcome outcome = run_in_worker(trial, behaviour);
-  trial->cannot_open = behaviour == opening_behaviour && outcome.verdict == FAILED;
+  trial->cannot_open = behaviour == behaviour_get(0) && outcome.verdict == FAILED;
   return outcome;
-}
-
-// NULL after the last.
-static const struct capability *capability_at(size_t index) {
-  if (index < capability_count) return &capabilities[index];
-  return index == capability_count ? &exit_capability : NULL;
 }
 
 static bool is_wanted(const struct plan *plan, const struct capability *capability,
@@ -159,41 +155,30 @@ static bool is_wanted(const struct plan *plan, const struct capability *capabili
          !strcmp(plan->only, behaviour->name);
 }
 
-static size_t count_wanted(const struct plan *plan, const struct capability *capability) {
-  size_t count = 0;
-  for (const struct behaviour *each = capability->behaviours; each->name; each++) {
-    count += is_wanted(plan, capability, each);
-  }
-  return count;
-}
-
-static void *allocate(size_t count, size_t size) {
-  void *memory = calloc(count, size);
-  if (!memory) exit((int)report_failure("out of memory"));
-  return memory;
-}
-
 static void run_capability(struct trial *trial, const struct capability *capability,
                            struct report *report) {
-  size_t count = count_wanted(trial->plan, capability);
-  if (count == 0) return;
-  struct outcome *outcomes = allocate(count, sizeof *outcomes);
-  struct outcome *next = outcomes;
+  struct buffer outcomes = {0};
   for (const struct behaviour *each = capability->behaviours; each->name; each++) {
     if (!is_wanted(trial->plan, capability, each)) continue;
-    *next = run_case(trial, each);
-    next++->name = each->name;
+    struct outcome outcome = run_case(trial, each);
+    outcome.name = each->name;
+    buffer_append(&outcomes, &outcome, sizeof outcome);
   }
-  report_capability(report, capability->name, outcomes, count);
-  free(outcomes);
+  if (outcomes.failed) exit((int)report_failure("out of memory"));
+  if (outcomes.size) {
+    report_capability(report, capability->name, BUFFER_ITEMS(&outcomes, struct outcome),
+                      BUFFER_COUNT(&outcomes, struct outcome));
+  }
+  buffer_free(&outcomes);
 }
 
 static void run_trial(const struct plan *plan, const struct entry *device, struct report *report) {
   struct trial trial = {.plan = plan, .id = device->id};
   report_begin_device(report, device->id, device->text);
-  for (size_t i = 0; capability_at(i); i++) {
-    run_capability(&trial, capability_at(i), report);
+  for (const struct capability *each = capabilities; each->name; each++) {
+    run_capability(&trial, each, report);
   }
+  run_capability(&trial, &exit_capability, report);
   worker_kill(&trial.worker);
   report_end_device(report);
 }
@@ -229,10 +214,28 @@ static bool read_seconds(const char *text, int *seconds) {
 }
 
 static bool wants_some_case(const struct plan *plan) {
-  for (size_t i = 0; capability_at(i); i++) {
-    if (count_wanted(plan, capability_at(i))) return true;
+  for (const struct capability *group = capabilities; group->name; group++) {
+    for (const struct behaviour *each = group->behaviours; each->name; each++) {
+      if (is_wanted(plan, group, each)) return true;
+    }
   }
-  return false;
+  return is_wanted(plan, &exit_capability, exit_behaviours);
+}
+
+// Lists the plugin's devices and the CPU plugin's, whatever the user's settings say. Returns 0 or
+// an errno value.
+static int configure_candidate(struct plan *plan) {
+  static char config[PATH_MAX]; // the same in every run, and with it the key in the probe cache
+  char library[PATH_MAX];
+  char text[PATH_MAX + 64];
+  // A config file has no escapes, and the loader expands words such as $LIB.
+  TRY(os_alias_file(plan->plugin, "\"\r\n$", library));
+  snprintf(text, sizeof text, "[plugin " CANDIDATE "]\npath = \"%s\"\n", library);
+  plan->selector = CANDIDATE ":*";
+  plan->options.config = config;
+  plan->options.backend = CANDIDATE ", cpu";
+  plan->options.device_selector = "*";
+  return os_alias_text(text, config);
 }
 
 static enum exit_code make_plan(const struct request *request, struct plan *plan) {
@@ -245,22 +248,21 @@ static enum exit_code make_plan(const struct request *request, struct plan *plan
     return report_wrong_call("--timeout takes whole seconds from 1 to 86400, not",
                              request->timeout);
   }
-  if (!wants_some_case(plan))
+  if (!wants_some_case(plan)) {
     return report_wrong_call("no capability or case is named", plan->only);
+  }
   if (request->all) plan->options.backend = plan->options.device_selector = "*";
   if (!plan->plugin) return EXIT_OK;
   if (request->selector) return report_wrong_call("--plugin does not go with", "--device");
-  plan->selector = CANDIDATE ":*";
-  int error = candidate_configure(plan->plugin, &plan->options);
+  int error = configure_candidate(plan);
   return error ? report_no_device(plan, strerror(error)) : EXIT_OK;
 }
 
 enum exit_code run_conform(const struct request *request) {
   static struct entry devices[MAX_DEVICES + 1];
   struct plan plan;
-  enum exit_code code = make_plan(request, &plan);
-  if (code == EXIT_OK) code = list_devices(&plan, devices);
-  if (code != EXIT_OK) return code;
+  TRY(make_plan(request, &plan));
+  TRY(list_devices(&plan, devices));
   struct report report;
   report_begin(&report, request->json);
   for (const struct entry *device = devices; device->id[0]; device++) {

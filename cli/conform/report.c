@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "cli/json.h"
 
 static const char *const words[] = {[PASSED] = "pass", [FAILED] = "fail", [SKIPPED] = "skip"};
 static const char *const marks[] = {[PASSED] = "pass", [FAILED] = "FAIL", [SKIPPED] = "skip"};
@@ -15,17 +16,17 @@ static enum verdict sum_up(const size_t counts[VERDICT_COUNT]) {
 void report_begin(struct report *report, bool is_json) {
   *report = (struct report){.is_json = is_json};
   if (!is_json) return;
-  json_open(&report->json, NULL, '{');
-  json_open(&report->json, "devices", '[');
+  json_object(NULL);
+  json_array("devices");
 }
 
 void report_begin_device(struct report *report, const char *id, const char *name) {
   memset(report->counts, 0, sizeof report->counts);
   if (report->is_json) {
-    json_open(&report->json, NULL, '{');
-    json_string(&report->json, "id", id);
-    json_string(&report->json, "name", name);
-    json_open(&report->json, "capabilities", '[');
+    json_object(NULL);
+    json_string("id", id);
+    json_string("name", name);
+    json_array("capabilities");
     return;
   }
   printf("%s  ", id);
@@ -33,21 +34,21 @@ void report_begin_device(struct report *report, const char *id, const char *name
   putchar('\n');
 }
 
-static void write_capability(struct json *json, const char *name, enum verdict verdict,
-                             const struct outcome *outcomes, size_t count) {
-  json_open(json, NULL, '{');
-  json_string(json, "name", name);
-  json_string(json, "result", words[verdict]);
-  json_open(json, "cases", '[');
+static void write_capability(const char *name, enum verdict verdict, const struct outcome *outcomes,
+                             size_t count) {
+  json_object(NULL);
+  json_string("name", name);
+  json_string("result", words[verdict]);
+  json_array("cases");
   for (const struct outcome *outcome = outcomes; outcome < outcomes + count; outcome++) {
-    json_open(json, NULL, '{');
-    json_string(json, "name", outcome->name);
-    json_string(json, "result", words[outcome->verdict]);
-    json_string(json, "reason", outcome->verdict == PASSED ? NULL : outcome->reason);
-    json_close(json, '}');
+    json_object(NULL);
+    json_string("name", outcome->name);
+    json_string("result", words[outcome->verdict]);
+    json_string("reason", outcome->verdict == PASSED ? NULL : outcome->reason);
+    json_end();
   }
-  json_close(json, ']');
-  json_close(json, '}');
+  json_end();
+  json_end();
 }
 
 static void print_capability(const char *name, enum verdict verdict, const struct outcome *outcomes,
@@ -70,7 +71,7 @@ void report_capability(struct report *report, const char *name, const struct out
     report->counts[outcomes[i].verdict]++;
   }
   if (report->is_json) {
-    write_capability(&report->json, name, sum_up(counts), outcomes, count);
+    write_capability(name, sum_up(counts), outcomes, count);
   } else {
     print_capability(name, sum_up(counts), outcomes, count);
   }
@@ -87,21 +88,21 @@ void report_end_device(struct report *report) {
            counts[FAILED], counts[SKIPPED]);
     return;
   }
-  json_close(&report->json, ']');
-  json_open(&report->json, "counts", '{');
+  json_end();
+  json_object("counts");
   for (int i = 0; i < VERDICT_COUNT; i++) {
-    json_number(&report->json, words[i], counts[i]);
+    json_number(words[i], counts[i]);
   }
-  json_close(&report->json, '}');
-  json_bool(&report->json, "passed", verdict == PASSED);
-  json_close(&report->json, '}');
+  json_end();
+  json_bool("passed", verdict == PASSED);
+  json_end();
 }
 
 bool report_end(struct report *report) {
   if (report->is_json) {
-    json_close(&report->json, ']');
-    json_bool(&report->json, "passed", !report->has_failed);
-    json_close(&report->json, '}');
+    json_end();
+    json_bool("passed", !report->has_failed);
+    json_end();
   }
   return !report->has_failed;
 }

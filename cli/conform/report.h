@@ -2,7 +2,6 @@
 #ifndef ANYDEV_CLI_CONFORM_REPORT_H
 #define ANYDEV_CLI_CONFORM_REPORT_H
 
-#include "cli/json.h"
 #include "conformance/suite.h"
 
 struct outcome {
@@ -13,7 +12,6 @@ struct outcome {
 
 struct report {
   bool is_json;
-  struct json json;
   bool has_failed;
   size_t counts[VERDICT_COUNT]; // of the current device's cases
 };

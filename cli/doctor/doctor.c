@@ -15,7 +15,7 @@ static anydev_finding finding_of(const char *topic, const char *subject, const c
   return (anydev_finding){sizeof(anydev_finding), topic, "", subject, state, detail, "", advice, 0};
 }
 
-static void diagnose_devices(anydev_finding_callback callback, void *user_data) {
+static void diagnose_devices(anydev_finding_callback callback) {
   anydev_device *device;
   for (int i = 0; anydev_device_from_index(i, &device) == ANYDEV_OK; i++) {
     const anydev_device_info *info = anydev_device_get_info(device);
@@ -23,11 +23,11 @@ static void diagnose_devices(anydev_finding_callback callback, void *user_data) 
         finding_of("device", info->id, device == anydev_default_device() ? "default" : "listed",
                    info->name, "");
     finding.backend = info->backend;
-    callback(&finding, user_data);
+    callback(&finding, NULL);
   }
 }
 
-static void diagnose_cache(anydev_finding_callback callback, void *user_data) {
+static void diagnose_cache(anydev_finding_callback callback) {
   anydev_cache_info info = {.struct_size = sizeof info};
   if (anydev_cache_get_info(&info) != ANYDEV_OK) return;
   char use[96];
@@ -42,49 +42,39 @@ static void diagnose_cache(anydev_finding_callback callback, void *user_data) {
     finding = finding_of("cache", info.folder, "problem", info.problem,
                          "set ANYDEV_CACHE_DIR to a folder of your own that only you can write to");
   }
-  callback(&finding, user_data);
+  callback(&finding, NULL);
 }
 
-static anydev_status diagnose(anydev_finding_callback callback, void *user_data) {
-  anydev_status status = anydev_diagnose(callback, user_data);
+static anydev_status diagnose(anydev_finding_callback callback) {
+  anydev_status status = anydev_diagnose(callback, NULL);
   if (status != ANYDEV_OK) {
     anydev_finding finding = finding_of("start", "", "failed", anydev_last_error(),
                                         "correct the setting that this names");
-    callback(&finding, user_data);
+    callback(&finding, NULL);
     return status;
   }
-  diagnose_devices(callback, user_data);
-  diagnose_hardware(callback, user_data);
-  diagnose_cache(callback, user_data);
+  diagnose_devices(callback);
+  diagnose_hardware(callback);
+  diagnose_cache(callback);
   return ANYDEV_OK;
 }
 
 // ---- JSON
 
-static void write_finding(const anydev_finding *finding, void *json) {
+static void write_finding(const anydev_finding *finding, void *unused) {
+  (void)unused;
   const struct {
     const char *key, *value;
   } fields[] = {{"topic", finding->topic},     {"backend", finding->backend},
                 {"subject", finding->subject}, {"state", finding->state},
                 {"detail", finding->detail},   {"origin", finding->origin},
                 {"advice", finding->advice}};
-  json_open(json, NULL, '{');
+  json_object(NULL);
   for (size_t i = 0; i < COUNT_OF(fields); i++) {
-    json_string(json, fields[i].key, fields[i].value[0] ? fields[i].value : NULL);
+    json_string(fields[i].key, fields[i].value[0] ? fields[i].value : NULL);
   }
-  json_number(json, "nanoseconds", finding->nanoseconds);
-  json_close(json, '}');
-}
-
-static anydev_status write_json(void) {
-  struct json json = {0};
-  json_open(&json, NULL, '{');
-  json_string(&json, "version", anydev_version());
-  json_open(&json, "findings", '[');
-  anydev_status status = diagnose(write_finding, &json);
-  json_close(&json, ']');
-  json_close(&json, '}');
-  return status;
+  json_number("nanoseconds", finding->nanoseconds);
+  json_end();
 }
 
 // ---- Text
@@ -109,8 +99,9 @@ static const struct topic {
 };
 
 static void print_field(const anydev_finding *finding, char field) {
-  if (field == 'B' && finding->backend[0])
+  if (field == 'B' && finding->backend[0]) {
     printf("[%s]%s", finding->backend, finding->subject[0] ? " " : "");
+  }
   if (field == 'U') print_text(stdout, finding->subject);
   if (field == 'S') print_text(stdout, finding->state);
   if (field == 'D') print_text(stdout, finding->detail);
@@ -118,14 +109,16 @@ static void print_field(const anydev_finding *finding, char field) {
   if (field == 'T') printf("%.1f ms", (double)finding->nanoseconds / 1e6);
 }
 
-static void print_finding(const anydev_finding *finding, void *heading) {
+static void print_finding(const anydev_finding *finding, void *unused) {
+  (void)unused;
+  static const char *heading = "";
   const struct topic *topic = topics;
   while (topic < topics + COUNT_OF(topics) && strcmp(topic->name, finding->topic) != 0) {
     topic++;
   }
   if (topic == topics + COUNT_OF(topics)) return;
-  if (strcmp(*(const char **)heading, topic->heading) != 0) printf("\n%s:\n", topic->heading);
-  *(const char **)heading = topic->heading;
+  if (strcmp(heading, topic->heading) != 0) printf("\n%s:\n", topic->heading);
+  heading = topic->heading;
   for (const char *at = topic->layout; *at; at++) {
     if (*at == '%') {
       print_field(finding, *++at);
@@ -139,8 +132,14 @@ static void print_finding(const anydev_finding *finding, void *heading) {
 }
 
 enum exit_code run_doctor(const struct request *request) {
-  if (!request->json) printf("anydev %s\n", anydev_version());
-  anydev_status status =
-      request->json ? write_json() : diagnose(print_finding, &(const char *){""});
+  if (request->json) {
+    json_object(NULL);
+    json_string("version", anydev_version());
+    json_array("findings");
+  } else {
+    printf("anydev %s\n", anydev_version());
+  }
+  anydev_status status = diagnose(request->json ? write_finding : print_finding);
+  json_end_all();
   return status == ANYDEV_OK ? EXIT_OK : report_last_error();
 }

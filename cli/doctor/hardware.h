@@ -5,6 +5,6 @@
 #include <anydev/anydev.h>
 
 // Gives a finding for each, which says whether a listed device leads to it.
-void diagnose_hardware(anydev_finding_callback callback, void *user_data);
+void diagnose_hardware(anydev_finding_callback callback);
 
 #endif

@@ -3,7 +3,7 @@
 import json
 import re
 
-from support import COMMAND, ProgramTest
+from support import COMMAND, SOURCE, ProgramTest
 
 
 class Listing(ProgramTest):
@@ -86,6 +86,13 @@ class Calls(ProgramTest):
         self.configure(b"nonsense")
         self.assertIn("Usage:", self.execute(COMMAND, "demo", "--help").stdout)
         self.assertRegex(self.execute(COMMAND, "--version").stdout, r"^anydev \d+\.\d+\.\d+\n$")
+
+    def test_help_names_the_variables_of_the_man_pages(self) -> None:
+        pages = "".join(page.read_text() for page in (SOURCE / "man").iterdir())
+        documented = set(re.findall(r"\bEv (ANYDEV_\w+)", pages))
+        self.assertIn("ANYDEV_TRACE", documented)
+        named = set(re.findall(r"ANYDEV_\w+", self.execute(COMMAND, "--help").stdout))
+        self.assertEqual(named, documented)
 
     def test_output_that_cannot_be_written_is_a_failure(self):
         self.execute("sh", "-c", '"$0" ls > /dev/full', COMMAND, status=1)

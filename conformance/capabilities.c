@@ -1,0 +1,34 @@
+#include "conformance/capabilities.h"
+
+// Each is at the end of its file of cases.
+extern const struct behaviour device_behaviours[], memory_behaviours[], copy_behaviours[],
+    fill_behaviours[], queue_behaviours[], event_behaviours[], profiling_behaviours[],
+    kernel_behaviours[], host_function_behaviours[], opencl_c_behaviours[], binary_behaviours[],
+    spirv_behaviours[], native_behaviours[], partner_behaviours[];
+
+const struct capability capabilities[] = {
+    {"device", device_behaviours},
+    {"memory", memory_behaviours},
+    {"copies", copy_behaviours},
+    {"fills", fill_behaviours},
+    {"queues", queue_behaviours},
+    {"events", event_behaviours},
+    {"profiling", profiling_behaviours},
+    {"kernels", kernel_behaviours},
+    {"host_functions", host_function_behaviours},
+    {"opencl_c", opencl_c_behaviours},
+    {"binaries", binary_behaviours},
+    {"spirv", spirv_behaviours},
+    {"native_handles", native_behaviours},
+    {"other_devices", partner_behaviours},
+    {NULL, NULL},
+};
+
+const struct behaviour *behaviour_get(size_t index) {
+  for (size_t i = 0; capabilities[i].name; i++) {
+    for (const struct behaviour *each = capabilities[i].behaviours; each->name; each++) {
+      if (index-- == 0) return each;
+    }
+  }
+  return NULL;
+}
