@@ -2,7 +2,8 @@
 #include <omp.h>
 #include <string.h>
 
-#include "cli/bench/data.h"
+#include "base/macros.h"
+#include "cli/bench/inputs.h"
 #include "peer.h"
 
 enum { COUNT = 32 << 20, FILLING = 1234567 };
@@ -97,7 +98,7 @@ int main(void) {
   write_input(b, 0, COUNT);
   write_input(c, 1, COUNT);
   omp_set_num_threads((int)anydev_device_get_info(device)->compute_units);
-  for (struct stream *each = streams; each < streams + sizeof streams / sizeof *streams; each++) {
+  for (struct stream *each = streams; each < streams + COUNT_OF(streams); each++) {
     verify(each, &each->ours);
     verify(each, &each->theirs);
     race_and_print(&(struct race){

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/bench/measure.h"
+#include "cli/bench/race.h"
 
 static inline void require_that(int holds, const char *what) {
   if (holds) return;

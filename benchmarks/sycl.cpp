@@ -4,7 +4,7 @@
 #include <sycl/ext/oneapi/experimental/current_device.hpp>
 #include <sycl/sycl.hpp>
 
-#include "cli/bench/loops.h"
+#include "cli/bench/small_calls.h"
 #include "peer.h"
 
 void give_up_on(anydev_status status) {

@@ -1,19 +1,21 @@
 add_executable(anydev_command
+  bench/api_anydev.c
+  bench/api_cuda.c
+  bench/api_opencl.c
   bench/bench.c
-  bench/calls.c
-  bench/engines.c
+  bench/give_up.c
   bench/job.c
-  bench/kernels.c
-  bench/measure.c
-  bench/pool.c
-  bench/programs.c
+  bench/race.c
   bench/report.c
-  bench/session.c
-  bench/side_anydev.c
-  bench/side_cuda.c
-  bench/side_opencl.c
-  bench/transfers.c
-  bench/works.c
+  bench/tested_device.c
+  bench/works/barrier.c
+  bench/works/device.c
+  bench/works/launch.c
+  bench/works/pool.c
+  bench/works/program.c
+  bench/works/rng.c
+  bench/works/stream.c
+  bench/works/transfer.c
   cache.c
   conform/conform.c
   conform/report.c

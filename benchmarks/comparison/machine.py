@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 SOURCE = Path(__file__).resolve().parents[2]
-BENCH = SOURCE / "cli" / "bench"
-PATIENCE_SECONDS = 900
+RACE_SOURCES = [
+    SOURCE / f"{name}.c" for name in ("cli/bench/race", "base/os/clock", "base/os/thread")
+]
+TIMEOUT_SECONDS = 900
 
 # Each would change which devices a run sees, or slow it down.
 IGNORED_VARIABLES = (
@@ -56,7 +58,7 @@ class Machine:
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
-                timeout=PATIENCE_SECONDS,
+                timeout=TIMEOUT_SECONDS,
                 check=False,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
@@ -96,9 +98,9 @@ class Machine:
         self.note_version("cc", [cc, "--version"])
         folder.mkdir(exist_ok=True)
         common: Command = ["-O3", "-D_GNU_SOURCE", "-pthread", f"-I{SOURCE}"]
-        measure = self.scratch / "measure.o"
-        self.run([cc, *common, "-c", BENCH / "measure.c", "-o", measure])
-        inputs: Command = [SOURCE / "benchmarks" / source, measure, f"-I{SOURCE / 'include'}"]
+        race = self.scratch / "race.o"
+        self.run([cc, *common, "-DNDEBUG", "-r", *RACE_SOURCES, "-o", race])
+        inputs: Command = [SOURCE / "benchmarks" / source, race, f"-I{SOURCE / 'include'}"]
         libraries = [*link_from(self.build / "lib"), "-lanydev"]
         self.run([compiler or cc, *common, *inputs, *libraries, *flags, "-o", program])
         return program

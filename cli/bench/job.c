@@ -1,8 +1,9 @@
 #include "cli/bench/job.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
-#include "cli/bench/data.h"
+#include "cli/bench/inputs.h"
 
 static void poison(float *values, size_t count) {
   for (size_t i = 0; i < count; i++) {
@@ -12,33 +13,34 @@ static void poison(float *values, size_t count) {
 
 static void create_arrays(struct job *job) {
   const struct recipe *recipe = job->recipe;
-  struct side *side = job->side;
+  struct api *api = job->api;
   size_t input_size = recipe->input_count * sizeof(float);
   size_t output_size = recipe->output_count * sizeof(float);
   size_t size = input_size > output_size ? input_size : output_size;
-  struct resource host = recipe->is_pinned ? side->calls->pin(side, size)
+  struct resource host = recipe->is_pinned ? api->calls->pin(api, size)
                                            : (struct resource){.handle = must_malloc(size)};
   job->host = host.handle;
   job->host_owner = host.owner;
   for (unsigned i = 0; i < recipe->inputs; i++) {
-    job->inputs[i] = side->calls->alloc(side, input_size);
+    job->inputs[i] = api->calls->alloc(api, input_size);
     write_input(job->host, i, recipe->input_count);
-    side->calls->write(side, job->inputs[i], job->host, input_size);
+    api->calls->write(api, job->inputs[i], job->host, input_size);
   }
   poison(job->host, recipe->output_count);
   if (recipe->ends_on_host) return;
-  job->output = side->calls->alloc(side, output_size);
-  side->calls->write(side, job->output, job->host, output_size);
+  job->output = api->calls->alloc(api, output_size);
+  api->calls->write(api, job->output, job->host, output_size);
   // With no input on the device, the host has it.
   if (!recipe->inputs) write_input(job->host, 0, recipe->input_count);
 }
 
-void job_start(struct job *job, const struct recipe *recipe, struct side *side) {
-  *job = (struct job){recipe, side, .value = recipe->value};
-  side_enter(side);
+void job_start(struct job *job, const struct recipe *recipe, struct api *api) {
+  assert(recipe->inputs <= MAX_INPUTS && !recipe->expected != !recipe->find_wrong);
+  *job = (struct job){recipe, api, .value = recipe->value};
+  api_enter(api);
   create_arrays(job);
-  if (recipe->source) job->kernel = side->calls->build(side, recipe->source);
-  side_leave(side);
+  if (recipe->source) job->kernel = api->calls->build(api, recipe->source);
+  api_leave(api);
   job->args[job->arg_count++] = ANYDEV_PTR(job->output);
   for (unsigned i = 0; i < recipe->inputs; i++) {
     job->args[job->arg_count++] = ANYDEV_PTR(job->inputs[i]);
@@ -47,14 +49,14 @@ void job_start(struct job *job, const struct recipe *recipe, struct side *side) 
 }
 
 void job_run(void *job, size_t repeats) {
-  struct side *side = ((struct job *)job)->side;
+  struct api *api = ((struct job *)job)->api;
   void (*step)(struct job *) = ((struct job *)job)->recipe->step;
-  side_enter(side);
+  api_enter(api);
   while (repeats--) {
     step(job);
   }
-  side->calls->sync(side);
-  side_leave(side);
+  api->calls->sync(api);
+  api_leave(api);
 }
 
 static size_t find_unexpected(const struct recipe *recipe, const float *output) {
@@ -67,46 +69,84 @@ static size_t find_unexpected(const struct recipe *recipe, const float *output) 
 
 static void check(struct job *job) {
   const struct recipe *recipe = job->recipe;
-  struct side *side = job->side;
-  if (recipe->finale) recipe->finale(job);
+  struct api *api = job->api;
+  if (recipe->after_race) recipe->after_race(job);
   if (!recipe->ends_on_host) {
     poison(job->host, recipe->output_count);
-    side->calls->read(side, job->host, job->output, recipe->output_count * sizeof(float));
+    api->calls->read(api, job->host, job->output, job_output_size(job));
   }
   size_t wrong = (recipe->expected ? find_unexpected : recipe->find_wrong)(recipe, job->host);
   if (wrong == recipe->output_count) return;
-  give_up("wrong result from %s: element %zu is %g", side->name, wrong, (double)job->host[wrong]);
+  give_up("wrong result from %s: element %zu is %g", api->name, wrong, (double)job->host[wrong]);
 }
 
 void job_check_and_end(struct job *job) {
-  struct side *side = job->side;
-  side_enter(side);
+  struct api *api = job->api;
+  api_enter(api);
   check(job);
-  if (job->kernel.handle) side->calls->discard(side, job->kernel);
-  if (job->output) side->calls->free(side, job->output);
+  if (job->kernel.handle) api->calls->discard(api, job->kernel);
+  if (job->output) api->calls->free(api, job->output);
   for (unsigned i = 0; i < job->recipe->inputs; i++) {
-    side->calls->free(side, job->inputs[i]);
+    api->calls->free(api, job->inputs[i]);
   }
   if (job->recipe->is_pinned) {
-    side->calls->unpin(side, (struct resource){job->host, job->host_owner});
+    api->calls->unpin(api, (struct resource){job->host, job->host_owner});
   } else {
     free(job->host);
   }
-  side_leave(side);
+  api_leave(api);
 }
 
-void race_recipe(const struct recipe *recipe) {
+void race_recipe(struct recipe recipe) {
   struct job jobs[MAX_CONTENDERS];
-  struct race race = {.amount = recipe->amount, .unit = recipe->unit};
-  size_t count = session.side_count;
+  struct race race = {.amount = recipe.amount, .unit = recipe.unit};
+  size_t count = tested.api_count;
   for (size_t i = 0; i < count; i++) {
-    job_start(&jobs[i], recipe, session.sides[i]);
-    race.contenders[i] = (struct contender){session.sides[i]->name, job_run, .context = &jobs[i]};
-    if (count > 1 && session.info->type == ANYDEV_DEVICE_CPU)
+    job_start(&jobs[i], &recipe, tested.apis[i]);
+    race.contenders[i] = (struct contender){tested.apis[i]->name, job_run, .context = &jobs[i]};
+    if (count > 1 && tested.info->type == ANYDEV_DEVICE_CPU) {
       race.contenders[i].prepare = let_workers_park;
+    }
   }
-  session_race(&race);
+  record_race(&race);
   for (size_t i = 0; i < count; i++) {
     job_check_and_end(&jobs[i]);
   }
+}
+
+// ---- Common steps
+
+static void flush(struct job *job) {
+  if (job->api->calls->flush) job->api->calls->flush(job->api);
+}
+
+void job_launch(struct job *job) {
+  job->api->calls->launch(job->api, job->kernel.handle, &job->recipe->range, job->args,
+                          job->arg_count);
+  flush(job);
+}
+
+void job_copy(struct job *job) {
+  job->api->calls->copy(job->api, job->output, job->inputs[0], job_output_size(job));
+  flush(job);
+}
+
+void job_fill(struct job *job) {
+  job->api->calls->fill(job->api, job->output, (float)job->value, job_output_size(job));
+  flush(job);
+}
+
+static float copied_at(size_t index) {
+  return input_at(0, index);
+}
+
+struct recipe recipe_for_moving(void (*step)(struct job *job), unsigned inputs) {
+  size_t size = large_array_size();
+  return (struct recipe){.output_count = size / sizeof(float),
+                         .input_count = size / sizeof(float),
+                         .inputs = inputs,
+                         .amount = (double)size,
+                         .unit = "bytes",
+                         .step = step,
+                         .expected = copied_at};
 }

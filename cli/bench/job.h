@@ -1,15 +1,15 @@
-// Work on arrays of floats that every side does in turn, and whose result is then checked.
+// Work on arrays of floats that every API does in turn, and whose result is then checked.
 #ifndef ANYDEV_CLI_BENCH_JOB_H
 #define ANYDEV_CLI_BENCH_JOB_H
 
-#include "cli/bench/session.h"
+#include "cli/bench/tested_device.h"
 
 enum { MAX_INPUTS = 2 };
 
-// One side's copy of the work.
+// One API's copy of the work.
 struct job {
   const struct recipe *recipe;
-  struct side *side;
+  struct api *api;
   void *output; // starts as POISON
   void *inputs[MAX_INPUTS];
   struct resource kernel;
@@ -24,7 +24,7 @@ struct recipe {
   size_t output_count; // of floats
   size_t input_count;
   unsigned inputs;
-  bool is_pinned;    // each job's `host` is its side's pinned memory, and not from malloc
+  bool is_pinned;    // each job's `host` is its API's pinned memory, and not from malloc
   bool ends_on_host; // the result is in `host`, and not in `output`
 
   // May be NULL. The kernel takes the output, the inputs, and `value`.
@@ -34,25 +34,32 @@ struct recipe {
 
   double amount;
   const char *unit;
-  void (*step)(struct job *job);   // the work, once
-  void (*finale)(struct job *job); // may be NULL; runs after the race, before the check
+  void (*step)(struct job *job);       // the work, once
+  void (*after_race)(struct job *job); // may be NULL; runs after the race, before the check
 
   // The right output, or else a check of it all that returns the first wrong index, or the count.
   float (*expected)(size_t index);
   size_t (*find_wrong)(const struct recipe *recipe, const float *output);
 };
 
-// Races all of the session's sides, and fails the row if any has a wrong result.
-void race_recipe(const struct recipe *recipe);
+// Races all of the tested device's APIs, and fails the row if any has a wrong result.
+void race_recipe(struct recipe recipe);
 
 // The parts of that, for a race among different recipes.
-void job_start(struct job *job, const struct recipe *recipe, struct side *side);
+void job_start(struct job *job, const struct recipe *recipe, struct api *api);
 void job_run(void *job, size_t repeats);
 void job_check_and_end(struct job *job);
 
-// Starts what was queued, on a side that has to be asked.
-static inline void job_flush(struct job *job) {
-  if (job->side->calls->flush) job->side->calls->flush(job->side);
+// Steps that several recipes have. Each queues its work and starts it.
+void job_launch(struct job *job);
+void job_copy(struct job *job); // from the first input to the output
+void job_fill(struct job *job); // with `value`, as a float
+
+// A recipe whose step moves a large array, unchanged, from the first input or else from the host.
+struct recipe recipe_for_moving(void (*step)(struct job *job), unsigned inputs);
+
+static inline size_t job_output_size(const struct job *job) {
+  return job->recipe->output_count * sizeof(float);
 }
 
 #endif

@@ -85,54 +85,43 @@ static void print_row(const struct work *work, const struct row *row) {
 
 // ---- Either
 
-void bench_report_begin(struct bench_report *report) {
-  if (!report->is_json) {
-    puts(report->is_quick
-             ? "A quick run checks results. Its times mean little."
-             : "Times are medians, +- half the range of the middle half of the samples.");
+void bench_report_begin(bool is_json, bool is_quick) {
+  if (!is_json) {
+    puts(is_quick ? "A quick run checks results. Its times mean little."
+                  : "Times are medians, +- half the range of the middle half of the samples.");
     return;
   }
   json_object(NULL);
   json_string("version", anydev_version());
-  json_bool("quick", report->is_quick);
+  json_bool("quick", is_quick);
   json_array("devices");
 }
 
-void bench_report_begin_device(struct bench_report *report, const struct subject *subject) {
-  if (!report->is_json) {
-    printf("\n%s  ", subject->id);
-    print_text(stdout, subject->name);
+void bench_report_begin_device(bool is_json, const struct device_summary *device) {
+  if (!is_json) {
+    printf("\n%s  ", device->id);
+    print_text(stdout, device->name);
     putchar('\n');
     return;
   }
   json_object(NULL);
-  json_string("id", subject->id);
-  json_string("name", subject->name);
-  json_string("type", subject->type);
-  json_string("driver", subject->driver);
-  json_string("driver_version", subject->driver_version);
-  json_string("memory_model", subject->memory_model);
-  json_number("compute_units", subject->compute_units);
+  json_string("id", device->id);
+  json_string("name", device->name);
+  json_string("type", device->type);
+  json_string("driver", device->driver);
+  json_string("driver_version", device->driver_version);
+  json_string("memory_model", device->memory_model);
+  json_number("compute_units", device->compute_units);
   json_array("rows");
 }
 
-void bench_report_row(struct bench_report *report, const struct work *work, const struct row *row) {
-  if (report->is_json) {
-    write_row(work, row);
-  } else {
-    print_row(work, row);
-  }
+void bench_report_row(bool is_json, const struct work *work, const struct row *row) {
+  (is_json ? write_row : print_row)(work, row);
 }
 
-void bench_report_end_device(struct bench_report *report, bool has_passed) {
-  if (!report->is_json) return;
+void bench_report_end_device(bool is_json, bool has_passed) {
+  if (!is_json) return;
   json_end();
   json_bool("passed", has_passed);
-  json_end();
-}
-
-void bench_report_end(struct bench_report *report) {
-  if (!report->is_json) return;
-  json_end();
   json_end();
 }

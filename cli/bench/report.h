@@ -2,11 +2,10 @@
 #ifndef ANYDEV_CLI_BENCH_REPORT_H
 #define ANYDEV_CLI_BENCH_REPORT_H
 
-#include "cli/bench/row.h"
-#include "cli/bench/works.h"
+#include "cli/bench/work.h"
 
 // A device, as the command knows it without starting the library.
-struct subject {
+struct device_summary {
   char id[128];
   char name[256];
   char type[16];
@@ -16,14 +15,9 @@ struct subject {
   uint32_t compute_units;
 };
 
-struct bench_report {
-  bool is_json, is_quick;
-};
-
-void bench_report_begin(struct bench_report *report);
-void bench_report_begin_device(struct bench_report *report, const struct subject *subject);
-void bench_report_row(struct bench_report *report, const struct work *work, const struct row *row);
-void bench_report_end_device(struct bench_report *report, bool has_passed);
-void bench_report_end(struct bench_report *report);
+void bench_report_begin(bool is_json, bool is_quick);
+void bench_report_begin_device(bool is_json, const struct device_summary *device);
+void bench_report_row(bool is_json, const struct work *work, const struct row *row);
+void bench_report_end_device(bool is_json, bool has_passed);
 
 #endif

@@ -4,7 +4,7 @@ import json
 import sys
 from xml.etree import ElementTree
 
-from support import BUILD, COMMAND, FAKE_PLUGIN, SOURCE, ProgramTest
+from support import BUILD, COMMAND, FAKE_PLUGIN, LIBRARY_FOLDER, SOURCE, ProgramTest
 
 sys.path.insert(0, str(SOURCE / "benchmarks"))
 from comparison.targets import judge_all  # noqa: E402
@@ -78,7 +78,7 @@ class Rows(BenchTest):
         rows = self.bench("cpu:0", "--only", "program")
         self.assertIn("cache off", rows["program-cache"]["reason"])
 
-    def test_cuda_runs_beside_its_driver_and_its_twin(self):
+    def test_cuda_runs_beside_its_driver_and_its_duplicate(self):
         self.use_fake_cuda(b"[plugin acme]\npath = %s\nuuid0 = c0\n" % bytes(FAKE_PLUGIN))
         rows = self.bench("cuda:0", status=1)
         self.assertEqual(having("failed", rows), {"launch-only", "launch-sync"})
@@ -154,6 +154,12 @@ class Compare(ProgramTest):
         results = json.loads((self.folder / "results.json").read_text())
         self.assertEqual(set(results["absent"]), {"mkl", "sycl"})
         self.assertEqual({each["met"] for each in results["targets"]}, {None})
+
+    def test_a_peers_program_builds_and_links(self) -> None:
+        (self.folder / "bin").symlink_to(BUILD / "bin")
+        (self.folder / "lib").symlink_to(LIBRARY_FOLDER)
+        self.execute(*COMPARE, "run", ".", "--only", "ls", "--build-only")
+        self.assertTrue((self.folder / "benchmarks" / "listing").is_file())
 
     def test_the_chart_keeps_text_as_text_and_puts_more_to_the_right(self):
         rows = [

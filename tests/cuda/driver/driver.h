@@ -10,9 +10,12 @@
 #define DECLARE_EXPORT(name, parameters) ANYDEV_API cu_result name parameters;
 CUDA_FUNCTIONS(DECLARE_EXPORT)
 CUDA_BENCH_FUNCTIONS(DECLARE_EXPORT)
+NVRTC_FUNCTIONS(DECLARE_EXPORT) // only for comparing with the next
+NVRTC_BENCH_FUNCTIONS(DECLARE_EXPORT)
 
-#define DEFINE_CONSTANT(name, value) name = (value),
-enum { CUDA_BENCH_CONSTANTS(DEFINE_CONSTANT) };
+enum { CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED = 115 }; // the plugin does not use it
+#define COMPARE_CONSTANT(name, value) _Static_assert((name) == (value), #name);
+CUDA_BENCH_CONSTANTS(COMPARE_CONSTANT)
 
 extern ANYDEV_API struct fake_cuda_control fake_cuda_control;
 #define control fake_cuda_control

@@ -1,12 +1,19 @@
-// What a device's process tells the command about one work.
-#ifndef ANYDEV_CLI_BENCH_ROW_H
-#define ANYDEV_CLI_BENCH_ROW_H
+// A work is one thing that `anydev bench` measures, and a row is its result on one device.
+#ifndef ANYDEV_CLI_BENCH_WORK_H
+#define ANYDEV_CLI_BENCH_WORK_H
 
 #include <stdint.h>
 
-#include "cli/bench/measure.h"
+#include "cli/bench/race.h"
+
+struct work {
+  const char *name; // what comes before the hyphen is its group
+  const char *title;
+  void (*measure)(void); // fills in the tested device's row
+};
 
 enum outcome { MEASURED, SKIPPED, FAILED };
+enum { MAX_REASON = 2048 };
 
 struct timing {
   char name[64];
@@ -16,7 +23,7 @@ struct timing {
 struct row {
   enum outcome outcome;
   bool is_last; // the process has given up, and the next work needs a new one
-  char reason[2048];
+  char reason[MAX_REASON];
 
   double amount;
   const char *unit; // a literal, which is at the same place on both sides of a fork

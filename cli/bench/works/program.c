@@ -1,17 +1,16 @@
 // Getting a kernel from the cache, and from the compiler.
 #include <stdio.h>
-#include <time.h>
 
-#include "cli/bench/data.h"
-#include "cli/bench/session.h"
-#include "cli/bench/works.h"
+#include "base/os/clock.h"
+#include "cli/bench/inputs.h"
+#include "cli/bench/tested_device.h"
 
 // A number that is new in the code makes a program that no cache has seen, the driver's included.
 static struct resource build_with(uint32_t number) {
   char text[128];
   snprintf(text, sizeof text, "kernel void put(global uint *out) { *out = %uu; }\n", number);
-  struct side *side = session.sides[0];
-  return side->calls->build(side, &(struct source){"put", .opencl_c = text});
+  struct api *api = tested.apis[0];
+  return api->calls->build(api, &(struct source){"put", .opencl_c = text});
 }
 
 static void build_again(void *number, size_t repeats) {
@@ -28,32 +27,36 @@ static void build_anew(void *number, size_t repeats) {
 }
 
 static void check_program(uint32_t number) {
-  struct side *side = session.sides[0];
+  struct api *api = tested.apis[0];
   struct resource kernel = build_with(number);
-  void *memory = side->calls->alloc(side, sizeof number);
+  void *memory = api->calls->alloc(api, sizeof number);
   uint32_t found = ~number;
   anydev_range range = anydev_range_1d(1);
-  side->calls->write(side, memory, &found, sizeof found);
-  side->calls->launch(side, kernel.handle, &range, (anydev_arg[]){ANYDEV_PTR(memory)}, 1);
-  side->calls->read(side, &found, memory, sizeof found);
+  api->calls->write(api, memory, &found, sizeof found);
+  api->calls->launch(api, kernel.handle, &range, (anydev_arg[]){ANYDEV_PTR(memory)}, 1);
+  api->calls->read(api, &found, memory, sizeof found);
   if (found != number) give_up("wrong result from anydev: %u, and not %u", found, number);
-  side->calls->free(side, memory);
-  side->calls->discard(side, kernel);
+  api->calls->free(api, memory);
+  api->calls->discard(api, kernel);
 }
 
-void measure_cached_program(void) {
+static void measure_cached_program(void) {
   anydev_cache_info cache = {.struct_size = sizeof cache};
   must(anydev_cache_get_info(&cache));
   if (!needs_opencl_c() || !needs(cache.is_enabled, "the settings turn the cache off") ||
       !needs(!cache.problem, cache.problem)) {
     return;
   }
-  struct timespec now;
-  timespec_get(&now, TIME_UTC);
-  uint32_t warm = scramble((size_t)now.tv_sec) ^ (uint32_t)now.tv_nsec;
+  uint64_t now = os_date_ns();
+  uint32_t warm = scramble((size_t)(now >> 32)) ^ (uint32_t)now;
   uint32_t cold = warm;
-  session_race(&(struct race){.contenders = {{"anydev", build_again, .context = &warm},
-                                             {"anydev, cold", build_anew, .context = &cold}}});
+  record_race(&(struct race){.contenders = {{"anydev", build_again, .context = &warm},
+                                            {"anydev, cold", build_anew, .context = &cold}}});
   check_program(warm);
   check_program(cold);
 }
+
+const struct work program_works[] = {
+    {"program-cache", "a program from a warm cache", measure_cached_program},
+    {0},
+};

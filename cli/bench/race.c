@@ -1,9 +1,11 @@
-#include "cli/bench/measure.h"
+#include "cli/bench/race.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+
+#include "base/os/clock.h"
+#include "base/os/rendezvous.h"
+#include "base/os/thread.h"
 
 enum {
   SAMPLE_NS = 2000000,
@@ -14,22 +16,16 @@ enum {
   MOST_SAMPLES = 101,
 };
 
-double clock_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
 void let_workers_park(void *unused) {
   (void)unused;
-  nanosleep(&(struct timespec){.tv_nsec = PARKING_NS}, NULL);
+  os_sleep_ns(PARKING_NS);
 }
 
 static double time_of(const struct contender *contender, size_t repeats) {
   if (contender->prepare) contender->prepare(contender->context);
-  double start = clock_ns();
+  uint64_t start = os_now_ns();
   contender->run(contender->context, repeats);
-  return clock_ns() - start;
+  return (double)(os_now_ns() - start);
 }
 
 // The first run is left out, since it may build a kernel or touch new pages.
@@ -58,9 +54,9 @@ void race_run(struct race *race) {
         repeats_for(&race->contenders[count], race->is_quick ? QUICK_SAMPLE_NS : SAMPLE_NS);
   }
   size_t taken = 0;
-  double end = clock_ns() + (double)count * RACE_NS;
+  uint64_t end = os_now_ns() + (uint64_t)count * RACE_NS;
   size_t most = race->is_quick ? 1 : MOST_SAMPLES;
-  for (; taken < most && (taken < FEWEST_SAMPLES || clock_ns() < end); taken++) {
+  for (; taken < most && (taken < FEWEST_SAMPLES || os_now_ns() < end); taken++) {
     for (size_t turn = 0; turn < count; turn++) {
       size_t i = (turn + taken) % count;
       samples[i][taken] = time_of(&race->contenders[i], repeats[i]) / (double)repeats[i];
@@ -76,10 +72,10 @@ void race_run(struct race *race) {
 
 // ---- A second thread
 
-// The barrier orders all use of the other fields.
+// The rendezvous orders all use of the other fields.
 static struct {
   bool has_started;
-  pthread_barrier_t barrier;
+  os_rendezvous rendezvous;
   void (*run)(void *context, size_t repeats);
   void *context;
   size_t repeats;
@@ -87,17 +83,17 @@ static struct {
 
 static void *serve_as_partner(void *unused) {
   for (;;) {
-    pthread_barrier_wait(&partner.barrier);
+    os_rendezvous_wait(&partner.rendezvous);
     partner.run(partner.context, partner.repeats);
-    pthread_barrier_wait(&partner.barrier);
+    os_rendezvous_wait(&partner.rendezvous);
   }
   return unused;
 }
 
 static void start_partner(void) {
-  pthread_t thread;
-  if (pthread_barrier_init(&partner.barrier, NULL, 2) ||
-      pthread_create(&thread, NULL, serve_as_partner, NULL) || pthread_detach(thread)) {
+  os_thread thread;
+  if (!os_rendezvous_init(&partner.rendezvous, 2) ||
+      !os_thread_start(&thread, serve_as_partner, NULL)) {
     fputs("cannot start a second thread\n", stderr);
     exit(EXIT_FAILURE);
   }
@@ -111,7 +107,7 @@ void run_on_two_threads(void (*here)(void *context, size_t repeats),
   partner.run = there;
   partner.context = context;
   partner.repeats = repeats;
-  pthread_barrier_wait(&partner.barrier);
+  os_rendezvous_wait(&partner.rendezvous);
   here(context, repeats);
-  pthread_barrier_wait(&partner.barrier);
+  os_rendezvous_wait(&partner.rendezvous);
 }

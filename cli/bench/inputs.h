@@ -1,6 +1,6 @@
 // The inputs of the works. The programs in benchmarks/ use them too.
-#ifndef ANYDEV_CLI_BENCH_DATA_H
-#define ANYDEV_CLI_BENCH_DATA_H
+#ifndef ANYDEV_CLI_BENCH_INPUTS_H
+#define ANYDEV_CLI_BENCH_INPUTS_H
 
 #include <stddef.h>
 #include <stdint.h>

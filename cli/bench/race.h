@@ -1,7 +1,7 @@
 // Timing several ways to do one piece of work, side by side. They take turns, so that a machine's
 // changing moods fall on all alike. The programs in benchmarks/ use it too.
-#ifndef ANYDEV_CLI_BENCH_MEASURE_H
-#define ANYDEV_CLI_BENCH_MEASURE_H
+#ifndef ANYDEV_CLI_BENCH_RACE_H
+#define ANYDEV_CLI_BENCH_RACE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,8 +33,6 @@ struct race {
 };
 
 void race_run(struct race *race);
-
-double clock_ns(void);
 
 // A `prepare` for contenders that each have threads on the same cores: those of the one before may
 // still be spinning.

@@ -1,8 +1,9 @@
-// The side that calls an OpenCL driver, with plain buffers and a queue of its own in anydev's
-// context. Every OpenCL object starts with its driver's table of functions, so it needs no loader.
+// An OpenCL driver's API, with plain buffers and a queue of its own in anydev's context. Every
+// OpenCL object starts with its driver's table of functions, so it needs no loader.
 #include <string.h>
 
-#include "cli/bench/session.h"
+#include "cli/bench/api.h"
+#include "cli/bench/give_up.h"
 
 // Each with its place in that table. Objects are void pointers here.
 #define FUNCTIONS(X)                                                                          \
@@ -45,87 +46,87 @@ _Static_assert(MEM_ALLOC_HOST_PTR == CL_MEM_ALLOC_HOST_PTR, "CL_MEM_ALLOC_HOST_P
 _Static_assert(MAP_READ_AND_WRITE == (CL_MAP_READ | CL_MAP_WRITE), "CL_MAP_READ | CL_MAP_WRITE");
 #endif
 
-struct opencl_side {
-  struct side side;
+struct opencl_api {
+  struct api api;
   void *context, *device, *queue;
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
 #define POINTER(place, result, name, parameters) result(*name) parameters;
   FUNCTIONS(POINTER)
 };
 
-static struct opencl_side *self(struct side *side) {
-  return (struct opencl_side *)side;
+static struct opencl_api *self(struct api *api) {
+  return (struct opencl_api *)api;
 }
 
 static void check(const char *call, int error) {
   if (error) give_up("the raw driver's %s gave error %d", call, error);
 }
 
-#define CALL(function, ...) check(#function, self(side)->function(__VA_ARGS__))
-#define ENQUEUE(function, ...) CALL(function, self(side)->queue, __VA_ARGS__, NO_EVENTS)
+#define CALL(function, ...) check(#function, self(api)->function(__VA_ARGS__))
+#define ENQUEUE(function, ...) CALL(function, self(api)->queue, __VA_ARGS__, NO_EVENTS)
 
-static void flush(struct side *side) {
-  CALL(clFlush, self(side)->queue);
+static void flush(struct api *api) {
+  CALL(clFlush, self(api)->queue);
 }
 
-static void finish(struct side *side) {
-  CALL(clFinish, self(side)->queue);
+static void finish(struct api *api) {
+  CALL(clFinish, self(api)->queue);
 }
 
 // ---- Memory
 
-static void *create_buffer(struct side *side, uint64_t flags, size_t size) {
+static void *create_buffer(struct api *api, uint64_t flags, size_t size) {
   int error;
-  void *buffer = self(side)->clCreateBuffer(self(side)->context, flags, size, NULL, &error);
+  void *buffer = self(api)->clCreateBuffer(self(api)->context, flags, size, NULL, &error);
   check("clCreateBuffer", error);
   return buffer;
 }
 
-static void *alloc(struct side *side, size_t size) {
-  return create_buffer(side, MEM_READ_WRITE, size);
+static void *alloc(struct api *api, size_t size) {
+  return create_buffer(api, MEM_READ_WRITE, size);
 }
 
-static void release(struct side *side, void *memory) {
+static void release(struct api *api, void *memory) {
   CALL(clReleaseMemObject, memory);
 }
 
-static struct resource pin(struct side *side, size_t size) {
-  void *buffer = create_buffer(side, MEM_READ_WRITE | MEM_ALLOC_HOST_PTR, size);
+static struct resource pin(struct api *api, size_t size) {
+  void *buffer = create_buffer(api, MEM_READ_WRITE | MEM_ALLOC_HOST_PTR, size);
   int error;
-  void *address = self(side)->clEnqueueMapBuffer(self(side)->queue, buffer, BLOCKING,
-                                                 MAP_READ_AND_WRITE, 0, size, NO_EVENTS, &error);
+  void *address = self(api)->clEnqueueMapBuffer(self(api)->queue, buffer, BLOCKING,
+                                                MAP_READ_AND_WRITE, 0, size, NO_EVENTS, &error);
   check("clEnqueueMapBuffer", error);
   return (struct resource){address, buffer};
 }
 
-static void unpin(struct side *side, struct resource pinned) {
+static void unpin(struct api *api, struct resource pinned) {
   ENQUEUE(clEnqueueUnmapMemObject, pinned.owner, pinned.handle);
-  finish(side);
-  release(side, pinned.owner);
+  finish(api);
+  release(api, pinned.owner);
 }
 
 // ---- Kernels
 
-static struct resource build(struct side *side, const struct source *source) {
+static struct resource build(struct api *api, const struct source *source) {
   int error;
-  void *program = self(side)->clCreateProgramWithSource(self(side)->context, 1, &source->opencl_c,
-                                                        NULL, &error);
+  void *program =
+      self(api)->clCreateProgramWithSource(self(api)->context, 1, &source->opencl_c, NULL, &error);
   check("clCreateProgramWithSource", error);
-  CALL(clBuildProgram, program, 1, &self(side)->device, "", NULL, NULL);
-  void *kernel = self(side)->clCreateKernel(program, source->name, &error);
+  CALL(clBuildProgram, program, 1, &self(api)->device, "", NULL, NULL);
+  void *kernel = self(api)->clCreateKernel(program, source->name, &error);
   check("clCreateKernel", error);
   return (struct resource){kernel, program};
 }
 
-static void discard(struct side *side, struct resource kernel) {
+static void discard(struct api *api, struct resource kernel) {
   CALL(clReleaseKernel, kernel.handle);
   CALL(clReleaseProgram, kernel.owner);
 }
 
 // ---- Commands
 
-static void launch(struct side *side, void *kernel, const anydev_range *range,
-                   const anydev_arg *args, size_t arg_count) {
+static void launch(struct api *api, void *kernel, const anydev_range *range, const anydev_arg *args,
+                   size_t arg_count) {
   for (unsigned i = 0; i < arg_count; i++) {
     bool is_buffer = args[i].kind == ANYDEV_ARG_POINTER;
     CALL(clSetKernelArg, kernel, i, is_buffer ? sizeof(void *) : args[i].size,
@@ -135,26 +136,26 @@ static void launch(struct side *side, void *kernel, const anydev_range *range,
           range->local[0] ? range->local : NULL);
 }
 
-static void copy(struct side *side, void *to, void *from, size_t size) {
+static void copy(struct api *api, void *to, void *from, size_t size) {
   ENQUEUE(clEnqueueCopyBuffer, from, to, 0, 0, size);
 }
 
-static void fill(struct side *side, void *to, float value, size_t size) {
+static void fill(struct api *api, void *to, float value, size_t size) {
   ENQUEUE(clEnqueueFillBuffer, to, &value, sizeof value, 0, size);
 }
 
 // A blocking write promises only that the source may be reused.
-static void write_memory(struct side *side, void *to, const void *from, size_t size) {
+static void write_memory(struct api *api, void *to, const void *from, size_t size) {
   ENQUEUE(clEnqueueWriteBuffer, to, BLOCKING, 0, size, from);
-  finish(side);
+  finish(api);
 }
 
-static void read_memory(struct side *side, void *to, void *from, size_t size) {
-  ENQUEUE(clEnqueueReadBuffer, from, BLOCKING, 0, size, to);
+static void read_memory(struct api *api, void *to, const void *from, size_t size) {
+  ENQUEUE(clEnqueueReadBuffer, (void *)from, BLOCKING, 0, size, to);
 }
 
-struct side *side_of_opencl(const anydev_native_device *native) {
-  static const struct side_calls calls = {
+struct api *api_of_opencl(const anydev_native_device *native) {
+  static const struct api_calls calls = {
       .alloc = alloc,
       .free = release,
       .pin = pin,
@@ -169,13 +170,13 @@ struct side *side_of_opencl(const anydev_native_device *native) {
       .write = write_memory,
       .read = read_memory,
   };
-  struct opencl_side *created = must_malloc(sizeof *created);
-  *created = (struct opencl_side){{.calls = &calls}, native->context, .device = native->device};
+  struct opencl_api *created = must_malloc(sizeof *created);
+  *created = (struct opencl_api){{.calls = &calls}, native->context, .device = native->device};
   void *const *table = *(void *const **)native->context;
 #define TAKE(place, result, name, parameters) memcpy(&created->name, &table[place], sizeof *table);
   FUNCTIONS(TAKE)
   int error;
   created->queue = created->clCreateCommandQueue(created->context, created->device, 0, &error);
   check("clCreateCommandQueue", error);
-  return &created->side;
+  return &created->api;
 }

@@ -1,10 +1,10 @@
-// anydev's side of the races that take nanoseconds. benchmarks/sycl.cpp runs them too, so this is
+// anydev's part in the races that take nanoseconds. benchmarks/sycl.cpp runs them too, so this is
 // also C++.
-#ifndef ANYDEV_CLI_BENCH_LOOPS_H
-#define ANYDEV_CLI_BENCH_LOOPS_H
+#ifndef ANYDEV_CLI_BENCH_SMALL_CALLS_H
+#define ANYDEV_CLI_BENCH_SMALL_CALLS_H
 
-#include "cli/bench/data.h"
-#include "cli/bench/must.h"
+#include "cli/bench/give_up.h"
+#include "cli/bench/inputs.h"
 
 enum { SMALL_SIZE = 4096, QUERIED_COUNT = 100000, QUERIED_SIZE = 256 };
 

@@ -1,11 +1,10 @@
-// The works that allocate and free.
-#include <sched.h>
+// Allocating, freeing and querying memory.
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "cli/bench/loops.h"
-#include "cli/bench/session.h"
-#include "cli/bench/works.h"
+#include "base/os/thread.h"
+#include "cli/bench/small_calls.h"
+#include "cli/bench/tested_device.h"
 
 // ---- Watching the pool
 
@@ -13,7 +12,7 @@ static anydev_pool_stats baseline;
 
 static anydev_pool_stats pool_stats(void) {
   anydev_pool_stats stats = {.struct_size = sizeof stats};
-  must(anydev_pool_get_stats(session.device, &stats));
+  must(anydev_pool_get_stats(tested.device, &stats));
   return stats;
 }
 
@@ -21,8 +20,8 @@ static anydev_pool_stats pool_stats(void) {
 static void note_reserved(void *unused) {
   (void)unused;
   uint64_t reserved = pool_stats().reserved_bytes;
-  if (reserved > baseline.reserved_bytes + session.row.reserved_bytes) {
-    session.row.reserved_bytes = reserved - baseline.reserved_bytes;
+  if (reserved > baseline.reserved_bytes + tested.row.reserved_bytes) {
+    tested.row.reserved_bytes = reserved - baseline.reserved_bytes;
   }
 }
 
@@ -33,9 +32,20 @@ static void check_all_freed(void) {
           (long long)(live - baseline.live_count));
 }
 
+// Frees it once a query of its last byte has given its base and size.
+static void check_and_free(char *base, size_t size) {
+  anydev_pointer_info info;
+  must(anydev_pointer_query(base + size - 1, &info));
+  if (info.base != base || info.size != size || info.device != tested.device) {
+    give_up("wrong result from anydev: the %zu bytes at %p are said to be %zu at %p", size,
+            (void *)base, info.size, info.base);
+  }
+  must(anydev_free(base));
+}
+
 static void race_pool(struct race *race) {
   baseline = pool_stats();
-  session_race(race);
+  record_race(race);
   check_all_freed();
 }
 
@@ -43,7 +53,7 @@ static void race_pool(struct race *race) {
 
 static void with_anydev(void *unused, size_t repeats) {
   (void)unused;
-  alloc_and_free(session.device, ANYDEV_MEMORY_DEVICE, repeats);
+  alloc_and_free(tested.device, ANYDEV_MEMORY_DEVICE, repeats);
 }
 
 static void with_malloc(void *unused, size_t repeats) {
@@ -57,45 +67,45 @@ static void with_malloc(void *unused, size_t repeats) {
 
 // A driver has another block live throughout, or it would map and unmap memory for each.
 struct driver_loop {
-  struct side *side;
-  void *(*alloc)(struct side *side, size_t size);
-  void (*free)(struct side *side, void *memory);
+  struct api *api;
+  void *(*alloc)(struct api *api, size_t size);
+  void (*free)(struct api *api, void *memory);
   void *neighbour;
 };
 
 static void with_driver(void *context, size_t repeats) {
   struct driver_loop *loop = context;
-  side_enter(loop->side);
-  if (!loop->neighbour) loop->neighbour = loop->alloc(loop->side, SMALL_SIZE);
+  api_enter(loop->api);
+  if (!loop->neighbour) loop->neighbour = loop->alloc(loop->api, SMALL_SIZE);
   while (repeats--) {
-    loop->free(loop->side, loop->alloc(loop->side, SMALL_SIZE));
+    loop->free(loop->api, loop->alloc(loop->api, SMALL_SIZE));
   }
-  side_leave(loop->side);
+  api_leave(loop->api);
 }
 
 static void race_with_drivers(struct race *race, size_t first, bool is_queued) {
   struct driver_loop loops[MAX_CONTENDERS];
   size_t count = 0;
-  for (size_t i = 1; i < session.side_count; i++) {
-    struct side *side = session.sides[i];
-    if (is_queued && !side->calls->queue_alloc) continue;
+  for (size_t i = 1; i < tested.api_count; i++) {
+    struct api *api = tested.apis[i];
+    if (is_queued && !api->calls->queue_alloc) continue;
     loops[count] =
-        (struct driver_loop){side, is_queued ? side->calls->queue_alloc : side->calls->alloc,
-                             .free = is_queued ? side->calls->queue_free : side->calls->free};
+        (struct driver_loop){api, is_queued ? api->calls->queue_alloc : api->calls->alloc,
+                             .free = is_queued ? api->calls->queue_free : api->calls->free};
     race->contenders[first + count] =
-        (struct contender){side->name, with_driver, .context = &loops[count]};
+        (struct contender){api->name, with_driver, .context = &loops[count]};
     count++;
   }
   race_pool(race);
   for (struct driver_loop *loop = loops; loop < loops + count; loop++) {
-    side_enter(loop->side);
-    loop->free(loop->side, loop->neighbour);
-    loop->side->calls->sync(loop->side);
-    side_leave(loop->side);
+    api_enter(loop->api);
+    loop->free(loop->api, loop->neighbour);
+    loop->api->calls->sync(loop->api);
+    api_leave(loop->api);
   }
 }
 
-void measure_alloc(void) {
+static void measure_alloc(void) {
   struct race race = {
       .contenders = {{"anydev", .run = with_anydev}, {"malloc", .run = with_malloc}}};
   race_with_drivers(&race, 2, false);
@@ -105,12 +115,12 @@ static void in_queue_order(void *unused, size_t repeats) {
   (void)unused;
   while (repeats--) {
     void *memory;
-    must(anydev_queue_alloc(session.queue, ANYDEV_MEMORY_DEVICE, SMALL_SIZE, &memory));
-    must(anydev_queue_free(session.queue, memory));
+    must(anydev_queue_alloc(tested.queue, ANYDEV_MEMORY_DEVICE, SMALL_SIZE, &memory));
+    must(anydev_queue_free(tested.queue, memory));
   }
 }
 
-void measure_alloc_in_queue_order(void) {
+static void measure_alloc_in_queue_order(void) {
   race_with_drivers(&(struct race){.contenders = {{"anydev", .run = in_queue_order}}}, 1, true);
 }
 
@@ -122,7 +132,7 @@ static void twice_with_malloc(void *unused, size_t repeats) {
   run_on_two_threads(with_malloc, with_malloc, unused, repeats);
 }
 
-void measure_alloc_on_two_threads(void) {
+static void measure_alloc_on_two_threads(void) {
   race_pool(&(struct race){
       .contenders = {{"anydev", .run = twice_with_anydev}, {"malloc", .run = twice_with_malloc}}});
 }
@@ -148,8 +158,8 @@ static void top_up(struct load *load) {
   if (is_running(load->older)) return;
   must(anydev_event_destroy(load->older));
   load->older = load->newer;
-  must(anydev_fill(session.queue, load->memory, &(char){0}, 1, load->size));
-  must(anydev_event_record(session.queue, &load->newer));
+  must(anydev_fill(tested.queue, load->memory, &(char){0}, 1, load->size));
+  must(anydev_event_record(tested.queue, &load->newer));
 }
 
 static void make_busy(void *load) {
@@ -160,7 +170,7 @@ static void make_busy(void *load) {
 
 static void make_idle(void *unused) {
   note_reserved(unused);
-  must(anydev_queue_sync(session.queue));
+  must(anydev_queue_sync(tested.queue));
 }
 
 static void while_busy(void *load, size_t repeats) {
@@ -180,10 +190,10 @@ static bool can_be_busy(struct load *load) {
 }
 
 // A fill takes in the order of a millisecond.
-void measure_alloc_while_busy(void) {
-  bool is_large = session.info->type == ANYDEV_DEVICE_GPU && !session.is_quick;
-  struct load load = {.size = is_large ? session_array_size() : 16 << 20};
-  must(anydev_alloc(session.device, ANYDEV_MEMORY_DEVICE, load.size, &load.memory));
+static void measure_alloc_while_busy(void) {
+  bool is_large = tested.info->type == ANYDEV_DEVICE_GPU && !tested.is_quick;
+  struct load load = {.size = is_large ? large_array_size() : 16 << 20};
+  must(anydev_alloc(tested.device, ANYDEV_MEMORY_DEVICE, load.size, &load.memory));
   if (needs(can_be_busy(&load), "its work has finished by the time that a call returns")) {
     race_pool(&(struct race){.contenders = {{"anydev", while_busy, &load, .prepare = make_busy},
                                             {"anydev, idle", with_anydev, .prepare = make_idle}}});
@@ -203,22 +213,22 @@ struct handover {
   void *blocks[BATCHES][BATCH];
   // Counts of batches. Each is raised with release by one thread, and read with acquire by the
   // other, which then owns that batch.
-  _Alignas(64) atomic_size_t filled;
-  _Alignas(64) atomic_size_t emptied;
+  _Alignas(CACHE_LINE) atomic_size_t filled;
+  _Alignas(CACHE_LINE) atomic_size_t emptied;
 };
 
 static void produce(void *context, size_t repeats) {
   struct handover *handover = context;
   for (size_t batch = 0; batch * BATCH < repeats; batch++) {
     while (batch - atomic_load_explicit(&handover->emptied, memory_order_acquire) == BATCHES) {
-      sched_yield();
+      os_yield();
     }
     void **blocks = handover->blocks[batch % BATCHES];
     for (size_t i = 0; i < BATCH && batch * BATCH + i < repeats; i++) {
       if (handover->uses_malloc) {
         blocks[i] = malloc(SMALL_SIZE);
       } else {
-        must(anydev_alloc(session.device, ANYDEV_MEMORY_DEVICE, SMALL_SIZE, &blocks[i]));
+        must(anydev_alloc(tested.device, ANYDEV_MEMORY_DEVICE, SMALL_SIZE, &blocks[i]));
       }
     }
     atomic_store_explicit(&handover->filled, batch + 1, memory_order_release);
@@ -229,7 +239,7 @@ static void consume(void *context, size_t repeats) {
   struct handover *handover = context;
   for (size_t batch = 0; batch * BATCH < repeats; batch++) {
     while (atomic_load_explicit(&handover->filled, memory_order_acquire) == batch) {
-      sched_yield();
+      os_yield();
     }
     void **blocks = handover->blocks[batch % BATCHES];
     for (size_t i = 0; i < BATCH && batch * BATCH + i < repeats; i++) {
@@ -253,7 +263,7 @@ static void hand_over_with_malloc(void *unused, size_t repeats) {
   run_on_two_threads(produce, consume, &(struct handover){.uses_malloc = true}, repeats);
 }
 
-void measure_alloc_handed_over(void) {
+static void measure_alloc_handed_over(void) {
   race_pool(
       &(struct race){.contenders = {{"anydev", hand_over_with_anydev, .prepare = note_reserved},
                                     {"anydev, one thread", .run = with_anydev},
@@ -271,13 +281,13 @@ static size_t random_size(size_t step) {
   return least + scramble(3 * step + 1) % least;
 }
 
-void measure_pool_overhead(void) {
+static void measure_pool_overhead(void) {
   struct {
     void *base;
     size_t size;
   } blocks[MOST_BLOCKS] = {0};
-  size_t count = session.is_quick ? 8 : MOST_BLOCKS;
-  while (count > 8 && count * MEAN_SIZE > session.info->memory_bytes / 3) {
+  size_t count = tested.is_quick ? 8 : MOST_BLOCKS;
+  while (count > 8 && count * MEAN_SIZE > tested.info->memory_bytes / 3) {
     count /= 2;
   }
   baseline = pool_stats();
@@ -287,9 +297,9 @@ void measure_pool_overhead(void) {
     if (blocks[i].base) check_and_free(blocks[i].base, blocks[i].size);
     live -= blocks[i].size;
     blocks[i].size = random_size(step);
-    must(anydev_alloc(session.device, ANYDEV_MEMORY_DEVICE, blocks[i].size, &blocks[i].base));
+    must(anydev_alloc(tested.device, ANYDEV_MEMORY_DEVICE, blocks[i].size, &blocks[i].base));
     live += blocks[i].size;
-    if (live > session.row.live_bytes) session.row.live_bytes = live;
+    if (live > tested.row.live_bytes) tested.row.live_bytes = live;
     note_reserved(NULL);
   }
   for (size_t i = 0; i < count; i++) {
@@ -297,3 +307,29 @@ void measure_pool_overhead(void) {
   }
   check_all_freed();
 }
+
+// ---- Queries
+
+static void measure_pointer_query(void) {
+  struct queries *queries = must_malloc(sizeof *queries);
+  queries->asked = 0;
+  for (size_t i = 0; i < QUERIED_COUNT; i++) {
+    queries->bases[i] = tested.apis[0]->calls->alloc(tested.apis[0], QUERIED_SIZE);
+  }
+  record_race(&(struct race){.contenders = {{"anydev", query_pointers, .context = queries}}});
+  for (size_t i = 0; i < QUERIED_COUNT; i++) {
+    check_and_free(queries->bases[i], QUERIED_SIZE);
+  }
+  free(queries);
+}
+
+const struct work pool_works[] = {
+    {"alloc-free", "alloc + free of 4 KiB", measure_alloc},
+    {"alloc-threads", "alloc + free on each of two threads", measure_alloc_on_two_threads},
+    {"alloc-busy", "alloc + free while a queue is busy", measure_alloc_while_busy},
+    {"alloc-handover", "alloc, and free on another thread", measure_alloc_handed_over},
+    {"alloc-queued", "alloc + free in queue order", measure_alloc_in_queue_order},
+    {"pool-overhead", "a random mix of 64 B to 64 MiB", measure_pool_overhead},
+    {"pool-query", "pointer query among 100,000 allocations", measure_pointer_query},
+    {0},
+};

@@ -1,0 +1,72 @@
+// An API by which to reach a device: anydev's, or its driver's alone. Work is written once against
+// this table, so that it is the same through each. A call that fails ends the process.
+#ifndef ANYDEV_CLI_BENCH_API_H
+#define ANYDEV_CLI_BENCH_API_H
+
+#include <anydev/anydev.h>
+#include <stdbool.h>
+
+// One kernel in each language. Those that take PTX prefer it.
+struct source {
+  const char *name;
+  const char *opencl_c;
+  const char *cuda_c;
+  const char *ptx;
+};
+
+// A handle for the API's own calls, and whatever else it needs to release it.
+struct resource {
+  void *handle;
+  void *owner;
+};
+
+struct api {
+  char name[64];
+  const struct api_calls *calls;
+};
+
+struct api_calls {
+  // The other calls come between these two. Either may be NULL.
+  void (*enter)(struct api *api);
+  void (*leave)(struct api *api);
+
+  void *(*alloc)(struct api *api, size_t size);
+  void (*free)(struct api *api, void *memory);
+  void *(*queue_alloc)(struct api *api, size_t size); // NULL if there is no such thing
+  void (*queue_free)(struct api *api, void *memory);
+  struct resource (*pin)(struct api *api, size_t size); // its handle is a host address
+  void (*unpin)(struct api *api, struct resource pinned);
+
+  struct resource (*build)(struct api *api, const struct source *source);
+  void (*discard)(struct api *api, struct resource kernel);
+
+  // These queue work. A pointer argument is a result of `alloc`.
+  void (*launch)(struct api *api, void *kernel, const anydev_range *range, const anydev_arg *args,
+                 size_t arg_count);
+  void (*copy)(struct api *api, void *to, void *from, size_t size);
+  void (*fill)(struct api *api, void *to, float value, size_t size);
+  void (*flush)(struct api *api); // NULL if work starts unasked
+  void (*sync)(struct api *api);
+
+  // These need an idle queue, and have finished when they return.
+  void (*write)(struct api *api, void *to, const void *from, size_t size);
+  void (*read)(struct api *api, void *to, const void *from, size_t size);
+};
+
+// An API is one block from malloc, and its queue lasts as long as the process. The raw ones are
+// NULL if the driver cannot be reached.
+struct api *api_of_anydev(anydev_device *device);
+struct api *api_of_cuda(const anydev_native_device *native);
+struct api *api_of_opencl(const anydev_native_device *native);
+
+bool takes_ptx(anydev_device *device);
+
+static inline void api_enter(struct api *api) {
+  if (api->calls->enter) api->calls->enter(api);
+}
+
+static inline void api_leave(struct api *api) {
+  if (api->calls->leave) api->calls->leave(api);
+}
+
+#endif
