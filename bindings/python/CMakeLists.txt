@@ -7,15 +7,15 @@ add_library(anydev_python MODULE
   native/call.c
   native/device.c
   native/dlpack.c
-  native/keep.c
   native/memory.c
   native/module.c
+  native/owner.c
   native/program.c
   native/queue.c
   native/rng.c)
 target_compile_definitions(anydev_python PRIVATE Py_LIMITED_API=0x030b0000 PY_SSIZE_T_CLEAN)
 target_include_directories(anydev_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
-target_link_libraries(anydev_python PRIVATE anydev::anydev Threads::Threads)
+target_link_libraries(anydev_python PRIVATE anydev::anydev anydev_base)
 
 # With PYTHONPATH=BUILD/python, the package can be imported from the build tree.
 set(package "${PROJECT_BINARY_DIR}/python/anydev")

@@ -112,8 +112,8 @@ static void load_compiler(void) {
   const char *reason = "";
   for (size_t i = 0; !library && i < 2 * COUNT_OF(names); i++) {
     const char *name = names[i % COUNT_OF(names)];
-    if (i >= COUNT_OF(names) || os_library_is_loaded(name))
-      library = os_library_open(name, &reason);
+    if (i < COUNT_OF(names) && !os_library_is_loaded(name)) continue;
+    library = os_library_open(name, &reason);
   }
   if (!library) give_up("the raw driver needs NVRTC: %s", reason);
   NVRTC_BENCH_FUNCTIONS(LOAD)

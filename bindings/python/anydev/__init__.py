@@ -2,8 +2,19 @@
 
 from . import _native
 from ._arguments import Local
-from ._array import Array
-from ._device import Device, PoolStats, device, device_for_rank, devices
+from ._device import (
+    Array,
+    Device,
+    Format,
+    Kernel,
+    PoolStats,
+    Program,
+    Queue,
+    Rng,
+    device,
+    device_for_rank,
+    devices,
+)
 from ._errors import (
     AlreadyInitializedError,
     BackendError,
@@ -22,9 +33,8 @@ from ._errors import (
 )
 from ._importing import from_cuda_array_interface, from_dlpack
 from ._memory import Kind as MemoryKind
-from ._program import Format, Kernel, Program
-from ._queue import Event, Queue
-from ._rng import Engine, Rng
+from ._queue import Event
+from ._rng import Engine
 from ._startup import Skipped, init, skipped
 
 __version__: str = _native.version()

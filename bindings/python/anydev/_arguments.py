@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ._array import Array, is_native
+from ._array import ArrayBase, is_native
 from ._errors import InvalidArgumentError
 
 POINTER, VALUE = 0, 1
@@ -87,7 +87,7 @@ class Parameter:
 
     def convert(self, value: object) -> int | bytes | tuple[int]:
         """The form that `_native.launch` takes. An error's text follows "argument N"."""
-        if isinstance(value, Array):
+        if isinstance(value, ArrayBase):
             self.check_elements(value._dtype)
             return value._address
         if value is None:

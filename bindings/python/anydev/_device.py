@@ -1,27 +1,42 @@
-"""Devices, and what can be made on one."""
+"""Devices, and what can be made on one.
+
+These classes are together because their signatures name one another: a device makes an array, and
+the array gives its device. All that they do without one another is in the modules below this one.
+"""
 
 from __future__ import annotations
 
+import contextlib
+import itertools
+import math
 import operator
 import os
+import sys
 import threading
 from collections.abc import Callable
-from concurrent import futures
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, SupportsIndex
-from weakref import ReferenceType, ref
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, SupportsIndex, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _dlpack, _native
-from ._array import Array, Shape, allocate, is_native, refuse_mask
-from ._errors import InvalidArgumentError, UnsupportedError, position_of
-from ._memory import Kind
-from ._program import FORMATS, Format, Program
-from ._queue import Queue
-from ._rng import Engine, Rng, Seed
+from . import _exporting, _native
+from ._arguments import Parameter
+from ._array import ArrayBase, Shape, converted, is_native, plain_dtype, refuse_mask, sizes_of
+from ._driver import Driver, stream_of
+from ._errors import InvalidArgumentError, TooLargeError, position_of
+from ._memory import KINDS, Kind, Memory, submit
+from ._queue import QueueBase, wait_on_another_thread
+from ._rng import Engine, RngBase, Seed
+
+Format = Literal["opencl_c", "spirv", "cuda_c", "native"]
+FORMATS: tuple[Format, ...] = get_args(Format)
+
+MAX_PATTERN_BYTES = 128
+
+_REALS = (np.float32, np.float64)
+_UNKNOWN = Parameter()
 
 
 @dataclass(frozen=True)
@@ -44,39 +59,6 @@ class Entered(threading.local):
 
 _entered = Entered()
 _by_index: dict[int, Device] = {}
-
-
-def stream_of(stream: Any) -> int:
-    if hasattr(stream, "__cuda_stream__"):
-        return operator.index(stream.__cuda_stream__()[1])
-    for name in ("cuda_stream", "ptr"):  # PyTorch's and CuPy's, before they had that protocol
-        if hasattr(stream, name):
-            return operator.index(getattr(stream, name))
-    if not isinstance(stream, SupportsIndex) or operator.index(stream) < 0:
-        raise TypeError(f"{stream!r} is neither a stream nor the handle of one")
-    return operator.index(stream)
-
-
-def wait_on_another_thread(wait: Callable[[], None]) -> None:
-    """For a wait that has no event to poll, so that Ctrl-C can still reach this thread."""
-    outcome: futures.Future[None] = futures.Future()
-
-    def run() -> None:
-        try:
-            wait()
-        except Exception as error:
-            outcome.set_exception(error)
-        else:
-            outcome.set_result(None)
-
-    try:
-        threading.Thread(target=run, daemon=True).start()
-    except RuntimeError:  # Python is exiting
-        run()
-    # In slices, since a signal that lands on a driver's thread wakes nobody.
-    while not futures.wait([outcome], timeout=0.05).done:
-        pass
-    outcome.result()
 
 
 class Device:
@@ -111,14 +93,16 @@ class Device:
     max_group_dims: tuple[int, int, int]
 
     _handle: _native.Handle
-    _imported_queues: set[ReferenceType[Queue]]  # a WeakSet cannot be read while threads add to it
+    _driver: Driver
 
     def __init__(self, index: int) -> None:
         handle = _native.device_from_index(index)
         info = _native.device_info(handle)
         info["formats"] = tuple(name for i, name in enumerate(FORMATS) if info["formats"] >> i & 1)
         info["duplicate_of"] = None if info["duplicate_of"] < 0 else info["duplicate_of"]
-        vars(self).update(info, index=index, _handle=handle, _imported_queues=set())
+        vars(self).update(
+            info, index=index, _handle=handle, _driver=Driver(index, info["id"], handle)
+        )
 
     if not TYPE_CHECKING:  # which would take it to mean that any name can be set
 
@@ -142,7 +126,13 @@ class Device:
     # ---- Memory
 
     def empty(self, shape: Shape, dtype: DTypeLike = np.float32, memory: Kind = "shared") -> Array:
-        return allocate(self, shape, dtype, memory)
+        element = plain_dtype(dtype)
+        sizes = sizes_of(shape, "the shape") + element.shape
+        size = math.prod(sizes) * element.base.itemsize
+        if size > sys.maxsize:
+            raise TooLargeError(f"{self.id}: {size} bytes are more than an address space holds")
+        handle, address = _native.alloc(self._handle, position_of(memory, KINDS, "memory"), size)
+        return Array(Memory(self._driver, memory, handle, address), address, sizes, element.base)
 
     def zeros(self, shape: Shape, dtype: DTypeLike = np.float32, memory: Kind = "shared") -> Array:
         array = self.empty(shape, dtype, memory)
@@ -189,42 +179,12 @@ class Device:
         """
         native = stream_of(stream)
         queue = Queue(self, _native.queue_create(self._handle, profiling, native, stream), native)
-        self._imported_queues.add(ref(queue, self._imported_queues.discard))
+        self._driver.note_import(queue)
         return queue
 
     def sync(self) -> None:
         """Waits for all of the device's queues. Raises a failure without clearing it."""
         wait_on_another_thread(lambda: _native.device_sync(self._handle))
-
-    @cached_property
-    def _legacy_queue(self) -> Queue:
-        return self.import_queue(_dlpack.LEGACY_STREAM)
-
-    def _queue_of(self, stream: int) -> Queue | None:
-        """A queue over this CUDA stream, if there is one that is known to be valid."""
-        # A thread's default stream waits for the legacy one, and the legacy one for it.
-        if stream <= _dlpack.PER_THREAD_STREAM:
-            return self._legacy_queue
-        for reference in self._imported_queues.copy():
-            queue = reference()
-            if queue and queue._stream == stream and queue._open_handle is not None:
-                return queue
-        return None
-
-    @cached_property
-    def _native_identity(self) -> tuple[str, int]:
-        try:
-            return _native.device_native(self._handle)
-        except UnsupportedError:
-            return "", 0
-
-    @property
-    def _api(self) -> str:
-        return self._native_identity[0]
-
-    @property
-    def _ordinal(self) -> int:
-        return self._native_identity[1]
 
     # ---- Work
 
@@ -240,6 +200,238 @@ class Device:
 
     def rng(self, engine: Engine = "philox4x32_10", seed: Seed = 1) -> Rng:
         return Rng(self, engine, seed)
+
+
+class Queue(QueueBase):
+    """Runs commands in order and asynchronously. A `with` block closes it."""
+
+    __slots__ = ("_device",)
+
+    def __init__(
+        self,
+        device: Device,
+        handle: _native.Handle,
+        stream: int | None = None,
+        *,
+        is_default: bool = False,
+    ) -> None:
+        super().__init__(device.id, handle, stream, is_default)
+        self._device = device
+
+    @property
+    def device(self) -> Device:
+        return self._device
+
+
+class Array(ArrayBase):
+    """A C-contiguous array in a device's memory.
+
+    Commands that name an array run in the order in which they were given, whatever their queues.
+    Where a method has a `queue`, it defaults to the default queue of the array's device.
+    """
+
+    __slots__ = ()
+
+    @property
+    def device(self) -> Device:
+        return _by_index[self._memory.driver.index]
+
+    # ---- Commands
+
+    def _queue_to_write(self, queue: Queue | None) -> Queue:
+        if self._is_readonly:
+            raise InvalidArgumentError(f"{self!r} is read-only")
+        return queue or self.device.default_queue
+
+    def copy_from(self, source: Array | ArrayLike, *, queue: Queue | None = None) -> None:
+        """Copies from an array of the same shape, which may be NumPy's or another device's.
+
+        It has finished with a source that is not anydev's when it returns. Such a source is
+        converted to this array's type, as by `numpy.copyto`.
+        """
+        queue = self._queue_to_write(queue)
+        if isinstance(source, Array):
+            self._require_like(source)
+            if source.device is not queue.device or self.device is not queue.device:
+                source._memory.wait()
+                self._memory.wait()
+                queue._await_end()
+            both = (self._memory, source._memory)
+            submit(queue, both, _native.copy, self._address, source._address, self.nbytes)
+            return
+        host = converted(source, self._dtype)
+        self._require_like(host)
+        try:
+            self._copy_with_host(queue, self._address, host.ctypes.data)
+        except InvalidArgumentError:
+            # anydev refuses a range that overlaps ours, or starts in an import and runs past it.
+            host = host.copy()
+            self._copy_with_host(queue, self._address, host.ctypes.data)
+
+    def to_numpy(
+        self, out: NDArray[Any] | None = None, *, queue: Queue | None = None
+    ) -> NDArray[Any]:
+        """Waits for the array's work and the queue's, and copies to `out` or to a new array."""
+        queue = queue or self.device.default_queue
+        if out is not None:
+            self._require_like(out)
+        if type(out) is np.ndarray and out.flags.writeable and out.flags.c_contiguous:
+            with contextlib.suppress(InvalidArgumentError):  # as in copy_from
+                self._copy_with_host(queue, out.ctypes.data, self._address)
+                return out
+        fresh = np.empty(self._shape, self._dtype)
+        self._copy_with_host(queue, fresh.ctypes.data, self._address)
+        if out is None:
+            return fresh
+        out[...] = fresh
+        return out
+
+    def fill(self, value: Any, *, queue: Queue | None = None) -> None:
+        """Sets every element to one value."""
+        queue = self._queue_to_write(queue)
+        element = np.zeros((), self._dtype)
+        element[()] = value
+        pattern = element.tobytes()
+        if len(set(pattern)) == 1:
+            pattern = pattern[:1]
+        if MAX_PATTERN_BYTES % len(pattern) or self._address % len(pattern):
+            self.copy_from(np.broadcast_to(element, self._shape), queue=queue)
+        elif self._address:
+            submit(queue, (self._memory,), _native.fill, self._address, pattern, self.nbytes)
+
+    # ---- Other libraries' views of it
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]:
+        if not _exporting.host_can_reach(self):
+            raise AttributeError(f"the host cannot reach {self!r}")
+        return _exporting.interface(self)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if self._memory.driver.api != "cuda":
+            raise AttributeError(f"{self!r} is not CUDA's memory")
+        return _exporting.cuda_interface(self)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if not _exporting.host_can_reach(self):
+            raise TypeError(f"NumPy cannot reach {self!r}; copy it with to_numpy()")
+        return np.array(self, dtype) if copy else np.asarray(self, dtype)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _exporting.places(self)[0]
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        offer = _exporting.Offer(self, stream, max_version, dl_device, copy)
+        if offer.is_copied and not offer.is_cuda:
+            return offer.host_capsule(self.to_numpy())
+        return offer.capsule(self.device.array(self, memory="device") if offer.is_copied else self)
+
+
+class Kernel:
+    """A kernel holds no arguments, so threads can share it."""
+
+    def __init__(self, program: Program, name: str) -> None:
+        self.device = program.device
+        self.name = name
+        self._handle = _native.kernel_get(program._handle, name)
+        limit, parameters = _native.kernel_info(self._handle)
+        self.max_group_size = limit or self.device.max_group_size
+        self._parameters = [Parameter(*parameter) for parameter in parameters]
+
+    def launch(
+        self,
+        global_size: Shape,
+        /,
+        *arguments: object,
+        local_size: Shape | None = None,
+        queue: Queue | None = None,
+    ) -> None:
+        """Submits `global_size` work-items, in groups of `local_size` or of a size chosen for you.
+
+        An argument is an Array, None, Local, a number or a sequence for a built-in type, or the
+        bytes of any other, which may come as a NumPy scalar.
+        """
+        sizes = sizes_of(global_size, "the global size")
+        group = () if local_size is None else sizes_of(local_size, "the local size")
+        if group and len(group) != len(sizes):
+            raise InvalidArgumentError(
+                f"{self._subject} has a local size {group} and a global size {sizes}"
+            )
+        if self._parameters and len(arguments) != len(self._parameters):
+            raise InvalidArgumentError(
+                f"{self._subject} takes {len(self._parameters)} arguments, not {len(arguments)}"
+            )
+        values = []
+        parameters = self._parameters or itertools.repeat(_UNKNOWN)
+        try:
+            for parameter, argument in zip(parameters, arguments, strict=False):
+                values.append(parameter.convert(argument))
+        except (TypeError, InvalidArgumentError) as error:
+            raise type(error)(f"{self._subject} argument {len(values)} {error}") from None
+        memories = [argument._memory for argument in arguments if isinstance(argument, Array)]
+        queue = queue or self.device.default_queue
+        submit(queue, memories, _native.launch, self._handle, sizes, group, tuple(values))
+
+    @property
+    def _subject(self) -> str:
+        return f'{self.device.id}: kernel "{self.name}"'
+
+    def __repr__(self) -> str:
+        return f"<anydev.Kernel {self.name} on {self.device.id}>"
+
+
+class Program:
+    """What `Device.program` builds."""
+
+    def __init__(self, device: Device, handle: _native.Handle) -> None:
+        self.device = device
+        self._handle = handle
+
+    def kernel(self, name: str) -> Kernel:
+        return Kernel(self, name)
+
+    def binary(self) -> bytes:
+        """Bytes to save, and to load with format="native" on the same kind of device and driver."""
+        return _native.program_binary(self._handle)
+
+
+class Rng(RngBase):
+    """A stream of 32-bit words, one for each value. A draw fills `out`, and returns it."""
+
+    def __init__(self, device: Device, engine: Engine, seed: Seed) -> None:
+        super().__init__(device._handle, engine, seed)
+        self.device = device
+
+    def bits(self, out: Array, *, queue: Queue | None = None) -> Array:
+        return self._draw("bits", out, (np.uint32,), 0, 0, queue)
+
+    def uniform(
+        self, out: Array, low: float = 0.0, high: float = 1.0, *, queue: Queue | None = None
+    ) -> Array:
+        return self._draw("uniform", out, _REALS, low, high, queue)
+
+    def normal(
+        self, out: Array, mean: float = 0.0, deviation: float = 1.0, *, queue: Queue | None = None
+    ) -> Array:
+        return self._draw("normal", out, _REALS, mean, deviation, queue)
+
+    def _draw(
+        self, name: str, out: Array, types: tuple[type, ...], a: float, b: float, on: Queue | None
+    ) -> Array:
+        if not isinstance(out, Array) or out.dtype.type not in types:
+            wanted = " or ".join(each.__name__ for each in types)
+            raise TypeError(f"{name} fills an anydev array of {wanted}, not {out!r}")
+        request = (name, out.address, out.size, out.dtype == np.float64, a, b)
+        submit(out._queue_to_write(on), (out._memory,), _native.rng_draw, self._handle, *request)
+        return out
 
 
 def _at(index: int) -> Device:

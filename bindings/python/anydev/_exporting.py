@@ -1,37 +1,35 @@
 """Showing an array to other libraries: DLPack, the array interface and CUDA's."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
+from numpy.typing import NDArray
 
 from . import _dlpack, _native
+from ._array import ArrayBase
 from ._memory import exported, hand_over
-
-if TYPE_CHECKING:
-    from ._array import Array
 
 HOST = (_dlpack.CPU, 0)
 NOWHERE = 256  # the address of an empty array, since NumPy before 2.4 refuses 0
 
 
-def host_can_reach(array: Array) -> bool:
-    return array.memory != "device" or array.device._api == "host"
+def host_can_reach(array: ArrayBase) -> bool:
+    return array.memory != "device" or array._memory.driver.api == "host"
 
 
-def publish(array: Array, *, to_cuda: bool) -> None:
+def publish(array: ArrayBase, *, to_cuda: bool) -> None:
     memory = array._memory
     if not memory.is_imported:
         exported[memory.address] = memory
     # A consumer may let go while its work is still queued. No protocol says where, but the legacy
     # stream is the usual place, waits for most others, and is never destroyed.
     if to_cuda:
-        _native.memory_set_reader(memory.handle, memory.device._legacy_queue._handle)
+        _native.memory_set_reader(memory.handle, memory.driver.legacy_queue._handle)
 
 
 # ---- The two interfaces
 
 
-def interface(array: Array, *, to_cuda: bool = False) -> dict[str, Any]:
+def interface(array: ArrayBase, *, to_cuda: bool = False) -> dict[str, Any]:
     array._memory.wait()
     publish(array, to_cuda=to_cuda)
     return {
@@ -45,72 +43,76 @@ def interface(array: Array, *, to_cuda: bool = False) -> dict[str, Any]:
     }
 
 
-def cuda_interface(array: Array) -> dict[str, Any]:
+def cuda_interface(array: ArrayBase) -> dict[str, Any]:
     """It waits, and names no stream, because some consumers ignore that entry."""
     description = interface(array, to_cuda=True) | {"stream": None}
-    hand_over(array._memory, array.device._legacy_queue)
+    hand_over(array._memory, array._memory.driver.legacy_queue)
     return description
 
 
 # ---- DLPack
 
 
-def places(array: Array) -> list[tuple[int, int]]:
+def places(array: ArrayBase) -> list[tuple[int, int]]:
     """The DLPack devices that the memory can be offered as, with the default first."""
     host = [HOST] if host_can_reach(array) else []
-    if array.device._api != "cuda":
-        return host or [(_dlpack.OTHER_DEVICE, array.device.index)]
+    if array._memory.driver.api != "cuda":
+        return host or [(_dlpack.OTHER_DEVICE, array._memory.driver.index)]
     # Shared memory goes as the card's own, since PyTorch takes neither managed nor pinned memory.
-    card = [(_dlpack.CUDA, array.device._ordinal)]
+    card = [(_dlpack.CUDA, array._memory.driver.ordinal)]
     return host + card if array.memory == "host" else card + host
 
 
-def order_before(array: Array, stream: int | None) -> None:
-    if stream == _dlpack.NO_STREAM:
-        return
-    queue = array.device._queue_of(stream or 0)
-    if queue is None:
-        array._memory.wait()  # to wrap the stream, we would have to know how long it lasts
-    else:
-        hand_over(array._memory, queue)
+class Offer:
+    """What a consumer has asked for, checked. With `is_copied`, it is to be given a copy."""
 
+    def __init__(
+        self,
+        array: ArrayBase,
+        stream: int | None,
+        max_version: tuple[int, int] | None,
+        dl_device: tuple[int, int] | None,
+        copy: bool | None,
+    ) -> None:
+        self.element = _dlpack.element_type_of(array.dtype)
+        reachable = places(array)
+        place = reachable[0] if dl_device is None else (int(dl_device[0]), int(dl_device[1]))
+        self.is_cuda = place[0] == _dlpack.CUDA
+        if place[0] == _dlpack.OTHER_DEVICE or (place not in reachable and place != HOST):
+            raise BufferError(
+                f"no library can use {array!r} as DLPack device {place}; "
+                'allocate it with memory="shared", or copy it with to_numpy()'
+            )
+        if place not in reachable and copy is False:
+            raise BufferError(f"the host cannot reach {array!r} without a copy")
+        if (
+            stream is not None
+            and stream != _dlpack.NO_STREAM
+            and not (self.is_cuda and stream >= 0)
+        ):
+            raise ValueError(f"{stream!r} is not a stream of DLPack device {place}")
 
-def capsule(
-    array: Array,
-    stream: int | None,
-    max_version: tuple[int, int] | None,
-    dl_device: tuple[int, int] | None,
-    copy: bool | None,
-) -> object:
-    element = _dlpack.element_type_of(array.dtype)
-    reachable = places(array)
-    place = reachable[0] if dl_device is None else (int(dl_device[0]), int(dl_device[1]))
-    is_cuda = place[0] == _dlpack.CUDA
-    if place[0] == _dlpack.OTHER_DEVICE or (place not in reachable and place != HOST):
-        raise BufferError(
-            f"no library can use {array!r} as DLPack device {place}; "
-            'allocate it with memory="shared", or copy it with to_numpy()'
-        )
-    if place not in reachable and copy is False:
-        raise BufferError(f"the host cannot reach {array!r} without a copy")
-    if stream is not None and stream != _dlpack.NO_STREAM and not (is_cuda and stream >= 0):
-        raise ValueError(f"{stream!r} is not a stream of DLPack device {place}")
+        self.is_copied = bool(copy) or place not in reachable
+        flags = _dlpack.IS_COPIED if self.is_copied else _dlpack.READ_ONLY if array.readonly else 0
+        if max_version is None or max_version[0] < 1:
+            if flags == _dlpack.READ_ONLY:
+                raise BufferError(f"{array!r} is read-only, which DLPack before 1.0 cannot say")
+            flags = -1
+        self.place, self.stream, self.flags = place, stream, flags
 
-    is_copied = bool(copy) or place not in reachable
-    flags = _dlpack.IS_COPIED if is_copied else _dlpack.READ_ONLY if array.readonly else 0
-    if max_version is None or max_version[0] < 1:
-        if flags == _dlpack.READ_ONLY:
-            raise BufferError(f"{array!r} is read-only, which DLPack before 1.0 cannot say")
-        flags = -1
+    def _export(self, owner: object, address: int, shape: tuple[int, ...]) -> object:
+        return _native.dlpack_export(owner, address, self.place, self.element, shape, self.flags)
 
-    if is_copied and not is_cuda:
-        host = array.to_numpy()
-        return _native.dlpack_export(host, host.ctypes.data, place, element, host.shape, flags)
-    if is_copied:
-        array = array.device.array(array, memory="device")
-    if is_cuda:
-        order_before(array, stream)
-    elif stream is None:
-        array._memory.wait()
-    publish(array, to_cuda=is_cuda)
-    return _native.dlpack_export(array._memory, array.address, place, element, array.shape, flags)
+    def host_capsule(self, copy: NDArray[Any]) -> object:
+        return self._export(copy, copy.ctypes.data, copy.shape)
+
+    def capsule(self, array: ArrayBase) -> object:
+        memory = array._memory
+        if self.stream != _dlpack.NO_STREAM:
+            # To wrap any other stream, we would have to know how long it lasts.
+            if self.is_cuda and (queue := memory.driver.queue_of(self.stream or 0)):
+                hand_over(memory, queue)
+            else:
+                memory.wait()
+        publish(array, to_cuda=self.is_cuda)
+        return self._export(memory, array.address, array.shape)

@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 
 from . import _dlpack, _native
-from ._array import Array, plain_dtype
-from ._device import Device, device
+from ._array import plain_dtype
+from ._device import Array, Device, Queue, device
 from ._errors import InvalidArgumentError
 from ._memory import KINDS, Kind, Memory, Uses, exported, hand_over
-from ._queue import Queue
 
 _KINDS: dict[int, Kind] = {
     _dlpack.CPU: "host",
@@ -25,7 +24,7 @@ _KINDS: dict[int, Kind] = {
 }
 
 
-class Site(dict[tuple[Device, Kind], tuple[int, "_native.Handle"]]):
+class AddressImports(dict[tuple[Device, Kind], tuple[int, "_native.Handle"]]):
     """For one address, the size and the handle of the largest import on each device.
 
     A free cannot tell anydev which of the imports at one address is meant. Their arrays therefore
@@ -33,7 +32,7 @@ class Site(dict[tuple[Device, Kind], tuple[int, "_native.Handle"]]):
     """
 
 
-_sites: weakref.WeakValueDictionary[int, Site] = weakref.WeakValueDictionary()
+_by_address: weakref.WeakValueDictionary[int, AddressImports] = weakref.WeakValueDictionary()
 _imported: set[weakref.ReferenceType[Tensor]] = set()
 
 
@@ -78,31 +77,33 @@ class Tensor:
         return exported.get(base) if base else None
 
     def import_to(self, target: Device, kind: Kind) -> Memory:
-        site = _sites.setdefault(self.address, Site())
-        known = site.get((target, kind))
+        imports = _by_address.setdefault(self.address, AddressImports())
+        known = imports.get((target, kind))
         if known and known[0] >= self.size:
             handle = known[1]
         else:
             number = KINDS.index(kind)
             handle, _ = _native.memory_import(target._handle, number, self.address, self.size, self)
-            site[target, kind] = (self.size, handle)
+            imports[target, kind] = (self.size, handle)
         # Listed first, so that of two threads at least one sees the other's.
         _imported.add(weakref.ref(self, _imported.discard))
         tensors = (reference() for reference in _imported.copy())
         uses = [other.uses for other in tensors if other and self.overlaps(other)]
-        return Memory(target, kind, handle, self.address, uses, keeps=(self, site))
+        return Memory(target._driver, kind, handle, self.address, uses, keeps=(self, imports))
 
     def on_device(self, target: Device, kind: Kind) -> Array:
         if self.size == 0:
             return target.empty(self.shape, self.dtype, memory=kind)
         memory = self.allocation() or self.import_to(target, kind)
-        if memory.device is not target:
-            raise InvalidArgumentError(f"{target.id}: the tensor is memory of {memory.device.id}")
+        if memory.driver is not target._driver:
+            raise InvalidArgumentError(
+                f"{target.id}: the tensor is memory of {memory.driver.device_id}"
+            )
         return Array(memory, self.address, self.shape, self.dtype, self.is_readonly)
 
 
 def require_api(target: Device, *apis: str) -> None:
-    if target._api not in apis:
+    if target._driver.api not in apis:
         raise BufferError(f"{target.id} cannot reach the tensor; copy it with device.array()")
 
 
@@ -136,19 +137,17 @@ def from_dlpack(source: Any, /, *, queue: Queue | None = None) -> Array:
     if _KINDS[place] == "host":
         tensor = take_dlpack(source)
         ours = tensor.allocation()
-        target = queue.device if queue else ours.device if ours else device("cpu:*")
+        target = queue.device if queue else device(ours.driver.index if ours else "cpu:*")
         if ours is None:
             require_api(target, "host", "cuda")  # which checks that the memory is pinned
         return tensor.on_device(target, "host")
 
     target = queue.device if queue else device(f"cuda:{number}")
     require_api(target, "cuda")
-    if queue is None or queue._stream is None:
-        queue = target._legacy_queue
-    array = take_dlpack(source, stream=queue._stream or _dlpack.LEGACY_STREAM).on_device(
-        target, _KINDS[place]
-    )
-    hand_over(array._memory, queue)
+    imported = queue if queue and queue._stream is not None else target._driver.legacy_queue
+    tensor = take_dlpack(source, stream=imported._stream or _dlpack.LEGACY_STREAM)
+    array = tensor.on_device(target, _KINDS[place])
+    hand_over(array._memory, imported)
     return array
 
 
@@ -176,7 +175,7 @@ def from_cuda_array_interface(source: Any, /, *, queue: Queue | None = None) -> 
     # Before version 3 there is no such entry, and an imported queue's stream is the best guess.
     stream = description.get("stream", (queue and queue._stream) or 0)
     if stream is not None:
-        known = target._queue_of(stream)
+        known = target._driver.queue_of(stream)
         if known is None:
             target.import_queue(stream).close()
         else:

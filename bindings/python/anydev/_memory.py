@@ -7,14 +7,12 @@ command that named it, so that another queue, the host or another library can wa
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal, TypeVarTuple, get_args
+from typing import Literal, TypeVarTuple, get_args
 from weakref import WeakValueDictionary
 
 from . import _native
-from ._queue import Batch, Event, Queue
-
-if TYPE_CHECKING:
-    from ._device import Device
+from ._driver import Driver
+from ._queue import Batch, Event, QueueBase
 
 Kind = Literal["device", "host", "shared"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -23,7 +21,7 @@ Arguments = TypeVarTuple("Arguments")
 
 # The commands that later ones must follow. There are several only while threads submit at once, and
 # each change to the set is one step under the GIL.
-Uses = set[tuple[Queue, Batch]]
+Uses = set[tuple[QueueBase, Batch]]
 
 # By address, the allocations that other libraries have seen. Any part may come back as a tensor.
 exported: WeakValueDictionary[int, Memory] = WeakValueDictionary()
@@ -35,7 +33,7 @@ class Memory:
     __slots__ = (
         "__weakref__",
         "address",
-        "device",
+        "driver",
         "handle",
         "is_imported",
         "keeps",
@@ -45,14 +43,14 @@ class Memory:
 
     def __init__(
         self,
-        device: Device,
+        driver: Driver,
         kind: Kind,
         handle: _native.Handle,
         address: int,
         imports_uses: Sequence[Uses] = (),
         keeps: object = None,
     ) -> None:
-        self.device = device
+        self.driver = driver
         self.kind = kind
         self.handle = handle
         self.address = address
@@ -70,7 +68,7 @@ class Memory:
                 uses.discard(use)
 
 
-def end_of(queue: Queue, batch: Batch) -> Event | None:
+def end_of(queue: QueueBase, batch: Batch) -> Event | None:
     if queue._open_handle is None:
         return None  # closing it waited
     if batch.end is None:
@@ -82,7 +80,7 @@ def end_of(queue: Queue, batch: Batch) -> Event | None:
 
 
 def submit(
-    queue: Queue,
+    queue: QueueBase,
     memories: Sequence[Memory],
     command: Callable[[_native.Handle, *Arguments], None],
     *arguments: *Arguments,
@@ -106,6 +104,6 @@ def submit(
             uses -= earlier
 
 
-def hand_over(memory: Memory, queue: Queue) -> None:
+def hand_over(memory: Memory, queue: QueueBase) -> None:
     """Makes the work that is on an imported stream, ours or not, the memory's last use."""
     submit(queue, (memory,), lambda _: None)

@@ -1,20 +1,42 @@
-"""Queues and events."""
+"""Events, and all of a queue but its device."""
 
 from __future__ import annotations
 
 import contextlib
 import itertools
-from typing import TYPE_CHECKING, Self
+import threading
+from collections.abc import Callable
+from concurrent import futures
+from typing import Self
 
 from . import _native
 from ._errors import Error, InvalidArgumentError, WaitTimeoutError
 
-if TYPE_CHECKING:
-    from ._device import Device
-
 FOREVER = 2**64 - 1
 
 _numbers = itertools.count()
+
+
+def wait_on_another_thread(wait: Callable[[], None]) -> None:
+    """For a wait that has no event to poll, so that Ctrl-C can still reach this thread."""
+    outcome: futures.Future[None] = futures.Future()
+
+    def run() -> None:
+        try:
+            wait()
+        except Exception as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(None)
+
+    try:
+        threading.Thread(target=run, daemon=True).start()
+    except RuntimeError:  # Python is exiting
+        run()
+    # In slices, since a signal that lands on a driver's thread wakes nobody.
+    while not futures.wait([outcome], timeout=0.05).done:
+        pass
+    outcome.result()
 
 
 class Batch:
@@ -32,7 +54,7 @@ class Event:
 
     __slots__ = ("_handle", "_queue")
 
-    def __init__(self, queue: Queue, handle: _native.Handle) -> None:
+    def __init__(self, queue: QueueBase, handle: _native.Handle) -> None:
         self._queue = queue
         self._handle = handle
 
@@ -43,7 +65,7 @@ class Event:
         nanoseconds = FOREVER if timeout is None else int(min(timeout * 1e9, FOREVER))
         if not _native.event_wait(self._handle, nanoseconds):
             raise WaitTimeoutError(
-                f"{self._queue.device.id}: the event's work is still running after {timeout} s"
+                f"{self._queue._device_id}: the event's work is still running after {timeout} s"
             )
 
     def done(self) -> bool:
@@ -62,28 +84,21 @@ class Event:
             self.wait()
 
 
-class Queue:
-    """Runs commands in order and asynchronously. A `with` block closes it."""
-
+class QueueBase:
     __slots__ = (
         "__weakref__",
         "_batch",
         "_cleared",
-        "_device",
+        "_device_id",
         "_is_default",
         "_open_handle",
         "_stream",
     )
 
     def __init__(
-        self,
-        device: Device,
-        handle: _native.Handle,
-        stream: int | None = None,
-        *,
-        is_default: bool = False,
+        self, device_id: str, handle: _native.Handle, stream: int | None, is_default: bool = False
     ) -> None:
-        self._device = device
+        self._device_id = device_id
         self._open_handle: _native.Handle | None = handle
         self._stream = stream  # the driver's handle, if it was imported
         self._is_default = is_default
@@ -92,14 +107,10 @@ class Queue:
         self._cleared: tuple[int, _native.Handle] | None = None
 
     @property
-    def device(self) -> Device:
-        return self._device
-
-    @property
     def _handle(self) -> _native.Handle:
         handle = self._open_handle
         if handle is None:
-            raise InvalidArgumentError(f"{self._device.id}: the queue is closed")
+            raise InvalidArgumentError(f"{self._device_id}: the queue is closed")
         return handle
 
     def record(self) -> Event:
@@ -110,7 +121,7 @@ class Queue:
 
     def wait_for(self, event: Event) -> None:
         """Orders later commands after the event. For another device's, the caller waits."""
-        if event._queue.device is not self._device:
+        if event._queue._device_id != self._device_id:
             event._await_end()
         _native.queue_wait_event(self._handle, event._handle)
 
@@ -157,4 +168,4 @@ class Queue:
             self.close()
 
     def __repr__(self) -> str:
-        return f"<anydev.Queue of {self._device.id}>"
+        return f"<anydev.Queue of {self._device_id}>"

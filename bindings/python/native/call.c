@@ -1,7 +1,10 @@
-// Crossing between Python and the library: the GIL, errors and arguments.
-#include "binding.h"
+#include "bindings/python/native/call.h"
 
-#include <pthread.h>
+#include <assert.h>
+#include <string.h>
+
+#include "base/os/process.h"
+#include "bindings/python/native/owner.h"
 
 static PyObject *error_from_status;
 static _Thread_local PyThreadState *suspended;
@@ -11,7 +14,7 @@ static void forget_other_threads(void) {
 }
 
 bool calls_init(void) {
-  pthread_atfork(NULL, NULL, forget_other_threads);
+  os_at_fork(NULL, NULL, forget_other_threads);
   PyObject *errors = PyImport_ImportModule("anydev._errors");
   if (!errors) return false;
   error_from_status = PyObject_GetAttrString(errors, "from_status");
@@ -32,7 +35,7 @@ PyObject *none_if(bool has_succeeded) {
 static bool conclude(anydev_status status) {
   // Before any Python code runs, since that could fail in anydev too.
   PyObject *message = status == ANYDEV_OK ? NULL : decode(anydev_last_error());
-  keep_tidy();
+  owner_collect();
   if (!message) return status == ANYDEV_OK;
   PyObject *error =
       PyObject_CallFunction(error_from_status, "sN", anydev_status_name(status), message);
@@ -57,6 +60,7 @@ void submit_begin(void) {
 
 bool submit_end(anydev_status status) {
   PyEval_RestoreThread(suspended);
+  assert(threads_submitting > 0);
   threads_submitting--;
   return conclude(status);
 }

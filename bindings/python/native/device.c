@@ -1,5 +1,7 @@
 // Start-up, and finding and describing devices.
-#include "binding.h"
+#include "bindings/python/native/call.h"
+
+#include <stdlib.h>
 
 static anydev_status status_of(const void *handle) {
   // A call that is given a NULL handle returns the failure that caused it.

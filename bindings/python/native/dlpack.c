@@ -1,6 +1,8 @@
 // Making and opening DLPack capsules. The layouts are those of DLPack 1.0, which Debian 12's header
 // predates.
-#include "binding.h"
+#include "bindings/python/native/call.h"
+
+#include <stdlib.h>
 
 struct tensor {
   void *data;

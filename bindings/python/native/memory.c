@@ -1,10 +1,16 @@
 // Allocations and imports, and the commands that move their bytes.
-#include "binding.h"
+#include "bindings/python/native/call.h"
+
+#include <stdlib.h>
+
+#include "bindings/python/native/owner.h"
+
+#define MEMORY_CAPSULE "anydev.memory"
 
 struct memory {
   void *pointer;
-  struct keep *import_node; // NULL for an allocation
-  PyObject *reader;         // a queue that another library may be using the memory on, or NULL
+  struct owner *import_node; // NULL for an allocation
+  PyObject *reader;          // a queue that another library may be using the memory on, or NULL
 };
 
 static void destroy(struct memory *memory) {
@@ -16,7 +22,7 @@ static void destroy(struct memory *memory) {
     Py_DECREF(memory->reader);
   }
   if (memory->import_node) {
-    keep_end_import(memory->import_node, memory->pointer);
+    owner_end_import(memory->import_node, memory->pointer);
   } else {
     anydev_free(memory->pointer);
   }
@@ -49,7 +55,7 @@ static PyObject *memory_import(PyObject *Py_UNUSED(module), PyObject *args) {
   anydev_device *device;
   int kind;
   PyObject *owner;
-  anydev_foreign_memory foreign = {.struct_size = sizeof foreign, .release = keep_release};
+  anydev_foreign_memory foreign = {.struct_size = sizeof foreign, .release = owner_release};
   if (!PyArg_ParseTuple(args, "O&iO&O&O", as_device, &device, &kind, as_address, &foreign.address,
                         as_size, &foreign.size, &owner)) {
     return NULL;
@@ -57,10 +63,10 @@ static PyObject *memory_import(PyObject *Py_UNUSED(module), PyObject *args) {
   struct memory *memory = calloc(1, sizeof *memory);
   if (!memory) return PyErr_NoMemory();
   foreign.kind = (anydev_memory_kind)kind;
-  bool is_imported = (memory->import_node = keep_create(owner)) &&
-                     (foreign.user_data = keep_create(owner)) &&
+  bool is_imported = (memory->import_node = owner_hold(owner)) &&
+                     (foreign.user_data = owner_hold(owner)) &&
                      CALL(anydev_memory_import(device, &foreign, &memory->pointer));
-  if (!is_imported && foreign.user_data) keep_release(foreign.user_data);
+  if (!is_imported && foreign.user_data) owner_release(foreign.user_data);
   return wrap(memory, is_imported);
 }
 

@@ -1,16 +1,12 @@
 // Programs, their kernels, and launches.
-#include "binding.h"
+#include "bindings/python/native/call.h"
 
-static int as_program(PyObject *capsule, void *program) {
-  return as_handle(capsule, PROGRAM_CAPSULE, program);
-}
+#define KERNEL_CAPSULE "anydev.kernel"
+
+DEFINE_HANDLE(program)
 
 static int as_kernel(PyObject *capsule, void *kernel) {
   return as_handle(capsule, KERNEL_CAPSULE, kernel);
-}
-
-static void destroy_program_capsule(PyObject *capsule) {
-  anydev_program_destroy(PyCapsule_GetPointer(capsule, PROGRAM_CAPSULE));
 }
 
 static PyObject *program_create(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -25,9 +21,7 @@ static PyObject *program_create(PyObject *Py_UNUSED(module), PyObject *args) {
                                   &program))) {
     return NULL;
   }
-  PyObject *capsule = PyCapsule_New(program, PROGRAM_CAPSULE, destroy_program_capsule);
-  if (!capsule) anydev_program_destroy(program);
-  return capsule;
+  return wrap_program(program);
 }
 
 static PyObject *program_binary(PyObject *Py_UNUSED(module), PyObject *capsule) {

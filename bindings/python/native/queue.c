@@ -1,5 +1,9 @@
 // Queues and events, and the one wait that a signal can interrupt.
-#include "binding.h"
+#include "bindings/python/native/call.h"
+
+#include <stdlib.h>
+
+#include "bindings/python/native/owner.h"
 
 // How long a signal may go unnoticed.
 static const uint64_t WAIT_SLICE_NS = 50000000;
@@ -9,14 +13,14 @@ static const uint64_t WAIT_SLICE_NS = 50000000;
 // The context of a queue's capsule. A default queue has none.
 struct ownership {
   anydev_queue *queue;
-  struct keep *stream; // holds the owner of an imported queue's stream
+  struct owner *stream; // holds the owner of an imported queue's stream
   bool is_closed;
 };
 
 static void destroy_queue(void *argument) {
   struct ownership *ownership = argument;
   anydev_queue_destroy(ownership->queue);
-  keep_release(ownership->stream);
+  owner_release(ownership->stream);
   free(ownership);
 }
 
@@ -28,7 +32,7 @@ static void destroy_queue_capsule(PyObject *capsule) {
   PyThreadState *state = PyEval_SaveThread();
   destroy_queue(ownership);
   PyEval_RestoreThread(state);
-  keep_tidy();
+  owner_collect();
 }
 
 // With a stream, it is imported. `owner` is kept for as long as the queue lasts.
@@ -43,7 +47,7 @@ static PyObject *queue_create(PyObject *Py_UNUSED(module), PyObject *args) {
     return NULL;
   }
   struct ownership *ownership = calloc(1, sizeof *ownership);
-  if (!ownership || !(ownership->stream = keep_create(owner))) {
+  if (!ownership || !(ownership->stream = owner_hold(owner))) {
     free(ownership);
     return PyErr_NoMemory();
   }
@@ -88,21 +92,13 @@ static PyObject *queue_sync(PyObject *Py_UNUSED(module), PyObject *capsule) {
 
 // ---- Events
 
-static int as_event(PyObject *capsule, void *event) {
-  return as_handle(capsule, EVENT_CAPSULE, event);
-}
-
-static void destroy_event_capsule(PyObject *capsule) {
-  anydev_event_destroy(PyCapsule_GetPointer(capsule, EVENT_CAPSULE));
-}
+DEFINE_HANDLE(event)
 
 static PyObject *event_record(PyObject *Py_UNUSED(module), PyObject *queue_capsule) {
   anydev_queue *queue;
   anydev_event *event;
   if (!as_queue(queue_capsule, &queue) || !CALL(anydev_event_record(queue, &event))) return NULL;
-  PyObject *capsule = PyCapsule_New(event, EVENT_CAPSULE, destroy_event_capsule);
-  if (!capsule) anydev_event_destroy(event);
-  return capsule;
+  return wrap_event(event);
 }
 
 static anydev_status wait_once(anydev_event *event, uint64_t timeout_ns, bool *has_finished) {

@@ -1,13 +1,10 @@
 // Random number engines.
-#include "binding.h"
+#include "bindings/python/native/call.h"
 
-static int as_rng(PyObject *capsule, void *rng) {
-  return as_handle(capsule, RNG_CAPSULE, rng);
-}
+#include <anydev/rng.h>
+#include <string.h>
 
-static void destroy_rng_capsule(PyObject *capsule) {
-  anydev_rng_destroy(PyCapsule_GetPointer(capsule, RNG_CAPSULE));
-}
+DEFINE_HANDLE(rng)
 
 static PyObject *rng_create(PyObject *Py_UNUSED(module), PyObject *args) {
   anydev_device *device;
@@ -17,9 +14,7 @@ static PyObject *rng_create(PyObject *Py_UNUSED(module), PyObject *args) {
       !CALL(anydev_rng_create(device, (anydev_rng_engine)engine, NULL, 0, &rng))) {
     return NULL;
   }
-  PyObject *capsule = PyCapsule_New(rng, RNG_CAPSULE, destroy_rng_capsule);
-  if (!capsule) anydev_rng_destroy(rng);
-  return capsule;
+  return wrap_rng(rng);
 }
 
 static PyObject *rng_seed(PyObject *Py_UNUSED(module), PyObject *args) {
