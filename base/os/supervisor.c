@@ -64,8 +64,7 @@ static void serve(int channel, const void *context) {
 // Takes as much as a pipe holds.
 static void read_output(char printed[SUPERVISOR_KEPT_OUTPUT + 1]) {
   static char block[SUPERVISOR_KEPT_OUTPUT + (64 << 10)];
-  size_t size = strlen(printed);
-  memcpy(block, printed, size);
+  size_t size = (size_t)(stpcpy(block, printed) - block);
   ssize_t count = read(output_pipe[0], block + size, sizeof block - size);
   if (count == 0) output_pipe[0] = -1;
   if (count <= 0) return;

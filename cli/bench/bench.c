@@ -7,6 +7,7 @@
 #include "base/os/scratch.h"
 #include "base/os/terminal.h"
 #include "base/os/worker.h"
+#include "cli/bench/give_up.h"
 #include "cli/bench/report.h"
 #include "cli/bench/tested_device.h"
 #include "cli/command.h"

@@ -3,7 +3,9 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "cli/bench/give_up.h"
 #include "cli/bench/inputs.h"
+#include "cli/bench/tested_device.h"
 
 static void poison(float *values, size_t count) {
   for (size_t i = 0; i < count; i++) {

@@ -2,7 +2,7 @@
 #ifndef ANYDEV_CLI_BENCH_JOB_H
 #define ANYDEV_CLI_BENCH_JOB_H
 
-#include "cli/bench/tested_device.h"
+#include "cli/bench/api.h"
 
 enum { MAX_INPUTS = 2 };
 

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/bench/give_up.h"
+
 // malloc takes one more place in the race for alloc + free.
 enum { MAX_APIS = MAX_CONTENDERS - 1 };
 

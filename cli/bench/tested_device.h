@@ -3,7 +3,6 @@
 #define ANYDEV_CLI_BENCH_TESTED_DEVICE_H
 
 #include "cli/bench/api.h"
-#include "cli/bench/give_up.h"
 #include "cli/bench/work.h"
 
 extern struct tested_device {

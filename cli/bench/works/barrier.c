@@ -1,8 +1,10 @@
 // Kernels whose work-groups use local memory and barriers.
 #include <stdlib.h>
 
+#include "cli/bench/give_up.h"
 #include "cli/bench/inputs.h"
 #include "cli/bench/job.h"
+#include "cli/bench/tested_device.h"
 
 enum { GROUP = 256, TILE = 16 };
 

@@ -1,5 +1,6 @@
 // The cost of a launch, by a kernel that does nothing until its last one.
 #include "cli/bench/job.h"
+#include "cli/bench/tested_device.h"
 
 enum { MARK = 7 };
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/os/clock.h"
+#include "cli/bench/give_up.h"
 #include "cli/bench/inputs.h"
 #include "cli/bench/tested_device.h"
 

@@ -1,6 +1,7 @@
 // The random-number engines.
 #include <anydev/rng.h>
 
+#include "cli/bench/give_up.h"
 #include "cli/bench/inputs.h"
 #include "cli/bench/tested_device.h"
 

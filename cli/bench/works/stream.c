@@ -1,6 +1,7 @@
 // The bandwidth of the device's own memory.
 #include "cli/bench/inputs.h"
 #include "cli/bench/job.h"
+#include "cli/bench/tested_device.h"
 
 enum { FILLING = 1234567 }; // as a float, its bytes all differ
 

@@ -2,8 +2,10 @@
 #include <stdio.h>
 
 #include "base/macros.h"
+#include "cli/bench/give_up.h"
 #include "cli/bench/inputs.h"
 #include "cli/bench/job.h"
+#include "cli/bench/tested_device.h"
 
 // ---- To and from the host
 
