@@ -2,6 +2,7 @@
 #ifndef ANYDEV_BASE_OS_CLOCK_H
 #define ANYDEV_BASE_OS_CLOCK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define OS_NS_PER_MS 1000000
@@ -11,6 +12,13 @@ uint64_t os_now_ns(void);    // monotonic
 uint64_t os_date_ns(void);   // since 1970, as files are dated
 uint64_t os_uptime_ns(void); // counts the time in which the machine sleeps
 void os_sleep_ns(uint64_t nanoseconds);
+
+// One step of polling, for a wait that might never end. False, with no pause, once time is up.
+static inline bool os_pause_before(uint64_t deadline_ns) {
+  if (os_now_ns() >= deadline_ns) return false;
+  os_sleep_ns(OS_NS_PER_MS / 5);
+  return true;
+}
 
 static inline double os_now_seconds(void) {
   return (double)os_now_ns() / OS_NS_PER_SECOND;

@@ -3,7 +3,13 @@
 #include "base/os/thread.h"
 #include "core/common/error.h"
 
-anydev_status (*find_default_device)(anydev_device **device);
+static anydev_status refuse_early_call(anydev_device **device) {
+  (void)device;
+  return fail(ANYDEV_ERROR_CONFIG,
+              "libanydev.so is not initialised yet; link the caller against it");
+}
+
+anydev_status (*find_default_device)(anydev_device **device) = refuse_early_call;
 static OS_THREAD_LOCAL anydev_device *current_device;
 
 anydev_device *anydev_default_device(void) {

@@ -17,7 +17,9 @@ enum { MIN_ALIGNMENT = 256 };
 // By index, the devices whose drivers had been loaded by a process that this one was forked from.
 static const anydev_device *inherited[MAX_DEVICES];
 
-anydev_status device_create(const struct listed_device *listed, int index, anydev_device **device) {
+anydev_status device_create(const struct listed_device *listed, int index,
+                            anydev_status (*on_open)(anydev_device *device),
+                            anydev_device **device) {
   assert(index < MAX_DEVICES);
   anydev_device *created = aligned_alloc(_Alignof(anydev_device), sizeof *created);
   if (!created) return fail_no_memory();
@@ -26,6 +28,7 @@ anydev_status device_create(const struct listed_device *listed, int index, anyde
   created->plugin = listed->probe->plugin;
   created->table = &created->plugin->table;
   created->listed = listed;
+  created->on_open = on_open;
   created->info = listed->info;
   created->alignment = MIN_ALIGNMENT;
   if (listed->info.arg_alignment > MIN_ALIGNMENT) created->alignment = listed->info.arg_alignment;
@@ -78,7 +81,10 @@ static anydev_status open_in_plugin(anydev_device *device, unsigned risks) {
   anydev_status status =
       device->table->open(&device->plugin->host, listed->key, &listed->info, &device->native);
   app_state_restore(&state);
-  return device_result(device, status);
+  TRY(device_result(device, status));
+  status = device->on_open(device);
+  if (status != ANYDEV_OK) device->table->close(device->native);
+  return status;
 }
 
 static anydev_status open_in_driver(anydev_device *device) {

@@ -16,7 +16,7 @@ enum device_state { DEVICE_CLOSED, DEVICE_OPEN, DEVICE_LOST, DEVICE_FORKED, DEVI
 enum { MAX_DEVICES = 256 };
 
 struct anydev_device {
-  // Released when the device opens; acquiring DEVICE_OPEN makes `native` visible.
+  // Released when the device opens; acquiring DEVICE_OPEN makes what that set up visible.
   _Atomic(enum device_state) state;
   int index;
   bool has_driver;  // which neither a fork nor exit leaves usable; set when the device opens
@@ -27,6 +27,7 @@ struct anydev_device {
   const struct listed_device *listed;
   anydev_device_info info;
 
+  anydev_status (*on_open)(anydev_device *device);
   os_mutex open_lock;
   bool was_tried; // its driver was asked to open it; under that lock
 
@@ -35,7 +36,10 @@ struct anydev_device {
   _Alignas(CACHE_LINE) atomic_uint callers;
 };
 
-anydev_status device_create(const struct listed_device *listed, int index, anydev_device **device);
+// `on_open` runs once the plugin has opened the device, and before any other thread can use it.
+anydev_status device_create(const struct listed_device *listed, int index,
+                            anydev_status (*on_open)(anydev_device *device),
+                            anydev_device **device);
 
 anydev_status device_open(anydev_device *device);
 
@@ -103,7 +107,7 @@ anydev_status device_end_compiling(anydev_device *device, struct app_state *stat
 // ---- Fork and exit
 
 // After a fork, the locks of a detached device and of its queues may be held by threads that are
-// gone. Check this before taking one. The locks of its memory are the exception.
+// gone. Check this before taking one. Those of its pool, stashes and timeline are exceptions.
 static inline bool device_is_detached(const anydev_device *device) {
   return atomic_load_explicit(&device->state, memory_order_acquire) >= DEVICE_FORKED;
 }

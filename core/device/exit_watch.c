@@ -8,11 +8,8 @@
 #include "base/os/process.h"
 #include "base/os/thread.h"
 
-enum {
-  POLL_NS = 200000,
-  // A registration cannot be taken back, and a compiler has made its own long before this many.
-  MAX_RENEWALS = 4096,
-};
+// A registration cannot be taken back, and a compiler has made its own long before this many.
+enum { MAX_RENEWALS = 4096 };
 
 static void (*handler)(void);
 
@@ -30,14 +27,8 @@ void exit_set_deadline(uint64_t deadline_ns) {
   atomic_store(&drivers_deadline_ns, deadline_ns);
 }
 
-bool pause_before(uint64_t deadline_ns) {
-  if (os_now_ns() >= deadline_ns) return false;
-  os_sleep_ns(POLL_NS);
-  return true;
-}
-
 bool exit_await_drivers(uint64_t timeout_ns) {
-  while (timeout_ns == ANYDEV_FOREVER && pause_before(atomic_load(&drivers_deadline_ns))) {
+  while (timeout_ns == ANYDEV_FOREVER && os_pause_before(atomic_load(&drivers_deadline_ns))) {
   }
   return os_now_ns() >= atomic_load(&drivers_deadline_ns);
 }

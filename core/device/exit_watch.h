@@ -29,7 +29,4 @@ void exit_set_deadline(uint64_t deadline_ns);
 // ANYDEV_FOREVER, it only says whether that is so.
 bool exit_await_drivers(uint64_t timeout_ns);
 
-// Exit and fork poll, since a wait could take for ever. False, with no pause, once time is up.
-bool pause_before(uint64_t deadline_ns);
-
 #endif

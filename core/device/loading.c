@@ -6,7 +6,6 @@
 #include "base/os/clock.h"
 #include "base/os/thread.h"
 #include "core/common/locks.h"
-#include "core/device/exit_watch.h"
 
 static os_mutex entrance = OS_MUTEX_INIT(RANK_LOADING);
 static atomic_uint thread_count; // raised under `entrance`; a thread releases its work by leaving
@@ -31,7 +30,7 @@ bool loading_is_on_this_thread(void) {
 void loading_pause(uint64_t timeout_ns) {
   os_lock_unchecked(&entrance);
   uint64_t deadline = os_now_ns() + timeout_ns;
-  while (!depth && atomic_load(&thread_count) && pause_before(deadline)) {
+  while (!depth && atomic_load(&thread_count) && os_pause_before(deadline)) {
   }
 }
 

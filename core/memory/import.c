@@ -28,7 +28,7 @@ static void tell_owners(struct deferred *deferred) {
 static void outlast_launches(struct deferred *deferred) {
   struct import *import = CONTAINER_OF(deferred, struct import, deferred);
   anydev_device *device = import->slab->device;
-  bool must_retry = !timeline_of(device)->ops->see_queues_idle(device, &import->queues_seen);
+  bool must_retry = !timeline_of(device)->ops->outlast_submissions(device, &import->queues_seen);
   if (must_retry) timeline_bump(device);
   timeline_defer(device, deferred, must_retry ? outlast_launches : tell_owners);
 }

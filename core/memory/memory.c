@@ -14,12 +14,6 @@
 // The epoch of a block that earlier work may be using. No device ever reaches it.
 static const uint64_t EPOCH_INHERITED = UINT64_MAX;
 
-anydev_status memory_add_device(anydev_device *device, const struct timeline_ops *ops) {
-  timeline_init(device, ops);
-  stashes_init(device);
-  return pool_create(device);
-}
-
 static size_t aligned_size(const anydev_device *device, size_t size) {
   return (size + device->alignment - 1) & ~(device->alignment - 1);
 }

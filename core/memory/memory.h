@@ -3,10 +3,6 @@
 #define ANYDEV_CORE_MEMORY_MEMORY_H
 
 #include "core/memory/stash.h"
-#include "core/memory/timeline.h"
-
-// Gives a newly listed device its timeline and its empty pool.
-anydev_status memory_add_device(anydev_device *device, const struct timeline_ops *ops);
 
 // anydev_queue_alloc and anydev_queue_free, for the queue that owns the stash.
 anydev_status memory_alloc_in_order(struct stash *stash, anydev_memory_kind kind, size_t size,

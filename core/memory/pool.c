@@ -69,12 +69,6 @@ anydev_status pool_create(anydev_device *device) {
   return ANYDEV_OK;
 }
 
-void pool_destroy(const anydev_device *device) {
-  assert(!device_was_opened(device));
-  free(pools[device->index]);
-  pools[device->index] = NULL;
-}
-
 _Atomic(struct block *) *pool_shelves(const anydev_device *device, anydev_memory_kind kind,
                                       unsigned size_class) {
   return pools[device->index]->shelves[kind][size_class];

@@ -9,9 +9,7 @@
 #include "core/memory/slab.h"
 #include "core/trace/trace.h"
 
-// Only the pool of a device that was never opened is ever destroyed.
 anydev_status pool_create(anydev_device *device);
-void pool_destroy(const anydev_device *device);
 
 // These take a chain of 1 to `count` blocks of at least `size` bytes, which is a multiple of the
 // device's alignment and within its limit. The first takes free ones, or gives NULL. The second

@@ -90,8 +90,8 @@ static anydev_status acquire_native(struct slab *slab) {
 
 static void cut_into_blocks(struct slab *slab) {
   if (slab->block_count > 1) {
-    assert((uint64_t)slab->size * slab->block_size < (uint64_t)1
-                                                         << RECIPROCAL_BITS); // so it is exact
+    // Within this bound the reciprocal gives exact quotients.
+    assert((uint64_t)slab->size * slab->block_size < (uint64_t)1 << RECIPROCAL_BITS);
     slab->reciprocal = (((uint64_t)1 << RECIPROCAL_BITS) + slab->block_size - 1) / slab->block_size;
   }
   for (unsigned i = slab->block_count; i-- > 0;) {

@@ -1,14 +1,9 @@
 #include "core/memory/stash.h"
 
 #include "core/common/locks.h"
-#include "core/device/device.h"
 #include "core/memory/pool.h"
 #include "core/memory/size_class.h"
-
-static struct stashes {
-  os_mutex lock;
-  struct list all;
-} stashes_by_device[MAX_DEVICES];
+#include "core/memory/timeline.h"
 
 static unsigned count_of(const struct stash *stash) {
   return atomic_load_explicit(&stash->count, memory_order_relaxed);
@@ -60,41 +55,36 @@ void stash_empty(struct stash *stash) {
 
 // ---- A device's stashes
 
-void stashes_init(const anydev_device *device) {
-  os_mutex_init(&stashes_by_device[device->index].lock, RANK_STASH_LIST);
-  list_init(&stashes_by_device[device->index].all);
-}
-
 void stash_open(struct stash *stash, anydev_device *device) {
-  struct stashes *stashes = &stashes_by_device[device->index];
+  struct timeline *timeline = timeline_of(device);
   stash->device = device;
   os_mutex_init(&stash->lock, RANK_STASH);
-  os_lock(&stashes->lock);
-  list_append(&stashes->all, &stash->link);
-  os_unlock(&stashes->lock);
+  os_lock(&timeline->lock);
+  list_append(&timeline->stashes, &stash->link);
+  os_unlock(&timeline->lock);
 }
 
 void stash_close(struct stash *stash) {
-  struct stashes *stashes = &stashes_by_device[stash->device->index];
-  os_lock(&stashes->lock);
+  struct timeline *timeline = timeline_of(stash->device);
+  os_lock(&timeline->lock);
   list_remove(&stash->link);
-  os_unlock(&stashes->lock);
+  os_unlock(&timeline->lock);
 }
 
 void stashes_empty(const anydev_device *device) {
-  struct stashes *stashes = &stashes_by_device[device->index];
-  os_lock(&stashes->lock);
-  LIST_FOR_EACH (node, &stashes->all) {
+  struct timeline *timeline = timeline_of(device);
+  os_lock(&timeline->lock);
+  LIST_FOR_EACH (node, &timeline->stashes) {
     stash_empty(CONTAINER_OF(node, struct stash, link));
   }
-  os_unlock(&stashes->lock);
+  os_unlock(&timeline->lock);
 }
 
 size_t stashes_bytes(const anydev_device *device) {
-  struct stashes *stashes = &stashes_by_device[device->index];
+  struct timeline *timeline = timeline_of(device);
   size_t bytes = 0;
-  os_lock(&stashes->lock);
-  LIST_FOR_EACH (node, &stashes->all) {
+  os_lock(&timeline->lock);
+  LIST_FOR_EACH (node, &timeline->stashes) {
     struct stash *stash = CONTAINER_OF(node, struct stash, link);
     os_lock(&stash->lock);
     for (unsigned i = 0; i < count_of(stash); i++) {
@@ -102,15 +92,15 @@ size_t stashes_bytes(const anydev_device *device) {
     }
     os_unlock(&stash->lock);
   }
-  os_unlock(&stashes->lock);
+  os_unlock(&timeline->lock);
   return bytes;
 }
 
 void stashes_at_fork(anydev_device *device, anydev_plugin_fork_stage stage) {
-  struct stashes *stashes = &stashes_by_device[device->index];
-  if (stage == ANYDEV_PLUGIN_BEFORE_FORK) fork_hold(&stashes->lock, stage);
-  LIST_FOR_EACH (node, &stashes->all) {
+  struct timeline *timeline = timeline_of(device);
+  if (stage == ANYDEV_PLUGIN_BEFORE_FORK) fork_hold(&timeline->lock, stage);
+  LIST_FOR_EACH (node, &timeline->stashes) {
     fork_hold(&CONTAINER_OF(node, struct stash, link)->lock, stage);
   }
-  if (stage != ANYDEV_PLUGIN_BEFORE_FORK) fork_hold(&stashes->lock, stage);
+  if (stage != ANYDEV_PLUGIN_BEFORE_FORK) fork_hold(&timeline->lock, stage);
 }

@@ -10,7 +10,7 @@ enum { STASH_CAPACITY = 32 };
 
 struct stash {
   anydev_device *device;
-  struct list link; // among the device's stashes, under their lock
+  struct list link; // in the device's timeline, under its lock
   os_mutex lock;
   atomic_uint count; // written under the lock, and read without it only to skip an empty stash
   struct block *blocks[STASH_CAPACITY]; // oldest first
@@ -28,9 +28,10 @@ void stash_give(struct stash *stash, struct block *block);
 void stash_empty(struct stash *stash);
 
 // For all of a device's stashes.
-void stashes_init(const anydev_device *device);
 void stashes_empty(const anydev_device *device);
 size_t stashes_bytes(const anydev_device *device);
+
+// Holds the timeline too.
 void stashes_at_fork(anydev_device *device, anydev_plugin_fork_stage stage);
 
 #endif

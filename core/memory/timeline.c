@@ -1,9 +1,9 @@
-// How many releases may pile up between two looks at the device.
 #include "core/memory/timeline.h"
 
 #include "core/common/error.h"
 #include "core/common/locks.h"
 
+// How many releases may pile up between two looks at the device.
 enum { DEFERRED_BATCH = 32 };
 
 struct timeline timelines[MAX_DEVICES];
@@ -13,6 +13,7 @@ void timeline_init(const anydev_device *device, const struct timeline_ops *ops) 
   timeline->ops = ops;
   os_mutex_init(&timeline->lock, RANK_TIMELINE);
   list_init(&timeline->deferred);
+  list_init(&timeline->stashes);
 }
 
 static void release_due(const anydev_device *device) {

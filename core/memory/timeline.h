@@ -18,8 +18,9 @@ struct timeline_ops {
   void (*wait)(anydev_device *device);
 
   // Whether each queue has by now been seen between two submissions. `progress` starts at 0.
-  bool (*see_queues_idle)(anydev_device *device, uint64_t *progress);
+  bool (*outlast_submissions)(anydev_device *device, uint64_t *progress);
 
+  // For a slab that is destroyed while its mirrors still hold queues.
   void (*release_queue)(anydev_queue *queue);
 };
 
@@ -40,6 +41,7 @@ struct timeline {
 
   _Alignas(CACHE_LINE) os_mutex lock;
   struct list deferred; // in order of epoch
+  struct list stashes;  // whose blocks wait for work too
 };
 
 extern __attribute__((visibility("hidden"))) struct timeline timelines[MAX_DEVICES];

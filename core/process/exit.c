@@ -15,7 +15,7 @@ static void drain_queue(const anydev_queue *queue, uint64_t deadline) {
   anydev_plugin_event *event;
   if (queue_is_idle(queue) || table->event_record(queue->native, &event) != ANYDEV_OK) return;
   while (table->event_wait(event, 0) == ANYDEV_ERROR_TIMEOUT) {
-    if (!pause_before(deadline)) return;
+    if (!os_pause_before(deadline)) return;
   }
   table->event_destroy(event);
 }
@@ -23,7 +23,7 @@ static void drain_queue(const anydev_queue *queue, uint64_t deadline) {
 static void drain_device(anydev_device *device, uint64_t deadline) {
   struct device_queues *queues = queues_of(device);
   while (atomic_load(&device->callers) || !os_try_lock(&queues->lock)) {
-    if (!pause_before(deadline)) return;
+    if (!os_pause_before(deadline)) return;
   }
   LIST_FOR_EACH (node, &queues->all) {
     if (device_has_queues(device)) drain_queue(CONTAINER_OF(node, anydev_queue, link), deadline);
@@ -57,7 +57,7 @@ static void run_on_new_thread(struct device_task *task) {
     visit_all(task);
     return;
   }
-  while (!atomic_load(&task->is_done) && pause_before(task->deadline + OS_NS_PER_SECOND)) {
+  while (!atomic_load(&task->is_done) && os_pause_before(task->deadline + OS_NS_PER_SECOND)) {
   }
   if (atomic_load(&task->is_done)) os_thread_join(thread);
 }

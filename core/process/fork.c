@@ -48,23 +48,25 @@ static void tell_plugin(anydev_device *device, anydev_plugin_fork_stage stage) {
   if (device->table->at_fork) device->table->at_fork(device->native, stage);
 }
 
-static void hold_timeline(anydev_device *device, anydev_plugin_fork_stage stage) {
-  fork_hold(&timeline_of(device)->lock, stage);
-}
-
 // In the order of the locks' ranks. No thread holds the locks of two queues.
 static const struct step {
   void (*for_driverless)(anydev_device *device, anydev_plugin_fork_stage stage);
   void (*for_all)(anydev_device *device, anydev_plugin_fork_stage stage);
   void (*once)(anydev_plugin_fork_stage stage);
 } steps[] = {
-    {.once = startup_at_fork},        {.once = plugins_at_fork},
-    {.for_driverless = hold_mirrors}, {.for_driverless = hold_queue_list},
-    {.for_driverless = hold_queues},  {.for_driverless = tell_plugin},
-    {.for_all = hold_timeline},       {.for_all = stashes_at_fork},
-    {.once = thread_cache_at_fork},   {.for_all = pool_at_fork},
-    {.once = import_table_at_fork},   {.once = address_map_at_fork},
-    {.once = trace_at_fork},          {.once = log_at_fork},
+    {.once = startup_at_fork},
+    {.once = plugins_at_fork},
+    {.for_driverless = hold_mirrors},
+    {.for_driverless = hold_queue_list},
+    {.for_driverless = hold_queues},
+    {.for_driverless = tell_plugin},
+    {.for_all = stashes_at_fork},
+    {.once = thread_cache_at_fork},
+    {.for_all = pool_at_fork},
+    {.once = import_table_at_fork},
+    {.once = address_map_at_fork},
+    {.once = trace_at_fork},
+    {.once = log_at_fork},
 };
 
 static void take_step(const struct step *step, anydev_plugin_fork_stage stage) {

@@ -1,8 +1,9 @@
-// ---- Under the lock of the device's queues
 #include "core/queue/fence.h"
 
 #include "core/queue/event.h"
 #include "core/queue/sync.h"
+
+// ---- Under the lock of the device's queues
 
 static anydev_event *mark_of(struct list *node) {
   return CONTAINER_OF(node, anydev_event, mark_link);
@@ -92,7 +93,7 @@ static void wait_for_queues(anydev_device *device) {
   }
 }
 
-static bool see_queues_idle(anydev_device *device, uint64_t *last_serial) {
+static bool outlast_submissions(anydev_device *device, uint64_t *last_serial) {
   bool has_seen_all = true;
   for (anydev_queue *queue = NULL; queues_next(device, &queue);) {
     if (!has_seen_all || queue->serial <= *last_serial) continue;
@@ -104,7 +105,7 @@ static bool see_queues_idle(anydev_device *device, uint64_t *last_serial) {
   return has_seen_all;
 }
 
-const struct timeline_ops fence_ops = {poll_queues, wait_for_queues, see_queues_idle,
+const struct timeline_ops fence_ops = {poll_queues, wait_for_queues, outlast_submissions,
                                        queue_release};
 
 void fence_add_foreign_work(anydev_device *device, anydev_queue *queue) {

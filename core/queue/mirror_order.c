@@ -50,26 +50,17 @@ anydev_status mirror_claim(anydev_queue *queue, const struct region *region) {
 
 // ---- A whole command
 
-static anydev_status prepare_all(anydev_queue *queue, const struct region *regions, size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    if (!region_is_emulated(&regions[i])) continue;
-    TRY(supply_device_copy(regions[i].block->slab));
-    mirror_await(queue, &regions[i]);
-  }
+static anydev_status prepare(anydev_queue *queue, const struct region *region) {
+  TRY(supply_device_copy(region->block->slab));
+  mirror_await(queue, region);
   return ANYDEV_OK;
 }
 
-static anydev_status claim_all(anydev_queue *queue, const struct region *regions, size_t count) {
+static anydev_status for_each_emulated(anydev_status (*step)(anydev_queue *, const struct region *),
+                                       anydev_queue *queue, const struct region *regions,
+                                       size_t count) {
   for (size_t i = 0; i < count; i++) {
-    if (region_is_emulated(&regions[i])) TRY(mirror_claim(queue, &regions[i]));
-  }
-  return ANYDEV_OK;
-}
-
-static anydev_status check_out_all(anydev_queue *queue, const struct region *regions,
-                                   size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    if (region_is_emulated(&regions[i])) TRY(mirror_check_out(queue, &regions[i]));
+    if (region_is_emulated(&regions[i])) TRY(step(queue, &regions[i]));
   }
   return ANYDEV_OK;
 }
@@ -81,12 +72,12 @@ anydev_status submit_on_regions(anydev_queue *queue, struct command *command,
   while (count && !region_is_emulated(&regions[count - 1])) {
     count--;
   }
-  TRY(prepare_all(queue, regions, count));
+  TRY(for_each_emulated(prepare, queue, regions, count));
   if (count) os_lock(pool_mirror_lock(queue->device));
-  anydev_status status = claim_all(queue, regions, count);
+  anydev_status status = for_each_emulated(mirror_claim, queue, regions, count);
   if (status == ANYDEV_OK) status = queue_begin(queue, command);
   if (status == ANYDEV_OK) {
-    status = check_out_all(queue, regions, count);
+    status = for_each_emulated(mirror_check_out, queue, regions, count);
     status = queue_end(queue, command, status == ANYDEV_OK ? call(queue, context) : status);
   }
   if (count) os_unlock(pool_mirror_lock(queue->device));

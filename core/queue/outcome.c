@@ -6,7 +6,7 @@
 
 #define INHERITED "it waited for work that failed: "
 
-enum { SYNC_PATIENCE_NS = 2000000000, EAGER_NS = 20000 };
+enum { SYNC_PATIENCE_NS = 2000000000, SYNC_POLL_NS = 20000 };
 
 // ---- Inheriting
 
@@ -74,7 +74,7 @@ static anydev_status let_sync_store(anydev_event *event, uint64_t deadline) {
     uint64_t since = atomic_load(&event->outrun_sync_at);
     if (now > since + SYNC_PATIENCE_NS) break;
     if (now >= deadline) return ANYDEV_ERROR_TIMEOUT;
-    if (now > since + EAGER_NS) os_sleep_ns(EAGER_NS);
+    if (now > since + SYNC_POLL_NS) os_sleep_ns(SYNC_POLL_NS);
   }
   return ANYDEV_OK;
 }

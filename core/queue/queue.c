@@ -10,11 +10,7 @@
 
 // ---- A device's queues
 
-static struct device_queues queues_by_device[MAX_DEVICES];
-
-struct device_queues *queues_of(const anydev_device *device) {
-  return &queues_by_device[device->index];
-}
+struct device_queues queues_by_device[MAX_DEVICES];
 
 void queues_init(const anydev_device *device) {
   struct device_queues *queues = queues_of(device);
@@ -107,10 +103,6 @@ static anydev_status create(anydev_device *device, void *const *foreign, unsigne
   return ANYDEV_OK;
 }
 
-anydev_status queue_create(anydev_device *device, unsigned flags, anydev_queue **queue) {
-  return create(device, NULL, flags, queue);
-}
-
 anydev_queue *queue_retain(anydev_queue *queue) {
   atomic_fetch_add_explicit(&queue->references, 1, memory_order_relaxed);
   return queue;
@@ -129,7 +121,7 @@ anydev_status anydev_queue_create(anydev_device *device, unsigned flags, anydev_
   *queue = NULL;
   REQUIRE_HANDLE(device);
   TRY(device_require(device));
-  return queue_create(device, flags, queue);
+  return create(device, NULL, flags, queue);
 }
 
 anydev_status anydev_queue_import(anydev_device *device, void *native_queue, unsigned flags,
@@ -148,7 +140,7 @@ static SLOW_PATH anydev_queue *create_default_queue(anydev_device *device) {
   os_lock(&queues->default_lock);
   anydev_queue *queue = atomic_load_explicit(&queues->default_queue, memory_order_relaxed);
   unsigned flags = log_is_verbose() ? ANYDEV_QUEUE_PROFILING : 0;
-  if (!queue && queue_create(device, flags, &queue) == ANYDEV_OK) {
+  if (!queue && create(device, NULL, flags, &queue) == ANYDEV_OK) {
     atomic_store_explicit(&queues->default_queue, queue, memory_order_release);
   }
   os_unlock(&queues->default_lock);
@@ -199,10 +191,6 @@ static SLOW_PATH void keep_plugin_failure(anydev_queue *queue, anydev_status sta
 void queue_sync_in_plugin(anydev_queue *queue, uint64_t position) {
   anydev_status status = CALL_SLOT(queue->device, sync, queue->device->native, queue->native);
   if (UNLIKELY(status != ANYDEV_OK)) keep_plugin_failure(queue, status, position);
-}
-
-void queue_separate_commands(anydev_queue *queue) {
-  if (!device_has_queues(queue->device)) queue_sync_in_plugin(queue, queue_position(queue) + 1);
 }
 
 void queue_note_completed(anydev_queue *queue, uint64_t position) {

@@ -2,8 +2,7 @@
 #ifndef ANYDEV_CORE_QUEUE_QUEUE_H
 #define ANYDEV_CORE_QUEUE_QUEUE_H
 
-#include <assert.h>
-
+#include "core/device/device.h"
 #include "core/memory/stash.h"
 #include "core/queue/failures.h"
 #include "core/trace/trace.h"
@@ -68,15 +67,17 @@ struct device_queues {
   _Atomic(anydev_queue *) spares[MAX_SPARE_QUEUES]; // staged copies take one by exchange
 };
 
-struct device_queues *queues_of(const anydev_device *device);
+extern __attribute__((visibility("hidden"))) struct device_queues queues_by_device[MAX_DEVICES];
+
+static inline struct device_queues *queues_of(const anydev_device *device) {
+  return &queues_by_device[device->index];
+}
+
 void queues_init(const anydev_device *device);
 
 // Steps through the queues, starting from NULL and holding a reference to the current one. No lock
 // is held between steps. Run it to the end. A detached device has none.
 bool queues_next(const anydev_device *device, anydev_queue **queue);
-
-// Creates a queue for the core's own use, or the application's.
-anydev_status queue_create(anydev_device *device, unsigned flags, anydev_queue **queue);
 
 anydev_queue *queue_retain(anydev_queue *queue);
 void queue_release(anydev_queue *queue);
@@ -112,6 +113,8 @@ static inline uint64_t queue_count_command(anydev_queue *queue) {
 void queue_sync_in_plugin(anydev_queue *queue, uint64_t position);
 
 // On a backend without queues, waits for the command that was just submitted.
-void queue_separate_commands(anydev_queue *queue);
+static inline void queue_separate_commands(anydev_queue *queue) {
+  if (!device_has_queues(queue->device)) queue_sync_in_plugin(queue, queue_position(queue) + 1);
+}
 
 #endif

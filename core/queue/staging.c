@@ -1,6 +1,5 @@
 #include "core/queue/staging.h"
 
-#include "core/device/device.h"
 #include "core/queue/queue.h"
 #include "core/queue/sync.h"
 
@@ -19,7 +18,7 @@ anydev_status staging_borrow_queue(anydev_device *device, anydev_queue **queue) 
     *queue = atomic_exchange_explicit(&queues_of(device)->spares[i], NULL, memory_order_acquire);
     if (*queue) return ANYDEV_OK;
   }
-  return queue_create(device, 0, queue);
+  return anydev_queue_create(device, 0, queue);
 }
 
 static void keep_spare(anydev_queue *queue) {

@@ -1,4 +1,3 @@
-// ---- Queues and devices
 #include "core/queue/sync.h"
 
 #include "core/device/current.h"
@@ -8,6 +7,8 @@
 #include "core/queue/mirror.h"
 #include "core/queue/outcome.h"
 #include "core/queue/timing.h"
+
+// ---- Queues and devices
 
 anydev_status queue_finish(anydev_queue *queue, enum failure_policy policy) {
   if (UNLIKELY(device_is_detached(queue->device))) {

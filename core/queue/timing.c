@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "core/common/log.h"
-#include "core/device/exit_watch.h"
 #include "core/queue/event.h"
 
 // Between slices, which must not overlap once a viewer has rounded their times.
@@ -206,7 +205,7 @@ void timing_forget(anydev_queue *queue) {
 
 static bool lock_before(os_mutex *lock, uint64_t deadline_ns) {
   while (!os_try_lock(lock)) {
-    if (!pause_before(deadline_ns)) return false;
+    if (!os_pause_before(deadline_ns)) return false;
   }
   return true;
 }
@@ -218,7 +217,7 @@ static void trace_remaining_of(anydev_queue *queue, uint64_t deadline_ns) {
     struct timing *timing = CONTAINER_OF(node, struct timing, link);
     if (!awaits_tracing(timing)) continue;
     bool has_finished;
-    while (!(has_finished = event_poll(timing->end)) && pause_before(deadline_ns)) {
+    while (!(has_finished = event_poll(timing->end)) && os_pause_before(deadline_ns)) {
     }
     trace_command(queue, timing, previous, has_finished);
     previous = timing;

@@ -6,7 +6,6 @@
 #include "core/common/log.h"
 #include "core/config/layers.h"
 #include "core/config/selector_parse.h"
-#include "core/memory/memory.h"
 #include "core/memory/pool.h"
 #include "core/probe/inquiry.h"
 #include "core/program/cache/cache.h"
@@ -38,6 +37,12 @@ static anydev_status hide(const char *name, const struct choice *choice) {
       text_format("hidden by %s \"%s\" from %s", setting->key, setting->value, setting->origin));
 }
 
+static anydev_status equip(anydev_device *device) {
+  queues_init(device);
+  timeline_init(device, &fence_ops);
+  return pool_create(device);
+}
+
 // `numbered` counts the backend's devices as the selector numbers them.
 static anydev_status add_device(const struct listed_device *listed, int *numbered) {
   const struct choice *choice = &registry.choices[CHOICE_SELECTOR];
@@ -50,13 +55,11 @@ static anydev_status add_device(const struct listed_device *listed, int *numbere
     return skip(ANYDEV_SKIP_FAILED, listed->info.id,
                 text_format("the list is at its limit of %d devices", MAX_DEVICES));
   }
-  anydev_device *device;
-  TRY(device_create(listed, registry.device_count, &device));
-  registry.devices[registry.device_count++] = device;
-  queues_init(device);
-  TRY(memory_add_device(device, &fence_ops));
-  log_message(ANYDEV_LOG_INFO, "device %d is %s, %s", device->index, listed->info.id,
+  TRY(device_create(listed, registry.device_count, equip,
+                    &registry.devices[registry.device_count]));
+  log_message(ANYDEV_LOG_INFO, "device %d is %s, %s", registry.device_count, listed->info.id,
               listed->info.name);
+  registry.device_count++;
   return ANYDEV_OK;
 }
 
@@ -217,9 +220,7 @@ static anydev_status build(const anydev_init_options *options) {
 
 static void discard(void) {
   while (registry.device_count) {
-    anydev_device *device = registry.devices[--registry.device_count];
-    pool_destroy(device);
-    free(device);
+    free(registry.devices[--registry.device_count]);
   }
   while (registry.skipped_count) {
     free((char *)registry.skipped[--registry.skipped_count].reason);

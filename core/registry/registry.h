@@ -20,7 +20,7 @@ struct registry {
   anydev_device *default_device; // NULL if the list is empty
   anydev_device *devices[MAX_DEVICES];
   int skipped_count;
-  anydev_skipped *skipped; // in the next
+  anydev_skipped *skipped; // the items of skipped_storage
   struct buffer skipped_storage;
   struct choice choices[CHOICE_COUNT];
   struct config config;

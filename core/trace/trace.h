@@ -4,7 +4,6 @@
 #define ANYDEV_CORE_TRACE_TRACE_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 #include "anydev/plugin.h"
 #include "base/macros.h"
