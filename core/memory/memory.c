@@ -14,12 +14,6 @@
 // The epoch of a block that earlier work may be using. No device ever reaches it.
 static const uint64_t EPOCH_INHERITED = UINT64_MAX;
 
-anydev_status memory_add_device(anydev_device *device, const struct timeline_ops *ops) {
-  timeline_init(device, ops);
-  stashes_init(device);
-  return pool_create(device);
-}
-
 static size_t aligned_size(const anydev_device *device, size_t size) {
   return (size + device->alignment - 1) & ~(device->alignment - 1);
 }
@@ -188,10 +182,7 @@ anydev_status anydev_pointer_query(const void *pointer, anydev_pointer_info *inf
 
 anydev_status anydev_pool_get_stats(anydev_device *device, anydev_pool_stats *stats) {
   REQUIRE_HANDLE(device);
-  if (!stats) return fail_null("stats");
-  if (stats->struct_size < sizeof stats->struct_size) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: stats->struct_size is not set", __func__);
-  }
+  REQUIRE_SIZED(stats);
   anydev_pool_stats known = {.struct_size = sizeof known};
   if (device_was_opened(device)) {
     pool_get_stats(device, &known);
