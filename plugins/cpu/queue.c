@@ -27,13 +27,13 @@ struct anydev_plugin_queue {
   struct task task; // first, so that a task is its queue
   anydev_plugin_device *device;
   struct workers *workers;
-  bool is_profiling;
-  _Atomic uint64_t submitted, completed; // counts of commands
+  _Atomic uint64_t submitted, completed; // counts of commands, on the task's cache line
   _Atomic uint64_t wake_at;              // the least count that anybody sleeps for
   atomic_bool is_running;
   atomic_bool is_blocked;  // it is among another queue's `blocked`
   atomic_bool is_paused;   // for a fork
   atomic_bool has_failure; // written under the lock, and read first to avoid taking it
+  bool is_profiling;
   struct ring ring;
 
   os_mutex lock;
