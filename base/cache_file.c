@@ -35,9 +35,8 @@ int cache_files_remove(const struct store *store, bool (*is_wanted)(const char *
   store_sweep(store);
   struct buffer list = {0};
   int error = store_list(store, is_wanted, &list);
-  const struct store_file *files = BUFFER_ITEMS(&list, struct store_file);
-  for (size_t i = 0; i < BUFFER_COUNT(&list, struct store_file) && !error; i++) {
-    if (files[i].used_ns < date_ns) error = store_remove(store, files[i].name);
+  BUFFER_FOR_EACH (struct store_file, file, &list) {
+    if (!error && file->used_ns < date_ns) error = store_remove(store, file->name);
   }
   buffer_free(&list);
   return error;

@@ -27,11 +27,9 @@ static inline void gate_leave(struct gate *gate) {
 // Keeps threads out until gate_open, and waits up to `timeout_ns` for those inside to leave. The
 // child of a fork corrects `inside` before it opens the gate.
 static inline void gate_close(struct gate *gate, uint64_t timeout_ns) {
-  enum { POLL_NS = 50000 };
   os_lock_out_of_order(&gate->entrance);
   uint64_t deadline = os_now_ns() + timeout_ns;
-  while (atomic_load(&gate->inside) && os_now_ns() < deadline) {
-    os_sleep_ns(POLL_NS);
+  while (atomic_load(&gate->inside) && os_pause_before(deadline)) {
   }
 }
 

@@ -1,5 +1,6 @@
 #include "base/os/app_state.h"
 
+#include "base/os/c_locale.h"
 #include "base/os/standard_files.h"
 
 OS_THREAD_LOCAL struct driver_call app_state_driver_call;
@@ -11,7 +12,7 @@ bool app_state_is_in_driver(void) {
 void app_state_save(struct app_state *state, unsigned risks) {
   state->risks = risks;
   state->float_mode = float_mode_reset();
-  state->plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0); // libc has it ready made
+  state->plain_locale = os_create_c_locale(); // libc has it ready made
   state->locale = uselocale(state->plain_locale);
   standard_files_reserve();
   if (risks) pthread_sigmask(SIG_SETMASK, NULL, &state->mask);

@@ -106,6 +106,10 @@ int os_write_file(const char *path, const void *data, size_t size) {
   return close(file) != 0 && !error ? errno : error;
 }
 
+bool os_is_terminal(FILE *stream) {
+  return isatty(fileno(stream));
+}
+
 int os_write_open_file(int file, const void *data, size_t size) {
   for (size_t done = 0; done < size;) {
     ssize_t count = write(file, (const char *)data + done, size - done);

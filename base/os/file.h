@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdint.h>
 
+#include <stdio.h>
 #include "base/buffer.h"
 
 struct os_file_id {
@@ -42,6 +43,9 @@ int os_read_start(const char *path, char *text, size_t size);
 // The first creates a private file, or replaces its contents. Unlike stdio, they leave no buffer
 // for a forked child to flush at its exit.
 int os_write_file(const char *path, const void *data, size_t size);
+// Whether a person is watching a stream.
+bool os_is_terminal(FILE *stream);
+
 int os_write_open_file(int file, const void *data, size_t size);
 
 // Reads the names in a folder, in no order and with "." and "..". Unlike opendir it needs no

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static _Thread_local int locks_held[OS_MAX_LOCK_RANK + 1];
 
@@ -19,6 +20,10 @@ void os_count_lock(unsigned rank, int change) {
   assert(rank <= OS_MAX_LOCK_RANK);
   locks_held[rank] += change;
   assert(locks_held[rank] >= 0);
+}
+
+void os_forget_held_locks(void) {
+  memset(locks_held, 0, sizeof locks_held);
 }
 
 bool os_holds_lock(const os_mutex *mutex) {

@@ -26,9 +26,13 @@ typedef struct {
 #ifdef NDEBUG
 #define os_check_lock_order(rank) ((void)0)
 #define os_count_lock(rank, change) ((void)0)
+#define os_forget_held_locks() ((void)0)
 #else
 void os_check_lock_order(unsigned rank); // aborts if the thread holds a lock of that rank or above
 void os_count_lock(unsigned rank, int change);
+
+// For a thread that exits: what it holds stays held, and has no bearing on its exit handlers.
+void os_forget_held_locks(void);
 
 // For asserts. It goes by rank, so it cannot tell two locks of one rank apart.
 bool os_holds_lock(const os_mutex *mutex);

@@ -29,6 +29,17 @@ void os_find_stack(void **lowest, size_t *size);
 // and so may a profiler's samples.
 void os_get_own_threads_mask(sigset_t *mask);
 
+// A place at which a number of threads wait for one another, again and again.
+typedef pthread_barrier_t os_rendezvous;
+
+static inline bool os_rendezvous_init(os_rendezvous *rendezvous, unsigned threads) {
+  return pthread_barrier_init(rendezvous, NULL, threads) == 0;
+}
+
+static inline void os_rendezvous_wait(os_rendezvous *rendezvous) {
+  pthread_barrier_wait(rendezvous);
+}
+
 void os_yield(void);
 
 // Tells the processor that the thread is spinning.

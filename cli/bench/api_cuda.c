@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/os/library.h"
-#include "base/os/loaded_library.h"
 #include "cli/bench/api.h"
 #include "cli/bench/cuda_calls.h"
 #include "cli/bench/give_up.h"
@@ -112,7 +111,7 @@ static void load_compiler(void) {
   const char *reason = "";
   for (size_t i = 0; !library && i < 2 * COUNT_OF(names); i++) {
     const char *name = names[i % COUNT_OF(names)];
-    if (i < COUNT_OF(names) && !os_library_is_loaded(name)) continue;
+    if (i < COUNT_OF(names) && !os_library_if_loaded(name)) continue;
     library = os_library_open(name, &reason);
   }
   if (!library) give_up("the raw driver needs NVRTC: %s", reason);
@@ -215,7 +214,7 @@ static const struct api_calls calls = {
 struct api *api_of_cuda(const anydev_native_device *native) {
   // Any other library than the one that the plugin has loaded would not know its context.
   const char *name = "libcuda.so.1";
-  void *library = os_library_is_loaded(name) ? os_library_open(name, &(const char *){NULL}) : NULL;
+  void *library = os_library_if_loaded(name) ? os_library_open(name, &(const char *){NULL}) : NULL;
   if (!library) return NULL;
   CUDA_BENCH_FUNCTIONS(LOAD)
   struct cuda_api *created = must_malloc(sizeof *created);

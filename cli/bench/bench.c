@@ -5,7 +5,7 @@
 
 #include "base/os/environment.h"
 #include "base/os/scratch.h"
-#include "base/os/terminal.h"
+#include "base/os/file.h"
 #include "base/os/worker.h"
 #include "cli/bench/give_up.h"
 #include "cli/bench/report.h"

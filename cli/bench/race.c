@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/os/clock.h"
-#include "base/os/rendezvous.h"
 #include "base/os/thread.h"
 
 enum {

@@ -32,16 +32,11 @@ enum lock_rank {
   RANK_TRANSCRIPT, // in the probe helper
 };
 
-static inline void os_lock_unchecked(os_mutex *mutex) {
-  pthread_mutex_lock(&mutex->native);
-  os_count_lock(mutex->rank, +1);
-}
-
 // For a lock that is held briefly: the child then gets what it guards in one piece. The order is
 // not checked, since a driver may fork under one of its own device's locks, which no fork takes.
 static inline void fork_hold(os_mutex *mutex, anydev_plugin_fork_stage stage) {
   if (stage == ANYDEV_PLUGIN_BEFORE_FORK) {
-    os_lock_unchecked(mutex);
+    os_lock_out_of_order(mutex);
   } else {
     os_unlock(mutex);
   }

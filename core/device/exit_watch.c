@@ -5,6 +5,7 @@
 
 #include "anydev/anydev.h"
 #include "base/os/clock.h"
+#include "base/os/lock.h"
 #include "base/os/process.h"
 #include "base/os/thread.h"
 
@@ -36,6 +37,7 @@ bool exit_await_drivers(uint64_t timeout_ns) {
 // ---- Hearing of exit
 
 static void begin_exit(void) {
+  os_forget_held_locks();
   if (!atomic_exchange(&has_begun, true)) handler();
 }
 

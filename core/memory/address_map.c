@@ -1,7 +1,5 @@
 #include "core/memory/address_map.h"
 
-#include <assert.h>
-
 #include "base/os/memory.h"
 #include "core/common/locks.h"
 

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/numbers.h"
 #include "core/common/sized.h"
 #include "core/device/current.h"
 #include "core/memory/import.h"
@@ -13,10 +14,6 @@
 
 // The epoch of a block that earlier work may be using. No device ever reaches it.
 static const uint64_t EPOCH_INHERITED = UINT64_MAX;
-
-static size_t aligned_size(const anydev_device *device, size_t size) {
-  return (size + device->alignment - 1) & ~(device->alignment - 1);
-}
 
 // It has a result so that calling it can be the last thing that an alloc does.
 static SLOW_PATH anydev_status count_live(const struct block *block, int64_t change) {
@@ -53,7 +50,7 @@ static SLOW_PATH anydev_status alloc_from_pool(anydev_device *device, anydev_mem
   TRY(check_request(device, kind, size, pointer));
   if (size == 0) return ANYDEV_OK;
   struct block *block;
-  TRY(supply_block(device, kind, aligned_size(device, size), &block));
+  TRY(supply_block(device, kind, round_up(size, device->alignment), &block));
   return hand_out(block, size, timeline_epoch(device), pointer);
 }
 
@@ -62,7 +59,7 @@ anydev_status anydev_alloc(anydev_device *device, anydev_memory_kind kind, size_
   if (LIKELY(device && pointer && (unsigned)kind < KIND_COUNT && size - 1 < SMALL_MAX &&
              atomic_load_explicit(&device->state, memory_order_relaxed) == DEVICE_OPEN)) {
     struct block *block =
-        thread_cache_take(device, kind, size_class_of(aligned_size(device, size)));
+        thread_cache_take(device, kind, size_class_of(round_up(size, device->alignment)));
     if (LIKELY(block)) return hand_out(block, size, timeline_epoch(device), pointer);
   }
   return alloc_from_pool(device, kind, size, pointer);
@@ -72,7 +69,7 @@ anydev_status memory_alloc_in_order(struct stash *stash, anydev_memory_kind kind
                                     void **pointer) {
   anydev_device *device = stash->device;
   TRY(check_request(device, kind, size, pointer));
-  struct block *block = size ? stash_take(stash, kind, aligned_size(device, size)) : NULL;
+  struct block *block = size ? stash_take(stash, kind, round_up(size, device->alignment)) : NULL;
   if (block) return hand_out(block, size, EPOCH_INHERITED, pointer);
   return anydev_alloc(device, kind, size, pointer);
 }

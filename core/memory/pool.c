@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/numbers.h"
 #include "core/common/error.h"
 #include "core/common/locks.h"
 #include "core/memory/address_map.h"
@@ -46,15 +47,11 @@ static void adjust(_Atomic size_t *counter, size_t added, size_t removed) {
   atomic_store_explicit(counter, peek(counter) + added - removed, memory_order_relaxed);
 }
 
-static size_t larger(size_t left, size_t right) {
-  return left > right ? left : right;
-}
-
 anydev_status pool_create(anydev_device *device) {
   struct pool *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
   size_t memory = device->info.memory_bytes ? device->info.memory_bytes : (size_t)1 << 30;
-  created->pressure_limit = larger(memory / 4, ALWAYS_KEPT);
+  created->pressure_limit = MAX(memory / 4, ALWAYS_KEPT);
   os_mutex_init(&created->lock, RANK_POOL);
   os_mutex_init(&created->mirror_lock, RANK_MIRROR);
   for (int kind = 0; kind < KIND_COUNT; kind++) {
@@ -95,7 +92,7 @@ static struct block *take_blocks(struct pool *pool, struct slab *slab, unsigned 
     list_append(&pool->busy_slabs, &slab->use_link);
     adjust(&pool->idle_bytes, 0, slab->size);
     size_t busy_bytes = pool->reserved_bytes - peek(&pool->idle_bytes);
-    pool->peak_busy_bytes = larger(pool->peak_busy_bytes, busy_bytes);
+    pool->peak_busy_bytes = MAX(pool->peak_busy_bytes, busy_bytes);
   }
   struct block *chain = slab->free_blocks;
   struct block *last = chain;
@@ -143,7 +140,7 @@ static struct slab *find_slab(struct pool *pool, anydev_memory_kind kind, size_t
 static void account(struct pool *pool, const struct slab *slab, int sign) {
   size_t bytes = (size_t)sign * slab->size;
   pool->reserved_bytes += bytes;
-  pool->peak_reserved_bytes = larger(pool->peak_reserved_bytes, pool->reserved_bytes);
+  pool->peak_reserved_bytes = MAX(pool->peak_reserved_bytes, pool->reserved_bytes);
   bool has_device_copy = slab->mirrors && slab->driver.size;
   if (slab->kind != ANYDEV_MEMORY_HOST || has_device_copy) pool->device_bytes += bytes;
   if (slab->size_class < SMALL_CLASS_COUNT) {
@@ -253,14 +250,14 @@ static struct slab_plan plan_slab(const anydev_device *device, anydev_memory_kin
     if (bytes + plan.block_size > limit) bytes = GRANULE;
     plan.block_count = (unsigned)((bytes + plan.block_size - 1) / plan.block_size);
   } else {
-    size_t stepped = (size + LARGE_STEP - 1) & ~(size_t)(LARGE_STEP - 1);
+    size_t stepped = round_up(size, LARGE_STEP);
     if (stepped < plan.block_size) plan.block_size = stepped;
     if (plan.block_size > limit) plan.block_size = size;
   }
   // Idle slabs may take the pool to an eighth above the most that was ever in use.
   size_t busy = pool->reserved_bytes - peek(&pool->idle_bytes) + plan.block_size * plan.block_count;
-  size_t peak = larger(pool->peak_busy_bytes, busy);
-  plan.idle_bytes_to_keep = larger(peak + peak / 8 - busy, ALWAYS_KEPT);
+  size_t peak = MAX(pool->peak_busy_bytes, busy);
+  plan.idle_bytes_to_keep = MAX(peak + peak / 8 - busy, ALWAYS_KEPT);
   os_unlock(&pool->lock);
   return plan;
 }

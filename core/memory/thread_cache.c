@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/numbers.h"
 #include "core/common/locks.h"
 #include "core/common/thread_exit.h"
 #include "core/memory/pool.h"
@@ -15,9 +16,7 @@ static os_mutex lock = OS_MUTEX_INIT(RANK_THREAD_CACHES);
 static struct list all_caches = {&all_caches, &all_caches};
 
 unsigned thread_cache_capacity(size_t block_size) {
-  size_t count = BIN_BYTES / block_size;
-  if (count < MIN_BIN_BLOCKS) return MIN_BIN_BLOCKS;
-  return count < MAX_BIN_BLOCKS ? (unsigned)count : MAX_BIN_BLOCKS;
+  return (unsigned)MIN(MAX(BIN_BYTES / block_size, MIN_BIN_BLOCKS), MAX_BIN_BLOCKS);
 }
 
 static void empty(struct device_cache *cache) {

@@ -1,4 +1,5 @@
 // Routing a copy: to the queue's plugin if it can reach both ends, and otherwise through the host.
+#include "base/numbers.h"
 #include "core/device/current.h"
 #include "core/queue/direct_copy.h"
 #include "core/queue/queue.h"
@@ -22,7 +23,7 @@ static anydev_status bounce(anydev_queue *queue, char *to, const char *from, siz
   TRY(anydev_queue_alloc(queue, ANYDEV_MEMORY_DEVICE, chunk, &temporary));
   anydev_status status = ANYDEV_OK;
   for (size_t done = 0; status == ANYDEV_OK && done < size; done += chunk) {
-    size_t length = size - done < chunk ? size - done : chunk;
+    size_t length = MIN(size - done, chunk);
     status = anydev_copy(queue, temporary, from + done, length);
     if (status == ANYDEV_OK) status = anydev_copy(queue, to + done, temporary, length);
   }

@@ -1,6 +1,7 @@
 // Filling memory: by the plugin if it can, and otherwise with copies of the repeated pattern.
 #include <string.h>
 
+#include "base/numbers.h"
 #include "core/device/current.h"
 #include "core/memory/pool.h"
 #include "core/queue/mirror.h"
@@ -61,7 +62,7 @@ static anydev_status fill_with_copies(anydev_queue *queue, const struct fill *fi
   }
   anydev_status status = ANYDEV_OK;
   for (size_t done = 0; status == ANYDEV_OK && done < size; done += strip_size) {
-    size_t length = size - done < strip_size ? size - done : strip_size;
+    size_t length = MIN(size - done, strip_size);
     status = anydev_copy(queue, fill->region.address + done, strip, length);
   }
   anydev_free(strip);

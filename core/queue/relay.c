@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "core/queue/direct_copy.h"
 #include "core/queue/queue.h"
 #include "core/queue/staging.h"
@@ -75,7 +76,7 @@ static void *run_lane(void *context) {
   while (lane->failure.status == ANYDEV_OK) {
     size_t offset = atomic_fetch_add_explicit(&relay->next, relay->chunk, memory_order_relaxed);
     if (offset >= relay->size) return NULL;
-    size_t size = relay->size - offset < relay->chunk ? relay->size - offset : relay->chunk;
+    size_t size = MIN(relay->size - offset, relay->chunk);
     failure_keep(&lane->failure, move_chunk(lane, offset, size));
   }
   atomic_store_explicit(&relay->next, relay->size, memory_order_relaxed);
@@ -107,11 +108,9 @@ static void close_lane(struct lane *lane) {
 
 // Two lanes overlap two devices' work even on one processor.
 static size_t count_lanes(size_t size) {
-  size_t count = size / BYTES_PER_LANE;
-  size_t most = os_processor_count();
-  if (most < 2) most = 2;
-  if (most > MAX_SPARE_QUEUES) most = MAX_SPARE_QUEUES;
-  return count < 1 ? 1 : count < most ? count : most;
+  size_t processors = os_processor_count();
+  size_t most = MIN(MAX(processors, 2), MAX_SPARE_QUEUES);
+  return MIN(MAX(size / BYTES_PER_LANE, 1), most);
 }
 
 // A driver reads only its own pinned memory at full speed, so between two of those a copy by the

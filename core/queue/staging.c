@@ -1,5 +1,6 @@
 #include "core/queue/staging.h"
 
+#include "base/numbers.h"
 #include "core/queue/queue.h"
 #include "core/queue/sync.h"
 
@@ -10,7 +11,7 @@ size_t staging_chunk(const anydev_device *device, size_t size) {
   while (chunk > device->info.max_alloc_bytes / 4 && chunk > device->alignment) {
     chunk /= 2;
   }
-  return size < chunk ? size : chunk;
+  return MIN(size, chunk);
 }
 
 anydev_status staging_borrow_queue(anydev_device *device, anydev_queue **queue) {

@@ -2,8 +2,6 @@
 #ifndef ANYDEV_CORE_RNG_ENGINE_H
 #define ANYDEV_CORE_RNG_ENGINE_H
 
-#include <assert.h>
-
 #include "anydev/rng.h"
 #include "base/list.h"
 #include "base/os/lock.h"

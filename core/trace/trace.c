@@ -5,22 +5,23 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/escape.h"
 #include "base/os/process.h"
 #include "base/os/thread.h"
 #include "core/common/error.h"
 #include "core/common/locks.h"
 #include "core/common/log.h"
 #include "core/trace/file.h"
-#include "core/trace/json.h"
 
 enum {
   // The format has only threads, so a queue poses as one, with an id that Linux never gives out.
   FIRST_QUEUE_ID = 1 << 23,
   QUEUE_IDS = 1 << 30,
+  JSON_MAX_TEXT = 256, // longer text is cut
 };
 
 // The most that is written at once: a process's name, a track's, and a slice with four texts.
-_Static_assert(8 * JSON_TEXT_ROOM <= TRACE_FILE_ROOM, "an event may not fit");
+_Static_assert(8 * JSON_GROWTH * JSON_MAX_TEXT <= TRACE_FILE_ROOM, "an event may not fit");
 
 atomic_bool trace_is_enabled;
 
@@ -34,7 +35,30 @@ static bool is_exiting;
 static OS_THREAD_LOCAL unsigned thread_id; // 0 until the thread's track has been named
 static OS_THREAD_LOCAL bool is_writing;
 
-// ---- Events as text
+// ---- Events as text. Each function writes JSON, whatever the locale, and returns its end.
+
+static char *json_put_text(char *at, const char *text) {
+  return escape_json(at, text, JSON_MAX_TEXT);
+}
+
+static char *json_put_number(char *at, uint64_t number) {
+  char digits[20];
+  size_t count = 0;
+  do {
+    digits[sizeof digits - ++count] = (char)('0' + number % 10);
+    number /= 10;
+  } while (number);
+  return mempcpy(at, digits + sizeof digits - count, count);
+}
+
+static char *json_put_microseconds(char *at, uint64_t nanoseconds) {
+  at = json_put_number(at, nanoseconds / 1000);
+  *at++ = '.';
+  for (unsigned place = 100; place; place /= 10) {
+    *at++ = (char)('0' + nanoseconds / place % 10);
+  }
+  return at;
+}
 
 static char *put_head(char *at, char phase, unsigned track) {
   at = stpcpy(at, ",\n{\"ph\":\"");

@@ -1,5 +1,6 @@
 // The stacks or variables of work-items that meet at barriers. Each thread keeps one mapping for
-// them, of which only the pages that are touched take memory.
+// them, of which only the pages that are touched take memory. Guard pages would take two mappings
+// for each stack, so there are none: stacks are sized from the compiler's report of its frames.
 #include "base/os/memory.h"
 #include "base/os/thread.h"
 #include "plugins/cpu/module.h"

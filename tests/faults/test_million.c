@@ -70,7 +70,7 @@ START_TEST(costs_grow_in_proportion) {
     ck_assert_int_le((long)stats.driver_allocs, slabs);
     ck_assert_int_le(injector.requested_bytes - requested_bytes,
                      count * uses[_i].bookkeeping_bytes);
-    // One each for the slab, its twin and its bookkeeping, and a sanitizer's shadows of those.
+    // One each for the slab, its device copy and its bookkeeping, and a sanitizer's shadows of those.
     ck_assert_int_le(count_mappings() - mappings, 8 * slabs);
   }
   for (size_t i = 0; i < MILLION; i++) {

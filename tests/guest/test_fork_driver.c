@@ -33,7 +33,7 @@ static void check_devices(void (*check)(anydev_device *)) {
 // The same library under a second name.
 static void set_up(void) {
   const char *path = format("%s/libanydev_%s.so", PLUGIN_FOLDER, backend());
-  use_backend(format("[plugin twin]\npath = %s\n%s", backend_is("fake") ? FAKE_PLUGIN : path,
+  use_backend(format("[plugin alias]\npath = %s\n%s", backend_is("fake") ? FAKE_PLUGIN : path,
                      backend_is("cuda") ? "loader = " FAKE_CUDA : ""));
 }
 

@@ -137,24 +137,24 @@ def test_an_import_stays_ordered_when_a_larger_one_at_its_address_goes(cpu):
 
 
 def test_a_tensor_can_be_imported_on_two_devices(tmp_path):
-    config = tmp_path / "twin.conf"
+    config = tmp_path / "alias.conf"
     plugin = BUILD / "lib" / "anydev" / "libanydev_cpu.so"
-    config.write_text(f"[anydev]\nbackend = cpu, twin\n[plugin twin]\npath = {plugin}\n")
+    config.write_text(f"[anydev]\nbackend = cpu, alias\n[plugin alias]\npath = {plugin}\n")
     code = """
         import weakref
-        cpu, twin = anydev.device("cpu:0"), anydev.device("twin:0")
+        cpu, alias = anydev.device("cpu:0"), anydev.device("alias:0")
         values = np.ones(4, np.float32)
-        first = anydev.from_dlpack(values, queue=twin.default_queue)
+        first = anydev.from_dlpack(values, queue=alias.default_queue)
         second = anydev.from_dlpack(values)
-        assert (first.device, second.device) == (twin, cpu)
+        assert (first.device, second.device) == (alias, cpu)
         for array in (first, second, first):
             rig.kernel(array.device, "affine").launch(4, array, 2, 1)
         del array, second
-        rig.kernel(twin, "affine").launch(4, first, 2, 1)
+        rig.kernel(alias, "affine").launch(4, first, 2, 1)
         assert first.to_numpy().tolist() == values.tolist() == [31] * 4
         is_alive = weakref.ref(values)
         del first, values
-        cpu.sync(), twin.sync()
+        cpu.sync(), alias.sync()
         assert is_alive() is None
     """
     run_python(code, ANYDEV_CONFIG=str(config))

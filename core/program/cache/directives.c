@@ -87,17 +87,6 @@ anydev_status directives_find_includes(char *text, directive_visitor visit, void
 
 // ---- Options
 
-// `word` has room for the rest of the options. It is "" at their end.
-static const char *take_word(const char **rest, char *word) {
-  *rest += strspn(*rest, WORD_BLANKS);
-  word[read_word(rest, word)] = '\0';
-  return word;
-}
-
-static bool starts_with(const char *word, const char *prefix) {
-  return strncmp(word, prefix, strlen(prefix)) == 0;
-}
-
 // These name files, change the search in other ways, or pass on options that might.
 static bool hides_inputs(const char *word) {
   static const char *const prefixes[] = {
@@ -106,22 +95,23 @@ static bool hides_inputs(const char *word) {
       "--pch", "-use-pch", "--use-pch",      "-pch",      "--config", "--options", "-fprofile",
   };
   for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-    if (starts_with(word, prefixes[i])) return true;
+    if (text_starts_with(word, prefixes[i])) return true;
   }
   return false;
 }
 
 // NULL if `word` is another option.
-static const char *take_folder(char *word, const char **rest) {
-  if (strcmp(word, "-I") == 0 || strcmp(word, "--include-path") == 0) return take_word(rest, word);
-  if (starts_with(word, "-I")) return word + strlen("-I");
-  return starts_with(word, "--include-path=") ? word + strlen("--include-path=") : NULL;
+static const char *take_folder(const char *word, char **rest) {
+  if (strcmp(word, "-I") == 0 || strcmp(word, "--include-path") == 0) {
+    const char *next = cut_word(rest);
+    return next ? next : "";
+  }
+  if (text_starts_with(word, "-I")) return word + strlen("-I");
+  return text_starts_with(word, "--include-path=") ? word + strlen("--include-path=") : NULL;
 }
 
-static anydev_status read_options(const char *rest, char *word, directive_visitor visit,
-                                  void *context) {
-  while (*rest) {
-    take_word(&rest, word);
+static anydev_status read_options(char *rest, directive_visitor visit, void *context) {
+  for (const char *word; (word = cut_word(&rest));) {
     const char *folder = take_folder(word, &rest);
     if (!folder && hides_inputs(word)) return fail_unsure("an option that may read files", word);
     if (!folder) continue;
@@ -138,8 +128,8 @@ anydev_status directives_find_folders(const char *options, directive_visitor vis
   TRY(check_words(options, outside_inputs));
   if (strpbrk(options, "\f\v"))
     return fail_unsure("a blank that only some compilers split at", options);
-  char *word = malloc(strlen(options) + 1);
-  anydev_status status = word ? read_options(options, word, visit, context) : fail_no_memory();
-  free(word);
+  char *copy = strdup(options);
+  anydev_status status = copy ? read_options(copy, visit, context) : fail_no_memory();
+  free(copy);
   return status;
 }

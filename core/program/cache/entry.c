@@ -50,13 +50,12 @@ static int compare_newest_first(const void *left_entry, const void *right_entry)
 static void evict(const struct store *store, uint64_t max_bytes) {
   struct buffer list = {0};
   entries_list(store, &list);
-  struct store_file *entries = BUFFER_ITEMS(&list, struct store_file);
   size_t count = BUFFER_COUNT(&list, struct store_file);
-  if (count) qsort(entries, count, sizeof *entries, compare_newest_first);
+  if (count) qsort(list.data, count, sizeof(struct store_file), compare_newest_first);
   uint64_t total = 0;
-  for (size_t i = 0; i < count; i++) {
-    total += entries[i].size;
-    if (total > max_bytes) store_remove(store, entries[i].name);
+  BUFFER_FOR_EACH (struct store_file, entry, &list) {
+    total += entry->size;
+    if (total > max_bytes) store_remove(store, entry->name);
   }
   buffer_free(&list);
 }

@@ -1,6 +1,8 @@
 // A Level Zero driver for tests, loaded by the real loader through ZE_ENABLE_ALT_DRIVERS. It is not
 // hardware: it runs SPIR-V by handing it to PoCL. It takes every liberty that the specification
 // allows a GPU, and prints "violation" and fails a call that the specification does not allow.
+// It hides device memory from the host, refuses to free what a queued command could reach, checks
+// each stype, wraps its timer and counts leaks.
 //
 //   ZE_TEST_API            the minor version of the API that it presents (default 3)
 //   ZE_TEST_DEVICES        how many it has (default 1); the second is another model, without
