@@ -1,8 +1,7 @@
 // A growing run of bytes with a NUL after it, which also serves as an array of any type. It starts
 // zeroed. Running out of memory is noted and later writes do nothing, so callers check once, at the
 // end.
-#ifndef ANYDEV_BASE_BUFFER_H
-#define ANYDEV_BASE_BUFFER_H
+#pragma once
 
 #include "base/text.h"
 
@@ -47,5 +46,3 @@ static inline struct slice buffer_slice(const struct buffer *buffer) {
   for (type *item = BUFFER_ITEMS(buffer, type); \
        item && (const char *)item < (buffer)->data + (buffer)->size; item++)
 // NOLINTEND(bugprone-macro-parentheses)
-
-#endif

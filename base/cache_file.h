@@ -1,7 +1,6 @@
 // The files of a cache. Each is named by a key, and is a container that holds the key and then its
 // contents, so that a damaged or misplaced file is never taken for a good one.
-#ifndef ANYDEV_BASE_CACHE_FILE_H
-#define ANYDEV_BASE_CACHE_FILE_H
+#pragma once
 
 #include "base/container.h"
 #include "base/hash.h"
@@ -26,5 +25,3 @@ const char *cache_file_open(const struct cache_kind *kind, struct digest key, st
 // Removes the wanted files that were last used before a date. Returns as a store's functions do.
 int cache_files_remove(const struct store *store, bool (*is_wanted)(const char *name),
                        uint64_t date_ns);
-
-#endif

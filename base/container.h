@@ -1,7 +1,6 @@
 // The wrapping of every file that anydev stores: 8 bytes of magic, a version, the contents, and a
 // checksum of all that comes before it. Both numbers are as in wire.h.
-#ifndef ANYDEV_BASE_CONTAINER_H
-#define ANYDEV_BASE_CONTAINER_H
+#pragma once
 
 #include "base/wire.h"
 
@@ -14,5 +13,3 @@ void container_end(struct buffer *file);
 // False if the file is of another kind, truncated or damaged. `contents` points into it.
 bool container_open(struct slice file, const char *magic, uint64_t *version,
                     struct wire_reader *contents);
-
-#endif

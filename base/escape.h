@@ -1,6 +1,5 @@
 // Writing text that came from a driver, a file or the user, so that it stays text.
-#ifndef ANYDEV_BASE_ESCAPE_H
-#define ANYDEV_BASE_ESCAPE_H
+#pragma once
 
 #include <stdio.h>
 
@@ -16,5 +15,3 @@ char *escape_json(char *at, const char *text, size_t limit);
 // \x1b. The second keeps line breaks.
 void print_text(FILE *stream, const char *text);
 void print_lines(FILE *stream, const char *text);
-
-#endif

@@ -1,8 +1,7 @@
 // A stretch of code that any number of threads may be in at once, and that a fork or exit should
 // not cut in half, such as loading a library. A lock held throughout would not do: a library's
 // constructor, which runs under the loader's own lock, may come to the same stretch.
-#ifndef ANYDEV_BASE_GATE_H
-#define ANYDEV_BASE_GATE_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -36,5 +35,3 @@ static inline void gate_close(struct gate *gate, uint64_t timeout_ns) {
 static inline void gate_open(struct gate *gate) {
   os_unlock(&gate->entrance);
 }
-
-#endif

@@ -1,6 +1,5 @@
 // Fast hashes, against accidents and not attacks. Saved files contain them, so they never change.
-#ifndef ANYDEV_BASE_HASH_H
-#define ANYDEV_BASE_HASH_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,5 +18,3 @@ struct digest digest_of(const void *data, size_t size);
 static inline bool digest_equal(struct digest left, struct digest right) {
   return left.high == right.high && left.low == right.low;
 }
-
-#endif

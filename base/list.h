@@ -1,6 +1,5 @@
 // An intrusive, circular, doubly linked list. A head is a node that belongs to no element.
-#ifndef ANYDEV_BASE_LIST_H
-#define ANYDEV_BASE_LIST_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -50,5 +49,3 @@ static inline struct list *list_pop(struct list *head) {
   list_init(node);
   return node;
 }
-
-#endif

@@ -1,6 +1,5 @@
 // Small macros that any file may want.
-#ifndef ANYDEV_BASE_MACROS_H
-#define ANYDEV_BASE_MACROS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -20,5 +19,3 @@
 #define SLOW_PATH __attribute__((noinline))
 #define HOT_PATH __attribute__((hot)) // such functions lie together, on few pages
 #define CACHE_LINE 64
-
-#endif

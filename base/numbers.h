@@ -1,6 +1,5 @@
 // Small arithmetic.
-#ifndef ANYDEV_BASE_NUMBERS_H
-#define ANYDEV_BASE_NUMBERS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -20,5 +19,3 @@ static inline size_t largest_divisor(size_t number, size_t most) {
   }
   return divisor;
 }
-
-#endif

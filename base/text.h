@@ -1,10 +1,8 @@
 // String helpers. They treat text as ASCII plus opaque bytes, whatever the application's locale.
-#ifndef ANYDEV_BASE_TEXT_H
-#define ANYDEV_BASE_TEXT_H
+#pragma once
 
 #include <stdarg.h>
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #include "base/macros.h"
@@ -71,5 +69,3 @@ char *slice_copy(struct slice slice);
 char *slice_copy_lower(struct slice slice);
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
-
-#endif

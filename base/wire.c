@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/text.h"
-
 enum { NUMBER_SIZE = 8 };
 
 void wire_put_number(struct buffer *writer, uint64_t number) {

@@ -2,10 +2,7 @@
 // significant first. Bytes follow their count. A string is bytes that end with a NUL.
 //
 // Both directions note a failure and carry on harmlessly, so callers check once, at the end.
-#ifndef ANYDEV_BASE_WIRE_H
-#define ANYDEV_BASE_WIRE_H
-
-#include <stdint.h>
+#pragma once
 
 #include "base/buffer.h"
 
@@ -23,5 +20,3 @@ uint64_t wire_get_number(struct wire_reader *reader);
 struct slice wire_get_bytes(struct wire_reader *reader);
 const char *wire_get_string(struct wire_reader *reader);
 struct slice wire_take(struct wire_reader *reader, uint64_t size); // bytes that follow no count
-
-#endif

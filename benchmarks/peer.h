@@ -1,6 +1,5 @@
 // What the programs that race anydev against a peer share. tools/compare builds and runs them.
-#ifndef ANYDEV_BENCHMARKS_PEER_H
-#define ANYDEV_BENCHMARKS_PEER_H
+#pragma once
 
 #include <anydev/anydev.h>
 #include <stdio.h>
@@ -32,5 +31,3 @@ static inline void race_and_print(struct race *race) {
   puts("]}");
   fflush(stdout);
 }
-
-#endif

@@ -1,6 +1,5 @@
 // anydev's side of a race for random floats.
-#ifndef ANYDEV_BENCHMARKS_RANDOM_H
-#define ANYDEV_BENCHMARKS_RANDOM_H
+#pragma once
 
 #include <anydev/rng.h>
 #include <stdbool.h>
@@ -23,5 +22,3 @@ static inline void draw_our_floats(void *context, size_t repeats) {
   }
   MUST(anydev_queue_sync(ours->queue));
 }
-
-#endif

@@ -1,6 +1,5 @@
 // The subcommands of `anydev`, and the request that each is given.
-#ifndef ANYDEV_CLI_COMMAND_H
-#define ANYDEV_CLI_COMMAND_H
+#pragma once
 
 #include <anydev/anydev.h>
 #include <stdbool.h>
@@ -30,5 +29,3 @@ enum exit_code run_doctor(const struct request *request);
 enum exit_code run_conform(const struct request *request);
 enum exit_code run_bench(const struct request *request);
 enum exit_code run_cache(const struct request *request);
-
-#endif

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "base/macros.h"
 #include "base/os/worker.h"
 #include "cli/command.h"
 #include "cli/json.h"

@@ -1,6 +1,5 @@
 // Writes one indented JSON document to stdout. `key` is NULL outside an object.
-#ifndef ANYDEV_CLI_JSON_H
-#define ANYDEV_CLI_JSON_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,5 +14,3 @@ void json_number(const char *key, uint64_t value);
 void json_real(const char *key, double value); // finite
 void json_index(const char *key, int value);   // a negative one gives null
 void json_bool(const char *key, bool value);
-
-#endif

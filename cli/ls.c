@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "base/macros.h"
 #include "cli/command.h"
 #include "cli/json.h"
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/macros.h"
 #include "cli/command.h"
 
 enum option_id { DEVICE, BESIDE, PLUGIN, ALL, ONLY, QUICK, TIMEOUT, CLEAR, JSON, OPTION_COUNT };

@@ -1,6 +1,5 @@
 // All the cases of the suite, grouped by what they check.
-#ifndef ANYDEV_CONFORMANCE_CAPABILITIES_H
-#define ANYDEV_CONFORMANCE_CAPABILITIES_H
+#pragma once
 
 #include "conformance/suite.h"
 
@@ -14,5 +13,3 @@ extern const struct capability capabilities[]; // likewise
 // The cases of all capabilities in turn, and then NULL. If the first fails, so would all the
 // others.
 const struct behaviour *behaviour_get(size_t index);
-
-#endif

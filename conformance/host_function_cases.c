@@ -1,7 +1,6 @@
 // Kernels that are C functions. They are also the one portable way to make queued work fail.
 #include <string.h>
 
-#include "base/macros.h"
 #include "conformance/suite.h"
 
 // The table is gone by the time that the kernel runs.

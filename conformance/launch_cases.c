@@ -1,7 +1,6 @@
 // Ranges, arguments, and the memory that kernels see.
 #include <string.h>
 
-#include "base/macros.h"
 #include "conformance/suite.h"
 
 static void a_kernel_writes_every_kind_of_memory(struct fixture *f) {

@@ -1,7 +1,6 @@
 // Allocating, querying and freeing.
 #include <string.h>
 
-#include "base/macros.h"
 #include "conformance/suite.h"
 
 static anydev_pool_stats stats_of(anydev_device *device) {

@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/macros.h"
 #include "base/os/scratch.h"
 #include "conformance/spirv_iota.h"
 #include "conformance/suite.h"

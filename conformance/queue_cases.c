@@ -1,5 +1,4 @@
 // Order, events, time and lifetimes.
-#include "base/macros.h"
 #include "base/os/clock.h"
 #include "conformance/suite.h"
 

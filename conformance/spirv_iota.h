@@ -2,8 +2,7 @@
 //   kernel void iota(global uint *out, uint first) {
 //     out[get_global_id(0)] = first + get_global_id(0);
 //   }
-#ifndef ANYDEV_CONFORMANCE_SPIRV_IOTA_H
-#define ANYDEV_CONFORMANCE_SPIRV_IOTA_H
+#pragma once
 
 #include <stdint.h>
 
@@ -40,5 +39,3 @@ static const uint32_t spirv_iota[] = {
     BARE_OP(253), BARE_OP(56),        //   return, end
 };
 // clang-format on
-
-#endif

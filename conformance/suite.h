@@ -1,8 +1,7 @@
 // The behaviour that every backend shares, written once for `anydev conform` and for the tests. The
 // cases use the public API alone and no test framework. A failed expectation ends its case, and the
 // fixture releases what it handed out.
-#ifndef ANYDEV_CONFORMANCE_SUITE_H
-#define ANYDEV_CONFORMANCE_SUITE_H
+#pragma once
 
 #include <anydev/anydev.h>
 #include <stdbool.h>
@@ -103,5 +102,3 @@ uint32_t slow_rounds(struct fixture *fixture);
 
 // Reads `count` words back through the queue, and expects first, first + 1 and so on.
 void expect_sequence(anydev_queue *queue, const void *words, size_t count, uint32_t first);
-
-#endif

@@ -1,7 +1,6 @@
 // Copies and fills, on one device and with its partners.
 #include <string.h>
 
-#include "base/macros.h"
 #include "conformance/suite.h"
 
 static unsigned char *new_noise(size_t size, uint32_t seed) {

@@ -30,12 +30,11 @@ static const char *const saved_forms[] = {
         "acme") "name0 = 'R2 #2'\n",
 };
 
-START_TEST(a_file_works_however_it_was_saved) {
+TABLE_TEST(a_file_works_however_it_was_saved, saved_forms) {
   use_config(saved_forms[_i]);
   ck_assert_str_eq(listed_ids(), "acme:0");
   ck_assert_str_eq(anydev_device_get_info(anydev_default_device())->name, "R2 #2");
 }
-END_TEST
 
 static const struct {
   const char *text, *message;
@@ -86,25 +85,23 @@ static const struct {
     {"[plugin cpu]\ncompiler = $UNSET_HERE/bin/c++\n", "test.conf:2: in the path"},
 };
 
-START_TEST(a_mistake_gets_its_file_line_and_cause) {
+TABLE_TEST(a_mistake_gets_its_file_line_and_cause, mistakes) {
   use_config(mistakes[_i].text);
   ASSERT_ERROR(start(), CONFIG, mistakes[_i].message);
   ASSERT_ERROR(anydev_queue_sync(anydev_default_queue(anydev_get_device())), CONFIG,
                mistakes[_i].message);
 }
-END_TEST
 
 static const struct {
   char bytes[12];
 } utf16_files[] = {{"\xff\xfe[\0a\0n\0"}, {"\xfe\xff\0[\0a\0n"}, {"[\0a\0n\0y\0"}};
 
-START_TEST(utf16_is_named_as_such) {
+TABLE_TEST(utf16_is_named_as_such, utf16_files) {
   setenv("ANYDEV_CONFIG", write_bytes("wide.conf", utf16_files[_i].bytes, 8), 1);
   ASSERT_ERROR(start(), CONFIG, "wide.conf:1: the file is UTF-16");
 }
-END_TEST
 
-START_TEST(a_path_is_relative_to_its_file_and_may_have_spaces_and_accents) {
+TEST(a_path_is_relative_to_its_file_and_may_have_spaces_and_accents) {
   const char *folder = "my caf\xc3\xa9#1";
   write_text(format("%s/a.conf", folder), "[plugin acme]\npath = d\xc3\xa9j\xc3\xa0 vu.so\n");
   ck_assert(symlink(FAKE_PLUGIN, scratch_path(format("%s/d\xc3\xa9j\xc3\xa0 vu.so", folder))) == 0);
@@ -112,7 +109,6 @@ START_TEST(a_path_is_relative_to_its_file_and_may_have_spaces_and_accents) {
   setenv("ANYDEV_CONFIG", format("%s:%s/a.conf", ONLY_CPU_CONFIG, folder), 1);
   ck_assert_str_eq(listed_ids(), "acme:0 cpu:0");
 }
-END_TEST
 
 static const char *cache_folder(void) {
   static anydev_cache_info info = {.struct_size = sizeof info};
@@ -142,7 +138,7 @@ static const struct {
     {"./~", "./~", "work/./~"},
 };
 
-START_TEST(a_path_may_have_a_tilde_and_variables) {
+LOOP_TEST(a_path_may_have_a_tilde_and_variables, 3 * COUNT_OF(paths)) {
   const char *text = paths[_i / 3].text;
   move_apart();
   if (_i % 3 == 0) use_config(format("[anydev]\ncache_dir = %s\n", text));
@@ -152,9 +148,8 @@ START_TEST(a_path_may_have_a_tilde_and_variables) {
   ck_assert_str_eq(cache_folder(),
                    scratch_path(_i % 3 ? paths[_i / 3].from_variable : paths[_i / 3].from_file));
 }
-END_TEST
 
-START_TEST(a_tilde_without_home_or_with_a_name_comes_from_the_user_database) {
+LOOP_TEST(a_tilde_without_home_or_with_a_name_comes_from_the_user_database, 2) {
   const struct passwd *user = getpwuid(getuid());
   if (!_i) unsetenv("HOME");
   setenv("ANYDEV_CACHE_DIR", format("~%s/kc", _i && user ? user->pw_name : ""), 1);
@@ -164,9 +159,8 @@ START_TEST(a_tilde_without_home_or_with_a_name_comes_from_the_user_database) {
     ASSERT_ERROR(start(), CONFIG, "set HOME");
   }
 }
-END_TEST
 
-START_TEST(configs_plugins_and_traces_are_found_from_home) {
+LOOP_TEST(configs_plugins_and_traces_are_found_from_home, 2) {
   move_apart();
   ck_assert(symlink(FAKE_PLUGIN, scratch_path("100%/acme.so")) == 0);
   write_text("100%/a.conf", "[plugin acme]\npath = ~/acme.so\n");
@@ -178,17 +172,15 @@ START_TEST(configs_plugins_and_traces_are_found_from_home) {
   ck_assert_str_eq(listed_ids(), "acme:0 cpu:0");
   ck_assert(access(scratch_path(format("100%%/%d-me.json", getpid())), F_OK) == 0);
 }
-END_TEST
 
-START_TEST(a_plugins_own_path_is_found_from_home) {
+TEST(a_plugins_own_path_is_found_from_home) {
   ck_assert(symlink("/bin/true", scratch_path("c++")) == 0);
   use_config("[plugin cpu]\ncompiler = ~/c++\n");
   ck_assert(anydev_device_get_info(device_named("cpu:0"))->formats &
             ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C));
 }
-END_TEST
 
-START_TEST(a_path_that_is_not_used_is_no_mistake) {
+TEST(a_path_that_is_not_used_is_no_mistake) {
   use_config(
       "[anydev]\ncache_dir = $UNSET_HERE/kc\n[plugin off]\npath = ~no-such-user/a.so\nenabled = "
       "no\n");
@@ -196,9 +188,8 @@ START_TEST(a_path_that_is_not_used_is_no_mistake) {
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ck_assert_str_eq(anydev_last_error(), "");
 }
-END_TEST
 
-START_TEST(another_makers_plugin_keeps_its_own_keys_and_values) {
+TEST(another_makers_plugin_keeps_its_own_keys_and_values) {
   use_config(FAKE("a") "verbose = 3\nthreads = 2\nname0 = ~$HOME costs $5\n" //
              DECLARING("b") "tiles = 2\n"                                    //
              "[plugin cpu]\ncache_dir = /tmp\ncache_dir =\n");
@@ -210,9 +201,8 @@ START_TEST(another_makers_plugin_keeps_its_own_keys_and_values) {
   ASSERT_CONTAINS(read_file(log, NULL), "plugin b does not declare the key \"tiles\"");
   ck_assert_str_eq(anydev_device_get_info(device_named("a:0"))->name, "~$HOME costs $5");
 }
-END_TEST
 
-START_TEST(the_users_folder_applies_key_by_key_in_sorted_order) {
+LOOP_TEST(the_users_folder_applies_key_by_key_in_sorted_order, 2) {
   const char *base = _i ? "xdg/anydev" : ".config/anydev";
   if (_i) setenv("XDG_CONFIG_HOME", scratch_path("xdg"), 1);
   unsetenv("ANYDEV_CONFIG");
@@ -225,9 +215,8 @@ START_TEST(the_users_folder_applies_key_by_key_in_sorted_order) {
   ck_assert_str_eq(anydev_device_get_info(device_named("acme:0"))->name, "main");
   ck_assert_str_eq(anydev_device_get_info(device_named("acme:1"))->name, "late");
 }
-END_TEST
 
-START_TEST(anydev_config_stands_in_for_the_users_folder) {
+TEST(anydev_config_stands_in_for_the_users_folder) {
   write_text(".config/anydev/anydev.conf", "nonsense");
   write_text("tree/anydev.conf", FAKE("a") FAKE("b") FAKE("c"));
   write_text("tree/conf.d/x.conf", "[plugin c]\npriority = 60\n");
@@ -238,9 +227,8 @@ START_TEST(anydev_config_stands_in_for_the_users_folder) {
          1);
   ck_assert_str_eq(listed_ids(), "c:0 b:0 cpu:0 a:0");
 }
-END_TEST
 
-START_TEST(nothing_is_read_from_the_working_directory) {
+TEST(nothing_is_read_from_the_working_directory) {
   write_text("anydev.conf", "nonsense");
   write_text("anydev/anydev.conf", "nonsense");
   write_text(".config/anydev/anydev.conf", "nonsense");
@@ -251,40 +239,35 @@ START_TEST(nothing_is_read_from_the_working_directory) {
   setenv("ANYDEV_BACKEND", "cpu", 1);
   ck_assert_str_eq(listed_ids(), "cpu:0");
 }
-END_TEST
 
-START_TEST(a_missing_named_config_is_an_error) {
+TEST(a_missing_named_config_is_an_error) {
   setenv("ANYDEV_CONFIG", scratch_path("absent.conf"), 1);
   ASSERT_ERROR(start(), CONFIG, "absent.conf: cannot read the config: No such file");
 }
-END_TEST
 
-START_TEST(a_fifo_with_no_writer_does_not_hang) {
+TEST(a_fifo_with_no_writer_does_not_hang) {
   ck_assert(mkfifo(scratch_path("pipe"), 0600) == 0);
   setenv("ANYDEV_CONFIG", format("%s:%s", ONLY_CPU_CONFIG, scratch_path("pipe")), 1);
   ck_assert_str_eq(listed_ids(), "cpu:0");
 }
-END_TEST
 
-START_TEST(the_environment_overrides_files_and_init_overrides_it) {
+LOOP_TEST(the_environment_overrides_files_and_init_overrides_it, 3) {
   use_config("[anydev]\nbackend = a\n" FAKE("a") FAKE("b") FAKE("c"));
   setenv("ANYDEV_BACKEND", _i ? "b" : "", 1);
   anydev_init_options options = {.struct_size = sizeof options, .backend = _i == 2 ? "c" : ""};
   ASSERT_OK(anydev_init(&options));
   ck_assert_str_eq(listed_ids(), format("%c:0", 'a' + _i));
 }
-END_TEST
 
-START_TEST(a_late_init_changes_nothing_and_says_so) {
+TEST(a_late_init_changes_nothing_and_says_so) {
   use_config(FAKE("acme"));
   ck_assert_str_eq(listed_ids(), "acme:0 cpu:0");
   ASSERT_ERROR(anydev_init(&(anydev_init_options){sizeof(anydev_init_options), .backend = "cpu"}),
                ALREADY_INITIALIZED, "changed nothing");
   ck_assert_str_eq(listed_ids(), "acme:0 cpu:0");
 }
-END_TEST
 
-START_TEST(init_reads_only_as_much_as_struct_size_says) {
+TEST(init_reads_only_as_much_as_struct_size_says) {
   ASSERT_ERROR(anydev_init(&(anydev_init_options){0}), INVALID_ARGUMENT, "struct_size");
   anydev_init_options options = {offsetof(anydev_init_options, device_selector),
                                  0,
@@ -298,9 +281,8 @@ START_TEST(init_reads_only_as_much_as_struct_size_says) {
   ASSERT_OK(anydev_init(&options));
   ck_assert_str_eq(listed_ids(), "cpu:0");
 }
-END_TEST
 
-START_TEST(init_refuses_an_option_that_it_does_not_know) {
+TEST(init_refuses_an_option_that_it_does_not_know) {
   struct {
     anydev_init_options known;
     const char *added;
@@ -309,23 +291,20 @@ START_TEST(init_refuses_an_option_that_it_does_not_know) {
   options.added = NULL;
   ASSERT_OK(anydev_init(&options.known));
 }
-END_TEST
 
-START_TEST(a_failed_init_is_not_replaced_by_the_defaults) {
+TEST(a_failed_init_is_not_replaced_by_the_defaults) {
   anydev_init_options options = {.struct_size = sizeof options, .device_selector = "gpuu"};
   ASSERT_ERROR(anydev_init(&options), CONFIG, "anydev_init: \"gpuu\"");
   ck_assert_ptr_null(anydev_default_device());
   ASSERT_ERROR(start(), CONFIG, "gpuu");
 }
-END_TEST
 
-START_TEST(an_endless_file_is_refused) {
+TEST(an_endless_file_is_refused) {
   setenv("ANYDEV_CONFIG", "/dev/zero", 1);
   ASSERT_ERROR(start(), CONFIG, "/dev/zero: too large; a config file may have at most 256 KiB");
 }
-END_TEST
 
-START_TEST(a_file_at_the_size_limit_is_read) {
+LOOP_TEST(a_file_at_the_size_limit_is_read, 2) {
   use_config(format("%*s", (256 << 10) + _i, "[anydev]"));
   if (_i) {
     ASSERT_ERROR(start(), CONFIG, "too large");
@@ -333,7 +312,6 @@ START_TEST(a_file_at_the_size_limit_is_read) {
     ASSERT_OK(start());
   }
 }
-END_TEST
 
 static const struct {
   const char *head, *line, *message;
@@ -342,7 +320,7 @@ static const struct {
     {"[plugin cpu]\n", "key%d = 1\n", "at most 64 keys"},
 };
 
-START_TEST(too_many_plugins_or_keys_are_refused) {
+TABLE_TEST(too_many_plugins_or_keys_are_refused, excesses) {
   const char *text = excesses[_i].head;
   for (int i = 0; i < 65; i++) {
     text = format("%s%s", text, format(excesses[_i].line, i));
@@ -350,48 +328,16 @@ START_TEST(too_many_plugins_or_keys_are_refused) {
   use_config(text);
   ASSERT_ERROR(start(), CONFIG, excesses[_i].message);
 }
-END_TEST
 
-START_TEST(too_many_drop_ins_are_refused) {
+TEST(too_many_drop_ins_are_refused) {
   for (int i = 0; i < 257; i++) {
     write_text(format("many/%d.conf", i), "");
   }
   setenv("ANYDEV_CONFIG", scratch_path("many"), 1);
   ASSERT_ERROR(start(), CONFIG, "at most 256 config files");
 }
-END_TEST
 
-START_TEST(the_shipped_example_is_valid) {
+TEST(the_shipped_example_is_valid) {
   setenv("ANYDEV_CONFIG", ONLY_CPU_CONFIG ":" SOURCE_FOLDER "/conf/example-drop-in.conf", 1);
   ASSERT_CONTAINS(skipped_named("acme")->reason, "cannot open /opt/acme/lib/libacme.so:");
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, a_file_works_however_it_was_saved, saved_forms);
-  ADD_TABLE_TEST(tests, a_mistake_gets_its_file_line_and_cause, mistakes);
-  ADD_TABLE_TEST(tests, utf16_is_named_as_such, utf16_files);
-  tcase_add_test(tests, a_path_is_relative_to_its_file_and_may_have_spaces_and_accents);
-  tcase_add_loop_test(tests, a_path_may_have_a_tilde_and_variables, 0, 3 * COUNT_OF(paths));
-  tcase_add_loop_test(tests, a_tilde_without_home_or_with_a_name_comes_from_the_user_database, 0,
-                      2);
-  tcase_add_loop_test(tests, configs_plugins_and_traces_are_found_from_home, 0, 2);
-  tcase_add_test(tests, a_plugins_own_path_is_found_from_home);
-  tcase_add_test(tests, a_path_that_is_not_used_is_no_mistake);
-  tcase_add_test(tests, another_makers_plugin_keeps_its_own_keys_and_values);
-  tcase_add_loop_test(tests, the_users_folder_applies_key_by_key_in_sorted_order, 0, 2);
-  tcase_add_test(tests, anydev_config_stands_in_for_the_users_folder);
-  tcase_add_test(tests, nothing_is_read_from_the_working_directory);
-  tcase_add_test(tests, a_missing_named_config_is_an_error);
-  tcase_add_test(tests, a_fifo_with_no_writer_does_not_hang);
-  tcase_add_loop_test(tests, the_environment_overrides_files_and_init_overrides_it, 0, 3);
-  tcase_add_test(tests, a_late_init_changes_nothing_and_says_so);
-  tcase_add_test(tests, init_reads_only_as_much_as_struct_size_says);
-  tcase_add_test(tests, init_refuses_an_option_that_it_does_not_know);
-  tcase_add_test(tests, a_failed_init_is_not_replaced_by_the_defaults);
-  tcase_add_test(tests, an_endless_file_is_refused);
-  tcase_add_loop_test(tests, a_file_at_the_size_limit_is_read, 0, 2);
-  ADD_TABLE_TEST(tests, too_many_plugins_or_keys_are_refused, excesses);
-  tcase_add_test(tests, too_many_drop_ins_are_refused);
-  tcase_add_test(tests, the_shipped_example_is_valid);
 }

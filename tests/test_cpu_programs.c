@@ -42,7 +42,7 @@ static void use_compiler(const char *script) {
   use_config("[plugin cpu]\ncompiler = odd $(name)/cc\n");
 }
 
-START_TEST(without_a_compiler_source_gets_a_clear_error) {
+TEST(without_a_compiler_source_gets_a_clear_error) {
   ck_assert(chmod(write_text("c++", "#!/bin/sh\n"), 0700) == 0 && chdir(scratch_path("")) == 0);
   setenv("PATH", "/nonexistent::.", 1);
   ASSERT_ERROR(build(answer_source, NULL), UNSUPPORTED,
@@ -50,9 +50,8 @@ START_TEST(without_a_compiler_source_gets_a_clear_error) {
   ck_assert(!(anydev_device_get_info(anydev_default_device())->formats &
               ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C)));
 }
-END_TEST
 
-START_TEST(a_saved_binary_needs_no_compiler) {
+TEST(a_saved_binary_needs_no_compiler) {
   ASSERT_OK(build(answer_source, "-DANSWER=42"));
   const void *binary;
   size_t size;
@@ -64,15 +63,13 @@ START_TEST(a_saved_binary_needs_no_compiler) {
   ASSERT_ERROR(create(ANYDEV_FORMAT_NATIVE, "\177ELF and so on", 14, NULL), BUILD,
                "not a binary that");
 }
-END_TEST
 
-START_TEST(a_compiler_that_dies_is_reported) {
+TEST(a_compiler_that_dies_is_reported) {
   use_compiler("echo out of cheese; kill -9 $$");
   ASSERT_ERROR(build(answer_source, NULL), BUILD, "out of cheese\nkilled by signal 9");
 }
-END_TEST
 
-START_TEST(options_are_never_given_to_a_shell) {
+TEST(options_are_never_given_to_a_shell) {
   ck_assert(chdir(scratch_path("")) == 0);
   write_text("my headers/answer.h", "#define ANSWER (BASE + 1)\n");
   ASSERT_OK(build(format("#include \"answer.h\"\n%s", answer_source),
@@ -83,9 +80,8 @@ START_TEST(options_are_never_given_to_a_shell) {
                "\"-fplugin=x.so\" is not an OpenCL C");
   ASSERT_ERROR(build(answer_source, "-D"), BUILD, "needs a value");
 }
-END_TEST
 
-START_TEST(a_build_leaves_no_files_and_works_with_sigchld_ignored) {
+TEST(a_build_leaves_no_files_and_works_with_sigchld_ignored) {
   const char *folder = scratch_path("tmp \"dir\"");
   ck_assert(mkdir(folder, 0700) == 0);
   setenv("TMPDIR", folder, 1);
@@ -95,9 +91,8 @@ START_TEST(a_build_leaves_no_files_and_works_with_sigchld_ignored) {
   ck_assert_int_eq(run(), 3);
   ck_assert(rmdir(folder) == 0);
 }
-END_TEST
 
-START_TEST(each_kernels_local_variables_count_against_the_limit) {
+LOOP_TEST(each_kernels_local_variables_count_against_the_limit, 2) {
   use_config(_i ? "[plugin cpu]\ncompiler = clang++\n" : "");
   ASSERT_OK(
       build("#define USE(size) local int t[size]; t[*x] = 5; SYNC; *x = t[0];\n"
@@ -124,9 +119,8 @@ START_TEST(each_kernels_local_variables_count_against_the_limit) {
                TOO_LARGE, "bytes of local memory; the device has 1048576");
   ck_assert_int_eq(run(), 5);
 }
-END_TEST
 
-START_TEST(the_work_item_loop_is_vectorised) {
+LOOP_TEST(the_work_item_loop_is_vectorised, 3) {
   use_compiler(format("exec g++ -fopt-info-vec-optimized=%s \"$@\"", scratch_path("report")));
   static const char *const index_types[] = {"int", "uint", "size_t"};
   ASSERT_OK(
@@ -138,9 +132,8 @@ START_TEST(the_work_item_loop_is_vectorised) {
             format("-DINDEX=%s", index_types[_i])));
   ASSERT_CONTAINS(read_file(scratch_path("report"), NULL), "loop vectorized");
 }
-END_TEST
 
-START_TEST(indices_go_beyond_32_bits) {
+TEST(indices_go_beyond_32_bits) {
   ASSERT_OK(
       build("kernel void test(global int *out) {\n"
             "  if (get_global_id(0) == 0x100000004) *out = get_global_id(0) >> 30;\n"
@@ -148,7 +141,6 @@ START_TEST(indices_go_beyond_32_bits) {
             NULL));
   ck_assert_int_eq(run_range(anydev_range_1d(0x100000005)), 4);
 }
-END_TEST
 
 static const struct {
   const char *source, *options;
@@ -181,11 +173,10 @@ static const struct {
      NULL, 2},
 };
 
-START_TEST(source_keeps_its_meaning) {
+TABLE_TEST(source_keeps_its_meaning, meanings) {
   ASSERT_OK(build(meanings[_i].source, meanings[_i].options));
   ck_assert_int_eq(run(), meanings[_i].result);
 }
-END_TEST
 
 static const struct {
   const char *source, *message;
@@ -221,12 +212,11 @@ static const struct {
     {"kernel void test() { int *p = (int[]){1, 2}; }", "array literals"},
 };
 
-START_TEST(what_cannot_be_built_is_named_with_its_line) {
+TABLE_TEST(what_cannot_be_built_is_named_with_its_line, refusals) {
   ASSERT_ERROR(build(refusals[_i].source, NULL), BUILD, refusals[_i].message);
 }
-END_TEST
 
-START_TEST(runaway_sources_are_stopped) {
+TEST(runaway_sources_are_stopped) {
   const char *header = write_text("self.h", "#include \"self.h\"\n");
   ASSERT_ERROR(build(format("#include \"%s\"", header), NULL), BUILD, "nested too deeply");
   const char *calls = "1";
@@ -236,9 +226,8 @@ START_TEST(runaway_sources_are_stopped) {
   ASSERT_ERROR(build(format("#define F(x) x\nint a = %s;", calls), NULL), BUILD,
                "nested too deeply");
 }
-END_TEST
 
-START_TEST(pragma_once_goes_by_the_file_and_not_by_its_path) {
+TEST(pragma_once_goes_by_the_file_and_not_by_its_path) {
   write_text("once.h", "#pragma once\nconstant int answer = 9;\n");
   ASSERT_OK(
       build("#include <once.h>\n#include \"./once.h\"\nkernel void test(global int *out) { *out = "
@@ -246,16 +235,14 @@ START_TEST(pragma_once_goes_by_the_file_and_not_by_its_path) {
             format("-I%s", scratch_path(""))));
   ck_assert_int_eq(run(), 9);
 }
-END_TEST
 
-START_TEST(source_must_be_text) {
+TEST(source_must_be_text) {
   ASSERT_ERROR(build("", NULL), INVALID_ARGUMENT, "empty");
   ASSERT_ERROR(create(ANYDEV_FORMAT_OPENCL_C, "k\0e\0r\0", 6, NULL), BUILD, "UTF-16");
 }
-END_TEST
 
 // These are written past the cache, in whole lines, between a head and a tail that are not.
-START_TEST(large_copies_and_fills_are_exact_at_any_alignment) {
+LOOP_TEST(large_copies_and_fills_are_exact_at_any_alignment, 2) {
   enum { PATTERN = 32, SIZE = (32 << 20) + 7 * PATTERN, ROOM = SIZE + 256 };
   anydev_device *device = anydev_default_device();
   anydev_queue *queue = anydev_default_queue(device);
@@ -281,7 +268,6 @@ START_TEST(large_copies_and_fills_are_exact_at_any_alignment) {
   ck_assert(memcmp(copied + 3, filled + offset, SIZE) == 0 && !copied[2] && !copied[SIZE + 3]);
   free(expected);
 }
-END_TEST
 
 static const char barrier_source[] =
     "kernel void test(global int *out) {\n"
@@ -290,7 +276,7 @@ static const char barrier_source[] =
     "  if (kept == 2) *out = ANSWER;\n"
     "}\n";
 
-START_TEST(a_split_kernel_that_does_not_compile_runs_as_fibers) {
+TEST(a_split_kernel_that_does_not_compile_runs_as_fibers) {
   use_compiler(
       "for word; do case $word in *.cpp) ! grep -q __split_ $word || exit 1; esac; done\n"
       "exec c++ \"$@\"");
@@ -301,9 +287,8 @@ START_TEST(a_split_kernel_that_does_not_compile_runs_as_fibers) {
   ASSERT_CONTAINS(read_file(log, NULL), "did not compile, so they run as fibers");
   ASSERT_ERROR(build(barrier_source, NULL), BUILD, "<source>:4");
 }
-END_TEST
 
-START_TEST(a_split_kernels_indices_go_beyond_32_bits) {
+TEST(a_split_kernels_indices_go_beyond_32_bits) {
   ASSERT_OK(
       build("kernel void test(global int *out) {\n"
             "  size_t i = get_global_id(0);\n"
@@ -313,7 +298,6 @@ START_TEST(a_split_kernels_indices_go_beyond_32_bits) {
             NULL));
   ck_assert_int_eq(run_range((anydev_range){1, {0x100000800}, {1024}}), 4);
 }
-END_TEST
 
 static int add_args(const anydev_host_share *share) {
   *(int *)share->args[2] = *(const int *)share->args[1];
@@ -321,7 +305,7 @@ static int add_args(const anydev_host_share *share) {
   return 0;
 }
 
-START_TEST(a_host_function_gets_pointers_values_local_memory_and_its_data) {
+TEST(a_host_function_gets_pointers_values_local_memory_and_its_data) {
   int ten = 10;
   int five = 5;
   anydev_device *device = anydev_default_device();
@@ -333,9 +317,8 @@ START_TEST(a_host_function_gets_pointers_values_local_memory_and_its_data) {
   ASSERT_OK(anydev_device_sync(device));
   ck_assert_int_eq(*out, 15);
 }
-END_TEST
 
-START_TEST(a_bad_host_table_is_refused) {
+TEST(a_bad_host_table_is_refused) {
   anydev_host_kernel table[2] = {{sizeof *table, "a", add_args, NULL, 0, NULL}};
   table[1] = table[0];
   ASSERT_ERROR(create(ANYDEV_FORMAT_HOST, table, 0, NULL), INVALID_ARGUMENT, "size");
@@ -356,9 +339,8 @@ START_TEST(a_bad_host_table_is_refused) {
   ASSERT_ERROR(anydev_program_get_binary(program, &(const void *){NULL}, &(size_t){0}), UNSUPPORTED,
                "no binary");
 }
-END_TEST
 
-START_TEST(a_host_table_from_later_headers_works_unless_it_uses_what_they_add) {
+TEST(a_host_table_from_later_headers_works_unless_it_uses_what_they_add) {
   struct {
     anydev_host_kernel known;
     size_t added;
@@ -369,13 +351,12 @@ START_TEST(a_host_table_from_later_headers_works_unless_it_uses_what_they_add) {
   table[1].added = 1;
   ASSERT_ERROR(create(ANYDEV_FORMAT_HOST, table, sizeof table, NULL), UNSUPPORTED, "sets a field");
 }
-END_TEST
 
 static void count_release(void *count) {
   ++*(int *)count;
 }
 
-START_TEST(a_kernel_works_on_the_applications_own_memory) {
+TEST(a_kernel_works_on_the_applications_own_memory) {
   anydev_device *device = anydev_default_device();
   anydev_queue *queue = anydev_default_queue(device);
   int numbers[3] = {1, 2, 3};
@@ -402,7 +383,6 @@ START_TEST(a_kernel_works_on_the_applications_own_memory) {
   ck_assert_int_eq(releases, 1);
   ASSERT_ERROR(anydev_queue_import(device, NULL, 0, &queue), UNSUPPORTED, "no native queues");
 }
-END_TEST
 
 static void *import_and_free(void *address) {
   anydev_foreign_memory memory = {sizeof memory, ANYDEV_MEMORY_HOST, address, .size = 4};
@@ -415,7 +395,7 @@ static void *import_and_free(void *address) {
   return address;
 }
 
-START_TEST(threads_may_import_and_free_one_address) {
+TEST(threads_may_import_and_free_one_address) {
   int word;
   pthread_t thread;
   void *result;
@@ -423,29 +403,4 @@ START_TEST(threads_may_import_and_free_one_address) {
   ck_assert_ptr_eq(import_and_free(&word), &word);
   pthread_join(thread, &result);
   ck_assert_ptr_eq(result, &word);
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, each_kernels_local_variables_count_against_the_limit, 0, 2);
-  tcase_add_test(tests, without_a_compiler_source_gets_a_clear_error);
-  tcase_add_test(tests, a_saved_binary_needs_no_compiler);
-  tcase_add_test(tests, a_compiler_that_dies_is_reported);
-  tcase_add_test(tests, options_are_never_given_to_a_shell);
-  tcase_add_test(tests, a_build_leaves_no_files_and_works_with_sigchld_ignored);
-  tcase_add_loop_test(tests, the_work_item_loop_is_vectorised, 0, 3);
-  tcase_add_test(tests, indices_go_beyond_32_bits);
-  ADD_TABLE_TEST(tests, source_keeps_its_meaning, meanings);
-  ADD_TABLE_TEST(tests, what_cannot_be_built_is_named_with_its_line, refusals);
-  tcase_add_test(tests, runaway_sources_are_stopped);
-  tcase_add_test(tests, pragma_once_goes_by_the_file_and_not_by_its_path);
-  tcase_add_test(tests, source_must_be_text);
-  tcase_add_loop_test(tests, large_copies_and_fills_are_exact_at_any_alignment, 0, 2);
-  tcase_add_test(tests, a_split_kernel_that_does_not_compile_runs_as_fibers);
-  tcase_add_test(tests, a_split_kernels_indices_go_beyond_32_bits);
-  tcase_add_test(tests, a_host_function_gets_pointers_values_local_memory_and_its_data);
-  tcase_add_test(tests, a_bad_host_table_is_refused);
-  tcase_add_test(tests, a_host_table_from_later_headers_works_unless_it_uses_what_they_add);
-  tcase_add_test(tests, a_kernel_works_on_the_applications_own_memory);
-  tcase_add_test(tests, threads_may_import_and_free_one_address);
 }

@@ -35,7 +35,7 @@ static int count_call(const anydev_host_share *share) {
   return 0;
 }
 
-START_TEST(work_starts_without_a_sync_even_after_idling) {
+TEST(work_starts_without_a_sync_even_after_idling) {
   use_threads(2);
   sem_t ran;
   sem_init(&ran, 0, 0);
@@ -47,9 +47,8 @@ START_TEST(work_starts_without_a_sync_even_after_idling) {
   }
   ASSERT_OK(anydev_device_sync(device));
 }
-END_TEST
 
-START_TEST(a_stalled_queue_takes_any_amount_of_work_and_stalls_only_its_waiters) {
+TEST(a_stalled_queue_takes_any_amount_of_work_and_stalls_only_its_waiters) {
   use_threads(2);
   sem_t gate;
   sem_t ran;
@@ -74,9 +73,8 @@ START_TEST(a_stalled_queue_takes_any_amount_of_work_and_stalls_only_its_waiters)
   ck_assert_int_eq(calls, 50001);
   ASSERT_OK(anydev_device_sync(device));
 }
-END_TEST
 
-START_TEST(one_thread_serves_a_long_chain_of_queues) {
+TEST(one_thread_serves_a_long_chain_of_queues) {
   use_threads(1);
   int calls = 0;
   anydev_kernel *counter = host_kernel(device, count_call, &calls);
@@ -93,14 +91,13 @@ START_TEST(one_thread_serves_a_long_chain_of_queues) {
   }
   ck_assert_int_eq(calls, 4000);
 }
-END_TEST
 
 static int meet(const anydev_host_share *share) {
   pthread_barrier_wait(share->user_data);
   return 0;
 }
 
-START_TEST(one_launch_runs_on_all_the_threads_at_once) {
+TEST(one_launch_runs_on_all_the_threads_at_once) {
   use_threads(3);
   pthread_barrier_t meeting;
   pthread_barrier_init(&meeting, NULL, 3);
@@ -111,7 +108,6 @@ START_TEST(one_launch_runs_on_all_the_threads_at_once) {
     usleep(2 * i);
   }
 }
-END_TEST
 
 static int tally_items(const anydev_host_share *share) {
   const size_t *global = share->range.global;
@@ -134,7 +130,7 @@ static const anydev_range ranges[] = {
     {3, {64, 6, 50}, {8, 2, 5}},
 };
 
-START_TEST(shares_cover_the_range_exactly_once_in_whole_groups) {
+TABLE_TEST(shares_cover_the_range_exactly_once_in_whole_groups, ranges) {
   use_threads(3);
   size_t count = ranges[_i].global[0] * ranges[_i].global[1] * ranges[_i].global[2];
   static char tallies[150000];
@@ -143,7 +139,6 @@ START_TEST(shares_cover_the_range_exactly_once_in_whole_groups) {
   ck_assert_uint_eq(strspn(tallies, "\1"), count);
   ck_assert_int_eq(tallies[count], 0);
 }
-END_TEST
 
 static int use_stack_and_round(const anydev_host_share *share) {
   volatile char private_array[1 << 20];
@@ -163,7 +158,7 @@ static void *launch_and_sync_often(void *kernel) {
   return NULL;
 }
 
-START_TEST(a_kernel_gets_neither_the_callers_rounding_nor_its_small_stack) {
+TEST(a_kernel_gets_neither_the_callers_rounding_nor_its_small_stack) {
   use_threads(2);
   fesetround(FE_UPWARD);
   anydev_kernel *kernel = host_kernel(device, use_stack_and_round, NULL);
@@ -178,7 +173,6 @@ START_TEST(a_kernel_gets_neither_the_callers_rounding_nor_its_small_stack) {
   ck_assert(!pthread_create(&thread, &small, launch_and_sync_often, kernel));
   pthread_join(thread, NULL);
 }
-END_TEST
 
 // Joins one field of /proc/self/task/*/status for all of the plugin's threads.
 static const char *worker_field(const char *key) {
@@ -197,7 +191,7 @@ static const char *worker_field(const char *key) {
   return joined;
 }
 
-START_TEST(idle_threads_sleep_and_leave_signals_to_the_application) {
+TEST(idle_threads_sleep_and_leave_signals_to_the_application) {
   use_threads(2);
   ASSERT_OK(anydev_fill(anydev_default_queue(device),
                         allocate(device, ANYDEV_MEMORY_DEVICE, 1 << 22), "", 1, 1 << 22));
@@ -211,16 +205,14 @@ START_TEST(idle_threads_sleep_and_leave_signals_to_the_application) {
   unsigned long long blocked = strtoull(worker_field("SigBlk"), NULL, 16);
   ck_assert(blocked >> (SIGINT - 1) & 1 && !(blocked >> (SIGSEGV - 1) & 1));
 }
-END_TEST
 
-START_TEST(the_pool_follows_the_affinity_mask) {
+TEST(the_pool_follows_the_affinity_mask) {
   cpu_set_t one;
   CPU_ZERO(&one);
   CPU_SET((size_t)sched_getcpu(), &one);
   ck_assert(sched_setaffinity(0, sizeof one, &one) == 0);
   ck_assert_uint_eq(anydev_device_get_info(anydev_default_device())->compute_units, 1);
 }
-END_TEST
 
 static const struct {
   const char *membership;
@@ -253,12 +245,11 @@ static void write_cgroups(const char *membership, const char *const (*files)[2],
   }
 }
 
-START_TEST(cgroup_limits_are_read_in_both_versions) {
+TABLE_TEST(cgroup_limits_are_read_in_both_versions, cgroups) {
   write_cgroups(cgroups[_i].membership, cgroups[_i].files, COUNT_OF(cgroups[_i].files));
   ck_assert_uint_eq(cgroup_processors(scratch_path(".")), cgroups[_i].processors);
   ck_assert_uint_eq(cgroup_memory_bytes(scratch_path(".")), cgroups[_i].bytes);
 }
-END_TEST
 
 static const struct {
   const char *membership;
@@ -297,21 +288,7 @@ static const struct {
      540},
 };
 
-START_TEST(free_memory_is_the_limit_less_what_cannot_be_reclaimed) {
+TABLE_TEST(free_memory_is_the_limit_less_what_cannot_be_reclaimed, usages) {
   write_cgroups(usages[_i].membership, usages[_i].files, COUNT_OF(usages[_i].files));
   ck_assert_uint_eq(cgroup_available_bytes(scratch_path(".")), usages[_i].bytes);
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_test(tests, work_starts_without_a_sync_even_after_idling);
-  tcase_add_test(tests, a_stalled_queue_takes_any_amount_of_work_and_stalls_only_its_waiters);
-  tcase_add_test(tests, one_thread_serves_a_long_chain_of_queues);
-  tcase_add_test(tests, one_launch_runs_on_all_the_threads_at_once);
-  ADD_TABLE_TEST(tests, shares_cover_the_range_exactly_once_in_whole_groups, ranges);
-  tcase_add_test(tests, a_kernel_gets_neither_the_callers_rounding_nor_its_small_stack);
-  tcase_add_test(tests, idle_threads_sleep_and_leave_signals_to_the_application);
-  tcase_add_test(tests, the_pool_follows_the_affinity_mask);
-  ADD_TABLE_TEST(tests, cgroup_limits_are_read_in_both_versions, cgroups);
-  ADD_TABLE_TEST(tests, free_memory_is_the_limit_less_what_cannot_be_reclaimed, usages);
 }

@@ -30,56 +30,50 @@ static const struct {
     {FAKE("bad") "devices = 2000000000", "more than the limit of 256 devices"},
 };
 
-START_TEST(a_bad_plugin_is_skipped_with_its_reason) {
+TABLE_TEST(a_bad_plugin_is_skipped_with_its_reason, bad_plugins) {
   assert_only_bad_is_skipped(bad_plugins[_i].section, bad_plugins[_i].reason);
 }
-END_TEST
 
-START_TEST(a_truncated_plugin_is_skipped) {
+LOOP_TEST(a_truncated_plugin_is_skipped, 6) {
   size_t size;
   const char *library = read_file(FAKE_PLUGIN, &size);
   const size_t lengths[] = {0, 20, 100, 5000, size / 2, size - 1};
   write_bytes("cut.so", library, lengths[_i]);
   assert_only_bad_is_skipped("[plugin bad]\npath = cut.so", "truncated");
 }
-END_TEST
 
-START_TEST(a_plugin_for_another_architecture_is_skipped) {
+LOOP_TEST(a_plugin_for_another_architecture_is_skipped, 2) {
   size_t size;
   char *library = (char *)read_file(FAKE_PLUGIN, &size);
   library[_i ? EI_CLASS : offsetof(Elf64_Ehdr, e_machine)] ^= 3;
   write_bytes("foreign.so", library, size);
   assert_only_bad_is_skipped("[plugin bad]\npath = foreign.so", "another architecture");
 }
-END_TEST
 
-START_TEST(a_fifo_as_a_plugin_does_not_hang) {
+TEST(a_fifo_as_a_plugin_does_not_hang) {
   ck_assert(mkfifo(scratch_path("pipe.so"), 0600) == 0);
   assert_only_bad_is_skipped("[plugin bad]\npath = pipe.so", "not a regular file");
 }
-END_TEST
 
-START_TEST(a_disabled_plugin_is_not_loaded) {
+TEST(a_disabled_plugin_is_not_loaded) {
   use_config(FAKE("acme") "enabled = off\nprobe = inline\n");
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ck_assert_int_eq(fake()->entries, 0);
   ck_assert_int_eq(skipped_named("acme")->cause, ANYDEV_SKIP_DISABLED);
   ASSERT_CONTAINS(skipped_named("acme")->reason, "test.conf:3");
 }
-END_TEST
 
-START_TEST(a_device_that_cannot_open_spares_the_others) {
+TEST(a_device_that_cannot_open_spares_the_others) {
   use_config(FAKE("acme") "fail = open\nname0 = Toaster\n");
   void *pointer;
   ASSERT_ERROR(anydev_alloc(device_named("acme"), ANYDEV_MEMORY_HOST, 1, &pointer), BACKEND,
                "acme:0: Toaster is switched off");
   ASSERT_OK(anydev_free(allocate(device_named("cpu:0"), ANYDEV_MEMORY_HOST, 1)));
 }
-END_TEST
 
 // ---- The list
 
-START_TEST(indices_are_dense_and_listing_opens_nothing) {
+TEST(indices_are_dense_and_listing_opens_nothing) {
   use_config(FAKE("b") "devices = 2\n" FAKE("a") FAKE("z") "priority = 51\n");
   ck_assert_str_eq(listed_ids(), "z:0 a:0 b:0 b:1 cpu:0");
   anydev_device *device;
@@ -94,9 +88,8 @@ START_TEST(indices_are_dense_and_listing_opens_nothing) {
   ASSERT_ERROR(anydev_device_from_index(-1, &device), NO_DEVICE, "index -1");
   ck_assert_int_eq(fake()->opens, 0);
 }
-END_TEST
 
-START_TEST(devices_beyond_the_limit_are_skipped) {
+TEST(devices_beyond_the_limit_are_skipped) {
   use_config(FAKE("acme") "devices = 256\n");
   int count;
   ASSERT_OK(anydev_device_count(&count));
@@ -104,7 +97,6 @@ START_TEST(devices_beyond_the_limit_are_skipped) {
   ASSERT_CONTAINS(skipped_named("cpu:0")->reason, "limit of 256");
   ASSERT_OK(anydev_free(allocate(device_named("acme:255"), ANYDEV_MEMORY_DEVICE, 1)));
 }
-END_TEST
 
 static const struct {
   const char *devices, *id;
@@ -112,12 +104,11 @@ static const struct {
                    {"custom, acc, cpu, cpu", "acme:2"},
                    {"custom, acc", "acme:0"}};
 
-START_TEST(the_default_is_a_gpu_then_a_cpu_then_the_first) {
+TABLE_TEST(the_default_is_a_gpu_then_a_cpu_then_the_first, preferences) {
   use_config(
       format("[anydev]\nbackend = acme\n" FAKE("acme") "devices = %s", preferences[_i].devices));
   ck_assert_str_eq(anydev_device_get_info(anydev_default_device())->id, preferences[_i].id);
 }
-END_TEST
 
 #define SLOT "0000:01:00.0"
 static const struct {
@@ -136,20 +127,18 @@ static const struct {
     {"pci0 = " SLOT "\npci1 = " SLOT "\npci2 = " SLOT "\nuuid1 = a1\nuuid2 = b2", {-1, 0, -1}},
 };
 
-START_TEST(duplicates_need_a_real_uuid_or_an_undisputed_address) {
+TABLE_TEST(duplicates_need_a_real_uuid_or_an_undisputed_address, identities) {
   use_config(format(FAKE("acme") "devices = 3\n%s", identities[_i].keys));
   for (int i = 0; i < 3; i++) {
     const anydev_device_info *info = anydev_device_get_info(device_named(format("acme:%d", i)));
     ck_assert_int_eq(info->duplicate_of, identities[_i].duplicate_of[i]);
   }
 }
-END_TEST
 
-START_TEST(a_route_is_no_duplicate_of_a_hidden_one) {
+TEST(a_route_is_no_duplicate_of_a_hidden_one) {
   use_config("[anydev]\ndevice_selector = b\n" FAKE("a") "uuid0 = a1\n" FAKE("b") "uuid0 = a1\n");
   ck_assert_int_eq(anydev_device_get_info(anydev_default_device())->duplicate_of, -1);
 }
-END_TEST
 
 // ---- Threads and errors
 
@@ -162,7 +151,7 @@ static void *get_then_fail(void *unused) {
   return had_no_error ? device : NULL;
 }
 
-START_TEST(each_thread_has_its_own_device_and_error) {
+TEST(each_thread_has_its_own_device_and_error) {
   use_config(FAKE("acme") "devices = 2\n");
   ASSERT_OK(anydev_set_device(device_named("cpu:0")));
   ASSERT_ERROR(anydev_set_device(NULL), INVALID_ARGUMENT, "anydev_set_device: device is NULL");
@@ -173,14 +162,13 @@ START_TEST(each_thread_has_its_own_device_and_error) {
   ck_assert_ptr_eq(anydev_get_device(), device_named("cpu:0"));
   ASSERT_CONTAINS(anydev_last_error(), "anydev_set_device");
 }
-END_TEST
 
 static void *get_default_queue(void *unused) {
   (void)unused;
   return anydev_default_queue(anydev_get_device());
 }
 
-START_TEST(racing_threads_start_the_library_and_open_a_device_once) {
+TEST(racing_threads_start_the_library_and_open_a_device_once) {
   use_config(FAKE("acme"));
   pthread_t threads[8];
   for (size_t i = 0; i < COUNT_OF(threads); i++) {
@@ -192,9 +180,8 @@ START_TEST(racing_threads_start_the_library_and_open_a_device_once) {
   }
   ck_assert(fake()->entries == 1 && fake()->opens == 1 && fake()->live_queues == 1);
 }
-END_TEST
 
-START_TEST(null_is_never_the_default_and_may_be_destroyed) {
+TEST(null_is_never_the_default_and_may_be_destroyed) {
   void *pointer;
   anydev_queue *queue = anydev_default_queue(anydev_default_device());
   anydev_event *event;
@@ -236,16 +223,14 @@ START_TEST(null_is_never_the_default_and_may_be_destroyed) {
   ck_assert(!anydev_queue_destroy(NULL) && !anydev_event_destroy(NULL) &&
             !anydev_program_destroy(NULL));
 }
-END_TEST
 
-START_TEST(statuses_and_the_version_have_names) {
+TEST(statuses_and_the_version_have_names) {
   ck_assert_str_eq(anydev_status_name(ANYDEV_OK), "ANYDEV_OK");
   ck_assert_str_eq(anydev_status_name(ANYDEV_ERROR_BACKEND), "ANYDEV_ERROR_BACKEND");
   ck_assert_str_eq(anydev_status_name((anydev_status)99), "ANYDEV_ERROR_UNKNOWN");
   ck_assert_str_eq(anydev_version(), format("%d.%d.%d", ANYDEV_VERSION_MAJOR, ANYDEV_VERSION_MINOR,
                                             ANYDEV_VERSION_PATCH));
 }
-END_TEST
 
 // ---- Logging
 
@@ -253,7 +238,7 @@ static void append_message(anydev_log_level level, const char *message, void *lo
   *(const char **)log = format("%s%d %s\n", *(const char **)log, level, message);
 }
 
-START_TEST(each_log_callback_hears_its_levels_until_removed) {
+TEST(each_log_callback_hears_its_levels_until_removed) {
   use_config(FAKE("acme") "fail = enumerate\n");
   const char *errors = capture_stderr();
   const char *warnings = "";
@@ -268,9 +253,8 @@ START_TEST(each_log_callback_hears_its_levels_until_removed) {
   ck_assert(anydev_default_queue(anydev_default_device()) && !strstr(everything, "opened"));
   ck_assert_str_eq(read_file(errors, NULL), "");
 }
-END_TEST
 
-START_TEST(verbose_prints_what_was_loaded_chosen_and_run) {
+TEST(verbose_prints_what_was_loaded_chosen_and_run) {
   use_config(FAKE("acme") "name0 = Red\x1b[31m\xc2\x9b\ndelay_ms = 2\n");
   setenv("ANYDEV_VERBOSE", "1", 1);
   const char *errors = capture_stderr();
@@ -285,25 +269,4 @@ START_TEST(verbose_prints_what_was_loaded_chosen_and_run) {
   ASSERT_CONTAINS(log, "anydev: the default device is acme:0");
   ASSERT_CONTAINS(log, "anydev: acme:0: fill of 64 bytes took ");
   ck_assert(!strchr(log, '\x1b') && !strchr(log, '\x9b'));
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, a_bad_plugin_is_skipped_with_its_reason, bad_plugins);
-  tcase_add_loop_test(tests, a_truncated_plugin_is_skipped, 0, 6);
-  tcase_add_loop_test(tests, a_plugin_for_another_architecture_is_skipped, 0, 2);
-  tcase_add_test(tests, a_fifo_as_a_plugin_does_not_hang);
-  tcase_add_test(tests, a_disabled_plugin_is_not_loaded);
-  tcase_add_test(tests, a_device_that_cannot_open_spares_the_others);
-  tcase_add_test(tests, indices_are_dense_and_listing_opens_nothing);
-  tcase_add_test(tests, devices_beyond_the_limit_are_skipped);
-  ADD_TABLE_TEST(tests, the_default_is_a_gpu_then_a_cpu_then_the_first, preferences);
-  ADD_TABLE_TEST(tests, duplicates_need_a_real_uuid_or_an_undisputed_address, identities);
-  tcase_add_test(tests, a_route_is_no_duplicate_of_a_hidden_one);
-  tcase_add_test(tests, each_thread_has_its_own_device_and_error);
-  tcase_add_test(tests, racing_threads_start_the_library_and_open_a_device_once);
-  tcase_add_test(tests, null_is_never_the_default_and_may_be_destroyed);
-  tcase_add_test(tests, statuses_and_the_version_have_names);
-  tcase_add_test(tests, each_log_callback_hears_its_levels_until_removed);
-  tcase_add_test(tests, verbose_prints_what_was_loaded_chosen_and_run);
 }

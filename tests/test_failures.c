@@ -47,7 +47,7 @@ static void launch(anydev_kernel *kernel) {
 
 // ---- Its own queue
 
-START_TEST(a_failure_stays_until_its_queue_is_synced) {
+TABLE_TEST(a_failure_stays_until_its_queue_is_synced, rigs) {
   use_rig(_i);
   void *word = allocate(device, ANYDEV_MEMORY_DEVICE, 4);
   anydev_event *before = record(queue);
@@ -67,17 +67,15 @@ START_TEST(a_failure_stays_until_its_queue_is_synced) {
   ASSERT_OK(anydev_device_sync(device));
   ASSERT_OK(anydev_event_wait(record(queue), ANYDEV_FOREVER));
 }
-END_TEST
 
-START_TEST(destroy_reports_a_failure_and_still_destroys) {
+TABLE_TEST(destroy_reports_a_failure_and_still_destroys, rigs) {
   use_rig(_i);
   launch(failing_kernel);
   ASSERT_FAILED(anydev_queue_destroy(queue));
   ASSERT_OK(anydev_device_sync(device));
 }
-END_TEST
 
-START_TEST(the_first_failure_is_the_one_reported) {
+TEST(the_first_failure_is_the_one_reported) {
   use_rig(ON_FAKE);
   fake()->next_result = ANYDEV_ERROR_OUT_OF_MEMORY;
   ASSERT_OK(anydev_fill(queue, allocate(device, ANYDEV_MEMORY_DEVICE, 4), "", 1, 4));
@@ -86,7 +84,6 @@ START_TEST(the_first_failure_is_the_one_reported) {
   ASSERT_ERROR(anydev_queue_sync(queue), OUT_OF_MEMORY, "");
   ASSERT_OK(anydev_queue_sync(queue));
 }
-END_TEST
 
 static void *sync_and_expect_failure(void *thread_id) {
   *(atomic_int *)thread_id = gettid();
@@ -101,7 +98,7 @@ static bool is_asleep(int thread_id) {
   return state == 'S';
 }
 
-START_TEST(threads_that_wait_side_by_side_all_hear_of_a_failure) {
+TEST(threads_that_wait_side_by_side_all_hear_of_a_failure) {
   use_rig(ON_FAKE);
   fake()->is_held = true;
   launch(failing_kernel);
@@ -119,11 +116,10 @@ START_TEST(threads_that_wait_side_by_side_all_hear_of_a_failure) {
   }
   ASSERT_OK(anydev_queue_sync(queue));
 }
-END_TEST
 
 // ---- Events
 
-START_TEST(an_event_keeps_its_outcome_for_life) {
+TABLE_TEST(an_event_keeps_its_outcome_for_life, rigs) {
   use_rig(_i);
   anydev_event *before = record(queue);
   launch(failing_kernel);
@@ -144,9 +140,8 @@ START_TEST(an_event_keeps_its_outcome_for_life) {
     ASSERT_OK(anydev_event_wait(once_cleared, -timeout));
   }
 }
-END_TEST
 
-START_TEST(failed_work_has_no_elapsed_time) {
+TEST(failed_work_has_no_elapsed_time) {
   use_rig(ON_CPU);
   ASSERT_OK(anydev_queue_destroy(queue));
   ASSERT_OK(anydev_queue_create(device, ANYDEV_QUEUE_PROFILING, &queue));
@@ -156,7 +151,6 @@ START_TEST(failed_work_has_no_elapsed_time) {
   ASSERT_FAILED(anydev_queue_destroy(queue));
   ASSERT_FAILED(anydev_event_elapsed(start, end, &(uint64_t){0}));
 }
-END_TEST
 
 static atomic_bool is_over;
 
@@ -167,7 +161,7 @@ static void *sync_device_until_over(void *unused) {
   return unused;
 }
 
-START_TEST(another_threads_waiting_hides_no_failure_from_an_event) {
+TABLE_TEST(another_threads_waiting_hides_no_failure_from_an_event, rigs) {
   use_rig(_i);
   pthread_t other;
   ck_assert(!pthread_create(&other, NULL, sync_device_until_over, NULL));
@@ -182,7 +176,6 @@ START_TEST(another_threads_waiting_hides_no_failure_from_an_event) {
   is_over = true;
   pthread_join(other, NULL);
 }
-END_TEST
 
 static anydev_event *late_event;
 
@@ -193,27 +186,25 @@ static void record_and_poll(void) {
   ASSERT_ERROR(anydev_event_wait(late_event, 1000000), TIMEOUT, "still running");
 }
 
-START_TEST(an_event_has_no_outcome_while_an_earlier_sync_may_hold_its_failure) {
+TEST(an_event_has_no_outcome_while_an_earlier_sync_may_hold_its_failure) {
   use_rig(ON_FAKE);
   launch(failing_kernel);
   fake()->after_sync = record_and_poll;
   ASSERT_FAILED(anydev_queue_sync(queue));
   ASSERT_FAILED(anydev_event_wait(late_event, 0));
 }
-END_TEST
 
 static void poll_late_event(void) {
   ASSERT_OK(anydev_event_wait(late_event, 0));
 }
 
-START_TEST(a_later_sync_does_not_hold_up_an_event) {
+TEST(a_later_sync_does_not_hold_up_an_event) {
   use_rig(ON_FAKE);
   late_event = record(queue);
   fake()->after_sync = poll_late_event;
   ASSERT_OK(anydev_queue_sync(queue));
   ck_assert(!fake()->after_sync);
 }
-END_TEST
 
 // ---- Queues that waited
 
@@ -229,7 +220,7 @@ static void assert_inherits_from(anydev_event *failed) {
   ASSERT_FAILED(anydev_event_wait(after, 0));
 }
 
-START_TEST(a_queue_inherits_the_failure_of_an_event_whenever_it_waits) {
+TABLE_TEST(a_queue_inherits_the_failure_of_an_event_whenever_it_waits, rigs) {
   use_rig(_i);
   launch(failing_kernel);
   anydev_event *failed = record(queue);
@@ -239,16 +230,14 @@ START_TEST(a_queue_inherits_the_failure_of_an_event_whenever_it_waits) {
   waiter = queue;
   assert_inherits_from(failed);
 }
-END_TEST
 
-START_TEST(a_queue_inherits_nothing_from_work_after_the_event) {
+TABLE_TEST(a_queue_inherits_nothing_from_work_after_the_event, rigs) {
   use_rig(_i);
   ASSERT_OK(anydev_queue_wait_event(waiter, record(queue)));
   launch(failing_kernel);
   ASSERT_FAILED(anydev_device_sync(device));
   ASSERT_OK(anydev_queue_sync(waiter));
 }
-END_TEST
 
 static void follow(anydev_queue *later, anydev_queue *earlier) {
   anydev_event *event;
@@ -257,7 +246,7 @@ static void follow(anydev_queue *later, anydev_queue *earlier) {
   ASSERT_OK(anydev_event_destroy(event));
 }
 
-START_TEST(a_failure_travels_down_a_long_chain_and_names_its_cause) {
+TABLE_TEST(a_failure_travels_down_a_long_chain_and_names_its_cause, rigs) {
   use_rig(_i);
   anydev_queue *middle = create_queue(device);
   anydev_queue *last = create_queue(device);
@@ -272,9 +261,8 @@ START_TEST(a_failure_travels_down_a_long_chain_and_names_its_cause) {
   ASSERT_FAILED(anydev_queue_destroy(last));
   ck_assert_uint_lt(strlen(anydev_last_error()), 100);
 }
-END_TEST
 
-START_TEST(waits_that_nobody_syncs_do_not_pile_up) {
+TEST(waits_that_nobody_syncs_do_not_pile_up) {
   use_rig(ON_FAKE);
   launch(failing_kernel);
   follow(waiter, queue);
@@ -285,9 +273,8 @@ START_TEST(waits_that_nobody_syncs_do_not_pile_up) {
   ck_assert_int_lt(fake()->live_events, 200);
   ASSERT_FAILED(anydev_queue_sync(waiter));
 }
-END_TEST
 
-START_TEST(the_loss_of_another_device_fails_a_queue_and_spares_its_device) {
+TEST(the_loss_of_another_device_fails_a_queue_and_spares_its_device) {
   use_rig(ON_PEERS);
   fake()->next_result = ANYDEV_ERROR_DEVICE_LOST;
   ASSERT_OK(anydev_fill(queue, allocate(device, ANYDEV_MEMORY_DEVICE, 4), "", 1, 4));
@@ -295,11 +282,10 @@ START_TEST(the_loss_of_another_device_fails_a_queue_and_spares_its_device) {
   ASSERT_FAILED(anydev_queue_sync(waiter));
   ASSERT_OK(anydev_queue_sync(waiter));
 }
-END_TEST
 
 // ---- Orders that the application did not ask for
 
-START_TEST(sharing_emulated_memory_passes_no_failure_on) {
+TEST(sharing_emulated_memory_passes_no_failure_on) {
   use_rig(ON_FAKE);
   char *shared = allocate(device, ANYDEV_MEMORY_SHARED, 2);
   launch(failing_kernel);
@@ -308,9 +294,8 @@ START_TEST(sharing_emulated_memory_passes_no_failure_on) {
   ASSERT_OK(anydev_queue_sync(waiter));
   ASSERT_FAILED(anydev_queue_sync(queue));
 }
-END_TEST
 
-START_TEST(an_engine_outlives_the_failure_of_a_queue_that_used_it) {
+TABLE_TEST(an_engine_outlives_the_failure_of_a_queue_that_used_it, rigs) {
   use_rig(_i);
   anydev_rng *rng = anydev_default_rng(device, ANYDEV_RNG_MT19937);
   uint32_t *words = allocate(device, ANYDEV_MEMORY_SHARED, 2 * sizeof *words);
@@ -320,24 +305,4 @@ START_TEST(an_engine_outlives_the_failure_of_a_queue_that_used_it) {
   ASSERT_OK(anydev_rng_bits(queue, rng, words + 1, 1));
   ASSERT_OK(anydev_queue_sync(queue));
   ck_assert_uint_eq(words[1], 2444712010); // Python's second getrandbits(32) after seed(1)
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, a_failure_stays_until_its_queue_is_synced, rigs);
-  ADD_TABLE_TEST(tests, destroy_reports_a_failure_and_still_destroys, rigs);
-  tcase_add_test(tests, the_first_failure_is_the_one_reported);
-  tcase_add_test(tests, threads_that_wait_side_by_side_all_hear_of_a_failure);
-  ADD_TABLE_TEST(tests, an_event_keeps_its_outcome_for_life, rigs);
-  tcase_add_test(tests, failed_work_has_no_elapsed_time);
-  ADD_TABLE_TEST(tests, another_threads_waiting_hides_no_failure_from_an_event, rigs);
-  ADD_TABLE_TEST(tests, a_queue_inherits_the_failure_of_an_event_whenever_it_waits, rigs);
-  ADD_TABLE_TEST(tests, a_queue_inherits_nothing_from_work_after_the_event, rigs);
-  ADD_TABLE_TEST(tests, a_failure_travels_down_a_long_chain_and_names_its_cause, rigs);
-  tcase_add_test(tests, an_event_has_no_outcome_while_an_earlier_sync_may_hold_its_failure);
-  tcase_add_test(tests, a_later_sync_does_not_hold_up_an_event);
-  tcase_add_test(tests, waits_that_nobody_syncs_do_not_pile_up);
-  tcase_add_test(tests, the_loss_of_another_device_fails_a_queue_and_spares_its_device);
-  tcase_add_test(tests, sharing_emulated_memory_passes_no_failure_on);
-  ADD_TABLE_TEST(tests, an_engine_outlives_the_failure_of_a_queue_that_used_it, rigs);
 }

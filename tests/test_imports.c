@@ -68,7 +68,7 @@ static void import_everywhere(int layout) {
   }
 }
 
-START_TEST(each_device_works_on_its_own_import) {
+TABLE_TEST(each_device_works_on_its_own_import, layouts) {
   import_everywhere(_i);
   for (int i = 0; i < DEVICES; i++) {
     anydev_rng *rng;
@@ -86,10 +86,9 @@ START_TEST(each_device_works_on_its_own_import) {
         anydev_queue_run_native(queues[i], do_nothing, NULL, (const void *[]){words + 16}, 1));
   }
 }
-END_TEST
 
 // On another device's memory they would take a detour, or wait for the queue.
-START_TEST(a_fill_and_a_copy_are_the_devices_own_commands) {
+TABLE_TEST(a_fill_and_a_copy_are_the_devices_own_commands, layouts) {
   import_everywhere(_i);
   for (int i = 0; i < 2; i++) {
     ASSERT_OK(anydev_fill(queues[i], words + 16, &(uint32_t){7}, 4, 16));
@@ -100,9 +99,8 @@ START_TEST(a_fill_and_a_copy_are_the_devices_own_commands) {
   ck_assert_int_eq(fake()->copies, 2);
   ck_assert_uint_eq(words[23], 7);
 }
-END_TEST
 
-START_TEST(a_query_describes_the_current_devices_import) {
+TABLE_TEST(a_query_describes_the_current_devices_import, layouts) {
   import_everywhere(_i);
   for (int i = 0; i < DEVICES; i++) {
     anydev_pointer_info info;
@@ -116,9 +114,8 @@ START_TEST(a_query_describes_the_current_devices_import) {
   ASSERT_OK(anydev_pointer_get_native(words + 16, &handle, &(size_t){0}));
   ck_assert_ptr_eq(handle, words + layouts[_i][1][0]);
 }
-END_TEST
 
-START_TEST(only_a_copy_or_fill_reaches_another_devices_import) {
+TEST(only_a_copy_or_fill_reaches_another_devices_import) {
   start();
   import(0, 0, 8);
   import(1, 0, WORDS);
@@ -128,7 +125,6 @@ START_TEST(only_a_copy_or_fill_reaches_another_devices_import) {
   ASSERT_OK(anydev_queue_sync(queues[0]));
   ck_assert_uint_eq(words[WORDS - 1], 7);
 }
-END_TEST
 
 static void count_another_release(void *count) {
   count_release(count);
@@ -140,7 +136,7 @@ static void import_for_another_owner(int device) {
   ASSERT_OK(anydev_memory_import(devices[device], &memory, &(void *){NULL}));
 }
 
-START_TEST(no_callback_runs_while_a_free_could_have_meant_another_import) {
+LOOP_TEST(no_callback_runs_while_a_free_could_have_meant_another_import, 2) {
   start();
   int second = _i; // the same device, or another
   import(0, 0, 8);
@@ -156,9 +152,8 @@ START_TEST(no_callback_runs_while_a_free_could_have_meant_another_import) {
   ck_assert_int_eq(fake()->live_imports, 0);
   ASSERT_ERROR(anydev_free(words), INVALID_ARGUMENT, "already freed");
 }
-END_TEST
 
-START_TEST(imports_that_end_together_wait_for_both_devices) {
+LOOP_TEST(imports_that_end_together_wait_for_both_devices, 2) {
   start();
   import(0, 0, WORDS);
   import(1, 0, WORDS);
@@ -171,9 +166,8 @@ START_TEST(imports_that_end_together_wait_for_both_devices) {
   ASSERT_OK(anydev_queue_sync(queues[_i]));
   ck_assert_str_eq(release_counts(), "1 1 0");
 }
-END_TEST
 
-START_TEST(a_free_in_queue_order_ends_its_own_devices_import) {
+LOOP_TEST(a_free_in_queue_order_ends_its_own_devices_import, 2) {
   import_everywhere(0);
   ASSERT_OK(anydev_queue_free(queues[_i], words));
   ck_assert_str_eq(release_counts(), _i ? "0 1 0" : "1 0 0");
@@ -184,9 +178,8 @@ START_TEST(a_free_in_queue_order_ends_its_own_devices_import) {
   ASSERT_OK(anydev_queue_free(queues[2], words));
   ck_assert_str_eq(release_counts(), "1 1 1");
 }
-END_TEST
 
-START_TEST(imports_with_one_callback_do_not_pile_up) {
+TEST(imports_with_one_callback_do_not_pile_up) {
   start();
   import(0, 0, WORDS);
   for (int i = 1; i <= 3; i++) {
@@ -197,9 +190,8 @@ START_TEST(imports_with_one_callback_do_not_pile_up) {
   ASSERT_OK(launch_on(0, words + WORDS - 1));
   ASSERT_OK(anydev_queue_sync(queues[0]));
 }
-END_TEST
 
-START_TEST(imports_do_not_pile_up_beside_another_owners) {
+LOOP_TEST(imports_do_not_pile_up_beside_another_owners, 2) {
   start();
   import_for_another_owner(_i);
   for (int i = 0; i <= 3; i++) {
@@ -210,9 +202,8 @@ START_TEST(imports_do_not_pile_up_beside_another_owners) {
   ASSERT_OK(anydev_free(words));
   ck_assert_str_eq(release_counts(), "4 1 0");
 }
-END_TEST
 
-START_TEST(a_range_that_meets_an_allocation_is_refused) {
+TEST(a_range_that_meets_an_allocation_is_refused) {
   enum { MARGIN = 64 << 20 };
   start();
   char *own = allocate(devices[2], ANYDEV_MEMORY_HOST, 1 << 20);
@@ -220,7 +211,6 @@ START_TEST(a_range_that_meets_an_allocation_is_refused) {
   ASSERT_ERROR(try_import(0, own, 1, releases), INVALID_ARGUMENT, "for cpu:0; copy it");
   ASSERT_ERROR(try_import(0, own - MARGIN, 2UL * MARGIN, releases), INVALID_ARGUMENT, "for cpu:0");
 }
-END_TEST
 
 enum { ROUNDS = 2000 };
 
@@ -235,7 +225,7 @@ static void *import_use_and_free(void *count) {
   return count;
 }
 
-START_TEST(threads_on_two_devices_get_each_callback_once) {
+TEST(threads_on_two_devices_get_each_callback_once) {
   start();
   pthread_t thread;
   void *result;
@@ -245,19 +235,4 @@ START_TEST(threads_on_two_devices_get_each_callback_once) {
   ASSERT_OK(anydev_device_sync(devices[0]));
   ASSERT_OK(anydev_device_sync(devices[1]));
   ck_assert_str_eq(release_counts(), format("%d %d 0", ROUNDS, ROUNDS));
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, each_device_works_on_its_own_import, layouts);
-  ADD_TABLE_TEST(tests, a_fill_and_a_copy_are_the_devices_own_commands, layouts);
-  ADD_TABLE_TEST(tests, a_query_describes_the_current_devices_import, layouts);
-  tcase_add_test(tests, only_a_copy_or_fill_reaches_another_devices_import);
-  tcase_add_loop_test(tests, no_callback_runs_while_a_free_could_have_meant_another_import, 0, 2);
-  tcase_add_loop_test(tests, imports_that_end_together_wait_for_both_devices, 0, 2);
-  tcase_add_loop_test(tests, a_free_in_queue_order_ends_its_own_devices_import, 0, 2);
-  tcase_add_test(tests, imports_with_one_callback_do_not_pile_up);
-  tcase_add_loop_test(tests, imports_do_not_pile_up_beside_another_owners, 0, 2);
-  tcase_add_test(tests, a_range_that_meets_an_allocation_is_refused);
-  tcase_add_test(tests, threads_on_two_devices_get_each_callback_once);
 }

@@ -7,7 +7,7 @@
 #include "core/memory/size_class.h"
 #include "support/harness.h"
 
-START_TEST(a_size_class_fits_closely_and_keeps_alignment) {
+TEST(a_size_class_fits_closely_and_keeps_alignment) {
   for (unsigned size_class = 0; size_class < CLASS_COUNT; size_class++) {
     size_t below = size_class ? size_class_bytes(size_class - 1) : 0;
     size_t bytes = size_class_bytes(size_class);
@@ -19,7 +19,6 @@ START_TEST(a_size_class_fits_closely_and_keeps_alignment) {
     if (size_class_bytes(size_class_of(size)) % 512) ck_abort_msg("%zu loses its alignment", size);
   }
 }
-END_TEST
 
 static const void *at(uint64_t address) {
   return (const void *)address; // NOLINT(performance-no-int-to-ptr): it is never followed
@@ -28,7 +27,7 @@ static const void *at(uint64_t address) {
 // Unaligned, across the edge of a leaf and of a node, and with the top bits set.
 static const uint64_t bases[] = {0x7f0000000100, 0x1ffff0100, 0xfffffffff0100, 0xff00000000000000};
 
-START_TEST(neighbours_in_one_granule_are_told_apart) {
+TABLE_TEST(neighbours_in_one_granule_are_told_apart, bases) {
   char slabs[2];
   struct slab *first = (struct slab *)&slabs[0];
   struct slab *second = (struct slab *)&slabs[1];
@@ -47,7 +46,6 @@ START_TEST(neighbours_in_one_granule_are_told_apart) {
   ck_assert(!address_map_find(at(base)) && !address_map_find(at(border - 1)));
   ck_assert(address_map_find(at(border)) == second);
 }
-END_TEST
 
 static struct store marks;
 static atomic_bool is_marking = true;
@@ -61,7 +59,7 @@ static void *mark_and_unmark(void *unused) {
 }
 
 // The ranks of a job all open one driver at once.
-START_TEST(a_mark_is_abandoned_only_when_its_holder_has_gone) {
+TEST(a_mark_is_abandoned_only_when_its_holder_has_gone) {
   ck_assert_int_eq(store_open(scratch_path("cache"), "marks", true, &marks), 0);
   pthread_t thread;
   ck_assert(pthread_create(&thread, NULL, mark_and_unmark, NULL) == 0);
@@ -73,11 +71,4 @@ START_TEST(a_mark_is_abandoned_only_when_its_holder_has_gone) {
   ck_assert_int_eq(false_alarms, 0);
   close(store_mark(&marks, "mark"));
   ck_assert(store_has_abandoned_mark(&marks, "mark"));
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_test(tests, a_mark_is_abandoned_only_when_its_holder_has_gone);
-  tcase_add_test(tests, a_size_class_fits_closely_and_keeps_alignment);
-  ADD_TABLE_TEST(tests, neighbours_in_one_granule_are_told_apart, bases);
 }

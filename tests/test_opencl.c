@@ -17,7 +17,7 @@ static anydev_status build(const char *selector, const char *source, const char 
                                program);
 }
 
-START_TEST(drivers_are_listed_by_icd_file_each_with_its_best_tier) {
+TEST(drivers_are_listed_by_icd_file_each_with_its_best_tier) {
   setenv("POCL_DEVICES", "basic pthread", 1);
   use_drivers("pocl+oclgrind", "");
   ck_assert_str_eq(listed_ids(), "opencl:0 opencl:1 opencl:2 cpu:0");
@@ -29,16 +29,14 @@ START_TEST(drivers_are_listed_by_icd_file_each_with_its_best_tier) {
   ck_assert(info_of("opencl:2")->has_native_shared && info_of("opencl:2")->arg_alignment == 1);
   ck_assert_str_eq(info_of("*")->id, "opencl:1");
 }
-END_TEST
 
-START_TEST(a_forced_tier_that_a_device_lacks_is_an_error_on_that_device) {
+TEST(a_forced_tier_that_a_device_lacks_is_an_error_on_that_device) {
   use_drivers("pocl+oclgrind", "memory = SVM");
   void *pointer;
   ASSERT_ERROR(anydev_alloc(device_named("opencl:0"), ANYDEV_MEMORY_DEVICE, 1, &pointer),
                UNSUPPORTED, "memory = svm, but this device has no fine-grained SVM");
   ASSERT_OK(anydev_alloc(device_named("opencl:1"), ANYDEV_MEMORY_DEVICE, 1, &pointer));
 }
-END_TEST
 
 static const struct {
   const char *folder, *keys, *reason;
@@ -48,23 +46,21 @@ static const struct {
     {"pocl", "loader = libm.so.6", "libm.so.6 lacks cl"},
 };
 
-START_TEST(with_no_loader_or_driver_the_plugin_is_skipped) {
+TABLE_TEST(with_no_loader_or_driver_the_plugin_is_skipped, absences) {
   use_drivers(absences[_i].folder, absences[_i].keys);
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ASSERT_CONTAINS(skipped_named("opencl")->reason, absences[_i].reason);
 }
-END_TEST
 
-START_TEST(the_largest_allocation_that_is_listed_can_be_made) {
+LOOP_TEST(the_largest_allocation_that_is_listed_can_be_made, 2) {
   setenv("POCL_MEMORY_LIMIT", "1", 1);
   use_drivers(_i ? "oclgrind" : "pocl", "");
   anydev_device *device = device_named("opencl");
   ASSERT_OK(
       anydev_free(allocate(device, ANYDEV_MEMORY_DEVICE, info_of("opencl")->max_alloc_bytes)));
 }
-END_TEST
 
-START_TEST(a_binary_is_refused_by_other_drivers) {
+TEST(a_binary_is_refused_by_other_drivers) {
   use_drivers("pocl+oclgrind", "");
   anydev_program *program;
   const void *binary;
@@ -81,9 +77,8 @@ START_TEST(a_binary_is_refused_by_other_drivers) {
                                      "this is no program at all", 25, NULL, &program),
                BUILD, "CL_INVALID_BINARY");
 }
-END_TEST
 
-START_TEST(bad_options_and_images_are_refused) {
+TEST(bad_options_and_images_are_refused) {
   use_drivers("pocl", "");
   anydev_program *program;
   anydev_kernel *kernel;
@@ -96,7 +91,6 @@ START_TEST(bad_options_and_images_are_refused) {
                UNSUPPORTED, "image");
   ASSERT_OK(anydev_program_destroy(program));
 }
-END_TEST
 
 static anydev_status launch(const char *source, anydev_range range, const anydev_arg *args,
                             size_t arg_count) {
@@ -124,18 +118,16 @@ static const struct {
     {"oclgrind", {1, {2 * GIGA}, {1}}, "2147483648 work-groups"},
 };
 
-START_TEST(a_launch_of_too_many_groups_is_refused) {
+TABLE_TEST(a_launch_of_too_many_groups_is_refused, huge) {
   use_drivers(huge[_i].folder, "");
   ASSERT_ERROR(launch("kernel void test() {}", huge[_i].range, NULL, 0), TOO_LARGE,
                huge[_i].mention);
 }
-END_TEST
 
-START_TEST(a_huge_range_gets_groups_that_are_few_enough) {
+TEST(a_huge_range_gets_groups_that_are_few_enough) {
   use_drivers("pocl", "");
   ASSERT_OK(launch("kernel void test() {}", (anydev_range){2, {65537, 3 << 16}, {0}}, NULL, 0));
 }
-END_TEST
 
 static const char *taking_a_value_of(int size) {
   return format(
@@ -144,7 +136,7 @@ static const char *taking_a_value_of(int size) {
       size, size - 1);
 }
 
-START_TEST(pocl_takes_more_arguments_than_it_states) {
+TEST(pocl_takes_more_arguments_than_it_states) {
   use_drivers("pocl", "");
   static char bytes[4096] = {[4095] = 42};
   int *out = allocate(device_named("opencl"), ANYDEV_MEMORY_SHARED, sizeof *out);
@@ -152,9 +144,8 @@ START_TEST(pocl_takes_more_arguments_than_it_states) {
                    (anydev_arg[]){ANYDEV_VALUE(bytes), ANYDEV_PTR(out)}, 2));
   ck_assert_int_eq(*out, 42);
 }
-END_TEST
 
-START_TEST(arguments_beyond_the_drivers_limits_are_refused) {
+TEST(arguments_beyond_the_drivers_limits_are_refused) {
   use_drivers("oclgrind", "");
   anydev_range one = anydev_range_1d(1);
   static char bytes[1017];
@@ -167,9 +158,8 @@ START_TEST(arguments_beyond_the_drivers_limits_are_refused) {
   ASSERT_ERROR(launch("kernel void test(constant int *table) {}", one, args, 1), TOO_LARGE,
                "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE");
 }
-END_TEST
 
-START_TEST(a_missing_pci_domain_is_looked_up_but_never_guessed) {
+TEST(a_missing_pci_domain_is_looked_up_but_never_guessed) {
   enum { AMD = 0x1002 };
   write_text("pci/0000:c1:00.0/vendor", "0x8086\n");
   write_text("pci/0002:c1:00.0/vendor", "0x1002\n");
@@ -179,19 +169,4 @@ START_TEST(a_missing_pci_domain_is_looked_up_but_never_guessed) {
   ck_assert(pci_find_domain(scratch_path("absent"), AMD, &pci) && pci.pci_domain == 0);
   write_text("pci/0004:c1:00.0/vendor", "0x1002\n");
   ck_assert(!pci_find_domain(scratch_path("pci"), AMD, &pci));
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_test(tests, pocl_takes_more_arguments_than_it_states);
-  tcase_add_test(tests, drivers_are_listed_by_icd_file_each_with_its_best_tier);
-  tcase_add_test(tests, a_forced_tier_that_a_device_lacks_is_an_error_on_that_device);
-  ADD_TABLE_TEST(tests, with_no_loader_or_driver_the_plugin_is_skipped, absences);
-  tcase_add_loop_test(tests, the_largest_allocation_that_is_listed_can_be_made, 0, 2);
-  tcase_add_test(tests, a_binary_is_refused_by_other_drivers);
-  tcase_add_test(tests, bad_options_and_images_are_refused);
-  ADD_TABLE_TEST(tests, a_launch_of_too_many_groups_is_refused, huge);
-  tcase_add_test(tests, a_huge_range_gets_groups_that_are_few_enough);
-  tcase_add_test(tests, arguments_beyond_the_drivers_limits_are_refused);
-  tcase_add_test(tests, a_missing_pci_domain_is_looked_up_but_never_guessed);
 }

@@ -22,7 +22,7 @@ static void *allocate_and_touch(size_t size) {
 
 static const size_t sizes[] = {4096, MIB};
 
-START_TEST(free_does_not_wait_and_the_block_does) {
+TABLE_TEST(free_does_not_wait_and_the_block_does, sizes) {
   use_fake("");
   fake()->is_held = true;
   void *busy = allocate_and_touch(sizes[_i]);
@@ -37,9 +37,8 @@ START_TEST(free_does_not_wait_and_the_block_does) {
   ck_assert_uint_eq(stats_of(device).pending_bytes, 0);
   ck_assert_int_eq(fake()->syncs, 0);
 }
-END_TEST
 
-START_TEST(a_block_that_no_work_could_name_is_reused_while_the_queue_is_busy) {
+TABLE_TEST(a_block_that_no_work_could_name_is_reused_while_the_queue_is_busy, sizes) {
   use_fake("");
   fake()->is_held = true;
   allocate_and_touch(1);
@@ -48,9 +47,8 @@ START_TEST(a_block_that_no_work_could_name_is_reused_while_the_queue_is_busy) {
   }
   ck_assert_uint_eq(stats_of(device).driver_allocs, 2);
 }
-END_TEST
 
-START_TEST(a_stream_of_temporaries_needs_no_sync_to_stay_small) {
+TABLE_TEST(a_stream_of_temporaries_needs_no_sync_to_stay_small, sizes) {
   use_fake("");
   for (int i = 0; i < 2000; i++) {
     ASSERT_OK(anydev_free(allocate_and_touch(sizes[_i])));
@@ -58,18 +56,16 @@ START_TEST(a_stream_of_temporaries_needs_no_sync_to_stay_small) {
   ck_assert_uint_le(stats_of(device).peak_reserved_bytes, 2UL * MIB);
   ck_assert_int_eq(fake()->syncs, 0);
 }
-END_TEST
 
-START_TEST(a_host_that_runs_ahead_is_held_back) {
+TEST(a_host_that_runs_ahead_is_held_back) {
   use_fake("delay_ms = 5");
   for (int i = 0; i < 60; i++) {
     ASSERT_OK(anydev_free(allocate_and_touch(8UL * MIB)));
   }
   ck_assert_uint_le(stats_of(device).peak_reserved_bytes, (256UL / 4 + 8) * MIB);
 }
-END_TEST
 
-START_TEST(a_block_waits_for_another_devices_copy_of_it) {
+TEST(a_block_waits_for_another_devices_copy_of_it) {
   use_fake("");
   anydev_device *cpu = device_named("cpu:0");
   uint32_t *source = allocate(cpu, ANYDEV_MEMORY_HOST, 4);
@@ -88,9 +84,8 @@ START_TEST(a_block_waits_for_another_devices_copy_of_it) {
   ck_assert_uint_eq(seen, 7);
   ck_assert_uint_eq(stats_of(cpu).pending_bytes, 0);
 }
-END_TEST
 
-START_TEST(a_queue_reuses_its_own_frees_at_once_and_nobody_else_does) {
+TABLE_TEST(a_queue_reuses_its_own_frees_at_once_and_nobody_else_does, sizes) {
   use_fake("");
   fake()->is_held = true;
   void *first = allocate_and_touch(sizes[_i]);
@@ -105,17 +100,15 @@ START_TEST(a_queue_reuses_its_own_frees_at_once_and_nobody_else_does) {
   ASSERT_OK(anydev_free(again));
   ck_assert_ptr_ne(allocate(device, ANYDEV_MEMORY_DEVICE, sizes[_i]), first);
 }
-END_TEST
 
-START_TEST(a_queue_cannot_free_another_devices_memory) {
+TEST(a_queue_cannot_free_another_devices_memory) {
   use_fake("");
   void *theirs = allocate(device_named("cpu:0"), ANYDEV_MEMORY_HOST, 1);
   ASSERT_ERROR(anydev_queue_free(queue, theirs), INVALID_ARGUMENT, "belongs to cpu:0");
   ASSERT_OK(anydev_free(theirs));
 }
-END_TEST
 
-START_TEST(out_of_memory_first_drains_and_trims_and_keeps_the_last_error) {
+TEST(out_of_memory_first_drains_and_trims_and_keeps_the_last_error) {
   use_fake("delay_ms = 50");
   fake()->driver_limit = 10L * MIB;
   ASSERT_OK(anydev_free(allocate(device, ANYDEV_MEMORY_DEVICE, 100)));
@@ -131,27 +124,24 @@ START_TEST(out_of_memory_first_drains_and_trims_and_keeps_the_last_error) {
   ASSERT_OK(anydev_free(everything));
   ASSERT_OK(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 1, &more));
 }
-END_TEST
 
-START_TEST(the_devices_size_is_a_limit_even_if_its_driver_overcommits) {
+TEST(the_devices_size_is_a_limit_even_if_its_driver_overcommits) {
   use_fake("memory_mib = 8");
   allocate(device, ANYDEV_MEMORY_DEVICE, 6UL * MIB);
   void *more;
   ASSERT_ERROR(anydev_alloc(device, ANYDEV_MEMORY_SHARED, 3UL * MIB, &more), OUT_OF_MEMORY,
                "in use");
 }
-END_TEST
 
-START_TEST(free_never_calls_the_driver_and_sync_releases_the_excess) {
+TEST(free_never_calls_the_driver_and_sync_releases_the_excess) {
   use_fake("");
   ASSERT_OK(anydev_free(allocate(device, ANYDEV_MEMORY_DEVICE, 200UL * MIB)));
   ck_assert_int_eq(fake()->live_bytes, 200L * MIB);
   ASSERT_OK(anydev_queue_sync(queue));
   ck_assert_int_eq(fake()->live_bytes, 0);
 }
-END_TEST
 
-START_TEST(a_random_mix_reserves_little_more_than_its_peak) {
+TEST(a_random_mix_reserves_little_more_than_its_peak) {
   anydev_device *cpu = device_named("cpu:0");
   struct {
     void *pointer;
@@ -173,7 +163,6 @@ START_TEST(a_random_mix_reserves_little_more_than_its_peak) {
   ck_assert_uint_eq(stats_of(cpu).live_bytes, live);
   ck_assert_uint_le(stats_of(cpu).peak_reserved_bytes, peak * 13 / 10);
 }
-END_TEST
 
 static pthread_barrier_t step;
 
@@ -184,7 +173,7 @@ static void *free_and_linger(void *pointer) {
   return status == ANYDEV_OK ? pointer : NULL;
 }
 
-START_TEST(trim_empties_the_cache_of_a_thread_that_is_still_alive) {
+TEST(trim_empties_the_cache_of_a_thread_that_is_still_alive) {
   use_fake("");
   pthread_t thread;
   void *result;
@@ -197,7 +186,6 @@ START_TEST(trim_empties_the_cache_of_a_thread_that_is_still_alive) {
   pthread_barrier_wait(&step);
   ck_assert(!pthread_join(thread, &result) && result);
 }
-END_TEST
 
 static void *batch[2000];
 
@@ -209,7 +197,7 @@ static void *free_batch(void *unused) {
   return unused;
 }
 
-START_TEST(blocks_that_another_thread_frees_are_reused_and_can_be_trimmed) {
+TEST(blocks_that_another_thread_frees_are_reused_and_can_be_trimmed) {
   device = device_named("cpu:0");
   for (int round = 0; round < 20; round++) {
     for (size_t i = 0; i < COUNT_OF(batch); i++) {
@@ -224,7 +212,6 @@ START_TEST(blocks_that_another_thread_frees_are_reused_and_can_be_trimmed) {
   ASSERT_OK(anydev_pool_trim(device));
   ck_assert_uint_eq(stats_of(device).reserved_bytes, 0);
 }
-END_TEST
 
 static _Atomic(uint64_t *) mailboxes[16];
 
@@ -245,7 +232,7 @@ static void *trade_blocks(void *seed) {
   return NULL;
 }
 
-START_TEST(threads_trade_blocks_while_trimming) {
+TEST(threads_trade_blocks_while_trimming) {
   device = device_named("cpu:0");
   pthread_t threads[4];
   unsigned seeds[] = {1, 2, 3, 4};
@@ -260,22 +247,4 @@ START_TEST(threads_trade_blocks_while_trimming) {
   }
   ASSERT_OK(anydev_pool_trim(device));
   ck_assert_uint_eq(stats_of(device).reserved_bytes, 0);
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, free_does_not_wait_and_the_block_does, sizes);
-  ADD_TABLE_TEST(tests, a_block_that_no_work_could_name_is_reused_while_the_queue_is_busy, sizes);
-  ADD_TABLE_TEST(tests, a_stream_of_temporaries_needs_no_sync_to_stay_small, sizes);
-  tcase_add_test(tests, a_host_that_runs_ahead_is_held_back);
-  tcase_add_test(tests, a_block_waits_for_another_devices_copy_of_it);
-  ADD_TABLE_TEST(tests, a_queue_reuses_its_own_frees_at_once_and_nobody_else_does, sizes);
-  tcase_add_test(tests, a_queue_cannot_free_another_devices_memory);
-  tcase_add_test(tests, out_of_memory_first_drains_and_trims_and_keeps_the_last_error);
-  tcase_add_test(tests, the_devices_size_is_a_limit_even_if_its_driver_overcommits);
-  tcase_add_test(tests, free_never_calls_the_driver_and_sync_releases_the_excess);
-  tcase_add_test(tests, a_random_mix_reserves_little_more_than_its_peak);
-  tcase_add_test(tests, trim_empties_the_cache_of_a_thread_that_is_still_alive);
-  tcase_add_test(tests, blocks_that_another_thread_frees_are_reused_and_can_be_trimmed);
-  tcase_add_test(tests, threads_trade_blocks_while_trimming);
 }

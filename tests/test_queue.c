@@ -28,7 +28,7 @@ static void launch(anydev_kernel *kernel, void *pointer) {
   ASSERT_OK(anydev_launch(queue, kernel, &range, (anydev_arg[]){ANYDEV_PTR(pointer)}, 1));
 }
 
-START_TEST(a_timed_wait_times_out_and_can_be_repeated) {
+TEST(a_timed_wait_times_out_and_can_be_repeated) {
   use_device("acme", "");
   fake()->is_held = true;
   submit_fill(queue);
@@ -38,9 +38,8 @@ START_TEST(a_timed_wait_times_out_and_can_be_repeated) {
   fake()->is_held = false;
   ASSERT_OK(anydev_event_wait(event, ANYDEV_FOREVER - 1));
 }
-END_TEST
 
-START_TEST(device_loss_is_permanent_and_spares_other_plugins) {
+TEST(device_loss_is_permanent_and_spares_other_plugins) {
   use_device("acme", "");
   ASSERT_OK(anydev_free(allocate(device, ANYDEV_MEMORY_DEVICE, 4)));
   fake()->next_result = ANYDEV_ERROR_DEVICE_LOST;
@@ -62,9 +61,8 @@ START_TEST(device_loss_is_permanent_and_spares_other_plugins) {
   ASSERT_OK(anydev_pool_trim(device));
   ck_assert(fake()->live_bytes == 0 && fake()->live_queues == 0);
 }
-END_TEST
 
-START_TEST(destroying_with_work_pending_neither_waits_nor_leaks) {
+TEST(destroying_with_work_pending_neither_waits_nor_leaks) {
   use_device("acme", "");
   anydev_queue *waiter = create_queue(device);
   anydev_host_kernel table = {sizeof table, "test", increment, NULL, 0, NULL};
@@ -92,9 +90,8 @@ START_TEST(destroying_with_work_pending_neither_waits_nor_leaks) {
   ck_assert_int_eq(fake()->live_queues, 0);
   ck_assert_int_eq(fake()->live_bytes, 0);
 }
-END_TEST
 
-START_TEST(events_that_nobody_waits_for_do_not_pile_up) {
+TEST(events_that_nobody_waits_for_do_not_pile_up) {
   use_device("acme", "");
   for (int i = 0; i < 5000; i++) {
     anydev_event *event;
@@ -103,9 +100,8 @@ START_TEST(events_that_nobody_waits_for_do_not_pile_up) {
   }
   ck_assert_int_lt(fake()->live_events, 100);
 }
-END_TEST
 
-START_TEST(emulated_memory_travels_once_each_way_for_a_run_of_launches) {
+TEST(emulated_memory_travels_once_each_way_for_a_run_of_launches) {
   use_device("acme", "");
   uint32_t *counter = allocate(device, ANYDEV_MEMORY_SHARED, 1000);
   anydev_kernel *kernel = host_kernel(device, increment, NULL);
@@ -119,9 +115,8 @@ START_TEST(emulated_memory_travels_once_each_way_for_a_run_of_launches) {
   ck_assert_uint_eq(*counter, 105);
   ck_assert_int_eq(fake()->copied_bytes, 2000);
 }
-END_TEST
 
-START_TEST(emulated_memory_does_not_make_copies_or_fills_block) {
+TEST(emulated_memory_does_not_make_copies_or_fills_block) {
   use_device("acme", "");
   uint32_t *first = allocate(device, ANYDEV_MEMORY_SHARED, 4);
   uint32_t *second = allocate(device, ANYDEV_MEMORY_HOST, 4);
@@ -133,9 +128,8 @@ START_TEST(emulated_memory_does_not_make_copies_or_fills_block) {
   ASSERT_OK(anydev_device_sync(device));
   ck_assert_uint_eq(*second, 9);
 }
-END_TEST
 
-START_TEST(host_memory_that_is_only_copied_takes_no_device_memory) {
+TEST(host_memory_that_is_only_copied_takes_no_device_memory) {
   use_device("acme", "");
   long before = fake()->live_bytes;
   void *staging = allocate(device, ANYDEV_MEMORY_HOST, 8 << 20);
@@ -145,9 +139,8 @@ START_TEST(host_memory_that_is_only_copied_takes_no_device_memory) {
   ASSERT_OK(anydev_queue_sync(queue));
   ck_assert_int_eq(fake()->live_bytes, before);
 }
-END_TEST
 
-START_TEST(a_twin_follows_the_pools_rules_when_memory_is_short) {
+TEST(a_twin_follows_the_pools_rules_when_memory_is_short) {
   use_device("acme", "memory_mib = 16");
   fake()->driver_limit = 16L << 20;
   uint32_t *counter = allocate(device, ANYDEV_MEMORY_HOST, 12 << 20);
@@ -161,7 +154,6 @@ START_TEST(a_twin_follows_the_pools_rules_when_memory_is_short) {
   ASSERT_OK(anydev_free(counter));
   ASSERT_OK(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 12 << 20, &word));
 }
-END_TEST
 
 static void *read_word(void *source) {
   uint32_t value = 0;
@@ -169,7 +161,7 @@ static void *read_word(void *source) {
   return value == 1 ? source : NULL;
 }
 
-START_TEST(a_copy_that_waits_for_emulated_memory_holds_up_no_other_launch) {
+TEST(a_copy_that_waits_for_emulated_memory_holds_up_no_other_launch) {
   use_device("acme", "");
   uint32_t *counters[] = {allocate(device, ANYDEV_MEMORY_SHARED, 4),
                           allocate(device, ANYDEV_MEMORY_SHARED, 4)};
@@ -187,9 +179,8 @@ START_TEST(a_copy_that_waits_for_emulated_memory_holds_up_no_other_launch) {
   fake()->is_held = false;
   ck_assert(!pthread_join(reader, &result) && result);
 }
-END_TEST
 
-START_TEST(a_value_must_be_readable_and_of_a_sane_size) {
+TEST(a_value_must_be_readable_and_of_a_sane_size) {
   use_device("acme", "");
   anydev_kernel *kernel = host_kernel(device, increment, NULL);
   anydev_range range = anydev_range_1d(1);
@@ -198,9 +189,8 @@ START_TEST(a_value_must_be_readable_and_of_a_sane_size) {
   ASSERT_ERROR(anydev_launch(queue, kernel, &range, args + 1, 1), INVALID_ARGUMENT,
                "at most 65536");
 }
-END_TEST
 
-START_TEST(the_core_fills_when_the_driver_refuses) {
+TEST(the_core_fills_when_the_driver_refuses) {
   use_device("acme", "");
   fake()->refuses_fills = true;
   size_t count = (3 << 18) + 1;
@@ -210,9 +200,8 @@ START_TEST(the_core_fills_when_the_driver_refuses) {
   ck_assert(words[0] == 0x01020304 && memcmp(words, words + 1, 4 * (count - 1)) == 0);
   ck_assert_str_eq(anydev_last_error(), "");
 }
-END_TEST
 
-START_TEST(peers_copy_and_wait_without_the_host) {
+TEST(peers_copy_and_wait_without_the_host) {
   use_device("acme:0", "devices = 2\npeers = yes");
   anydev_device *peer = device_named("acme:1");
   anydev_queue *their_queue = create_queue(peer);
@@ -224,29 +213,11 @@ START_TEST(peers_copy_and_wait_without_the_host) {
   ASSERT_OK(anydev_queue_sync(their_queue));
   ck_assert_int_eq(fake()->copies, 1);
 }
-END_TEST
 
-START_TEST(a_backend_without_kernels_says_so) {
+TEST(a_backend_without_kernels_says_so) {
   use_device("acme", "omit = kernels");
   ck_assert_uint_eq(anydev_device_get_info(device)->formats, 0);
   ASSERT_ERROR(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, "x", 0, NULL,
                                      &(anydev_program *){NULL}),
                UNSUPPORTED, "runs no kernels");
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_test(tests, a_timed_wait_times_out_and_can_be_repeated);
-  tcase_add_test(tests, device_loss_is_permanent_and_spares_other_plugins);
-  tcase_add_test(tests, destroying_with_work_pending_neither_waits_nor_leaks);
-  tcase_add_test(tests, events_that_nobody_waits_for_do_not_pile_up);
-  tcase_add_test(tests, emulated_memory_travels_once_each_way_for_a_run_of_launches);
-  tcase_add_test(tests, emulated_memory_does_not_make_copies_or_fills_block);
-  tcase_add_test(tests, host_memory_that_is_only_copied_takes_no_device_memory);
-  tcase_add_test(tests, a_twin_follows_the_pools_rules_when_memory_is_short);
-  tcase_add_test(tests, a_copy_that_waits_for_emulated_memory_holds_up_no_other_launch);
-  tcase_add_test(tests, a_value_must_be_readable_and_of_a_sane_size);
-  tcase_add_test(tests, the_core_fills_when_the_driver_refuses);
-  tcase_add_test(tests, peers_copy_and_wait_without_the_host);
-  tcase_add_test(tests, a_backend_without_kernels_says_so);
 }

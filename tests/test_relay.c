@@ -31,7 +31,7 @@ static void assert_holds(anydev_queue *queue, const void *memory, const unsigned
   ck_assert(memcmp(back + 5, expected, SIZE) == 0 && back[4] == 0xee && back[SIZE + 5] == 0xee);
 }
 
-START_TEST(plain_memory_goes_in_chunks_where_there_is_pinned_memory) {
+TABLE_TEST(plain_memory_goes_in_chunks_where_there_is_pinned_memory, kinds_of_device) {
   if (!has_two_processors()) return;
   use_config(format(FAKE("acme") "%s", kinds_of_device[_i]));
   anydev_queue *queue = anydev_default_queue(device_named("acme"));
@@ -48,9 +48,8 @@ START_TEST(plain_memory_goes_in_chunks_where_there_is_pinned_memory) {
   ASSERT_OK(anydev_pool_trim(device_named("acme")));
   ck_assert_int_eq(fake()->live_bytes, 0);
 }
-END_TEST
 
-START_TEST(any_two_backends_are_joined) {
+LOOP_TEST(any_two_backends_are_joined, 9) {
   use_config(
       format(FAKE("a") "%s\n" FAKE("b") "%s", kinds_of_device[_i / 3], kinds_of_device[_i % 3]));
   anydev_queue *queue = anydev_default_queue(device_named("a"));
@@ -63,9 +62,8 @@ START_TEST(any_two_backends_are_joined) {
   ck_assert_int_eq(fake()->copied_bytes - before, 2L * SIZE);
   assert_holds(anydev_default_queue(device_named("b")), to + 1, source);
 }
-END_TEST
 
-START_TEST(a_failed_chunk_fails_the_copy_and_not_the_next) {
+TEST(a_failed_chunk_fails_the_copy_and_not_the_next) {
   use_config(FAKE("acme") "memory = pointer");
   anydev_queue *queue = anydev_default_queue(device_named("acme"));
   void *memory = allocate(device_named("acme"), ANYDEV_MEMORY_DEVICE, SIZE);
@@ -76,9 +74,8 @@ START_TEST(a_failed_chunk_fails_the_copy_and_not_the_next) {
   ASSERT_OK(anydev_copy(queue, memory, source, SIZE));
   assert_holds(queue, memory, source);
 }
-END_TEST
 
-START_TEST(with_little_or_no_pinned_memory_the_copy_still_succeeds) {
+LOOP_TEST(with_little_or_no_pinned_memory_the_copy_still_succeeds, 2) {
   use_config(FAKE("acme") "memory = pointer");
   anydev_queue *queue = anydev_default_queue(device_named("acme"));
   void *memory = allocate(device_named("acme"), ANYDEV_MEMORY_DEVICE, SIZE);
@@ -87,12 +84,4 @@ START_TEST(with_little_or_no_pinned_memory_the_copy_still_succeeds) {
   ASSERT_OK(anydev_copy(queue, memory, source, SIZE));
   ck_assert_str_eq(anydev_last_error(), "");
   assert_holds(queue, memory, source);
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, plain_memory_goes_in_chunks_where_there_is_pinned_memory, kinds_of_device);
-  tcase_add_loop_test(tests, any_two_backends_are_joined, 0, 9);
-  tcase_add_test(tests, a_failed_chunk_fails_the_copy_and_not_the_next);
-  tcase_add_loop_test(tests, with_little_or_no_pinned_memory_the_copy_still_succeeds, 0, 2);
 }

@@ -64,18 +64,16 @@ static const struct {
     {"cuda:7", ""},
 };
 
-START_TEST(a_selector_picks_from_the_list) {
+TABLE_TEST(a_selector_picks_from_the_list, matches) {
   use_a_workstation();
   ck_assert_str_eq(selected_ids(matches[_i].selector, 0), matches[_i].ids);
 }
-END_TEST
 
-START_TEST(a_selector_in_the_variable_narrows_the_list_and_keeps_ids) {
+TABLE_TEST(a_selector_in_the_variable_narrows_the_list_and_keeps_ids, matches) {
   use_a_workstation();
   setenv("ANYDEV_DEVICE_SELECTOR", matches[_i].selector, 1);
   ck_assert_str_eq(listed_ids(), matches[_i].ids);
 }
-END_TEST
 
 static const struct {
   const char *selector, *message;
@@ -107,20 +105,18 @@ static const struct {
     {"name=x", "use uuid or pci"},
 };
 
-START_TEST(a_bad_selector_is_explained) {
+TABLE_TEST(a_bad_selector_is_explained, mistakes) {
   use_a_workstation();
   anydev_device *device;
   ASSERT_ERROR(anydev_device_find(mistakes[_i].selector, &device), CONFIG, mistakes[_i].message);
   ck_assert_str_eq(listed_ids(), EVERYTHING);
 }
-END_TEST
 
-START_TEST(a_selector_has_a_length_limit) {
+TEST(a_selector_has_a_length_limit) {
   anydev_device *device;
   ASSERT_OK(anydev_device_find(format("%4096s", "cpu"), &device));
   ASSERT_ERROR(anydev_device_find(format("%4097s", "cpu"), &device), CONFIG, "at most 4096");
 }
-END_TEST
 
 static const struct {
   const char *backend, *selector, *oneapi, *ids;
@@ -137,7 +133,7 @@ static const struct {
     {"", "cpu:*", "nonsense", "cpu:0", 0},
 };
 
-START_TEST(choices_intersect_and_an_excluded_plugin_is_never_loaded) {
+TABLE_TEST(choices_intersect_and_an_excluded_plugin_is_never_loaded, choices) {
   use_a_workstation();
   setenv("ANYDEV_PROBE", "inline", 1); // so that the loads can be counted
   setenv("ANYDEV_BACKEND", choices[_i].backend, 1);
@@ -146,7 +142,6 @@ START_TEST(choices_intersect_and_an_excluded_plugin_is_never_loaded) {
   ck_assert_str_eq(listed_ids(), choices[_i].ids);
   ck_assert_int_eq(fake()->entries, choices[_i].plugins_loaded);
 }
-END_TEST
 
 // DPC++ sees opencl:1 and opencl:3 of these, as its opencl:0 and opencl:1.
 static void use_a_oneapi_workstation(void) {
@@ -180,35 +175,31 @@ static const struct {
     {"acme,cpu", "opencl:1 acme:0 cpu:0"},
 };
 
-START_TEST(oneapis_variable_is_read_as_dpcpp_reads_it) {
+TABLE_TEST(oneapis_variable_is_read_as_dpcpp_reads_it, oneapi_matches) {
   use_a_oneapi_workstation();
   setenv("ONEAPI_DEVICE_SELECTOR", oneapi_matches[_i].selector, 1);
   ck_assert_str_eq(listed_ids(), oneapi_matches[_i].ids);
 }
-END_TEST
 
-START_TEST(our_own_selectors_keep_our_numbers) {
+LOOP_TEST(our_own_selectors_keep_our_numbers, 2) {
   use_a_oneapi_workstation();
   setenv(_i ? "ANYDEV_DEVICE_SELECTOR" : "ONEAPI_DEVICE_SELECTOR", _i ? "*:0" : "*:*", 1);
   ck_assert_str_eq(selected_ids("*:0", 0), "level_zero:0 opencl:0 acme:0 cpu:0");
   ASSERT_ERROR(anydev_device_find("level_zero:0.*", &(anydev_device *){NULL}), CONFIG, "sub-dev");
 }
-END_TEST
 
-START_TEST(a_value_that_neither_library_takes_is_a_mistake) {
+TEST(a_value_that_neither_library_takes_is_a_mistake) {
   setenv("ONEAPI_DEVICE_SELECTOR", "gpus", 1);
   ASSERT_ERROR(anydev_init(NULL), CONFIG, "ONEAPI_DEVICE_SELECTOR: \"gpus\"");
 }
-END_TEST
 
-START_TEST(a_backend_list_takes_no_devices) {
+LOOP_TEST(a_backend_list_takes_no_devices, 2) {
   setenv("ANYDEV_BACKEND", _i ? "gpu" : "cpu:0", 1);
   ASSERT_ERROR(anydev_init(NULL), CONFIG, "use ANYDEV_DEVICE_SELECTOR");
   ASSERT_CONTAINS(anydev_last_error(), "ANYDEV_BACKEND: ");
 }
-END_TEST
 
-START_TEST(a_choice_that_leaves_nothing_does_not_fall_back) {
+TEST(a_choice_that_leaves_nothing_does_not_fall_back) {
   use_config(FAKE("acme") "fail = enumerate\n");
   setenv("ANYDEV_DEVICE_SELECTOR", "gpu", 1);
   ck_assert_str_eq(listed_ids(), "");
@@ -218,23 +209,20 @@ START_TEST(a_choice_that_leaves_nothing_does_not_fall_back) {
   ASSERT_CONTAINS(anydev_last_error(), "acme was skipped (the driver is on strike)");
   ck_assert_int_eq(skipped_named("cpu:0")->cause, ANYDEV_SKIP_HIDDEN);
 }
-END_TEST
 
-START_TEST(finding_nothing_names_the_selector) {
+TEST(finding_nothing_names_the_selector) {
   anydev_device *device = anydev_default_device();
   ASSERT_ERROR(anydev_device_find("cuda:3", &device), NO_DEVICE, "\"cuda:3\"");
   ck_assert_ptr_null(device);
 }
-END_TEST
 
-START_TEST(distinct_keeps_the_first_matching_route) {
+TEST(distinct_keeps_the_first_matching_route) {
   use_a_workstation();
   ck_assert_str_eq(selected_ids("gpu", ANYDEV_SELECT_DISTINCT), "cuda:0 cuda:1 level_zero:0");
   ck_assert_str_eq(selected_ids("opencl:gpu", ANYDEV_SELECT_DISTINCT), "opencl:1");
 }
-END_TEST
 
-START_TEST(select_counts_beyond_its_capacity) {
+TEST(select_counts_beyond_its_capacity) {
   use_a_workstation();
   anydev_device *devices[2] = {NULL, NULL};
   int count;
@@ -244,27 +232,8 @@ START_TEST(select_counts_beyond_its_capacity) {
   ck_assert(count == 4 && devices[0] == device_named("cuda:0") && !devices[1]);
   ASSERT_ERROR(anydev_device_select("gpu", 2, devices, 1, &count), INVALID_ARGUMENT, "flags");
 }
-END_TEST
 
-START_TEST(a_number_is_not_taken_for_a_slip_in_a_short_name) {
+TEST(a_number_is_not_taken_for_a_slip_in_a_short_name) {
   use_config(FAKE("a") "devices = 4\n" FAKE("b1"));
   ck_assert_str_eq(selected_ids("a:3,1", 0), "a:1 a:3");
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_test(tests, a_number_is_not_taken_for_a_slip_in_a_short_name);
-  ADD_TABLE_TEST(tests, a_selector_picks_from_the_list, matches);
-  ADD_TABLE_TEST(tests, a_selector_in_the_variable_narrows_the_list_and_keeps_ids, matches);
-  ADD_TABLE_TEST(tests, a_bad_selector_is_explained, mistakes);
-  tcase_add_test(tests, a_selector_has_a_length_limit);
-  ADD_TABLE_TEST(tests, choices_intersect_and_an_excluded_plugin_is_never_loaded, choices);
-  ADD_TABLE_TEST(tests, oneapis_variable_is_read_as_dpcpp_reads_it, oneapi_matches);
-  tcase_add_loop_test(tests, our_own_selectors_keep_our_numbers, 0, 2);
-  tcase_add_test(tests, a_value_that_neither_library_takes_is_a_mistake);
-  tcase_add_loop_test(tests, a_backend_list_takes_no_devices, 0, 2);
-  tcase_add_test(tests, a_choice_that_leaves_nothing_does_not_fall_back);
-  tcase_add_test(tests, finding_nothing_names_the_selector);
-  tcase_add_test(tests, distinct_keeps_the_first_matching_route);
-  tcase_add_test(tests, select_counts_beyond_its_capacity);
 }

@@ -1,6 +1,5 @@
 // Keeps the application's settings from reaching our work and a driver's, and the other way round.
-#ifndef ANYDEV_BASE_OS_APP_STATE_H
-#define ANYDEV_BASE_OS_APP_STATE_H
+#pragma once
 
 #include <assert.h>
 #include <locale.h>
@@ -50,5 +49,3 @@ struct app_state {
 // Call both on one thread. Pairs may nest, and overlap with those of other threads.
 void app_state_save(struct app_state *state, unsigned risks);
 void app_state_restore(struct app_state *state);
-
-#endif

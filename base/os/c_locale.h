@@ -1,6 +1,5 @@
 // Having one thread print as in the "C" locale, whatever the application's is.
-#ifndef ANYDEV_BASE_OS_C_LOCALE_H
-#define ANYDEV_BASE_OS_C_LOCALE_H
+#pragma once
 
 #include <locale.h>
 
@@ -12,5 +11,3 @@ typedef locale_t os_locale;
 
 // Returns the locale that the thread had.
 #define os_use_locale(locale) uselocale(locale)
-
-#endif

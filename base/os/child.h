@@ -1,10 +1,8 @@
 // Running a program on some input and collecting its output, without a trace in the application: no
 // fork, no signal handler, and afterwards no child or descriptor. It works whatever the application
 // does about SIGCHLD, so the program's exit status is not to be had.
-#ifndef ANYDEV_BASE_OS_CHILD_H
-#define ANYDEV_BASE_OS_CHILD_H
+#pragma once
 
-#include "base/text.h"
 #include "base/wire.h"
 
 enum { MAX_CHILDREN = 64 };
@@ -24,5 +22,3 @@ int child_start(struct child *child, const char *path, struct slice input);
 // Waits until one of up to MAX_CHILDREN has ended, or has been killed for passing a limit, and
 // returns its position.
 size_t child_wait_any(struct child *const *children, size_t count);
-
-#endif

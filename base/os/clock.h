@@ -1,6 +1,5 @@
 // Clocks and sleep.
-#ifndef ANYDEV_BASE_OS_CLOCK_H
-#define ANYDEV_BASE_OS_CLOCK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,5 +22,3 @@ static inline bool os_pause_before(uint64_t deadline_ns) {
 static inline double os_now_seconds(void) {
   return (double)os_now_ns() / OS_NS_PER_SECOND;
 }
-
-#endif

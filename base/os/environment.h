@@ -1,6 +1,5 @@
 // Environment variables, and whether they can be trusted.
-#ifndef ANYDEV_BASE_OS_ENVIRONMENT_H
-#define ANYDEV_BASE_OS_ENVIRONMENT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,5 +22,3 @@ bool os_is_privileged(void);
 
 // In such a program, an entry of the environment that still comes from whoever started it, or NULL.
 const char *os_find_untrusted_variable(void);
-
-#endif

@@ -1,9 +1,7 @@
 // Files and paths. Functions that return int give 0 or an errno value.
-#ifndef ANYDEV_BASE_OS_FILE_H
-#define ANYDEV_BASE_OS_FILE_H
+#pragma once
 
 #include <limits.h>
-#include <stdint.h>
 
 #include <stdio.h>
 #include "base/buffer.h"
@@ -81,5 +79,3 @@ char *os_folder_of(const char *path);
 
 // The path as from the working directory, for the caller to free, or NULL.
 char *os_absolute_path(const char *path);
-
-#endif

@@ -1,8 +1,7 @@
 // A thread's floating-point environment: its rounding, traps, handling of tiny numbers, and the
 // flags that arithmetic has raised. Our work runs in the default one, and leaves no mark on the
 // application's. fenv.h would need libm, and takes ten times as long.
-#ifndef ANYDEV_BASE_OS_FLOAT_MODE_H
-#define ANYDEV_BASE_OS_FLOAT_MODE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -96,7 +95,5 @@ static inline struct float_mode float_mode_reset(void) {
 static inline void float_mode_restore(struct float_mode hosts) {
   fesetenv(&hosts.environment);
 }
-
-#endif
 
 #endif

@@ -1,6 +1,5 @@
 // Shared libraries.
-#ifndef ANYDEV_BASE_OS_LIBRARY_H
-#define ANYDEV_BASE_OS_LIBRARY_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -32,5 +31,3 @@ void *os_library_symbol(void *library, const char *name);
 
 // The path by which the library that holds a function was loaded, or NULL.
 const char *os_library_path(os_function function);
-
-#endif

@@ -1,8 +1,7 @@
 // A mutex with a rank. A thread takes locks in rising order of rank, which rules out deadlock.
 // Builds with asserts check that at every lock, and so find a wrong order even if it never hangs.
 // The core and each plugin have ranks of their own.
-#ifndef ANYDEV_BASE_OS_LOCK_H
-#define ANYDEV_BASE_OS_LOCK_H
+#pragma once
 
 #include <assert.h>
 #include <pthread.h>
@@ -89,5 +88,3 @@ static inline void os_condition_signal(os_condition *condition) {
 static inline void os_condition_broadcast(os_condition *condition) {
   pthread_cond_broadcast(condition);
 }
-
-#endif

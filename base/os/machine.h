@@ -1,6 +1,5 @@
 // What this process may use of the machine.
-#ifndef ANYDEV_BASE_OS_MACHINE_H
-#define ANYDEV_BASE_OS_MACHINE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,5 +22,3 @@ bool machine_read_field(const char *path, const char *key, char *value, size_t s
 
 // Leaves alone what the system does not tell.
 void machine_name_processor(char *model, char *vendor, size_t size);
-
-#endif

@@ -1,6 +1,5 @@
 // Pages straight from the system.
-#ifndef ANYDEV_BASE_OS_MEMORY_H
-#define ANYDEV_BASE_OS_MEMORY_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,5 +12,3 @@ void *os_map(size_t size, size_t alignment, bool accessible);
 void *os_map_sparse(size_t size);
 
 void os_unmap(void *address, size_t size);
-
-#endif

@@ -1,7 +1,6 @@
 // A file that one process writes on the side, without harm to the application.
 // Functions that return int give 0 or an errno value.
-#ifndef ANYDEV_BASE_OS_OUTPUT_H
-#define ANYDEV_BASE_OS_OUTPUT_H
+#pragma once
 
 #include "base/os/file.h"
 
@@ -19,5 +18,3 @@ void output_close(struct output *output);
 // May fail half way. It raises no SIGXFSZ, and gives EBADF if the application has closed the file.
 int output_write(const struct output *output, uint64_t offset, const void *data, size_t size);
 int output_truncate(const struct output *output, uint64_t size);
-
-#endif

@@ -1,7 +1,6 @@
 // Paths that last as long as this process, and leave nothing behind if it is interrupted. Both
 // functions give 0 or an errno value.
-#ifndef ANYDEV_BASE_OS_PATH_ALIAS_H
-#define ANYDEV_BASE_OS_PATH_ALIAS_H
+#pragma once
 
 #include <limits.h>
 
@@ -13,5 +12,3 @@ int os_alias_file(const char *path, const char *unwanted, char alias[PATH_MAX]);
 // The path of a file in memory. It holds only in this process and its forks, and is the same in
 // every run.
 int os_alias_text(const char *text, char alias[PATH_MAX]);
-
-#endif

@@ -1,6 +1,5 @@
 // The hardware on the PCI bus, which is there with or without a driver.
-#ifndef ANYDEV_BASE_OS_PCI_BUS_H
-#define ANYDEV_BASE_OS_PCI_BUS_H
+#pragma once
 
 struct pci_card {
   const char *address;       // such as "0000:01:00.0"
@@ -10,5 +9,3 @@ struct pci_card {
 
 // In order of address.
 void os_visit_pci_cards(void (*visit)(const struct pci_card *card, void *context), void *context);
-
-#endif

@@ -8,7 +8,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/os/file.h"
 
 // What C++ compilers call for a thread_local object.

@@ -1,6 +1,5 @@
 // This process: who it is, and its exit and forks.
-#ifndef ANYDEV_BASE_OS_PROCESS_H
-#define ANYDEV_BASE_OS_PROCESS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -21,5 +20,3 @@ bool os_process_started_with(unsigned process, const char *name, const char *val
 void os_before_thread_ends(void (*function)(void *));
 
 void os_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
-
-#endif

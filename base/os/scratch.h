@@ -1,6 +1,5 @@
 // Private folders that a program makes and removes for itself.
-#ifndef ANYDEV_BASE_OS_SCRATCH_H
-#define ANYDEV_BASE_OS_SCRATCH_H
+#pragma once
 
 #include <limits.h>
 
@@ -11,5 +10,3 @@ int os_scratch_create(const char *parent, const char *prefix, char path[PATH_MAX
 
 // With all that it holds. It follows no link.
 void os_scratch_remove(const char *path);
-
-#endif

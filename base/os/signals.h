@@ -1,7 +1,6 @@
 // Keeps the application's signal handling in force beside a driver's. Loading PoCL, for one, has
 // LLVM take over 15 signals and the thread's alternate stack.
-#ifndef ANYDEV_BASE_OS_SIGNALS_H
-#define ANYDEV_BASE_OS_SIGNALS_H
+#pragma once
 
 #include <semaphore.h>
 #include <signal.h>
@@ -33,5 +32,3 @@ struct signal_taker {
 // `mask` is the one that the caller had.
 void signal_taker_start(struct signal_taker *taker, const sigset_t *mask);
 void signal_taker_stop(struct signal_taker *taker);
-
-#endif

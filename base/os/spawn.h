@@ -1,6 +1,5 @@
 // Starting other programs. Functions that return int give 0 or an errno value.
-#ifndef ANYDEV_BASE_OS_SPAWN_H
-#define ANYDEV_BASE_OS_SPAWN_H
+#pragma once
 
 #include "base/os/file.h"
 
@@ -34,5 +33,3 @@ char *const *os_inheritable_variables(void);
 void os_take_sigchld(void);
 void os_give_back_sigchld(void);
 bool os_application_uses_sigchld(void);
-
-#endif

@@ -3,8 +3,7 @@
 // It is checked and then used through one open descriptor, so swapping a path for a link in between
 // achieves nothing. Any number of threads and processes may use it at once, and none waits for
 // another. Functions that return int give 0, an errno value or a STORE_* value.
-#ifndef ANYDEV_BASE_OS_STORE_H
-#define ANYDEV_BASE_OS_STORE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -57,5 +56,3 @@ struct store_file {
 // Adds a store_file for each of this user's regular files whose name is wanted.
 int store_list(const struct store *store, bool (*is_wanted)(const char *name),
                struct buffer *files);
-
-#endif

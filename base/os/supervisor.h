@@ -1,7 +1,6 @@
 // The inside of a program that child_start runs, and that gives its work to a worker which may do
 // anything: crash, hang, print without end, or leave processes behind.
-#ifndef ANYDEV_BASE_OS_SUPERVISOR_H
-#define ANYDEV_BASE_OS_SUPERVISOR_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/os/worker.h"
@@ -35,5 +34,3 @@ struct supervision {
 // Runs the work until it ends, its time is up or the application has gone, and then kills all that
 // it started. False if no worker could be started.
 bool supervisor_run(struct supervision *supervision);
-
-#endif

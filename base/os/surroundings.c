@@ -14,14 +14,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/hash.h"
-#include "base/macros.h"
 #include "base/os/clock.h"
 #include "base/os/environment.h"
 #include "base/os/file.h"
-#include "base/text.h"
-#include "base/wire.h"
 
 // The states below are sums, so that the order of the matches does not count.
 uint64_t state_of_variables(const char *pattern) {

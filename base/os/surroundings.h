@@ -1,6 +1,5 @@
 // What a driver can see of its process and machine, in forms that can be compared later.
-#ifndef ANYDEV_BASE_OS_SURROUNDINGS_H
-#define ANYDEV_BASE_OS_SURROUNDINGS_H
+#pragma once
 
 #include "base/wire.h"
 
@@ -32,5 +31,3 @@ extern const char *const os_loader_variables[];
 bool os_visit_loader_paths(void (*visit)(const char *path));
 
 void os_visit_loaded_libraries(void (*visit)(const char *path));
-
-#endif

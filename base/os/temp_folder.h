@@ -3,8 +3,7 @@
 //
 // Functions that return int give 0 or an errno value, which is ECANCELED once the process is
 // exiting.
-#ifndef ANYDEV_BASE_OS_TEMP_FOLDER_H
-#define ANYDEV_BASE_OS_TEMP_FOLDER_H
+#pragma once
 
 #include "base/list.h"
 #include "base/os/file.h"
@@ -28,5 +27,3 @@ void temp_folder_remove(struct temp_folder *folder);
 // program prints goes to the file `log`.
 int temp_folder_run(struct temp_folder *folder, const char *const *arguments, const char *log,
                     int *ending);
-
-#endif

@@ -1,6 +1,5 @@
 // Threads.
-#ifndef ANYDEV_BASE_OS_THREAD_H
-#define ANYDEV_BASE_OS_THREAD_H
+#pragma once
 
 #include <pthread.h>
 #include <signal.h>
@@ -71,5 +70,3 @@ static inline void os_restore_cancellation(int state) {
 // Has `finish(state)` called when this thread exits. All callers in one library pass the same
 // function.
 bool os_at_thread_exit(void (*finish)(void *), void *state);
-
-#endif

@@ -1,7 +1,6 @@
 // Running a function in a forked process that may crash or hang, with a channel of whole messages
 // to it. It takes over SIGCHLD, so it is for anydev's own programs and not for the library.
-#ifndef ANYDEV_BASE_OS_WORKER_H
-#define ANYDEV_BASE_OS_WORKER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -38,5 +37,3 @@ bool worker_wait(struct worker *worker, uint64_t deadline_ns, int input, int lif
 // For either end. False once the other end has gone.
 bool channel_send(int channel, const void *message, size_t size);
 bool channel_receive(int channel, void *message, size_t size);
-
-#endif

@@ -1,7 +1,6 @@
 // An API by which to reach a device: anydev's, or its driver's alone. Work is written once against
 // this table, so that it is the same through each. A call that fails ends the process.
-#ifndef ANYDEV_CLI_BENCH_API_H
-#define ANYDEV_CLI_BENCH_API_H
+#pragma once
 
 #include <anydev/anydev.h>
 #include <stdbool.h>
@@ -68,5 +67,3 @@ static inline void api_enter(struct api *api) {
 static inline void api_leave(struct api *api) {
   if (api->calls->leave) api->calls->leave(api);
 }
-
-#endif

@@ -1,7 +1,6 @@
 // What the benchmark calls in NVIDIA's libraries, all of which is in CUDA 11.2. The fake driver of
 // the tests includes this beside the plugin's declarations, so the compiler compares the two.
-#ifndef ANYDEV_CLI_BENCH_CUDA_CALLS_H
-#define ANYDEV_CLI_BENCH_CUDA_CALLS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -52,5 +51,3 @@ typedef struct _nvrtcProgram *nvrtc_program;
   X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                     \
   X(CU_MEMHOSTALLOC_PORTABLE, 1)                      \
   X(CU_STREAM_NON_BLOCKING, 1)
-
-#endif

@@ -1,6 +1,5 @@
 // Ending the process that measures, when a failure would make the measurement mean nothing.
-#ifndef ANYDEV_CLI_BENCH_GIVE_UP_H
-#define ANYDEV_CLI_BENCH_GIVE_UP_H
+#pragma once
 
 #include <anydev/anydev.h>
 
@@ -17,5 +16,3 @@ __attribute__((noreturn)) void give_up_on(anydev_status status);
 static inline void must(anydev_status status) {
   if (status != ANYDEV_OK) give_up_on(status);
 }
-
-#endif

@@ -1,6 +1,5 @@
 // The inputs of the works. The programs in benchmarks/ use them too.
-#ifndef ANYDEV_CLI_BENCH_INPUTS_H
-#define ANYDEV_CLI_BENCH_INPUTS_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -24,5 +23,3 @@ static inline void write_input(float *values, unsigned array, size_t count) {
     values[i] = input_at(array, i);
   }
 }
-
-#endif

@@ -1,6 +1,5 @@
 // Work on arrays of floats that every API does in turn, and whose result is then checked.
-#ifndef ANYDEV_CLI_BENCH_JOB_H
-#define ANYDEV_CLI_BENCH_JOB_H
+#pragma once
 
 #include "cli/bench/api.h"
 
@@ -61,5 +60,3 @@ struct recipe recipe_for_moving(void (*step)(struct job *job), unsigned inputs);
 static inline size_t job_output_size(const struct job *job) {
   return job->recipe->output_count * sizeof(float);
 }
-
-#endif

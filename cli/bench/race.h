@@ -1,7 +1,6 @@
 // Timing several ways to do one piece of work, side by side. They take turns, so that a machine's
 // changing moods fall on all alike. The programs in benchmarks/ use it too.
-#ifndef ANYDEV_CLI_BENCH_RACE_H
-#define ANYDEV_CLI_BENCH_RACE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -45,6 +44,4 @@ void run_on_two_threads(void (*here)(void *context, size_t repeats),
 
 #ifdef __cplusplus
 }
-#endif
-
 #endif

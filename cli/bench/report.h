@@ -1,6 +1,5 @@
 // Printing the rows of `anydev bench`, as text or as JSON.
-#ifndef ANYDEV_CLI_BENCH_REPORT_H
-#define ANYDEV_CLI_BENCH_REPORT_H
+#pragma once
 
 #include "cli/bench/work.h"
 
@@ -19,5 +18,3 @@ void bench_report_begin(bool is_json, bool is_quick);
 void bench_report_begin_device(bool is_json, const struct device_summary *device);
 void bench_report_row(bool is_json, const struct work *work, const struct row *row);
 void bench_report_end_device(bool is_json, bool has_passed);
-
-#endif

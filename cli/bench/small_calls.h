@@ -1,7 +1,6 @@
 // anydev's part in the races that take nanoseconds. benchmarks/sycl.cpp runs them too, so this is
 // also C++.
-#ifndef ANYDEV_CLI_BENCH_SMALL_CALLS_H
-#define ANYDEV_CLI_BENCH_SMALL_CALLS_H
+#pragma once
 
 #include "cli/bench/give_up.h"
 #include "cli/bench/inputs.h"
@@ -58,5 +57,3 @@ static inline void query_pointers(void *queries, size_t repeats) {
     must(anydev_pointer_query(next_query((struct queries *)queries), &info));
   }
 }
-
-#endif

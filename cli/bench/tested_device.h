@@ -1,6 +1,5 @@
 // The device that this process measures: what its works share, and how they report.
-#ifndef ANYDEV_CLI_BENCH_TESTED_DEVICE_H
-#define ANYDEV_CLI_BENCH_TESTED_DEVICE_H
+#pragma once
 
 #include "cli/bench/api.h"
 #include "cli/bench/work.h"
@@ -34,5 +33,3 @@ size_t large_array_size(void);
 // Marks the row as skipped unless the condition holds, which it returns.
 bool needs(bool condition, const char *reason);
 bool needs_opencl_c(void);
-
-#endif

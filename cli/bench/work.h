@@ -1,6 +1,5 @@
 // A work is one thing that `anydev bench` measures, and a row is its result on one device.
-#ifndef ANYDEV_CLI_BENCH_WORK_H
-#define ANYDEV_CLI_BENCH_WORK_H
+#pragma once
 
 #include <stdint.h>
 
@@ -33,5 +32,3 @@ struct row {
   uint64_t reserved_bytes; // the most that the pool held for the work, or 0 if that is not watched
   uint64_t live_bytes;     // the most that was asked for at once, likewise
 };
-
-#endif

@@ -1,6 +1,5 @@
 // What `anydev conform` prints, as text or as JSON. Each capability is printed as it finishes.
-#ifndef ANYDEV_CLI_CONFORM_REPORT_H
-#define ANYDEV_CLI_CONFORM_REPORT_H
+#pragma once
 
 #include "conformance/suite.h"
 
@@ -24,5 +23,3 @@ void report_end_device(struct report *report);
 
 // Returns whether every device passed: some case passed on it, and none failed.
 bool report_end(struct report *report);
-
-#endif

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "base/macros.h"
 #include "cli/command.h"
 #include "cli/doctor/hardware.h"
 #include "cli/json.h"

@@ -1,6 +1,5 @@
 // The calling thread's last error.
-#ifndef ANYDEV_CORE_COMMON_ERROR_H
-#define ANYDEV_CORE_COMMON_ERROR_H
+#pragma once
 
 #include "anydev/plugin.h"
 
@@ -36,5 +35,3 @@ struct failure {
 void failure_keep(struct failure *failure, anydev_status status);
 anydev_status failure_report(const struct failure *failure);
 void failure_clear(struct failure *failure);
-
-#endif

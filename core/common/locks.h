@@ -1,6 +1,5 @@
 // The order of the core's locks, and the two ways in which one gets across a fork.
-#ifndef ANYDEV_CORE_COMMON_LOCKS_H
-#define ANYDEV_CORE_COMMON_LOCKS_H
+#pragma once
 
 #include "anydev/plugin.h"
 #include "base/os/lock.h"
@@ -46,5 +45,3 @@ static inline void fork_hold(os_mutex *mutex, anydev_plugin_fork_stage stage) {
 static inline void fork_reset(os_mutex *mutex, anydev_plugin_fork_stage stage) {
   if (stage == ANYDEV_PLUGIN_AFTER_FORK_IN_CHILD) os_mutex_init(mutex, mutex->rank);
 }
-
-#endif

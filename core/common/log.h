@@ -1,6 +1,5 @@
 // Messages for the application's callbacks, and for stderr in verbose mode.
-#ifndef ANYDEV_CORE_COMMON_LOG_H
-#define ANYDEV_CORE_COMMON_LOG_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -12,5 +11,3 @@ void log_set_verbose(bool verbose);
 bool log_is_verbose(void);
 
 void log_at_fork(anydev_plugin_fork_stage stage);
-
-#endif

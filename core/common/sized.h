@@ -1,6 +1,5 @@
 // Passing structs that start with their size between code of different ages.
-#ifndef ANYDEV_CORE_COMMON_SIZED_H
-#define ANYDEV_CORE_COMMON_SIZED_H
+#pragma once
 
 #include <stdbool.h>
 #include <string.h>
@@ -42,5 +41,3 @@ static inline void sized_write(void *theirs, const void *ours) {
   memcpy(&their_size, theirs, sizeof their_size);
   sized_read(theirs, their_size, ours);
 }
-
-#endif

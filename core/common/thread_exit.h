@@ -1,6 +1,5 @@
 // Clean-up of the core's thread-local state when a thread exits.
-#ifndef ANYDEV_CORE_COMMON_THREAD_EXIT_H
-#define ANYDEV_CORE_COMMON_THREAD_EXIT_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -10,5 +9,3 @@ enum thread_part { THREAD_MEMORY, THREAD_ERRORS, THREAD_PART_COUNT };
 // Has `finish` called when this thread exits. Cheap when repeated. A part that comes back to life
 // in another library's destructor registers again, and is finished again.
 bool thread_on_exit(enum thread_part part, void (*finish)(void));
-
-#endif

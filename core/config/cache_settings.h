@@ -1,6 +1,5 @@
 // Where the cache is and how it may be used.
-#ifndef ANYDEV_CORE_CONFIG_CACHE_SETTINGS_H
-#define ANYDEV_CORE_CONFIG_CACHE_SETTINGS_H
+#pragma once
 
 #include "core/config/config.h"
 
@@ -13,5 +12,3 @@ struct cache_settings {
 
 // Fails only for want of memory.
 anydev_status cache_settings_read(const struct config *config, struct cache_settings *settings);
-
-#endif

@@ -1,6 +1,5 @@
 // The settings in force, each with the place that it came from.
-#ifndef ANYDEV_CORE_CONFIG_CONFIG_H
-#define ANYDEV_CORE_CONFIG_CONFIG_H
+#pragma once
 
 #include "anydev/anydev.h"
 #include "base/text.h"
@@ -79,5 +78,3 @@ anydev_status section_check_strays(const struct section *section);
 anydev_status section_check_paths(const struct section *section);
 
 anydev_status setting_reject(const struct setting *setting, const char *expected);
-
-#endif

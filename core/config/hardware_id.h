@@ -1,6 +1,5 @@
 // PCI addresses and UUIDs, as people and tools write them.
-#ifndef ANYDEV_CORE_CONFIG_HARDWARE_ID_H
-#define ANYDEV_CORE_CONFIG_HARDWARE_ID_H
+#pragma once
 
 #include "base/text.h"
 
@@ -10,5 +9,3 @@ enum { PCI_ADDRESS_SIZE = 20 };
 bool pci_address_normalize(struct slice text, bool needs_domain, char address[PCI_ADDRESS_SIZE]);
 
 bool uuid_parse(struct slice text, uint8_t uuid[16]);
-
-#endif

@@ -1,6 +1,5 @@
 // Where settings come from: the install, files, variables and anydev_init, each above the last.
-#ifndef ANYDEV_CORE_CONFIG_LAYERS_H
-#define ANYDEV_CORE_CONFIG_LAYERS_H
+#pragma once
 
 #include "core/config/config.h"
 
@@ -9,5 +8,3 @@ extern const char oneapi_variable[];
 
 // Reads every layer into a zeroed config. Free it even if that fails.
 anydev_status config_load(struct config *config, const anydev_init_options *options);
-
-#endif

@@ -1,11 +1,8 @@
 // The syntax of a config file.
-#ifndef ANYDEV_CORE_CONFIG_PARSE_H
-#define ANYDEV_CORE_CONFIG_PARSE_H
+#pragma once
 
 #include "core/config/config.h"
 
 // Applies one file's text. Plugin paths are relative to `folder`.
 anydev_status config_parse(struct config *config, struct slice text, const char *file,
                            const char *folder);
-
-#endif

@@ -1,6 +1,5 @@
 // Paths as people write them for a shell, with ~ and variables.
-#ifndef ANYDEV_CORE_CONFIG_PATH_H
-#define ANYDEV_CORE_CONFIG_PATH_H
+#pragma once
 
 #include "anydev/anydev.h"
 #include "base/text.h"
@@ -15,5 +14,3 @@ enum {
 // Replaces a leading ~ or ~user, and $NAME or ${NAME}. The caller frees the result. If that cannot
 // be done, the status is CONFIG, with a message that starts with `origin`.
 anydev_status path_expand(struct slice text, unsigned flags, const char *origin, char **path);
-
-#endif

@@ -1,6 +1,5 @@
 // A parsed device selector: which devices it matches, and the words that have a meaning in one.
-#ifndef ANYDEV_CORE_CONFIG_SELECTOR_H
-#define ANYDEV_CORE_CONFIG_SELECTOR_H
+#pragma once
 
 #include "anydev/anydev.h"
 #include "core/config/hardware_id.h"
@@ -48,5 +47,3 @@ int selector_find_type(struct suggestion *word);
 
 // Whether a backend of this name could not be told from a device in a selector.
 bool selector_reserves(struct slice name);
-
-#endif

@@ -1,6 +1,5 @@
 // The syntax of selectors, such as "opencl:gpu;!*:0", and of lists of backends.
-#ifndef ANYDEV_CORE_CONFIG_SELECTOR_PARSE_H
-#define ANYDEV_CORE_CONFIG_SELECTOR_PARSE_H
+#pragma once
 
 #include "core/config/config.h"
 #include "core/config/selector.h"
@@ -17,5 +16,3 @@ anydev_status selector_parse_backends(const char *text, const struct config *con
 // For ONEAPI_DEVICE_SELECTOR. No value that DPC++ takes is an error.
 anydev_status selector_parse_oneapi(const char *text, const struct config *config,
                                     const char *origin, struct selector *selector);
-
-#endif

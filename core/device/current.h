@@ -1,6 +1,5 @@
 // The device that a thread uses when it names none, and what a NULL handle means.
-#ifndef ANYDEV_CORE_DEVICE_CURRENT_H
-#define ANYDEV_CORE_DEVICE_CURRENT_H
+#pragma once
 
 #include "anydev/anydev.h"
 #include "base/macros.h"
@@ -15,5 +14,3 @@ extern anydev_status (*find_default_device)(anydev_device **device);
 
 // INVALID_ARGUMENT, or the reason why there is no device at all.
 __attribute__((cold)) anydev_status fail_null_handle(const char *function, const char *what);
-
-#endif

@@ -1,7 +1,6 @@
 // A listed device. It lives as long as the process, and opens its driver on first use. The layers
 // above keep what they need for it in tables of their own, by its index.
-#ifndef ANYDEV_CORE_DEVICE_DEVICE_H
-#define ANYDEV_CORE_DEVICE_DEVICE_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -118,5 +117,3 @@ bool device_detach(anydev_device *device, enum device_state state);
 
 // In the child of a fork, while it has one thread.
 void device_enter_child(anydev_device *device);
-
-#endif

@@ -3,8 +3,7 @@
 // Being first is the hard part, since LLVM registers destructors as it compiles, on any thread.
 // Exit starts with the calling thread's thread-local destructors, so that is where we hook in. A
 // plain exit handler, registered again and again, covers a thread that has never used a driver.
-#ifndef ANYDEV_CORE_DEVICE_EXIT_WATCH_H
-#define ANYDEV_CORE_DEVICE_EXIT_WATCH_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,5 +27,3 @@ void exit_set_deadline(uint64_t deadline_ns);
 // Waits until exit has stopped waiting for the drivers' queued work. With a `timeout_ns` other than
 // ANYDEV_FOREVER, it only says whether that is so.
 bool exit_await_drivers(uint64_t timeout_ns);
-
-#endif

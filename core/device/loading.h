@@ -1,7 +1,6 @@
 // Start-up and the opening of a device load libraries, which neither a fork nor exit should cut in
 // half. Any number of threads may be loading at once.
-#ifndef ANYDEV_CORE_DEVICE_LOADING_H
-#define ANYDEV_CORE_DEVICE_LOADING_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,5 +18,3 @@ void loading_resume(void);
 
 // In the child of a fork, before loading_resume.
 void loading_forget_other_threads(void);
-
-#endif

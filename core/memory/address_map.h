@@ -5,8 +5,7 @@
 // so a granule meets at most two: one that ends in it and one that starts in it. The entry holds
 // both boundaries, so a lookup never reads a slab that does not hold the address, and a neighbour
 // can be released at the same time.
-#ifndef ANYDEV_CORE_MEMORY_ADDRESS_MAP_H
-#define ANYDEV_CORE_MEMORY_ADDRESS_MAP_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -63,5 +62,3 @@ static inline struct slab *address_map_find(const void *pointer) {
   uint32_t tail_length = atomic_load_explicit(&entry->tail_length, memory_order_acquire);
   return offset >= GRANULE - tail_length ? entry->tail : NULL;
 }
-
-#endif

@@ -1,6 +1,5 @@
 // Memory that somebody else allocated: taking it in, and telling its owner when no work can use it.
-#ifndef ANYDEV_CORE_MEMORY_IMPORT_H
-#define ANYDEV_CORE_MEMORY_IMPORT_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -8,5 +7,3 @@
 
 // False if no import of the device starts there. A NULL device stands for any.
 bool import_free(const anydev_device *device, const void *pointer);
-
-#endif

@@ -1,7 +1,6 @@
 // Finding imports by address. They can be tiny and can overlap, so they are kept in a sorted table
 // and not in the address map.
-#ifndef ANYDEV_CORE_MEMORY_IMPORT_TABLE_H
-#define ANYDEV_CORE_MEMORY_IMPORT_TABLE_H
+#pragma once
 
 #include "core/memory/slab.h"
 #include "core/memory/timeline.h"
@@ -32,5 +31,3 @@ bool import_table_free(const anydev_device *device, const void *pointer, struct 
 struct block *import_find(const anydev_device *device, const void *pointer, size_t size);
 
 void import_table_at_fork(anydev_plugin_fork_stage stage);
-
-#endif

@@ -1,6 +1,5 @@
 // What the core needs of memory beyond the public functions.
-#ifndef ANYDEV_CORE_MEMORY_MEMORY_H
-#define ANYDEV_CORE_MEMORY_MEMORY_H
+#pragma once
 
 #include "core/memory/stash.h"
 
@@ -12,5 +11,3 @@ anydev_status memory_free_in_order(struct stash *stash, void *pointer);
 // anydev_pointer_query, for a command of `device`: its own import comes before any other's.
 anydev_status memory_query(const anydev_device *device, const void *pointer,
                            anydev_pointer_info *info);
-
-#endif

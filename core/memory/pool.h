@@ -2,8 +2,7 @@
 //
 // A block is live, or in a thread's cache, a queue's stash, the retired list or its slab's free
 // list. The pool's lock is never held while the driver or the timeline is called.
-#ifndef ANYDEV_CORE_MEMORY_POOL_H
-#define ANYDEV_CORE_MEMORY_POOL_H
+#pragma once
 
 #include "base/os/lock.h"
 #include "core/memory/slab.h"
@@ -49,5 +48,3 @@ os_mutex *pool_mirror_lock(const anydev_device *device);
 void pool_trace(const anydev_device *device, enum trace_counter counter, int64_t change);
 void pool_get_stats(anydev_device *device, anydev_pool_stats *stats);
 void pool_at_fork(anydev_device *device, anydev_plugin_fork_stage stage);
-
-#endif

@@ -1,6 +1,5 @@
 // Finding the allocation that holds an address, and checking a command's range against it.
-#ifndef ANYDEV_CORE_MEMORY_REGION_H
-#define ANYDEV_CORE_MEMORY_REGION_H
+#pragma once
 
 #include "core/memory/address_map.h"
 #include "core/memory/import_table.h"
@@ -54,5 +53,3 @@ static inline anydev_plugin_span region_host_span(const struct region *region) {
   return (anydev_plugin_span){
       .address = region->address, .size = region->size, .kind = ANYDEV_MEMORY_HOST};
 }
-
-#endif

@@ -1,7 +1,6 @@
 // Sizes go in steps of 256 bytes up to 2 KiB, and then in eight steps to each doubling, so rounding
 // wastes at most an eighth. A size that is a multiple of a power of two stays one.
-#ifndef ANYDEV_CORE_MEMORY_SIZE_CLASS_H
-#define ANYDEV_CORE_MEMORY_SIZE_CLASS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -22,5 +21,3 @@ static inline size_t size_class_bytes(unsigned size_class) {
   if (size_class < 8) return (size_t)(size_class + 1) << 8;
   return (size_t)(size_class % 8 + 9) << (size_class / 8 + 7);
 }
-
-#endif

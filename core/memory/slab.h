@@ -1,7 +1,6 @@
 // A slab is one allocation from a driver, cut into equal blocks. All bookkeeping is kept apart
 // from the memory itself, which the host may be unable to touch.
-#ifndef ANYDEV_CORE_MEMORY_SLAB_H
-#define ANYDEV_CORE_MEMORY_SLAB_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -74,5 +73,3 @@ anydev_status slab_create_device_copy(struct slab *slab);
 static inline size_t block_size_asked(const struct block *block) {
   return atomic_load_explicit(&block->size, memory_order_relaxed);
 }
-
-#endif

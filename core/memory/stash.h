@@ -1,7 +1,6 @@
 // The blocks most recently freed in one queue's order. That queue may reuse them at once, since
 // its later work runs after their last use; anybody else must wait for them to be retired.
-#ifndef ANYDEV_CORE_MEMORY_STASH_H
-#define ANYDEV_CORE_MEMORY_STASH_H
+#pragma once
 
 #include "base/os/lock.h"
 #include "core/memory/slab.h"
@@ -33,5 +32,3 @@ size_t stashes_bytes(const anydev_device *device);
 
 // Holds the timeline too.
 void stashes_at_fork(anydev_device *device, anydev_plugin_fork_stage stage);
-
-#endif

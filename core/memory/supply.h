@@ -1,7 +1,6 @@
 // Finding memory when a thread's cache has none: in the pool, from the driver or, when the device
 // is full, by waiting for its work and winning back all that is cached.
-#ifndef ANYDEV_CORE_MEMORY_SUPPLY_H
-#define ANYDEV_CORE_MEMORY_SUPPLY_H
+#pragma once
 
 #include "core/memory/slab.h"
 
@@ -14,5 +13,3 @@ anydev_status supply_device_copy(struct slab *slab);
 
 // Releases every slab that it can without waiting.
 void supply_trim(anydev_device *device);
-
-#endif

@@ -3,8 +3,7 @@
 //
 // Trimming must still be able to empty another thread's cache. The two sides exclude each other
 // with a pair of flags, and the trimmer pays for the barrier on both: see thread_cache_empty_all.
-#ifndef ANYDEV_CORE_MEMORY_THREAD_CACHE_H
-#define ANYDEV_CORE_MEMORY_THREAD_CACHE_H
+#pragma once
 
 #include "core/device/device.h"
 #include "core/memory/size_class.h"
@@ -92,5 +91,3 @@ static inline void thread_cache_give(struct block *block) {
 void thread_cache_empty_all(anydev_device *device);
 
 void thread_cache_at_fork(anydev_plugin_fork_stage stage);
-
-#endif

@@ -4,8 +4,7 @@
 // The epoch counts submissions to all of the device's queues. Everything up to `settled` has
 // finished. The queues drive both numbers. Submitting only bumps the epoch; the cost of finding out
 // what has finished is paid when something is waiting to be released.
-#ifndef ANYDEV_CORE_MEMORY_TIMELINE_H
-#define ANYDEV_CORE_MEMORY_TIMELINE_H
+#pragma once
 
 #include "base/list.h"
 #include "core/device/device.h"
@@ -77,5 +76,3 @@ void timeline_defer(anydev_device *device, struct deferred *deferred,
 // all the work submitted so far. Both keep the last error.
 void timeline_advance(anydev_device *device);
 void timeline_drain(anydev_device *device);
-
-#endif

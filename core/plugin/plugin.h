@@ -1,6 +1,5 @@
 // A configured backend: loading its library, checking its table, and serving it.
-#ifndef ANYDEV_CORE_PLUGIN_PLUGIN_H
-#define ANYDEV_CORE_PLUGIN_PLUGIN_H
+#pragma once
 
 #include "anydev/plugin.h"
 #include "base/os/file.h"
@@ -26,5 +25,3 @@ anydev_status plugin_require(struct plugin *plugin);
 anydev_status plugin_check_trust(const struct plugin *plugin);
 
 void plugins_at_fork(anydev_plugin_fork_stage stage);
-
-#endif

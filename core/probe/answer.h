@@ -1,8 +1,7 @@
 // What a probe found, as bytes. It has one form whether it was made here, came from the helper or
 // was cached: a run of records in the order of events, of which one is the outcome. It carries its
 // own dependencies, so a cached one can be validated without loading its plugin.
-#ifndef ANYDEV_CORE_PROBE_ANSWER_H
-#define ANYDEV_CORE_PROBE_ANSWER_H
+#pragma once
 
 #include "anydev/anydev.h"
 #include "base/buffer.h"
@@ -78,5 +77,3 @@ bool answer_check(struct slice answer, struct outcome *outcome);
 
 // Takes records from the front of `rest` until one is of this kind. It points into the answer.
 bool answer_next(struct slice *rest, enum record_kind kind, struct record *record);
-
-#endif

@@ -1,7 +1,6 @@
 // Answers kept on disk. An entry is named by the request and the process that asks, and counts only
 // while it is young and each of its dependencies is as it was. docs/discovery.md has the rules.
-#ifndef ANYDEV_CORE_PROBE_CACHE_H
-#define ANYDEV_CORE_PROBE_CACHE_H
+#pragma once
 
 #include "base/hash.h"
 #include "base/os/store.h"
@@ -39,5 +38,3 @@ void probe_cache_end_trial(const struct probe_trial *trial);
 
 // Returns 0, or an error for store_error_text.
 int probe_cache_clear(const struct cache_settings *settings);
-
-#endif

@@ -1,7 +1,6 @@
 // Asking a plugin for its drivers or devices in this process, which is the helper's worker unless
 // probing is inline. One inquiry runs at a time.
-#ifndef ANYDEV_CORE_PROBE_INQUIRY_H
-#define ANYDEV_CORE_PROBE_INQUIRY_H
+#pragma once
 
 #include "core/plugin/plugin.h"
 #include "core/probe/answer.h"
@@ -16,5 +15,3 @@ struct outcome inquiry_run(struct plugin *plugin, const char *driver, bool for_c
 
 // Like plugin_init, with the services that belong to an inquiry.
 void inquiry_init_plugin(struct plugin *plugin, const struct section *section);
-
-#endif

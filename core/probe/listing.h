@@ -1,6 +1,5 @@
 // A device that a probe reported, whether or not the settings hide it.
-#ifndef ANYDEV_CORE_PROBE_LISTING_H
-#define ANYDEV_CORE_PROBE_LISTING_H
+#pragma once
 
 #include "core/config/hardware_id.h"
 #include "core/probe/probe.h"
@@ -18,5 +17,3 @@ struct listed_device {
 // For the caller to free, or NULL.
 struct listed_device *listed_device_create(const struct probe *probe, const struct record *record,
                                            int number);
-
-#endif

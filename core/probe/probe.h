@@ -1,7 +1,6 @@
 // Getting an answer from each plugin, and from each driver that a plugin names: from the cache,
 // from helper processes that run side by side, or in this process.
-#ifndef ANYDEV_CORE_PROBE_PROBE_H
-#define ANYDEV_CORE_PROBE_PROBE_H
+#pragma once
 
 #include "base/os/child.h"
 #include "core/plugin/plugin.h"
@@ -52,5 +51,3 @@ static inline bool probe_has_failed(const struct probe *probe) {
 
 // Why the helper did not start. Valid for the life of the process.
 const char *probe_helper_problem(const struct probe *probe);
-
-#endif

@@ -1,6 +1,5 @@
 // All that the helper is told about one probe.
-#ifndef ANYDEV_CORE_PROBE_REQUEST_H
-#define ANYDEV_CORE_PROBE_REQUEST_H
+#pragma once
 
 #include "base/buffer.h"
 #include "core/config/config.h"
@@ -20,5 +19,3 @@ void request_put(struct buffer *writer, const struct request *request);
 // `section` is zeroed room for the result, which points into `bytes`. False if they are no request
 // from this version of the library.
 bool request_get(struct slice bytes, struct section *section, struct request *request);
-
-#endif

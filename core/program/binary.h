@@ -1,7 +1,6 @@
 // The saved form of a program: a container with the device, the plugin's binary and the kernels'
 // parameters, which many drivers cannot recover from a binary.
-#ifndef ANYDEV_CORE_PROGRAM_BINARY_H
-#define ANYDEV_CORE_PROGRAM_BINARY_H
+#pragma once
 
 #include "anydev/plugin.h"
 #include "base/buffer.h"
@@ -14,5 +13,3 @@ bool binary_is_saved(const void *data, size_t size);
 
 anydev_status binary_load(anydev_device *device, anydev_plugin_source source,
                           anydev_program **program);
-
-#endif

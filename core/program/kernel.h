@@ -1,6 +1,5 @@
 // A kernel of a built program, with what it takes.
-#ifndef ANYDEV_CORE_PROGRAM_KERNEL_H
-#define ANYDEV_CORE_PROGRAM_KERNEL_H
+#pragma once
 
 #include "core/device/device.h"
 
@@ -19,5 +18,3 @@ static inline size_t kernel_group_limit(const anydev_kernel *kernel) {
 
 // Replaces the kernel's parameters with copies of these.
 anydev_status kernel_set_params(anydev_kernel *kernel, const anydev_param *params, size_t count);
-
-#endif

@@ -1,6 +1,5 @@
 // A program that a plugin has built, and its list of kernels.
-#ifndef ANYDEV_CORE_PROGRAM_PROGRAM_H
-#define ANYDEV_CORE_PROGRAM_PROGRAM_H
+#pragma once
 
 #include "core/memory/timeline.h"
 
@@ -25,5 +24,3 @@ void program_discard(anydev_program *program);
 
 // NULL if there is none of that name.
 anydev_kernel *program_find_kernel(const anydev_program *program, const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 // A copy that the queue's plugin, or else the host, can make in one step.
-#ifndef ANYDEV_CORE_QUEUE_DIRECT_COPY_H
-#define ANYDEV_CORE_QUEUE_DIRECT_COPY_H
+#pragma once
 
 #include "core/memory/region.h"
 
@@ -31,5 +30,3 @@ static inline bool copy_is_direct(const struct copy *copy) {
 }
 
 anydev_status direct_copy_run(struct copy *copy);
-
-#endif

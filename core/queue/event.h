@@ -1,6 +1,5 @@
 // A position in a queue that can be waited for.
-#ifndef ANYDEV_CORE_QUEUE_EVENT_H
-#define ANYDEV_CORE_QUEUE_EVENT_H
+#pragma once
 
 #include "core/memory/timeline.h"
 #include "core/queue/queue.h"
@@ -51,5 +50,3 @@ bool event_poll(anydev_event *event);
 // Both events have finished.
 anydev_status event_elapsed(const anydev_event *start, const anydev_event *end,
                             int64_t *nanoseconds);
-
-#endif

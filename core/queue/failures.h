@@ -1,6 +1,5 @@
 // The failure that a queue carries until a sync clears it, and that its events carry for life.
-#ifndef ANYDEV_CORE_QUEUE_FAILURES_H
-#define ANYDEV_CORE_QUEUE_FAILURES_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -65,5 +64,3 @@ bool failures_watch_is_current(struct failures *failures, const struct failure_w
 // failure, which never changes again: one of the queue's that came before it, or else that status.
 anydev_status failures_conclude_watch(struct failures *failures, struct failure_watch *watch,
                                       anydev_status status);
-
-#endif

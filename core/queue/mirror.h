@@ -6,8 +6,7 @@
 // that its work has ended: a sync or an event. A loop of launches therefore transfers nothing.
 //
 // All of these run under the queue's lock. mirror_order.h has the steps that come before.
-#ifndef ANYDEV_CORE_QUEUE_MIRROR_H
-#define ANYDEV_CORE_QUEUE_MIRROR_H
+#pragma once
 
 #include "core/memory/region.h"
 
@@ -26,5 +25,3 @@ void mirror_note_overwritten(anydev_queue *queue, const struct region *region);
 
 // Submits the copies back to the host.
 void mirror_write_back(anydev_queue *queue);
-
-#endif

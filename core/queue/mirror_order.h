@@ -6,8 +6,7 @@
 //   3. calls mirror_claim;
 //   4. between queue_begin and queue_end, calls mirror_use or mirror_check_out;
 //   5. releases the mirror lock.
-#ifndef ANYDEV_CORE_QUEUE_MIRROR_ORDER_H
-#define ANYDEV_CORE_QUEUE_MIRROR_ORDER_H
+#pragma once
 
 #include "core/memory/region.h"
 #include "core/queue/timing.h"
@@ -26,5 +25,3 @@ anydev_status submit_on_regions(anydev_queue *queue, struct command *command,
                                 const struct region *regions, size_t count,
                                 anydev_status (*call)(anydev_queue *queue, void *context),
                                 void *context);
-
-#endif

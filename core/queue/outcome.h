@@ -2,8 +2,7 @@
 //
 // A driver orders work but passes no failure on. So a queue notes each event that it waits for, and
 // whoever sees it get past the wait asks the event how its work went.
-#ifndef ANYDEV_CORE_QUEUE_OUTCOME_H
-#define ANYDEV_CORE_QUEUE_OUTCOME_H
+#pragma once
 
 #include "core/memory/timeline.h"
 
@@ -27,5 +26,3 @@ void dependencies_resolve(anydev_queue *queue, uint64_t position);
 // Rewrites the last error, which is the event's, for a queue that waited for it.
 anydev_status fail_inherited(const anydev_queue *queue, const anydev_event *event,
                              anydev_status status);
-
-#endif

@@ -1,6 +1,5 @@
 // An in-order queue: its life, how far it has got, and the list of its device's queues.
-#ifndef ANYDEV_CORE_QUEUE_QUEUE_H
-#define ANYDEV_CORE_QUEUE_QUEUE_H
+#pragma once
 
 #include "core/device/device.h"
 #include "core/memory/stash.h"
@@ -116,5 +115,3 @@ void queue_sync_in_plugin(anydev_queue *queue, uint64_t position);
 static inline void queue_separate_commands(anydev_queue *queue) {
   if (!device_has_queues(queue->device)) queue_sync_in_plugin(queue, queue_position(queue) + 1);
 }
-
-#endif

@@ -1,7 +1,6 @@
 // Moving a large range through pinned host memory, in chunks, on several threads. Each thread has a
 // lane of its own, with queues and buffers, and does one step at a time; the lanes overlap.
-#ifndef ANYDEV_CORE_QUEUE_RELAY_H
-#define ANYDEV_CORE_QUEUE_RELAY_H
+#pragma once
 
 #include "core/memory/region.h"
 
@@ -11,5 +10,3 @@ bool relay_is_faster(const struct region *on_device, const struct region *on_hos
 // At least one end is memory that the host cannot reach, and neither is emulated. It returns once
 // the copy has finished, and does not wait for any of the application's queues.
 anydev_status relay_copy(const struct region *to, const struct region *from);
-
-#endif

@@ -1,6 +1,5 @@
 // What a copy in several steps needs: a size for each step, and queues of its own.
-#ifndef ANYDEV_CORE_QUEUE_STAGING_H
-#define ANYDEV_CORE_QUEUE_STAGING_H
+#pragma once
 
 #include "anydev/anydev.h"
 
@@ -11,5 +10,3 @@ size_t staging_chunk(const anydev_device *device, size_t size);
 // Returning one waits for it, and gives `status` with its message, or else the queue's failure.
 anydev_status staging_borrow_queue(anydev_device *device, anydev_queue **queue);
 anydev_status staging_return_queue(anydev_queue *queue, anydev_status status);
-
-#endif

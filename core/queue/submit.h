@@ -1,6 +1,5 @@
 // Putting a command into a queue.
-#ifndef ANYDEV_CORE_QUEUE_SUBMIT_H
-#define ANYDEV_CORE_QUEUE_SUBMIT_H
+#pragma once
 
 #include "core/queue/timing.h"
 
@@ -8,5 +7,3 @@
 // follow, and returns the `status` that it is given.
 anydev_status queue_begin(anydev_queue *queue, struct command *command);
 anydev_status queue_end(anydev_queue *queue, struct command *command, anydev_status status);
-
-#endif

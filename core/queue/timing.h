@@ -1,7 +1,6 @@
 // Each command's device time, measured with an event on either side, for verbose mode's log and for
 // the trace.
-#ifndef ANYDEV_CORE_QUEUE_TIMING_H
-#define ANYDEV_CORE_QUEUE_TIMING_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -28,5 +27,3 @@ void timing_forget(anydev_queue *queue);
 // For exit: traces the commands that nobody waited for, and those that have not finished by the
 // deadline as such. It releases nothing, and only tries locks.
 void timing_trace_remaining(anydev_device *device, uint64_t deadline_ns);
-
-#endif

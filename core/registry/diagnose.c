@@ -51,8 +51,7 @@ static void tell_config(const struct audience *audience, const struct config *co
 }
 
 static void tell_left_out(const struct audience *audience) {
-  for (int i = 0; i < registry.skipped_count; i++) {
-    const anydev_skipped *skipped = &registry.skipped[i];
+  BUFFER_FOR_EACH (const anydev_skipped, skipped, &registry.skipped) {
     if (skipped->cause == ANYDEV_SKIP_FAILED) continue;
     bool is_hidden = skipped->cause == ANYDEV_SKIP_HIDDEN;
     tell(audience, (anydev_finding){.topic = "left_out",

@@ -1,6 +1,5 @@
 // Recognising several routes to one piece of hardware.
-#ifndef ANYDEV_CORE_REGISTRY_DUPLICATES_H
-#define ANYDEV_CORE_REGISTRY_DUPLICATES_H
+#pragma once
 
 #include "anydev/anydev.h"
 
@@ -9,5 +8,3 @@ void mark_duplicates(anydev_device *const *devices, int count);
 
 // Drops all but the first route to each piece of hardware, and returns the new count.
 int keep_distinct(anydev_device **devices, int count);
-
-#endif

@@ -18,13 +18,11 @@ struct registry registry;
 // Takes over `reason`, which is NULL if it could not be allocated.
 static anydev_status skip(anydev_skip_cause cause, const char *name, char *reason) {
   anydev_skipped skipped = {sizeof skipped, cause, name, reason};
-  if (!reason || !buffer_reserve(&registry.skipped_storage, sizeof skipped)) {
+  if (!reason || !buffer_reserve(&registry.skipped, sizeof skipped)) {
     free(reason);
     return fail_no_memory();
   }
-  buffer_append(&registry.skipped_storage, &skipped, sizeof skipped);
-  registry.skipped = BUFFER_ITEMS(&registry.skipped_storage, anydev_skipped);
-  registry.skipped_count++;
+  buffer_append(&registry.skipped, &skipped, sizeof skipped);
   log_message(cause == ANYDEV_SKIP_FAILED ? ANYDEV_LOG_WARNING : ANYDEV_LOG_INFO, "skipped %s: %s",
               name, reason);
   return ANYDEV_OK;
@@ -222,10 +220,10 @@ static void discard(void) {
   while (registry.device_count) {
     free(registry.devices[--registry.device_count]);
   }
-  while (registry.skipped_count) {
-    free((char *)registry.skipped[--registry.skipped_count].reason);
+  BUFFER_FOR_EACH (anydev_skipped, skipped, &registry.skipped) {
+    free((char *)skipped->reason);
   }
-  buffer_free(&registry.skipped_storage);
+  buffer_free(&registry.skipped);
   while (registry.listed) {
     struct listed_device *listed = registry.listed;
     registry.listed = listed->next;

@@ -1,6 +1,5 @@
 // The process's device list, and how it came to be. Constant once the library has started.
-#ifndef ANYDEV_CORE_REGISTRY_REGISTRY_H
-#define ANYDEV_CORE_REGISTRY_REGISTRY_H
+#pragma once
 
 #include "core/config/selector.h"
 #include "core/device/device.h"
@@ -19,9 +18,8 @@ struct registry {
   int device_count;
   anydev_device *default_device; // NULL if the list is empty
   anydev_device *devices[MAX_DEVICES];
-  int skipped_count;
-  anydev_skipped *skipped; // the items of skipped_storage
-  struct buffer skipped_storage;
+  struct buffer skipped; // of anydev_skipped
+
   struct choice choices[CHOICE_COUNT];
   struct config config;
   struct cache_settings cache;
@@ -45,5 +43,3 @@ static inline bool device_matches(const struct selector *selector, const anydev_
 
 // The most preferred listed device that matches, or NULL.
 anydev_device *registry_best_match(const struct selector *selector);
-
-#endif

@@ -13,8 +13,7 @@ static anydev_status fail_no_device(void) {
     if (!setting) continue;
     buffer_print(&why, "; %s is \"%s\" from %s", setting->key, setting->value, setting->origin);
   }
-  for (int i = 0; i < registry.skipped_count; i++) {
-    const anydev_skipped *skipped = &registry.skipped[i];
+  BUFFER_FOR_EACH (const anydev_skipped, skipped, &registry.skipped) {
     if (skipped->cause == ANYDEV_SKIP_HIDDEN) continue;
     buffer_print(&why, "; %s was skipped (%s)", skipped->name, skipped->reason);
   }
@@ -113,13 +112,14 @@ anydev_status anydev_skipped_count(int *count) {
   if (!count) return fail_null("count");
   *count = 0;
   TRY(registry_require());
-  *count = registry.skipped_count;
+  *count = (int)BUFFER_COUNT(&registry.skipped, anydev_skipped);
   return ANYDEV_OK;
 }
 
 const anydev_skipped *anydev_skipped_get(int index) {
-  if (registry_require() != ANYDEV_OK) return NULL;
-  if (index >= 0 && index < registry.skipped_count) return &registry.skipped[index];
-  error_set("there is no skipped entry with index %d: there are %d", index, registry.skipped_count);
+  int count;
+  if (anydev_skipped_count(&count) != ANYDEV_OK) return NULL;
+  if (index >= 0 && index < count) return BUFFER_ITEMS(&registry.skipped, anydev_skipped) + index;
+  error_set("there is no skipped entry with index %d: there are %d", index, count);
   return NULL;
 }

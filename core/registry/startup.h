@@ -1,6 +1,5 @@
 // Starting the library exactly once.
-#ifndef ANYDEV_CORE_REGISTRY_STARTUP_H
-#define ANYDEV_CORE_REGISTRY_STARTUP_H
+#pragma once
 
 #include "core/registry/registry.h"
 
@@ -21,5 +20,3 @@ anydev_status startup_get_cache_settings(struct cache_settings *settings);
 int startup_device_count(void);
 
 void startup_at_fork(anydev_plugin_fork_stage stage);
-
-#endif

@@ -1,6 +1,5 @@
 // An engine: its stream, and how far it has got.
-#ifndef ANYDEV_CORE_RNG_ENGINE_H
-#define ANYDEV_CORE_RNG_ENGINE_H
+#pragma once
 
 #include "anydev/rng.h"
 #include "base/list.h"
@@ -44,5 +43,3 @@ static inline void rng_advance(anydev_rng *rng, uint64_t words) {
   if (words > UINT64_MAX - rng->lead) rng_catch_up(rng);
   rng->lead += words;
 }
-
-#endif

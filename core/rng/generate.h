@@ -1,6 +1,5 @@
 // Turning an order into launches, or into copies on a device that runs none of our kernels.
-#ifndef ANYDEV_CORE_RNG_GENERATE_H
-#define ANYDEV_CORE_RNG_GENERATE_H
+#pragma once
 
 #include "anydev/rng.h"
 #include "core/rng/stream.h"
@@ -8,5 +7,3 @@
 // Checks the handles and the memory, and submits the order.
 anydev_status rng_generate(const char *function, anydev_queue *queue, anydev_rng *rng,
                            const struct order *order);
-
-#endif

@@ -1,6 +1,5 @@
 // The engines as host functions, for a device that runs those.
-#ifndef ANYDEV_CORE_RNG_HOST_H
-#define ANYDEV_CORE_RNG_HOST_H
+#pragma once
 
 #include "anydev/anydev.h"
 #include "core/rng/formulas.h"
@@ -12,5 +11,3 @@ anydev_status host_program_create(anydev_device *device, enum engine engine, enu
 
 // How many work-items are worth their start.
 size_t host_part_count(const anydev_device *device, enum engine engine, size_t count);
-
-#endif

@@ -1,7 +1,6 @@
 // Generating on one thread of the host. loops.c is compiled once for each instruction set, and each
 // copy gives the same bits.
-#ifndef ANYDEV_CORE_RNG_LOOPS_H
-#define ANYDEV_CORE_RNG_LOOPS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -17,5 +16,3 @@ fill_function fill_avx2, fill_avx512;
 
 // The best that this processor can run (host.c).
 fill_function *best_fill(void);
-
-#endif

@@ -1,6 +1,5 @@
 // From a distribution's parameters, which are valid, to the mapping that the formulas take.
-#ifndef ANYDEV_CORE_RNG_MAPPING_H
-#define ANYDEV_CORE_RNG_MAPPING_H
+#pragma once
 
 #include <string.h>
 
@@ -42,5 +41,3 @@ static inline struct mapping uniform_mapping_f64(enum engine engine, double low,
                           .least = low,
                           .most = below_f64(high)};
 }
-
-#endif

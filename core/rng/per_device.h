@@ -1,7 +1,6 @@
 // Choosing how a device generates, and what is kept for it: kernels, built on first use, and
 // engines.
-#ifndef ANYDEV_CORE_RNG_PER_DEVICE_H
-#define ANYDEV_CORE_RNG_PER_DEVICE_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -22,5 +21,3 @@ struct rng_device {
 struct rng_device *rng_device_of(const anydev_device *device);
 enum route route_for(const anydev_device *device);
 anydev_status rng_kernel_get(const anydev_rng *rng, enum output output, struct rng_kernel **kernel);
-
-#endif

@@ -1,6 +1,5 @@
 // Keeping MT19937's state, and the jumps that split its stream, on the device.
-#ifndef ANYDEV_CORE_RNG_RESIDENT_H
-#define ANYDEV_CORE_RNG_RESIDENT_H
+#pragma once
 
 #include "core/rng/engine.h"
 
@@ -15,5 +14,3 @@ anydev_status resident_mark(anydev_queue *queue, struct resident_twister *twiste
 
 void resident_skip(struct resident_twister *twister, uint64_t words);
 void resident_free(struct resident_twister *twister);
-
-#endif

@@ -1,6 +1,5 @@
 // A place in an engine's stream, held by the host.
-#ifndef ANYDEV_CORE_RNG_STREAM_H
-#define ANYDEV_CORE_RNG_STREAM_H
+#pragma once
 
 #include <stddef.h>
 
@@ -28,5 +27,3 @@ struct order {
   void *out;
   size_t count;
 };
-
-#endif

@@ -1,6 +1,5 @@
 // Seeding MT19937, and moving it any distance along its stream.
-#ifndef ANYDEV_CORE_RNG_TWISTER_H
-#define ANYDEV_CORE_RNG_TWISTER_H
+#pragma once
 
 #include <stddef.h>
 
@@ -14,5 +13,3 @@ void twister_jump_terms(uint64_t words, uint32_t terms[TWISTER_WORDS]);
 
 // From the terms for n words, those for 2n.
 void twister_double_jump(const uint32_t terms[TWISTER_WORDS], uint32_t doubled[TWISTER_WORDS]);
-
-#endif

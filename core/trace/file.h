@@ -1,8 +1,7 @@
 // The trace's file: its name, and a JSON array that is closed again by every write, so that it is
 // whole however the process ends. The caller keeps other threads out. Functions that return int
 // give 0 or an errno value.
-#ifndef ANYDEV_CORE_TRACE_FILE_H
-#define ANYDEV_CORE_TRACE_FILE_H
+#pragma once
 
 #include "core/config/config.h"
 
@@ -27,5 +26,3 @@ bool trace_file_is_due(uint64_t now_ns);
 
 // After a failure, the file is as it was before.
 int trace_file_flush(void);
-
-#endif

@@ -1,7 +1,6 @@
 // A record of where the time and the memory went, in Chrome's trace event format, which Perfetto
 // opens. Any thread may add to it, with any lock held. Nothing here changes the last error.
-#ifndef ANYDEV_CORE_TRACE_TRACE_H
-#define ANYDEV_CORE_TRACE_TRACE_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -78,5 +77,3 @@ struct trace_counters {
 
 void trace_count(struct trace_counters *counters, const char *device, enum trace_counter counter,
                  int64_t change);
-
-#endif

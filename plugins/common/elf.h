@@ -1,6 +1,5 @@
 // Reading the sections and symbols of a 64-bit ELF file that lies in memory, at any alignment.
-#ifndef ANYDEV_PLUGINS_COMMON_ELF_H
-#define ANYDEV_PLUGINS_COMMON_ELF_H
+#pragma once
 
 #include <elf.h>
 
@@ -20,5 +19,3 @@ bool elf_is_whole(struct slice file);
 Elf64_Shdr elf_section(struct slice file, size_t index);
 typedef anydev_status (*elf_visitor)(void *context, const Elf64_Sym *symbol, const char *name);
 anydev_status elf_visit_symbols(struct slice file, elf_visitor visit, void *context);
-
-#endif

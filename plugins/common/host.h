@@ -1,6 +1,5 @@
 // The core's services, as the shipped plugins use them. Each plugin has its own copy of this.
-#ifndef ANYDEV_PLUGINS_COMMON_HOST_H
-#define ANYDEV_PLUGINS_COMMON_HOST_H
+#pragma once
 
 #include "anydev/plugin.h"
 #include "base/buffer.h"
@@ -61,5 +60,3 @@ PLUGIN_SLOT(import_release) import_release_nothing;
 // For import_memory, once the driver has told what allocation holds the memory's address.
 anydev_status check_import(const anydev_plugin_memory *memory, bool is_device_memory,
                            const void *base, size_t size);
-
-#endif

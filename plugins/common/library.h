@@ -1,6 +1,5 @@
 // Opening a vendor's library at run time, into a struct of function pointers.
-#ifndef ANYDEV_PLUGINS_COMMON_LIBRARY_H
-#define ANYDEV_PLUGINS_COMMON_LIBRARY_H
+#pragma once
 
 #include "base/os/library.h"
 #include "plugins/common/host.h"
@@ -30,5 +29,3 @@ anydev_status report_file_identity(const char *path, anydev_plugin_report_binary
                                    void *context);
 anydev_status report_library_identity(os_function function, anydev_plugin_report_binary report,
                                       void *context);
-
-#endif

@@ -1,6 +1,5 @@
 // The order in which a plugin takes its locks. The core's ranks are counted apart from these.
-#ifndef ANYDEV_PLUGINS_COMMON_LOCKS_H
-#define ANYDEV_PLUGINS_COMMON_LOCKS_H
+#pragma once
 
 #include "base/os/lock.h"
 
@@ -12,5 +11,3 @@ enum {
   RANK_QUEUE,
   RANK_LEAF, // no other lock is taken under it
 };
-
-#endif

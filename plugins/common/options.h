@@ -1,8 +1,7 @@
 // OpenCL C build options for a vendor's compiler, with the meaning that they have on every backend.
 // Each compiler has its own idea of blanks and quotes, and some crash on what they cannot split, so
 // they are given as few of either as can be.
-#ifndef ANYDEV_PLUGINS_COMMON_OPTIONS_H
-#define ANYDEV_PLUGINS_COMMON_OPTIONS_H
+#pragma once
 
 #include "plugins/common/host.h"
 
@@ -20,5 +19,3 @@ void options_free(struct build_options *options);
 
 // Puts quotes around `word` if it has a space.
 void options_add_word(struct build_options *options, const char *prefix, const char *word);
-
-#endif

@@ -1,7 +1,6 @@
 // Keeps a device's destroyed events for reuse. The core records one for most frees and waits, and
 // drivers are slow to create them. Events with and without timing are of different kinds.
-#ifndef ANYDEV_PLUGINS_COMMON_RECYCLER_H
-#define ANYDEV_PLUGINS_COMMON_RECYCLER_H
+#pragma once
 
 #include "plugins/common/locks.h"
 
@@ -32,5 +31,3 @@ static inline void recycler_put(struct recycler *recycler, struct recyclable *ev
   recycler->spare[event->has_timing] = event;
   os_unlock(&recycler->lock);
 }
-
-#endif

@@ -3,8 +3,7 @@
 //
 // The core wraps this with a version and a checksum. The mark is there because program_create is
 // also given drivers' own binaries. Users keep saved programs, so new fields need a new mark.
-#ifndef ANYDEV_PLUGINS_COMMON_SAVED_H
-#define ANYDEV_PLUGINS_COMMON_SAVED_H
+#pragma once
 
 #include <assert.h>
 #include <string.h>
@@ -40,5 +39,3 @@ static inline bool saved_open(struct slice binary, const char *mark, struct save
 static inline anydev_status saved_close(const struct saved *saved) {
   return saved->fields.failed || saved->fields.rest.length ? fail_damaged_binary() : ANYDEV_OK;
 }
-
-#endif

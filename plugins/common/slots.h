@@ -1,7 +1,6 @@
 // The slots that every shipped plugin fills. The function for one is named after the plugin and
 // the slot, as cuda_alloc is, and its contract is in anydev/plugin.h.
-#ifndef ANYDEV_PLUGINS_COMMON_SLOTS_H
-#define ANYDEV_PLUGINS_COMMON_SLOTS_H
+#pragma once
 
 #include "plugins/common/host.h"
 
@@ -37,5 +36,3 @@
 // Starts the plugin's table.
 #define FILL_SLOT(plugin, slot) .slot = plugin##_##slot,
 #define FILL_USUAL_SLOTS(plugin) USUAL_SLOTS(FILL_SLOT, plugin) ANYDEV_PLUGIN_HEADER
-
-#endif

@@ -1,7 +1,6 @@
 // What the kernels of a SPIR-V module take. Drivers do not say, and Intel's takes a value of any
 // size without complaint.
-#ifndef ANYDEV_PLUGINS_COMMON_SPIRV_H
-#define ANYDEV_PLUGINS_COMMON_SPIRV_H
+#pragma once
 
 #include "plugins/common/host.h"
 
@@ -27,5 +26,3 @@ struct spirv_signature {
 // False if there is no such kernel, or its parameters cannot be made out.
 bool spirv_find_kernel(const struct spirv_module *module, const char *name,
                        struct spirv_signature *signature);
-
-#endif

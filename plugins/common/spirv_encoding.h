@@ -1,6 +1,5 @@
 // What the plugins use of the SPIR-V specification.
-#ifndef ANYDEV_PLUGINS_COMMON_SPIRV_ENCODING_H
-#define ANYDEV_PLUGINS_COMMON_SPIRV_ENCODING_H
+#pragma once
 
 #include <stdint.h>
 
@@ -41,5 +40,3 @@ static inline uint32_t length_of(const uint32_t *instruction) {
 #define SPIRV_FOR_EACH(at, module)                            \
   for (const uint32_t *(at) = (module)->words + HEADER_WORDS; \
        (at) < (module)->words + (module)->word_count; (at) += length_of(at))
-
-#endif

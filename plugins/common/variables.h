@@ -1,6 +1,5 @@
 // The environment variables that change what a driver or a compiler builds, for build_identity.
-#ifndef ANYDEV_PLUGINS_COMMON_VARIABLES_H
-#define ANYDEV_PLUGINS_COMMON_VARIABLES_H
+#pragma once
 
 #include "plugins/common/host.h"
 
@@ -12,5 +11,3 @@ void build_variables_declare(const char *const *patterns);
 // Reports them as they were then and as they are now. Fails if one may lead the compiler to files,
 // which the core would not know to look at.
 anydev_status build_variables_report(anydev_plugin_report_binary report, void *context);
-
-#endif

@@ -1,6 +1,5 @@
 // The files of one build, in a temporary folder. Remove it with temp_folder_remove.
-#ifndef ANYDEV_PLUGINS_COMMON_WORKSPACE_H
-#define ANYDEV_PLUGINS_COMMON_WORKSPACE_H
+#pragma once
 
 #include "base/os/temp_folder.h"
 #include "plugins/common/host.h"
@@ -18,5 +17,3 @@ anydev_status workspace_write(const struct temp_folder *workspace, const char *n
 // buffer. If they make none, fails with BUILD and what the program printed.
 anydev_status workspace_run(struct temp_folder *workspace, const char *const *arguments,
                             const char *product, struct buffer *contents);
-
-#endif

@@ -1,6 +1,5 @@
 // What the parts of the CPU plugin share.
-#ifndef ANYDEV_PLUGINS_CPU_CPU_H
-#define ANYDEV_PLUGINS_CPU_CPU_H
+#pragma once
 
 #include "base/os/c_locale.h"
 #include "base/os/file.h"
@@ -60,5 +59,3 @@ bool compiler_find(const anydev_plugin_host *host, char path[PATH_MAX]);
 // Compiles OpenCL C into a saved module (see module.h), in an empty buffer.
 anydev_status compiler_build(const anydev_plugin_host *host, const anydev_plugin_source *source,
                              struct buffer *binary);
-
-#endif

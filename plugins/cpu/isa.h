@@ -1,12 +1,9 @@
 // Instruction sets come in levels, each with all of the one below. Code is compiled for a level
 // and not for a model, so that a saved program loads on every machine that can run it.
-#ifndef ANYDEV_PLUGINS_CPU_ISA_H
-#define ANYDEV_PLUGINS_CPU_ISA_H
+#pragma once
 
 // This processor's.
 unsigned isa_level(void);
 
 // The compiler's options for a level, ending with NULL.
 const char *const *isa_options(unsigned level);
-
-#endif

@@ -1,7 +1,6 @@
 // A module is the shared library that OpenCL C is compiled into. Users save modules, so all of this
 // stays as it is under one mark. runtime.hpp declares the same layouts for the other side.
-#ifndef ANYDEV_PLUGINS_CPU_MODULE_H
-#define ANYDEV_PLUGINS_CPU_MODULE_H
+#pragma once
 
 #include "plugins/common/host.h"
 
@@ -48,5 +47,3 @@ anydev_status module_translate(const anydev_plugin_source *source, struct module
 
 // runtime.hpp, embedded by the build.
 extern const char cpu_runtime[];
-
-#endif

@@ -1,8 +1,7 @@
 // Records of any size, passed in order from one writer to one reader without a lock. It grows by
 // segments, so the writer never waits. The caller tells the reader when there is a record, with a
 // release and an acquire of its own.
-#ifndef ANYDEV_PLUGINS_CPU_RING_H
-#define ANYDEV_PLUGINS_CPU_RING_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -34,5 +33,3 @@ void *ring_push(struct ring *ring, size_t size);
 // The oldest record, which must exist, and its removal.
 void *ring_front(struct ring *ring);
 void ring_pop(struct ring *ring);
-
-#endif

@@ -2,8 +2,7 @@
 //
 // An idle worker spins for a moment, since more work usually follows, and then sleeps until it is
 // woken, so an idle pool uses no processor time.
-#ifndef ANYDEV_PLUGINS_CPU_WORKERS_H
-#define ANYDEV_PLUGINS_CPU_WORKERS_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -55,5 +54,3 @@ bool thread_has_stack_for_kernels(void);
 // Spins until `is_over`, for about as long as sleeping and waking would take. Returns whether it
 // is.
 bool spin_briefly(bool (*is_over)(void *), void *context);
-
-#endif

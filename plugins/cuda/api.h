@@ -1,6 +1,5 @@
 // The driver's functions, taken from libcuda at run time, and what their results mean.
-#ifndef ANYDEV_PLUGINS_CUDA_API_H
-#define ANYDEV_PLUGINS_CUDA_API_H
+#pragma once
 
 #include "plugins/common/host.h"
 #include "plugins/cuda/declarations.h"
@@ -44,5 +43,3 @@ static inline cu_address address_of(const void *pointer) {
 static inline void *pointer_to(cu_address address) {
   return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
 }
-
-#endif

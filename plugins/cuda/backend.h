@@ -1,12 +1,10 @@
 // What the parts of the CUDA plugin share.
-#ifndef ANYDEV_PLUGINS_CUDA_BACKEND_H
-#define ANYDEV_PLUGINS_CUDA_BACKEND_H
+#pragma once
 
 #include <stdatomic.h>
 
 #include "plugins/common/recycler.h"
 #include "plugins/common/slots.h"
-#include "plugins/cuda/api.h"
 #include "plugins/cuda/nvrtc.h"
 
 DECLARE_USUAL_SLOTS(cuda)
@@ -95,5 +93,3 @@ bool is_pinned(const anydev_plugin_span *span);
 // ---- event.c
 
 void spare_events_destroy(anydev_plugin_device *device);
-
-#endif

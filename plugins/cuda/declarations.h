@@ -3,8 +3,7 @@
 // Nothing here clashes with those headers, and tests/cuda/test_declarations.c compares each entry
 // with them. Functions go by the names that the libraries export. All are in CUDA 11.4, but for the
 // optional one.
-#ifndef ANYDEV_PLUGINS_CUDA_DECLARATIONS_H
-#define ANYDEV_PLUGINS_CUDA_DECLARATIONS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -165,5 +164,3 @@ typedef struct _nvrtcProgram *nvrtc_program;
   X(CU_STREAM_NON_BLOCKING, 1)                                 \
   X(NVRTC_SUCCESS, 0)                                          \
   X(NVRTC_ERROR_OUT_OF_MEMORY, 1)
-
-#endif

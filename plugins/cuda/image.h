@@ -1,6 +1,5 @@
 // Reading the kernels out of the code that the driver loads. Before CUDA 12.4 it lists none itself.
-#ifndef ANYDEV_PLUGINS_CUDA_IMAGE_H
-#define ANYDEV_PLUGINS_CUDA_IMAGE_H
+#pragma once
 
 #include "plugins/common/host.h"
 
@@ -36,5 +35,3 @@ anydev_status cubin_check(struct slice image);
 
 // Of an image that passed the check. It may leave a kernel's parameters unknown.
 anydev_status cubin_read_entries(struct slice image, struct buffer *entries);
-
-#endif

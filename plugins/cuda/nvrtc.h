@@ -1,8 +1,6 @@
 // NVRTC, the compiler for CUDA C. It is optional: without it, a device takes only binaries.
-#ifndef ANYDEV_PLUGINS_CUDA_NVRTC_H
-#define ANYDEV_PLUGINS_CUDA_NVRTC_H
+#pragma once
 
-#include "plugins/common/host.h"
 #include "plugins/cuda/api.h"
 
 struct nvrtc {
@@ -27,5 +25,3 @@ anydev_status nvrtc_compile(const struct nvrtc *nvrtc, const char *source, const
 
 anydev_status nvrtc_report_identity(const struct nvrtc *nvrtc, anydev_plugin_report_binary report,
                                     void *context);
-
-#endif

@@ -1,23 +1,23 @@
-// Programs. Whatever its format, the input becomes a bundle, and the bundle a module.
+// Programs. Whatever its format, the input becomes saved code, and that a module.
 #include <stdlib.h>
 #include <string.h>
 
 #include "plugins/common/variables.h"
 #include "plugins/cuda/backend.h"
-#include "plugins/cuda/bundle.h"
+#include "plugins/cuda/saved_code.h"
 
 enum { JIT_LOG_SIZE = 8192 };
 
 struct anydev_plugin_program {
   anydev_plugin_device *device;
-  struct buffer saved; // the bundle
+  struct buffer saved; // as in saved_code.h
   cu_module module;
   bool has_ptx;
   struct buffer entries;
   anydev_plugin_kernel *kernels; // one for each entry
 };
 
-// ---- From the input to a bundle
+// ---- From the input to saved code
 
 static anydev_status compile(const anydev_plugin_device *device, const char *source,
                              const char *options, struct slice kernels, struct buffer *saved) {
@@ -25,8 +25,8 @@ static anydev_status compile(const anydev_plugin_device *device, const char *sou
   struct buffer cubin = {0};
   anydev_status status = nvrtc_compile(&device->nvrtc, source, options, &ptx, &cubin);
   if (status == ANYDEV_OK) {
-    status =
-        bundle_write(&(struct bundle){buffer_slice(&cubin), buffer_slice(&ptx), kernels}, saved);
+    status = saved_code_write(
+        &(struct saved_code){buffer_slice(&cubin), buffer_slice(&ptx), kernels}, saved);
   }
   buffer_free(&ptx);
   buffer_free(&cubin);
@@ -44,7 +44,7 @@ static anydev_status compile_translation(const anydev_plugin_device *device,
   if (translated->flushes_denormals) buffer_print(&options, " --ftz=true");
   struct buffer kernels = {0};
   for (size_t i = 0; i < translated->kernel_count; i++) {
-    bundle_write_kernel(&translated->kernels[i], &kernels);
+    saved_code_write_kernel(&translated->kernels[i], &kernels);
   }
   anydev_status status = options.failed || kernels.failed
                              ? fail_no_memory()
@@ -64,8 +64,8 @@ static anydev_status compile_opencl(const anydev_plugin_device *device,
   return status;
 }
 
-static anydev_status make_bundle(const anydev_plugin_device *device,
-                                 const anydev_plugin_source *source, struct buffer *saved) {
+static anydev_status make_saved_code(const anydev_plugin_device *device,
+                                     const anydev_plugin_source *source, struct buffer *saved) {
   anydev_format format = source->format;
   if (!(device->formats & ANYDEV_FORMAT_BIT(format))) {
     if (format != ANYDEV_FORMAT_CUDA_C && format != ANYDEV_FORMAT_OPENCL_C) {
@@ -81,8 +81,8 @@ static anydev_status make_bundle(const anydev_plugin_device *device,
     return compile(device, source->data, source->options, (struct slice){0}, saved);
   }
   struct slice input = {source->data, source->size};
-  if (is_cubin(input)) return bundle_write(&(struct bundle){.cubin = input}, saved);
-  if (!is_bundle(input)) return bundle_write(&(struct bundle){.ptx = input}, saved);
+  if (is_cubin(input)) return saved_code_write(&(struct saved_code){.cubin = input}, saved);
+  if (!is_saved_code(input)) return saved_code_write(&(struct saved_code){.ptx = input}, saved);
   buffer_append(saved, input.start, input.length);
   return buffer_status(saved);
 }
@@ -97,7 +97,7 @@ anydev_status cuda_build_identity(anydev_plugin_device *device, anydev_format fo
   return report(context, clc_prelude, strlen(clc_prelude));
 }
 
-// ---- From a bundle to a module
+// ---- From saved code to a module
 
 static cu_result load_image(anydev_plugin_program *program, const char *image,
                             char log[JIT_LOG_SIZE]) {
@@ -110,16 +110,16 @@ static cu_result load_image(anydev_plugin_program *program, const char *image,
   return result;
 }
 
-static anydev_status load_module(anydev_plugin_program *program, const struct bundle *bundle) {
-  if (bundle->cubin.length) TRY(cubin_check(bundle->cubin));
-  if (bundle->ptx.length ? !is_ptx(bundle->ptx.start) : !bundle->cubin.length) {
+static anydev_status load_module(anydev_plugin_program *program, const struct saved_code *code) {
+  if (code->cubin.length) TRY(cubin_check(code->cubin));
+  if (code->ptx.length ? !is_ptx(code->ptx.start) : !code->cubin.length) {
     return fail(ANYDEV_ERROR_BUILD, "the binary is not PTX, a cubin or a saved program");
   }
   char log[JIT_LOG_SIZE] = "";
   cu_result result = CUDA_ERROR_NO_BINARY_FOR_GPU;
-  if (bundle->cubin.length) result = load_image(program, bundle->cubin.start, log);
-  if (bundle->ptx.length && cuda_status_of(result) == ANYDEV_ERROR_BUILD) {
-    result = load_image(program, bundle->ptx.start, log);
+  if (code->cubin.length) result = load_image(program, code->cubin.start, log);
+  if (code->ptx.length && cuda_status_of(result) == ANYDEV_ERROR_BUILD) {
+    result = load_image(program, code->ptx.start, log);
   }
   if (result == CUDA_SUCCESS) return ANYDEV_OK;
   return fail(cuda_status_of(result), "the driver did not load the program: %s (%u)%s%s",
@@ -198,7 +198,7 @@ static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct
                                           anydev_plugin_report_kernel report, void *context) {
   struct clc_cuda_kernel declared;
   anydev_param params[ANYDEV_MAX_ARGS];
-  TRY(bundle_read_kernel(kernels, &declared, params));
+  TRY(saved_code_read_kernel(kernels, &declared, params));
   struct entry *entry = entries_find(&program->entries, declared.symbol);
   if (!entry || entry->param_count != declared.param_count + 1) {
     return fail(ANYDEV_ERROR_BUILD, "the program's code does not match kernel \"%s\"",
@@ -218,18 +218,18 @@ static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct
 
 static anydev_status load(anydev_plugin_program *program, anydev_plugin_report_kernel report,
                           void *context) {
-  struct bundle bundle;
+  struct saved_code code;
   struct buffer *entries = &program->entries;
-  TRY(bundle_read(buffer_slice(&program->saved), &bundle));
-  TRY(load_module(program, &bundle));
-  program->has_ptx = bundle.ptx.length != 0;
-  TRY(program->has_ptx ? ptx_read_entries(bundle.ptx.start, entries)
-                       : cubin_read_entries(bundle.cubin, entries));
+  TRY(saved_code_read(buffer_slice(&program->saved), &code));
+  TRY(load_module(program, &code));
+  program->has_ptx = code.ptx.length != 0;
+  TRY(program->has_ptx ? ptx_read_entries(code.ptx.start, entries)
+                       : cubin_read_entries(code.cubin, entries));
   program->kernels = calloc(BUFFER_COUNT(entries, struct entry) + 1, sizeof *program->kernels);
   if (!program->kernels) return fail_no_memory();
-  if (bundle.kernels.length) {
-    while (bundle.kernels.length) {
-      TRY(report_opencl_kernel(program, &bundle.kernels, report, context));
+  if (code.kernels.length) {
+    while (code.kernels.length) {
+      TRY(report_opencl_kernel(program, &code.kernels, report, context));
     }
     return ANYDEV_OK;
   }
@@ -248,7 +248,7 @@ anydev_status cuda_program_create(anydev_plugin_device *device, const anydev_plu
   *program = calloc(1, sizeof **program);
   if (!*program) return fail_no_memory();
   (*program)->device = device;
-  anydev_status status = make_bundle(device, source, &(*program)->saved);
+  anydev_status status = make_saved_code(device, source, &(*program)->saved);
   if (status == ANYDEV_OK) status = load(*program, report, context);
   if (status != ANYDEV_OK) cuda_program_destroy(*program);
   return status;

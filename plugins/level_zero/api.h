@@ -3,8 +3,7 @@
 // It builds on the headers of API 1.4, so what came later is declared here, under names that do not
 // clash with newer headers. A symbol in the loader proves nothing about the driver: each of these
 // is used only if the driver's own API version has it.
-#ifndef ANYDEV_PLUGINS_LEVEL_ZERO_API_H
-#define ANYDEV_PLUGINS_LEVEL_ZERO_API_H
+#pragma once
 
 #include <level_zero/ze_api.h>
 #include <level_zero/zes_api.h>
@@ -131,5 +130,3 @@ static inline anydev_status ze_check(const char *call, ze_result_t result) {
 
 // Calls a function through a struct that has an `api`, and gives a status.
 #define CALL(owner, function, ...) ze_check(#function, (owner)->api.function(__VA_ARGS__))
-
-#endif

@@ -1,6 +1,5 @@
 // What the parts of the Level Zero plugin share.
-#ifndef ANYDEV_PLUGINS_LEVEL_ZERO_LEVEL_ZERO_H
-#define ANYDEV_PLUGINS_LEVEL_ZERO_LEVEL_ZERO_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -129,5 +128,3 @@ anydev_status ocloc_report_identity(const anydev_plugin_device *device,
 // Fills in two empty buffers: the options as Intel's compilers take them, and the SPIR-V.
 anydev_status ocloc_compile(const anydev_plugin_device *device, const anydev_plugin_source *source,
                             struct buffer *words, struct buffer *spirv);
-
-#endif

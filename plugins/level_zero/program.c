@@ -1,7 +1,7 @@
 // Modules and their kernels.
 //
 // A native binary loads only on the model of GPU that it was built for. A program's binary is
-// therefore a bundle that also has the SPIR-V and the options, to build from anywhere else.
+// therefore saved with the SPIR-V and the options, to build from anywhere else.
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,9 +12,9 @@
 // Without it, a kernel's offsets into an allocation have 32 bits.
 #define LARGE_ALLOCATIONS_OPTION "-ze-opt-greater-than-4GB-buffer-required"
 
-// A bundle's variant says whether its native part can address large allocations. Its fields are the
-// sizes of the three parts, and then the parts. The options end with a NUL.
-#define BUNDLE_MARK "anyze01"
+// A saved program's variant says whether its native part can address large allocations. Its fields
+// are the sizes of the three parts, and then the parts. The options end with a NUL.
+#define SAVED_MARK "anyze01"
 
 struct anydev_plugin_program {
   anydev_plugin_device *device;
@@ -97,7 +97,7 @@ static anydev_status build_source(anydev_plugin_program *program,
 
 static anydev_status load_binary(anydev_plugin_program *program, struct slice binary) {
   struct saved saved;
-  if (!saved_open(binary, BUNDLE_MARK, &saved)) {
+  if (!saved_open(binary, SAVED_MARK, &saved)) {
     return create_module(program, ZE_MODULE_FORMAT_NATIVE, binary.start, binary.length);
   }
   uint64_t native_size = wire_get_number(&saved.fields);
@@ -243,29 +243,29 @@ void level_zero_program_destroy(anydev_plugin_program *program) {
   destroy(program);
 }
 
-static anydev_status write_bundle(const anydev_plugin_program *program, struct buffer *bundle) {
+static anydev_status write_saved(const anydev_plugin_program *program, struct buffer *binary) {
   const anydev_plugin_device *device = program->device;
   size_t native_size = 0;
   TRY(CALL(device, zeModuleGetNativeBinary, program->module, &native_size, NULL));
   size_t spirv_size = program->spirv.word_count * sizeof *program->spirv.words;
-  saved_begin(bundle, BUNDLE_MARK, device->has_large_allocations);
-  wire_put_number(bundle, native_size);
-  wire_put_number(bundle, spirv_size);
-  wire_put_number(bundle, program->options.size + 1);
-  uint8_t *native = buffer_extend(bundle, native_size);
-  TRY(buffer_status(bundle));
+  saved_begin(binary, SAVED_MARK, device->has_large_allocations);
+  wire_put_number(binary, native_size);
+  wire_put_number(binary, spirv_size);
+  wire_put_number(binary, program->options.size + 1);
+  uint8_t *native = buffer_extend(binary, native_size);
+  TRY(buffer_status(binary));
   TRY(CALL(device, zeModuleGetNativeBinary, program->module, &native_size, native));
-  buffer_append(bundle, program->spirv.words, spirv_size);
-  buffer_append(bundle, buffer_text(&program->options), program->options.size + 1);
-  return buffer_status(bundle);
+  buffer_append(binary, program->spirv.words, spirv_size);
+  buffer_append(binary, buffer_text(&program->options), program->options.size + 1);
+  return buffer_status(binary);
 }
 
 anydev_status level_zero_program_binary(anydev_plugin_program *program,
                                         anydev_plugin_report_binary report, void *context) {
-  struct buffer bundle = {0};
-  anydev_status status = write_bundle(program, &bundle);
-  if (status == ANYDEV_OK) status = report(context, bundle.data, bundle.size);
-  buffer_free(&bundle);
+  struct buffer binary = {0};
+  anydev_status status = write_saved(program, &binary);
+  if (status == ANYDEV_OK) status = report(context, binary.data, binary.size);
+  buffer_free(&binary);
   return status;
 }
 

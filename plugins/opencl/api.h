@@ -1,6 +1,5 @@
 // The OpenCL functions that the plugin calls, taken from a driver or a loader at run time.
-#ifndef ANYDEV_PLUGINS_OPENCL_API_H
-#define ANYDEV_PLUGINS_OPENCL_API_H
+#pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
@@ -93,5 +92,3 @@ static inline anydev_status opencl_enqueue_range(const struct opencl_api *api,
   return CALL(api, clEnqueueNDRangeKernel, queue, kernel, range->dims, NULL, range->global,
               range->local[0] ? range->local : NULL, after ? 1 : 0, after ? &after : NULL, event);
 }
-
-#endif

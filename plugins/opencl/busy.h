@@ -1,6 +1,5 @@
 // The ranges of one buffer that each queue's unfinished commands use. Under the device's lock.
-#ifndef ANYDEV_PLUGINS_OPENCL_BUSY_H
-#define ANYDEV_PLUGINS_OPENCL_BUSY_H
+#pragma once
 
 #include "plugins/opencl/opencl.h"
 
@@ -13,5 +12,3 @@ anydev_status busy_claim(struct busy **list, anydev_plugin_queue *queue, size_t 
                          bool writes);
 
 void busy_free(struct busy *list);
-
-#endif

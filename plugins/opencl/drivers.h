@@ -1,6 +1,5 @@
 // The installed drivers. Each is known by the name of its library, as its ICD file gives it.
-#ifndef ANYDEV_PLUGINS_OPENCL_DRIVERS_H
-#define ANYDEV_PLUGINS_OPENCL_DRIVERS_H
+#pragma once
 
 #include "plugins/opencl/api.h"
 
@@ -27,5 +26,3 @@ anydev_status opencl_refuse_alias(const anydev_plugin_host *host, const char *na
 // The functions for one of its platforms. NO_DEVICE if that is too old.
 anydev_status opencl_driver_api(const struct opencl_driver *driver, cl_platform_id platform,
                                 struct opencl_api *api);
-
-#endif

@@ -1,13 +1,11 @@
 // What the parts of the OpenCL plugin share.
-#ifndef ANYDEV_PLUGINS_OPENCL_OPENCL_H
-#define ANYDEV_PLUGINS_OPENCL_OPENCL_H
+#pragma once
 
 #include <stdatomic.h>
 
 #include "plugins/common/locks.h"
 #include "plugins/common/options.h"
 #include "plugins/common/slots.h"
-#include "plugins/opencl/api.h"
 #include "plugins/opencl/pocl.h"
 #include "plugins/opencl/pocl_launch.h"
 
@@ -221,5 +219,3 @@ void include_folders_end(struct opencl_options *options);
 // Fills in the device's api, platform, id, ordinal and tier.
 anydev_status opencl_find_device(const anydev_plugin_host *host, const char *key,
                                  const anydev_device_info *listed, anydev_plugin_device *device);
-
-#endif

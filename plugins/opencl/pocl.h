@@ -1,8 +1,7 @@
 // PoCL runs the system's linker for each new shape of launch, on a thread of its own, and aborts if
 // it cannot find it or wait for it. So while it may be compiling, the process has a PATH that leads
 // to the linker, the default action for SIGCHLD, and no free standard descriptor.
-#ifndef ANYDEV_PLUGINS_OPENCL_POCL_H
-#define ANYDEV_PLUGINS_OPENCL_POCL_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -19,5 +18,3 @@ void pocl_count_sigchld_borrowers(int change);
 
 // Puts back the application's PATH if no launch needs it any more. Call it after waiting for work.
 void pocl_restore_path(void);
-
-#endif

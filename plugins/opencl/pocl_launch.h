@@ -1,6 +1,5 @@
 // Launches on PoCL, which compiles a kernel again for each new shape. See pocl.h.
-#ifndef ANYDEV_PLUGINS_OPENCL_POCL_LAUNCH_H
-#define ANYDEV_PLUGINS_OPENCL_POCL_LAUNCH_H
+#pragma once
 
 #include "plugins/opencl/api.h"
 
@@ -18,5 +17,3 @@ struct pocl_shapes {
 anydev_status pocl_enqueue(const struct opencl_api *api, enum pocl_kind kind,
                            cl_command_queue queue, cl_kernel kernel, struct pocl_shapes *shapes,
                            const anydev_range *range);
-
-#endif

@@ -2,8 +2,7 @@
 // one queue writes to a memory object while another uses that object, its parent or a sub-buffer
 // that overlaps it. So a command gets a view of its own range, and waits for other queues' commands
 // on views that overlap it, unless both only read.
-#ifndef ANYDEV_PLUGINS_OPENCL_VIEWS_H
-#define ANYDEV_PLUGINS_OPENCL_VIEWS_H
+#pragma once
 
 #include "plugins/opencl/opencl.h"
 
@@ -26,5 +25,3 @@ anydev_status views_claim(anydev_plugin_queue *queue, struct use *uses, size_t c
 
 // The view is for the application. It lasts until `owner` exports another from the same start.
 anydev_status views_export(anydev_plugin_device *device, const void *owner, struct use *use);
-
-#endif

@@ -1,6 +1,5 @@
 // What the cache's tests share.
-#ifndef ANYDEV_TESTS_CACHE_RIG_H
-#define ANYDEV_TESTS_CACHE_RIG_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -49,5 +48,3 @@ anydev_cache_info cache_info(void);
 
 // All that the library has logged since the first call.
 const char *log_text(void);
-
-#endif

@@ -3,8 +3,7 @@
 //
 // Keys: name, vendor, driver, driver_version and fp64 give its device's info. With `anonymous` set,
 // it has no build_identity.
-#ifndef ANYDEV_STUB_COMPILER_H
-#define ANYDEV_STUB_COMPILER_H
+#pragma once
 
 #include <anydev/anydev.h>
 #include <stdatomic.h>
@@ -17,5 +16,3 @@ struct stub_control {
   anydev_status identity_result, build_result, binary_result, load_result;
   void (*during_build)(void);
 };
-
-#endif

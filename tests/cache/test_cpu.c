@@ -25,7 +25,7 @@ static bool compiler_ran(void) {
   return ran;
 }
 
-START_TEST(a_warm_build_starts_no_compiler_until_a_header_changes) {
+TEST(a_warm_build_starts_no_compiler_until_a_header_changes) {
   use_logging_compiler("");
   write_text("inc/answer.h", "#define ANSWER 42");
   ck_assert(in_new_process(build_answer) == 42 && compiler_ran());
@@ -33,18 +33,16 @@ START_TEST(a_warm_build_starts_no_compiler_until_a_header_changes) {
   write_text("inc/answer.h", "#define ANSWER 43");
   ck_assert(in_new_process(build_answer) == 43 && compiler_ran());
 }
-END_TEST
 
-START_TEST(a_replaced_compiler_builds_afresh) {
+TEST(a_replaced_compiler_builds_afresh) {
   write_text("inc/answer.h", "");
   use_logging_compiler("-DANSWER=5");
   ck_assert_int_eq(in_new_process(build_answer), 5);
   use_logging_compiler("-DANSWER=66");
   ck_assert_int_eq(in_new_process(build_answer), 66);
 }
-END_TEST
 
-START_TEST(sixteen_processes_building_one_program_leave_one_sound_entry) {
+TEST(sixteen_processes_building_one_program_leave_one_sound_entry) {
   use_logging_compiler("");
   write_text("inc/answer.h", "#define ANSWER 42");
   pid_t racers[16];
@@ -56,11 +54,4 @@ START_TEST(sixteen_processes_building_one_program_leave_one_sound_entry) {
   }
   ck_assert(count_files() == 1 && compiler_ran());
   ck_assert(in_new_process(build_answer) == 42 && !compiler_ran());
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_test(tests, a_warm_build_starts_no_compiler_until_a_header_changes);
-  tcase_add_test(tests, a_replaced_compiler_builds_afresh);
-  tcase_add_test(tests, sixteen_processes_building_one_program_leave_one_sound_entry);
 }

@@ -49,7 +49,7 @@ static mode_t permissions_of(const char *path) {
   return status.st_mode & 0777;
 }
 
-START_TEST(it_is_on_by_default_and_private_whatever_the_umask) {
+TEST(it_is_on_by_default_and_private_whatever_the_umask) {
   use_stub("");
   umask(0);
   ASSERT_NEW_ENTRY(build_sample());
@@ -60,14 +60,13 @@ START_TEST(it_is_on_by_default_and_private_whatever_the_umask) {
   anydev_cache_info info = cache_info();
   ck_assert(info.is_enabled && !info.problem && info.entry_count == 1 && info.bytes == size);
 }
-END_TEST
 
 static void expect_folder(const char *name) {
   anydev_cache_info info = cache_info();
   ck_assert_str_eq(info.folder, scratch_path(name));
 }
 
-START_TEST(each_layer_overrides_the_folder) {
+TEST(each_layer_overrides_the_folder) {
   use_stub("");
   setenv("XDG_CACHE_HOME", "relative", 1);
   expect_folder(".cache/anydev");
@@ -85,24 +84,21 @@ START_TEST(each_layer_overrides_the_folder) {
   ASSERT_NEW_ENTRY(build_sample());
   ck_assert(permissions_of(scratch_path("from/init/kernels")) == 0700);
 }
-END_TEST
 
-START_TEST(it_can_be_switched_off) {
+TEST(it_can_be_switched_off) {
   use_stub("[anydev]\ncache = no");
   ASSERT_NOT_CACHED(build_sample());
   ck_assert(!cache_info().is_enabled && access(".cache", F_OK) != 0);
 }
-END_TEST
 
-START_TEST(bad_settings_and_arguments_are_errors) {
+TEST(bad_settings_and_arguments_are_errors) {
   use_stub("[anydev]\ncache_size_mib = 0");
   ASSERT_ERROR(anydev_cache_clear(), CONFIG, "test.conf:4: bad value \"0\" for cache_size_mib");
   ASSERT_ERROR(anydev_cache_get_info(NULL), INVALID_ARGUMENT, "NULL");
   ASSERT_ERROR(anydev_cache_get_info(&(anydev_cache_info){0}), INVALID_ARGUMENT, "struct_size");
 }
-END_TEST
 
-START_TEST(a_setuid_program_uses_no_cache) {
+TEST(a_setuid_program_uses_no_cache) {
   use_stub("[anydev]\ncache_dir = chosen");
   ASSERT_NEW_ENTRY(in_new_process(build_sample));
   poses_as_setuid = true;
@@ -112,7 +108,6 @@ START_TEST(a_setuid_program_uses_no_cache) {
   ASSERT_NOT_CACHED(build_sample());
   ASSERT_CONTAINS(cache_info().problem, "raised privileges");
 }
-END_TEST
 
 // ---- Bad entries
 
@@ -127,7 +122,7 @@ static void expect_rebuild_without_the_driver_seeing_it(void) {
   ck_assert(build_sample() == LOADED);
 }
 
-START_TEST(an_entry_that_is_damaged_or_cut_anywhere_is_rebuilt) {
+TEST(an_entry_that_is_damaged_or_cut_anywhere_is_rebuilt) {
   use_stub("");
   ASSERT_NEW_ENTRY(build_sample());
   const char *path = only_file();
@@ -142,14 +137,13 @@ START_TEST(an_entry_that_is_damaged_or_cut_anywhere_is_rebuilt) {
     expect_rebuild_without_the_driver_seeing_it();
   }
 }
-END_TEST
 
 static const struct {
   size_t offset;
   const char *reason;
 } fields[] = {{8, "another format version"}, {16, "another build"}, {24, "another build"}};
 
-START_TEST(a_sound_entry_of_another_version_or_key_is_rebuilt) {
+TABLE_TEST(a_sound_entry_of_another_version_or_key_is_rebuilt, fields) {
   use_stub("");
   ASSERT_NEW_ENTRY(build_sample());
   size_t size;
@@ -164,9 +158,8 @@ START_TEST(a_sound_entry_of_another_version_or_key_is_rebuilt) {
   expect_rebuild_without_the_driver_seeing_it();
   ASSERT_CONTAINS(log_text(), fields[_i].reason);
 }
-END_TEST
 
-START_TEST(an_entry_that_the_driver_rejects_is_rebuilt_and_replaced) {
+TEST(an_entry_that_the_driver_rejects_is_rebuilt_and_replaced) {
   use_stub("");
   ASSERT_NEW_ENTRY(build_sample());
   uint64_t bytes = cache_info().bytes;
@@ -175,9 +168,8 @@ START_TEST(an_entry_that_the_driver_rejects_is_rebuilt_and_replaced) {
   ck_assert(build_sample() == COMPILED && stub->loads == 2);
   ck_assert_uint_eq(cache_info().bytes, bytes + 1);
 }
-END_TEST
 
-START_TEST(a_device_that_is_lost_while_loading_builds_nothing_more) {
+TEST(a_device_that_is_lost_while_loading_builds_nothing_more) {
   use_stub("");
   ASSERT_NEW_ENTRY(build_sample());
   stub->load_result = ANYDEV_ERROR_DEVICE_LOST;
@@ -187,15 +179,13 @@ START_TEST(a_device_that_is_lost_while_loading_builds_nothing_more) {
                DEVICE_LOST, "stub:0");
   ck_assert_int_eq(stub->builds, 1);
 }
-END_TEST
 
-START_TEST(a_driver_that_gives_no_binary_only_costs_time) {
+TEST(a_driver_that_gives_no_binary_only_costs_time) {
   use_stub("");
   stub->binary_result = ANYDEV_ERROR_UNSUPPORTED;
   ASSERT_NOT_CACHED(build_sample());
   ck_assert_int_eq(count_files(), 0);
 }
-END_TEST
 
 // ---- Trust
 
@@ -218,33 +208,30 @@ static const struct {
                  {".cache/anydev/kernels", 0720},
                  {".cache/anydev/kernels", 0702}};
 
-START_TEST(a_folder_that_others_can_write_to_is_neither_read_nor_written) {
+TABLE_TEST(a_folder_that_others_can_write_to_is_neither_read_nor_written, exposures) {
   use_stub("");
   ASSERT_NEW_ENTRY(build_sample());
   ck_assert(chmod(exposures[_i].path, exposures[_i].mode) == 0);
   expect_distrust("others can write to it");
   ck_assert(chmod(exposures[_i].path, 0755) == 0 && build_sample() == LOADED);
 }
-END_TEST
 
-START_TEST(another_users_folder_is_not_trusted) {
+TEST(another_users_folder_is_not_trusted) {
   use_stub("");
   ASSERT_NEW_ENTRY(build_sample());
   poses_as_another_user = true;
   expect_distrust("belongs to another user");
 }
-END_TEST
 
-START_TEST(a_link_in_place_of_the_subfolder_is_not_trusted) {
+TEST(a_link_in_place_of_the_subfolder_is_not_trusted) {
   use_stub("");
   ASSERT_NEW_ENTRY(build_sample());
   ck_assert(rename(kernels_folder(), "moved") == 0);
   ck_assert(symlink(scratch_path("moved"), kernels_folder()) == 0);
   expect_distrust("symbolic link");
 }
-END_TEST
 
-START_TEST(the_folder_may_be_a_link_of_the_users_own) {
+TEST(the_folder_may_be_a_link_of_the_users_own) {
   use_stub("");
   ASSERT_NEW_ENTRY(build_sample());
   ck_assert(rename(".cache/anydev", "moved") == 0 && symlink("../moved", ".cache/anydev") == 0);
@@ -252,9 +239,8 @@ START_TEST(the_folder_may_be_a_link_of_the_users_own) {
   poses_as_another_user = true;
   expect_distrust("symbolic link");
 }
-END_TEST
 
-START_TEST(an_entry_that_is_not_a_private_file_is_replaced) {
+TEST(an_entry_that_is_not_a_private_file_is_replaced) {
   use_stub("");
   ASSERT_NEW_ENTRY(build_sample());
   const char *path = only_file();
@@ -268,11 +254,10 @@ START_TEST(an_entry_that_is_not_a_private_file_is_replaced) {
   // Only root can give a file away.
   if (chown(path, geteuid() + 1, (gid_t)-1) == 0) expect_rebuild_without_the_driver_seeing_it();
 }
-END_TEST
 
 // ---- Folders and disks that do not serve
 
-START_TEST(an_unusable_folder_only_costs_time) {
+LOOP_TEST(an_unusable_folder_only_costs_time, 4) {
   use_stub("");
   write_text("file", "");
   const char *folders[] = {"file", "file/below", format("%05000d", 0), ""};
@@ -281,11 +266,10 @@ START_TEST(an_unusable_folder_only_costs_time) {
   ASSERT_NOT_CACHED(build_sample());
   ck_assert(cache_info().problem);
 }
-END_TEST
 
 // Permissions do not bind root, which therefore becomes nobody. That user can write to none of the
 // scratch folder.
-START_TEST(a_folder_that_cannot_be_made_only_costs_time) {
+TEST(a_folder_that_cannot_be_made_only_costs_time) {
   use_stub("[anydev]\ncache_dir = locked/a/b");
   ck_assert(mkdir("locked", 0500) == 0);
   ck_assert(anydev_default_queue(device_named("stub")));
@@ -293,9 +277,8 @@ START_TEST(a_folder_that_cannot_be_made_only_costs_time) {
   ASSERT_NOT_CACHED(build_sample());
   ck_assert_str_eq(cache_info().problem, strerror(EACCES));
 }
-END_TEST
 
-START_TEST(a_full_disk_only_costs_time) {
+TEST(a_full_disk_only_costs_time) {
   use_stub("");
   is_disk_full = true;
   log_text();
@@ -305,9 +288,8 @@ START_TEST(a_full_disk_only_costs_time) {
   is_disk_full = false;
   ASSERT_NEW_ENTRY(build_sample());
 }
-END_TEST
 
-START_TEST(a_limit_on_file_size_does_not_kill_the_process) {
+TEST(a_limit_on_file_size_does_not_kill_the_process) {
   use_stub("");
   ck_assert(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, 1 << 20}) == 0);
   signal(SIGXFSZ, SIG_DFL);
@@ -315,11 +297,10 @@ START_TEST(a_limit_on_file_size_does_not_kill_the_process) {
   ASSERT_NOT_CACHED(build_sample());
   ck_assert_int_eq(count_files(), 0);
 }
-END_TEST
 
 // ---- The size cap
 
-START_TEST(the_least_recently_used_entries_are_evicted) {
+TEST(the_least_recently_used_entries_are_evicted) {
   use_stub("[anydev]\ncache_size_mib = 1");
   stub->binary_size = 300 << 10;
   ck_assert(build("a", "") == COMPILED && build("b", "") == COMPILED && build("c", "") == COMPILED);
@@ -329,18 +310,16 @@ START_TEST(the_least_recently_used_entries_are_evicted) {
   ck_assert(build("a", "") == LOADED && build("c", "") == LOADED && build("d", "") == LOADED);
   ck_assert(build("b", "") == COMPILED);
 }
-END_TEST
 
-START_TEST(a_program_above_the_cap_evicts_nothing) {
+TEST(a_program_above_the_cap_evicts_nothing) {
   use_stub("[anydev]\ncache_size_mib = 1");
   ASSERT_NEW_ENTRY(build_sample());
   stub->binary_size = 1 << 20;
   ASSERT_NOT_CACHED(build("huge", NULL));
   ck_assert(build_sample() == LOADED);
 }
-END_TEST
 
-START_TEST(eviction_and_clearing_remove_only_the_caches_own_files) {
+TEST(eviction_and_clearing_remove_only_the_caches_own_files) {
   use_stub("[anydev]\ncache_size_mib = 1");
   static const char *const others[] = {"notes", "kernels/notes.kernel", "kernels/.hidden",
                                        "kernels/0123456789abcdef0123456789abcdef.kernel.bak",
@@ -357,7 +336,6 @@ START_TEST(eviction_and_clearing_remove_only_the_caches_own_files) {
     ck_assert_str_eq(read_file(format(".cache/anydev/%s", others[i]), NULL), "mine");
   }
 }
-END_TEST
 
 // ---- Races and kills
 
@@ -376,7 +354,7 @@ static int race(void) {
 }
 
 // The second round has room for only five entries, so evictions race too.
-START_TEST(sixteen_racing_processes_never_see_a_bad_entry) {
+LOOP_TEST(sixteen_racing_processes_never_see_a_bad_entry, 2) {
   use_stub(_i ? "[anydev]\ncache_size_mib = 1" : "");
   stub->binary_size = 200 << 10;
   ck_assert(pipe(starting_gate) == 0);
@@ -394,7 +372,6 @@ START_TEST(sixteen_racing_processes_never_see_a_bad_entry) {
     ck_assert(build(format("source %d", i), NULL) == LOADED);
   }
 }
-END_TEST
 
 static void *build_and_clear(void *failures) {
   for (int i = 0; i < 50; i++) {
@@ -406,7 +383,7 @@ static void *build_and_clear(void *failures) {
   return NULL;
 }
 
-START_TEST(threads_may_build_and_clear_at_once) {
+TEST(threads_may_build_and_clear_at_once) {
   use_stub("");
   atomic_int failures = 0;
   pthread_t threads[4];
@@ -418,9 +395,8 @@ START_TEST(threads_may_build_and_clear_at_once) {
   }
   ck_assert_int_eq(failures, 0);
 }
-END_TEST
 
-START_TEST(what_a_killed_writer_leaves_is_never_read_and_is_cleaned_up) {
+TEST(what_a_killed_writer_leaves_is_never_read_and_is_cleaned_up) {
   use_stub("");
   signal_in_write = SIGKILL;
   ck_assert_int_eq(in_new_process(build_sample), -SIGKILL);
@@ -433,9 +409,8 @@ START_TEST(what_a_killed_writer_leaves_is_never_read_and_is_cleaned_up) {
   expect_rebuild_without_the_driver_seeing_it();
   ASSERT_CONTAINS(only_file(), ".kernel");
 }
-END_TEST
 
-START_TEST(a_stalled_writer_blocks_nobody_and_keeps_its_file) {
+TEST(a_stalled_writer_blocks_nobody_and_keeps_its_file) {
   use_stub("");
   signal_in_write = SIGSTOP;
   pid_t writer = start_process(build_sample);
@@ -444,34 +419,4 @@ START_TEST(a_stalled_writer_blocks_nobody_and_keeps_its_file) {
   ASSERT_NEW_ENTRY(build("other", NULL));
   ck_assert(kill(writer, SIGCONT) == 0 && finish_process(writer) == COMPILED);
   ck_assert(build_sample() == LOADED && count_files() == 2);
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_test(tests, it_is_on_by_default_and_private_whatever_the_umask);
-  tcase_add_test(tests, each_layer_overrides_the_folder);
-  tcase_add_test(tests, it_can_be_switched_off);
-  tcase_add_test(tests, bad_settings_and_arguments_are_errors);
-  tcase_add_test(tests, a_setuid_program_uses_no_cache);
-  tcase_add_test(tests, an_entry_that_is_damaged_or_cut_anywhere_is_rebuilt);
-  ADD_TABLE_TEST(tests, a_sound_entry_of_another_version_or_key_is_rebuilt, fields);
-  tcase_add_test(tests, an_entry_that_the_driver_rejects_is_rebuilt_and_replaced);
-  tcase_add_test(tests, a_device_that_is_lost_while_loading_builds_nothing_more);
-  tcase_add_test(tests, a_driver_that_gives_no_binary_only_costs_time);
-  ADD_TABLE_TEST(tests, a_folder_that_others_can_write_to_is_neither_read_nor_written, exposures);
-  tcase_add_test(tests, another_users_folder_is_not_trusted);
-  tcase_add_test(tests, a_link_in_place_of_the_subfolder_is_not_trusted);
-  tcase_add_test(tests, the_folder_may_be_a_link_of_the_users_own);
-  tcase_add_test(tests, an_entry_that_is_not_a_private_file_is_replaced);
-  tcase_add_loop_test(tests, an_unusable_folder_only_costs_time, 0, 4);
-  tcase_add_test(tests, a_folder_that_cannot_be_made_only_costs_time);
-  tcase_add_test(tests, a_full_disk_only_costs_time);
-  tcase_add_test(tests, a_limit_on_file_size_does_not_kill_the_process);
-  tcase_add_test(tests, the_least_recently_used_entries_are_evicted);
-  tcase_add_test(tests, a_program_above_the_cap_evicts_nothing);
-  tcase_add_test(tests, eviction_and_clearing_remove_only_the_caches_own_files);
-  tcase_add_loop_test(tests, sixteen_racing_processes_never_see_a_bad_entry, 0, 2);
-  tcase_add_test(tests, threads_may_build_and_clear_at_once);
-  tcase_add_test(tests, what_a_killed_writer_leaves_is_never_read_and_is_cleaned_up);
-  tcase_add_test(tests, a_stalled_writer_blocks_nobody_and_keeps_its_file);
 }

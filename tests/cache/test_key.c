@@ -6,7 +6,7 @@
 
 #include "cache/rig.h"
 
-START_TEST(source_options_and_format_each_count) {
+TEST(source_options_and_format_each_count) {
   use_stub("");
   ASSERT_NEW_ENTRY(build("one", NULL));
   ASSERT_NEW_ENTRY(build("two", NULL));
@@ -17,38 +17,34 @@ START_TEST(source_options_and_format_each_count) {
   ck_assert(build("one", "") == LOADED);
   ck_assert_int_eq(count_files(), 6);
 }
-END_TEST
 
 static const char *const device_changes[] = {"name = other", "vendor = other", "driver = other",
                                              "driver_version = 2", "fp64 = yes"};
 
-START_TEST(the_device_and_its_driver_count) {
+TABLE_TEST(the_device_and_its_driver_count, device_changes) {
   use_stub("");
   ASSERT_NEW_ENTRY(in_new_process(build_sample));
   use_stub(device_changes[_i]);
   ASSERT_NEW_ENTRY(in_new_process(build_sample));
   ck_assert_int_eq(count_files(), 2);
 }
-END_TEST
 
-START_TEST(the_plugins_file_counts_as_it_was_when_loaded) {
+TEST(the_plugins_file_counts_as_it_was_when_loaded) {
   use_stub("");
   ASSERT_NEW_ENTRY(in_new_process(build_sample));
   ck_assert(anydev_default_queue(device_named("stub")));
   ck_assert(utimensat(AT_FDCWD, "stub.so", (struct timespec[]){{1, 0}, {1, 0}}, 0) == 0);
   ck_assert(build_sample() == LOADED);
 }
-END_TEST
 
-START_TEST(a_replaced_plugin_counts) {
+TEST(a_replaced_plugin_counts) {
   use_stub("");
   ASSERT_NEW_ENTRY(in_new_process(build_sample));
   ck_assert(utimensat(AT_FDCWD, "stub.so", (struct timespec[]){{1, 0}, {1, 0}}, 0) == 0);
   ASSERT_NEW_ENTRY(in_new_process(build_sample));
 }
-END_TEST
 
-START_TEST(the_plugins_identity_counts_and_without_it_nothing_is_cached) {
+TEST(the_plugins_identity_counts_and_without_it_nothing_is_cached) {
   use_stub("");
   ASSERT_NEW_ENTRY(build_sample());
   stub->identity++;
@@ -56,9 +52,8 @@ START_TEST(the_plugins_identity_counts_and_without_it_nothing_is_cached) {
   stub->identity_result = ANYDEV_ERROR_BACKEND;
   ASSERT_NOT_CACHED(build_sample());
 }
-END_TEST
 
-START_TEST(config_keys_count_only_for_a_plugin_that_has_no_identity) {
+TEST(config_keys_count_only_for_a_plugin_that_has_no_identity) {
   use_stub("tiles = 1");
   ASSERT_NEW_ENTRY(in_new_process(build_sample));
   use_stub("tiles = 2");
@@ -68,11 +63,10 @@ START_TEST(config_keys_count_only_for_a_plugin_that_has_no_identity) {
   use_stub("anonymous = yes\ntiles = 2");
   ASSERT_NEW_ENTRY(in_new_process(build_sample));
 }
-END_TEST
 
 static const char *const identities[] = {"", "anonymous = yes"};
 
-START_TEST(a_drivers_variables_count) {
+TABLE_TEST(a_drivers_variables_count, identities) {
   use_stub(identities[_i]);
   ASSERT_NEW_ENTRY(in_new_process(build_sample));
   setenv("STUB_FLAGS", "-DN=1", 1);
@@ -82,9 +76,8 @@ START_TEST(a_drivers_variables_count) {
   setenv("STUBBORN", "1", 1);
   ck_assert(in_new_process(build_sample) == LOADED);
 }
-END_TEST
 
-START_TEST(a_variable_counts_as_it_is_and_as_it_was_when_the_driver_loaded) {
+TEST(a_variable_counts_as_it_is_and_as_it_was_when_the_driver_loaded) {
   use_stub("");
   ASSERT_NEW_ENTRY(in_new_process(build_sample));
   setenv("STUB_DEVICE", "1", 1);
@@ -96,7 +89,6 @@ START_TEST(a_variable_counts_as_it_is_and_as_it_was_when_the_driver_loaded) {
   setenv("STUB_FLAGS", "-DN=1 -I elsewhere", 1);
   ASSERT_NOT_CACHED(build_sample());
 }
-END_TEST
 
 static const char *const comments[] = {
     "// #include is not supported here\nsource",
@@ -106,12 +98,11 @@ static const char *const comments[] = {
     "#if 0\nit's prose\n#endif\n#error no\n/* #include it */",
 };
 
-START_TEST(what_a_comment_says_does_not_stop_caching) {
+TABLE_TEST(what_a_comment_says_does_not_stop_caching, comments) {
   use_stub("");
   ck_assert(mkfifo("pipe", 0600) == 0);
   ASSERT_NEW_ENTRY(build(comments[_i], NULL));
 }
-END_TEST
 
 static const struct {
   const char *source, *options, *file;
@@ -138,7 +129,7 @@ static const struct {
     {"#include \"outer/outer.h\"", "", "outer/inner.h"},
 };
 
-START_TEST(an_included_files_contents_count) {
+TABLE_TEST(an_included_files_contents_count, inclusions) {
   use_stub("");
   setenv("CPATH", "nowhere::from-cpath", 1);
   write_text("outer/outer.h", "#include \"inner.h\"\n");
@@ -151,27 +142,24 @@ START_TEST(an_included_files_contents_count) {
   write_text(inclusions[_i].file, "1");
   ck_assert(build(source, options) == LOADED);
 }
-END_TEST
 
-START_TEST(an_absolute_include_counts) {
+TEST(an_absolute_include_counts) {
   use_stub("");
   const char *source = format("#include \"%s\"", write_text("far/a.h", "1"));
   ASSERT_NEW_ENTRY(build(source, NULL));
   write_text("far/a.h", "2");
   ASSERT_NEW_ENTRY(build(source, NULL));
 }
-END_TEST
 
-START_TEST(a_new_file_that_hides_an_included_one_counts) {
+TEST(a_new_file_that_hides_an_included_one_counts) {
   use_stub("");
   write_text("second/a.h", "2");
   ASSERT_NEW_ENTRY(build("#include <a.h>", "-Ifirst -Isecond"));
   write_text("first/a.h", "1");
   ASSERT_NEW_ENTRY(build("#include <a.h>", "-Ifirst -Isecond"));
 }
-END_TEST
 
-START_TEST(the_working_directory_counts_only_by_what_it_holds) {
+TEST(the_working_directory_counts_only_by_what_it_holds) {
   use_stub("");
   write_text("a.h", "1");
   write_text("same/a.h", "1");
@@ -180,17 +168,15 @@ START_TEST(the_working_directory_counts_only_by_what_it_holds) {
   ck_assert(chdir("same") == 0 && build("#include \"a.h\"", NULL) == LOADED);
   ck_assert(chdir("../other") == 0 && build("#include \"a.h\"", NULL) == COMPILED);
 }
-END_TEST
 
-START_TEST(headers_may_include_each_other) {
+TEST(headers_may_include_each_other) {
   use_stub("");
   write_text("a/a.h", "#include \"../b/b.h\"");
   write_text("b/b.h", "#include \"../a/a.h\"");
   ASSERT_NEW_ENTRY(build("#include \"a/a.h\"", NULL));
 }
-END_TEST
 
-START_TEST(a_linked_headers_includes_are_looked_for_beside_each_link) {
+TEST(a_linked_headers_includes_are_looked_for_beside_each_link) {
   use_stub("");
   write_text("a/outer.h", "#include \"inner.h\"");
   write_text("b/inner.h", "1");
@@ -200,7 +186,6 @@ START_TEST(a_linked_headers_includes_are_looked_for_beside_each_link) {
   write_text("b/inner.h", "2");
   ASSERT_NEW_ENTRY(build(source, NULL));
 }
-END_TEST
 
 static const struct {
   const char *source, *options, *reason;
@@ -224,7 +209,7 @@ static const struct {
     {"#include \"many.h\"", "", "more than 4096 paths"},
 };
 
-START_TEST(a_build_whose_inputs_are_in_doubt_is_not_cached) {
+TABLE_TEST(a_build_whose_inputs_are_in_doubt_is_not_cached, doubts) {
   use_stub("");
   write_text("time.h", "__TIME__");
   write_bytes("nul.h", "\0#include <a.h>", 15);
@@ -239,7 +224,6 @@ START_TEST(a_build_whose_inputs_are_in_doubt_is_not_cached) {
   ck_assert_int_eq(count_files(), 0);
   ASSERT_CONTAINS(log_text(), doubts[_i].reason);
 }
-END_TEST
 
 static void change_header(void) {
   write_text("a.h", "2");
@@ -262,16 +246,15 @@ static void change_compiler(void) {
 static void (*const disturbances[])(void) = {change_header, change_header_and_put_it_back,
                                              change_compiler};
 
-START_TEST(an_input_that_changes_during_the_build_leaves_no_entry) {
+TABLE_TEST(an_input_that_changes_during_the_build_leaves_no_entry, disturbances) {
   use_stub("");
   write_text("a.h", "1");
   stub->during_build = disturbances[_i];
   ck_assert(build("#include \"a.h\"", NULL) == COMPILED);
   ck_assert_int_eq(count_files(), 0);
 }
-END_TEST
 
-START_TEST(a_failed_build_is_not_cached) {
+TEST(a_failed_build_is_not_cached) {
   use_stub("");
   stub->build_result = ANYDEV_ERROR_BUILD;
   anydev_program *program;
@@ -280,9 +263,8 @@ START_TEST(a_failed_build_is_not_cached) {
       BUILD, "stub:0: the stub refuses");
   ck_assert(!program && count_files() == 0);
 }
-END_TEST
 
-START_TEST(a_warm_program_still_has_its_arguments_checked) {
+TEST(a_warm_program_still_has_its_arguments_checked) {
   use_stub("");
   ck_assert(build_sample() == COMPILED);
   anydev_device *device = device_named("stub");
@@ -299,27 +281,4 @@ START_TEST(a_warm_program_still_has_its_arguments_checked) {
   ASSERT_ERROR(anydev_launch(queue, kernel, &range, (anydev_arg[]){ANYDEV_PTR(NULL)}, 1),
                INVALID_ARGUMENT, "argument 0");
   ASSERT_OK(anydev_program_destroy(program));
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_test(tests, source_options_and_format_each_count);
-  ADD_TABLE_TEST(tests, the_device_and_its_driver_count, device_changes);
-  tcase_add_test(tests, the_plugins_file_counts_as_it_was_when_loaded);
-  tcase_add_test(tests, a_replaced_plugin_counts);
-  tcase_add_test(tests, the_plugins_identity_counts_and_without_it_nothing_is_cached);
-  tcase_add_test(tests, config_keys_count_only_for_a_plugin_that_has_no_identity);
-  ADD_TABLE_TEST(tests, a_drivers_variables_count, identities);
-  tcase_add_test(tests, a_variable_counts_as_it_is_and_as_it_was_when_the_driver_loaded);
-  ADD_TABLE_TEST(tests, what_a_comment_says_does_not_stop_caching, comments);
-  ADD_TABLE_TEST(tests, an_included_files_contents_count, inclusions);
-  tcase_add_test(tests, an_absolute_include_counts);
-  tcase_add_test(tests, a_new_file_that_hides_an_included_one_counts);
-  tcase_add_test(tests, the_working_directory_counts_only_by_what_it_holds);
-  tcase_add_test(tests, headers_may_include_each_other);
-  tcase_add_test(tests, a_linked_headers_includes_are_looked_for_beside_each_link);
-  ADD_TABLE_TEST(tests, a_build_whose_inputs_are_in_doubt_is_not_cached, doubts);
-  ADD_TABLE_TEST(tests, an_input_that_changes_during_the_build_leaves_no_entry, disturbances);
-  tcase_add_test(tests, a_failed_build_is_not_cached);
-  tcase_add_test(tests, a_warm_program_still_has_its_arguments_checked);
 }

@@ -25,7 +25,7 @@ static const struct {
 } drivers[] = {{"pocl", "POCL_EXTRA_BUILD_FLAGS", 0},
                {"oclgrind", "OCLGRIND_BUILD_OPTIONS", WAS_CACHED}};
 
-START_TEST(a_warm_program_runs_until_a_header_changes) {
+TABLE_TEST(a_warm_program_runs_until_a_header_changes, drivers) {
   use_driver(drivers[_i].name);
   write_text("inc/answer.h", "#define ANSWER 42");
   ck_assert_int_eq(in_new_process(build_answer), 42);
@@ -33,9 +33,8 @@ START_TEST(a_warm_program_runs_until_a_header_changes) {
   write_text("inc/answer.h", "#define ANSWER 43");
   ck_assert_int_eq(in_new_process(build_answer), 43);
 }
-END_TEST
 
-START_TEST(a_drivers_own_build_options_count) {
+TABLE_TEST(a_drivers_own_build_options_count, drivers) {
   use_driver(drivers[_i].name);
   write_text("inc/answer.h", "");
   for (int answer = 1; answer <= 2; answer++) {
@@ -44,9 +43,8 @@ START_TEST(a_drivers_own_build_options_count) {
     ck_assert_int_eq(in_new_process(build_answer), answer + drivers[_i].warm_mark);
   }
 }
-END_TEST
 
-START_TEST(pocl_generates_no_code_for_a_kernel_that_is_never_launched) {
+TEST(pocl_generates_no_code_for_a_kernel_that_is_never_launched) {
   use_driver("pocl");
   const char *source =
       "int fibonacci(int n) {\n"
@@ -55,11 +53,4 @@ START_TEST(pocl_generates_no_code_for_a_kernel_that_is_never_launched) {
       "kernel void unused(global int *out) { *out = fibonacci(*out); }\n"
       "kernel void test(global int *out, int addend) { *out = 42 + addend; }";
   ck_assert_int_eq(build_and_run(source, NULL), 42);
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, a_warm_program_runs_until_a_header_changes, drivers);
-  ADD_TABLE_TEST(tests, a_drivers_own_build_options_count, drivers);
-  tcase_add_test(tests, pocl_generates_no_code_for_a_kernel_that_is_never_launched);
 }

@@ -117,20 +117,18 @@ static const struct {
     {"info_bytes = 32", "struct_size is not set"},
 };
 
-START_TEST(another_major_or_an_impossible_size_is_refused) {
+TABLE_TEST(another_major_or_an_impossible_size_is_refused, refusals) {
   use_plugin(refusals[_i].keys);
   assert_refused(refusals[_i].reason);
 }
-END_TEST
 
 static const char *const later_versions[] = {"minor = 1", "minor = 4294967295",
                                              "minor = 9\ntable_bytes = 2048\ninfo_bytes = 2048"};
 
-START_TEST(a_later_minor_works) {
+TABLE_TEST(a_later_minor_works, later_versions) {
   use_plugin(later_versions[_i]);
   assert_works(sizeof(anydev_plugin));
 }
-END_TEST
 
 START_TEST(a_missing_slot_is_refused_by_name_unless_it_stands_alone) {
   size_t offset = (size_t)_i * SLOT_SIZE;
@@ -176,8 +174,6 @@ END_TEST
 void add_tests(TCase *tests) {
   ADD_OFFSET_TEST(a_table_of_any_length_works_unless_it_ends_inside_a_group, 0,
                   sizeof(anydev_plugin) + 3 * SLOT_SIZE);
-  ADD_TABLE_TEST(tests, another_major_or_an_impossible_size_is_refused, refusals);
-  ADD_TABLE_TEST(tests, a_later_minor_works, later_versions);
   ADD_OFFSET_TEST(a_missing_slot_is_refused_by_name_unless_it_stands_alone, AT(enumerate),
                   sizeof(anydev_plugin));
   ADD_OFFSET_TEST(one_slot_of_a_group_is_refused_by_name, AT(queue_create), AFTER(import_queue));

@@ -1,6 +1,5 @@
 // What the corpus's cases share. Each runs kernels/NAME.cl and compares it with plain C.
-#ifndef ANYDEV_CORPUS_CORPUS_H
-#define ANYDEV_CORPUS_CORPUS_H
+#pragma once
 
 #include "conformance/suite.h"
 
@@ -64,5 +63,3 @@ static inline int clamped(int value, int low, int high) {
 static inline int larger(int a, int b) {
   return a > b ? a : b;
 }
-
-#endif

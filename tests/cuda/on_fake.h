@@ -1,6 +1,5 @@
 // Starting a test on the fake driver.
-#ifndef ANYDEV_TESTS_CUDA_ON_FAKE_H
-#define ANYDEV_TESTS_CUDA_ON_FAKE_H
+#pragma once
 
 #include "driver/control.h"
 #include "support.h"
@@ -12,5 +11,3 @@ extern struct fake_launch last_launch;
 
 // `keys` are more lines for the plugin's section. The library has not started when this returns.
 void use_fake_driver(const char *keys);
-
-#endif

@@ -1,6 +1,5 @@
 // What the CUDA tests share: NVIDIA's libraries, used directly as another client would use them.
-#ifndef ANYDEV_TESTS_CUDA_SUPPORT_H
-#define ANYDEV_TESTS_CUDA_SUPPORT_H
+#pragma once
 
 #include "plugins/cuda/api.h"
 #undef fail // libcheck has its own
@@ -41,5 +40,3 @@ cu_context current_context(void);
 anydev_program *build(anydev_device *device, anydev_format format, const void *data, size_t size,
                       const char *options);
 anydev_kernel *kernel_of(anydev_program *program, const char *name);
-
-#endif

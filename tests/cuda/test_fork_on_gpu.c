@@ -15,7 +15,7 @@ static bool child_can_start_the_driver(void) {
   return status == 0;
 }
 
-START_TEST(a_child_gets_forked_whoever_started_the_driver) {
+LOOP_TEST(a_child_gets_forked_whoever_started_the_driver, STARTER_COUNT) {
   const char *config = "[plugin cuda]\nshared = pinned\n[plugin opencl]\nmemory = buffer\n";
   setenv("ANYDEV_CONFIG", write_text("gpu.conf", config), 1);
   anydev_device *gpu = device_named("cuda:0");
@@ -32,9 +32,4 @@ START_TEST(a_child_gets_forked_whoever_started_the_driver) {
   if (_i == NOBODY || _i == DRIVER_API) ck_assert(is_usable == (_i == NOBODY));
   ck_assert_int_eq(status, is_usable ? ANYDEV_OK : ANYDEV_ERROR_FORKED);
   allocate(gpu, ANYDEV_MEMORY_DEVICE, 4);
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, a_child_gets_forked_whoever_started_the_driver, 0, STARTER_COUNT);
 }

@@ -52,27 +52,24 @@ static void expect_checked_kernels(anydev_program *program, bool is_from_cubin) 
 
 // ---- CUDA C
 
-START_TEST(kernels_are_found_by_their_names_in_the_source) {
+TEST(kernels_are_found_by_their_names_in_the_source) {
   expect_checked_kernels(build_source("-D VALUE=\"1 + 2\"  --use_fast_math"), true);
 }
-END_TEST
 
-START_TEST(errors_come_with_the_log) {
+TEST(errors_come_with_the_log) {
   anydev_program *program;
   ASSERT_ERROR(anydev_program_create(card(), ANYDEV_FORMAT_CUDA_C, source, 0, NULL, &program),
                BUILD, "(2): error: identifier \"VALUE\"");
   ASSERT_ERROR(anydev_program_create(card(), ANYDEV_FORMAT_CUDA_C, source, 0, "--bogus", &program),
                BUILD, "--bogus");
 }
-END_TEST
 
-START_TEST(a_card_newer_than_the_compiler_gets_ptx) {
+TEST(a_card_newer_than_the_compiler_gets_ptx) {
   driver->capability = 990;
   expect_checked_kernels(build_source("-DVALUE=1"), false);
 }
-END_TEST
 
-START_TEST(a_compiler_that_does_not_suit_is_passed_over) {
+LOOP_TEST(a_compiler_that_does_not_suit_is_passed_over, 2) {
   use_fake_driver("");
   setenv("ANYDEV_PROBE", "inline", 1); // where the fake driver has been told what to be
   if (_i) driver->driver_version = 10020;
@@ -80,9 +77,8 @@ START_TEST(a_compiler_that_does_not_suit_is_passed_over) {
   ck_assert_uint_eq(anydev_device_get_info(card())->formats,
                     ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE));
 }
-END_TEST
 
-START_TEST(a_saved_program_needs_no_compiler_and_falls_back_to_ptx) {
+TEST(a_saved_program_needs_no_compiler_and_falls_back_to_ptx) {
   use_fake_driver(format("%s\n[plugin bare]\npath = %s\nloader = %s\ncompiler = none",
                          compiler_key(), CUDA_PLUGIN, FAKE_DRIVER));
   const void *binary;
@@ -95,9 +91,8 @@ START_TEST(a_saved_program_needs_no_compiler_and_falls_back_to_ptx) {
   driver->refuses_cubins = true;
   expect_checked_kernels(build(card(), ANYDEV_FORMAT_NATIVE, binary, size, NULL), false);
 }
-END_TEST
 
-START_TEST(a_cubin_gives_its_kernels_unless_it_is_truncated) {
+TEST(a_cubin_gives_its_kernels_unless_it_is_truncated) {
   struct compiled code = compile_with_nvrtc(format("#define VALUE 1\n%s", source), 86);
   anydev_program *program = build(card(), ANYDEV_FORMAT_NATIVE, code.cubin, code.cubin_size, NULL);
   expect_checked_kernels(program, true);
@@ -115,27 +110,24 @@ START_TEST(a_cubin_gives_its_kernels_unless_it_is_truncated) {
                                      NULL, &program),
                BUILD, "CUDA_ERROR_NO_BINARY_FOR_GPU");
 }
-END_TEST
 
 static const char *const quoted_folders[] = {"-I \"%s\"", "-I\"%s\"", "\"-I%s\"", "\"-I\" \"%s\""};
 
-START_TEST(a_quoted_folder_may_have_spaces) {
+TABLE_TEST(a_quoted_folder_may_have_spaces, quoted_folders) {
   write_text("my headers/value.h", "#define VALUE 1\n");
   const char *options = format(quoted_folders[_i], scratch_path("my headers"));
   build(card(), ANYDEV_FORMAT_CUDA_C, format("#include \"value.h\"\n%s", source), 0, options);
   build(card(), ANYDEV_FORMAT_OPENCL_C,
         "#include \"value.h\"\nkernel void k(global int *x) { *x = VALUE; }", 0, options);
 }
-END_TEST
 
 // Recent releases start the driver, for their cache.
-START_TEST(a_child_is_forked_exactly_if_its_parents_nvrtc_started_the_driver) {
+TEST(a_child_is_forked_exactly_if_its_parents_nvrtc_started_the_driver) {
   anydev_device *device = card();
   compile_with_nvrtc("__global__ void nothing() {}", 86);
   ck_assert_int_eq(status_of_alloc_in_child(device),
                    driver->starter ? ANYDEV_ERROR_FORKED : ANYDEV_OK);
 }
-END_TEST
 
 static void note_hit(anydev_log_level level, const char *message, void *was_hit) {
   (void)level;
@@ -143,7 +135,7 @@ static void note_hit(anydev_log_level level, const char *message, void *was_hit)
 }
 
 // The two cards differ in nothing that the core sees, so only the plugin can tell them apart.
-START_TEST(the_cache_serves_only_a_card_of_the_same_capability) {
+LOOP_TEST(the_cache_serves_only_a_card_of_the_same_capability, 2) {
   setenv("ANYDEV_CACHE_DIR", scratch_path("cache"), 1);
   pid_t child = fork();
   if (child == 0) {
@@ -158,7 +150,6 @@ START_TEST(the_cache_serves_only_a_card_of_the_same_capability) {
   expect_checked_kernels(build_source("-DVALUE=1"), true);
   ck_assert(was_hit == !_i);
 }
-END_TEST
 
 // ---- OpenCL C
 
@@ -178,7 +169,7 @@ static void receive_opencl(const struct fake_launch *launched) {
   seen.group_count += (uint64_t)launched->grid[0] * launched->grid[1] * launched->grid[2];
 }
 
-START_TEST(opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes) {
+LOOP_TEST(opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes, 2) {
   static const char text[] = "kernel void test(local char *a, uint n, local int *b) { *b = *a; }";
   anydev_program *program = build(card(), ANYDEV_FORMAT_OPENCL_C, text, 0, NULL);
   const void *binary;
@@ -201,9 +192,8 @@ START_TEST(opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes) {
       launch(kernel, ARGS(ANYDEV_LOCAL(1), UINT(0), ANYDEV_LOCAL(FAKE_SHARED_BYTES - 100))),
       TOO_LARGE, "padding included");
 }
-END_TEST
 
-START_TEST(infinity_and_nan_are_constants_with_the_usual_bits) {
+TEST(infinity_and_nan_are_constants_with_the_usual_bits) {
   static const char text[] =
       "constant float2 table[] = {(float2)(INFINITY, NAN)};\n"
       "kernel void k(global float2 *x, int i) { *x = table[i]; }";
@@ -214,7 +204,6 @@ START_TEST(infinity_and_nan_are_constants_with_the_usual_bits) {
                                       &size));
   ck_assert(memmem(binary, size, bytes, strlen(bytes)));
 }
-END_TEST
 
 // It has designated initialisers.
 static bool needs_nvrtc_12(const char *path) {
@@ -223,7 +212,7 @@ static bool needs_nvrtc_12(const char *path) {
 }
 
 // The options define what some of the kernels leave open.
-START_TEST(the_kernel_corpus_and_the_language_checks_compile) {
+TEST(the_kernel_corpus_and_the_language_checks_compile) {
   static const struct {
     const char *file, *options;
   } defines[] = {{"/axpy.cl", "-DWIDTH=8"},           {"/crc.cl", "-DPOLYNOMIAL=0x82f63b78"},
@@ -248,20 +237,7 @@ START_TEST(the_kernel_corpus_and_the_language_checks_compile) {
   }
   globfree(&found);
 }
-END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, start, NULL);
-  tcase_add_test(tests, kernels_are_found_by_their_names_in_the_source);
-  tcase_add_test(tests, errors_come_with_the_log);
-  tcase_add_test(tests, a_card_newer_than_the_compiler_gets_ptx);
-  tcase_add_loop_test(tests, a_compiler_that_does_not_suit_is_passed_over, 0, 2);
-  tcase_add_test(tests, a_saved_program_needs_no_compiler_and_falls_back_to_ptx);
-  tcase_add_test(tests, a_cubin_gives_its_kernels_unless_it_is_truncated);
-  ADD_TABLE_TEST(tests, a_quoted_folder_may_have_spaces, quoted_folders);
-  tcase_add_test(tests, a_child_is_forked_exactly_if_its_parents_nvrtc_started_the_driver);
-  tcase_add_loop_test(tests, the_cache_serves_only_a_card_of_the_same_capability, 0, 2);
-  tcase_add_loop_test(tests, opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes, 0, 2);
-  tcase_add_test(tests, infinity_and_nan_are_constants_with_the_usual_bits);
-  tcase_add_test(tests, the_kernel_corpus_and_the_language_checks_compile);
 }

@@ -52,7 +52,7 @@ static void expect_sequence(anydev_queue *on, const void *words, size_t count, u
 
 // ---- Beside NVIDIA's OpenCL
 
-START_TEST(the_card_is_listed_twice_and_marked_as_one) {
+TEST(the_card_is_listed_twice_and_marked_as_one) {
   const anydev_device_info *cuda = anydev_device_get_info(gpu);
   const anydev_device_info *opencl = anydev_device_get_info(same_card_in_opencl());
   ck_assert(cuda->has_uuid && memcmp(cuda->uuid, opencl->uuid, sizeof cuda->uuid) == 0);
@@ -61,9 +61,8 @@ START_TEST(the_card_is_listed_twice_and_marked_as_one) {
   ck_assert_int_eq(opencl->duplicate_of, anydev_device_to_index(gpu));
   ck_assert_str_eq(selected_ids(format("cuda:0;%s", opencl->id), ANYDEV_SELECT_DISTINCT), "cuda:0");
 }
-END_TEST
 
-START_TEST(memory_is_copied_between_the_two_backends) {
+LOOP_TEST(memory_is_copied_between_the_two_backends, 2) {
   enum { COUNT = 20000000, SIZE = 4 * COUNT };
   anydev_queue *other = anydev_default_queue(same_card_in_opencl());
   void *first = allocate(gpu, ANYDEV_MEMORY_DEVICE, SIZE);
@@ -79,9 +78,8 @@ START_TEST(memory_is_copied_between_the_two_backends) {
   expect_sequence(other, middle, COUNT, 7);
   expect_sequence(queue, last, COUNT, 7);
 }
-END_TEST
 
-START_TEST(a_copy_and_a_fill_above_4_gib_are_whole) {
+LOOP_TEST(a_copy_and_a_fill_above_4_gib_are_whole, 2) {
   const size_t size = ((size_t)4 << 30) + (64 << 20);
   const size_t count = size / sizeof(uint64_t);
   anydev_device *device = _i ? same_card_in_opencl() : gpu;
@@ -105,7 +103,6 @@ START_TEST(a_copy_and_a_fill_above_4_gib_are_whole) {
   }
   free(words);
 }
-END_TEST
 
 // ---- Programs
 
@@ -134,7 +131,7 @@ static anydev_program *build_as(enum form form) {
   return build(gpu, ANYDEV_FORMAT_NATIVE, binary, size, NULL);
 }
 
-START_TEST(every_form_of_a_program_runs_and_checks_its_arguments) {
+LOOP_TEST(every_form_of_a_program_runs_and_checks_its_arguments, FORM_COUNT) {
   anydev_program *program = build_as((enum form)_i);
   anydev_kernel *iota = kernel_of(program, "iota");
   uint32_t *words = allocate(gpu, ANYDEV_MEMORY_SHARED, 4 * 10007);
@@ -151,9 +148,8 @@ START_TEST(every_form_of_a_program_runs_and_checks_its_arguments) {
   ASSERT_OK(anydev_queue_sync(queue));
   ck_assert(words[0] == 66 && words[63] == 3);
 }
-END_TEST
 
-START_TEST(infinity_and_nan_have_the_usual_bits) {
+TEST(infinity_and_nan_have_the_usual_bits) {
   static const char source[] =
       "kernel void test(global float2 *x) { *x = (float2)(INFINITY, NAN); }";
   anydev_kernel *kernel = kernel_of(build(gpu, ANYDEV_FORMAT_OPENCL_C, source, 0, NULL), "test");
@@ -162,17 +158,15 @@ START_TEST(infinity_and_nan_have_the_usual_bits) {
   ASSERT_OK(anydev_queue_sync(queue));
   ck_assert(words[0] == 0x7f800000 && words[1] == 0x7fc00000);
 }
-END_TEST
 
-START_TEST(bad_ptx_comes_with_the_drivers_log) {
+TEST(bad_ptx_comes_with_the_drivers_log) {
   static const char ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\n.entry k() { oops; }";
   anydev_program *program;
   ASSERT_ERROR(anydev_program_create(gpu, ANYDEV_FORMAT_NATIVE, ptx, sizeof ptx, NULL, &program),
                BUILD, "line 4");
 }
-END_TEST
 
-START_TEST(opencl_c_spans_several_grids_and_has_all_local_memory) {
+TEST(opencl_c_spans_several_grids_and_has_all_local_memory) {
   static const char source[] =
       "kernel void test(global uint *out, local char *first, local uint *second, uint last) {\n"
       "  first[0] = 1;\n"
@@ -188,12 +182,11 @@ START_TEST(opencl_c_spans_several_grids_and_has_all_local_memory) {
       ARGS(ANYDEV_PTR(out), ANYDEV_LOCAL(1), ANYDEV_LOCAL(size), UINT(size / 4 - 1))));
   expect_sequence(queue, out, 70000, 1);
 }
-END_TEST
 
 // ---- Queues
 
 // If a call waited for the kernel, that would give up before the gate opens, and say so.
-START_TEST(copies_and_fills_do_not_wait_for_the_queue) {
+TEST(copies_and_fills_do_not_wait_for_the_queue) {
   enum { COUNT = 4096, SIZE = 4 * COUNT };
   uint32_t pattern[32];
   for (uint32_t i = 0; i < COUNT_OF(pattern); i++) {
@@ -217,9 +210,8 @@ START_TEST(copies_and_fills_do_not_wait_for_the_queue) {
     if (second[i] != i % 32 || first[i] != 0) ck_abort_msg("word %u is wrong", i);
   }
 }
-END_TEST
 
-START_TEST(a_faulting_kernel_loses_the_device) {
+TEST(a_faulting_kernel_loses_the_device) {
   anydev_program *program = build_as(SOURCE);
   void *memory = allocate(gpu, ANYDEV_MEMORY_DEVICE, 4);
   ASSERT_OK(anydev_launch(queue, kernel_of(program, "iota"), RANGE(1, 0),
@@ -230,7 +222,6 @@ START_TEST(a_faulting_kernel_loses_the_device) {
   ASSERT_OK(anydev_program_destroy(program));
   ck_assert(current_context() == NULL);
 }
-END_TEST
 
 // ---- Native handles
 
@@ -254,7 +245,7 @@ static int multiply(void *stream, void *user_data) {
                   ORDER);
 }
 
-START_TEST(cublas_multiplies_on_our_memory_and_queue) {
+TEST(cublas_multiplies_on_our_memory_and_queue) {
   static float a[ELEMENTS];
   static float b[ELEMENTS];
   static float c[ELEMENTS];
@@ -283,14 +274,13 @@ START_TEST(cublas_multiplies_on_our_memory_and_queue) {
   }
   ck_assert(current_context() == NULL);
 }
-END_TEST
 
 static anydev_status import(anydev_memory_kind kind, void *address, size_t size, void **pointer) {
   anydev_foreign_memory memory = {sizeof memory, kind, address, NULL, size, NULL, NULL};
   return anydev_memory_import(gpu, &memory, pointer);
 }
 
-START_TEST(foreign_memory_and_streams_are_imported) {
+LOOP_TEST(foreign_memory_and_streams_are_imported, 2) {
   enum { COUNT = 1 << 20, SIZE = 4 * COUNT };
   cu_context context;
   cu_address address;
@@ -323,19 +313,7 @@ START_TEST(foreign_memory_and_streams_are_imported) {
   ASSERT_CUDA(raw.cuStreamSynchronize(stream));
   ck_assert(current_context() == context);
 }
-END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, start, NULL);
-  tcase_add_test(tests, the_card_is_listed_twice_and_marked_as_one);
-  tcase_add_loop_test(tests, memory_is_copied_between_the_two_backends, 0, 2);
-  tcase_add_loop_test(tests, a_copy_and_a_fill_above_4_gib_are_whole, 0, 2);
-  tcase_add_loop_test(tests, every_form_of_a_program_runs_and_checks_its_arguments, 0, FORM_COUNT);
-  tcase_add_test(tests, infinity_and_nan_have_the_usual_bits);
-  tcase_add_test(tests, bad_ptx_comes_with_the_drivers_log);
-  tcase_add_test(tests, opencl_c_spans_several_grids_and_has_all_local_memory);
-  tcase_add_test(tests, copies_and_fills_do_not_wait_for_the_queue);
-  tcase_add_test(tests, cublas_multiplies_on_our_memory_and_queue);
-  tcase_add_loop_test(tests, foreign_memory_and_streams_are_imported, 0, 2);
-  tcase_add_test(tests, a_faulting_kernel_loses_the_device);
 }

@@ -52,7 +52,7 @@ static uint32_t read_word(anydev_queue *queue, const void *address) {
 
 // ---- Listing
 
-START_TEST(listing_describes_the_devices_and_opens_none) {
+TEST(listing_describes_the_devices_and_opens_none) {
   ck_assert_str_eq(listed_ids(), "cuda:0 cuda:1 cpu:0");
   const anydev_device_info *info = anydev_device_get_info(card(1));
   ck_assert_str_eq(info->name, "Fake CUDA device 1");
@@ -63,47 +63,41 @@ START_TEST(listing_describes_the_devices_and_opens_none) {
   ck_assert_uint_eq(info->formats, ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE));
   ck_assert_int_eq(driver->retains, 0);
 }
-END_TEST
 
-START_TEST(with_no_driver_the_plugin_is_skipped) {
+TEST(with_no_driver_the_plugin_is_skipped) {
   use_fake_driver("loader = libno-such-driver.so");
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ASSERT_CONTAINS(skipped_named("cuda")->reason, "no NVIDIA driver");
 }
-END_TEST
 
-START_TEST(a_driver_that_does_not_start_is_skipped) {
+TEST(a_driver_that_does_not_start_is_skipped) {
   setenv("ANYDEV_PROBE", "inline", 1); // where the fake driver has been told to fail
   fail_next("cuInit", CUDA_ERROR_NO_DEVICE);
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ASSERT_CONTAINS(skipped_named("cuda")->reason, "cuInit failed with CUDA_ERROR_NO_DEVICE (100)");
 }
-END_TEST
 
-START_TEST(a_bad_value_of_shared_is_a_config_error) {
+TEST(a_bad_value_of_shared_is_a_config_error) {
   use_fake_driver("shared = unified");
   int count;
   ASSERT_ERROR(anydev_device_count(&count), CONFIG, "managed or pinned");
 }
-END_TEST
 
-START_TEST(a_child_does_not_enter_a_driver_that_its_parent_started) {
+TEST(a_child_does_not_enter_a_driver_that_its_parent_started) {
   anydev_device *device = card(0);
   ck_assert_int_eq(status_of_alloc_in_child(device), ANYDEV_OK);
   native_of(card(1));
   ck_assert_int_eq(status_of_alloc_in_child(device), ANYDEV_ERROR_FORKED);
 }
-END_TEST
 
-START_TEST(a_child_is_told_that_another_client_started_the_driver) {
+TEST(a_child_is_told_that_another_client_started_the_driver) {
   anydev_device *device = card(0);
   ASSERT_CUDA(raw.cuInit(0));
   ck_assert_int_eq(status_of_alloc_in_child(device), ANYDEV_ERROR_FORKED);
   allocate(device, ANYDEV_MEMORY_DEVICE, 4);
 }
-END_TEST
 
-START_TEST(a_child_that_lists_devices_itself_is_told_too) {
+LOOP_TEST(a_child_that_lists_devices_itself_is_told_too, 2) {
   setenv("ANYDEV_PROBE", _i ? "inline" : "fresh", 1);
   driver->starter = getppid();
   if (_i) {
@@ -115,12 +109,11 @@ START_TEST(a_child_that_lists_devices_itself_is_told_too) {
                  "NVRTC");
   }
 }
-END_TEST
 
 // ---- Contexts
 
 // With none current, with the device's own, with another's, and on a driver that insists on one.
-START_TEST(the_callers_context_is_left_as_it_was) {
+LOOP_TEST(the_callers_context_is_left_as_it_was, 4) {
   cu_context before = _i == 1 || _i == 2 ? native_of(card(_i - 1)).context : NULL;
   if (before) ASSERT_CUDA(raw.cuCtxPushCurrent_v2(before));
   driver->launches_need_a_context = _i == 3;
@@ -136,9 +129,8 @@ START_TEST(the_callers_context_is_left_as_it_was) {
   if (before) ASSERT_CUDA(raw.cuCtxPopCurrent_v2(&before));
   ck_assert(current_context() == NULL);
 }
-END_TEST
 
-START_TEST(what_is_destroyed_goes_back_to_the_driver) {
+TEST(what_is_destroyed_goes_back_to_the_driver) {
   anydev_queue *queue;
   ASSERT_OK(anydev_queue_create(card(0), 0, &queue));
   int streams = driver->live_streams;
@@ -156,7 +148,6 @@ START_TEST(what_is_destroyed_goes_back_to_the_driver) {
   ck_assert(driver->live_allocations == 0 && driver->live_modules == 0);
   ck_assert(driver->live_streams == streams - 1 && driver->retains == 1);
 }
-END_TEST
 
 // ---- Memory
 
@@ -169,16 +160,15 @@ static const struct {
                {"shared = pinned", false, "pinned"},
                {"shared = managed", true, "pinned"}};
 
-START_TEST(shared_memory_is_managed_where_that_is_wanted_and_safe) {
+TABLE_TEST(shared_memory_is_managed_where_that_is_wanted_and_safe, sharing) {
   use_fake_driver(format("compiler = none\nprobe = inline\n%s", sharing[_i].keys));
   driver->lacks_concurrent_managed_access = sharing[_i].lacks_concurrent_access;
   ck_assert_str_eq(anydev_device_get_info(card(0))->memory_model, sharing[_i].model);
   allocate(card(0), ANYDEV_MEMORY_SHARED, 4);
   ck_assert_int_eq(driver->managed_requests, strcmp(sharing[_i].model, "managed") == 0);
 }
-END_TEST
 
-START_TEST(managed_memory_beyond_what_is_free_never_reaches_the_driver) {
+TEST(managed_memory_beyond_what_is_free_never_reaches_the_driver) {
   void *memory;
   uint64_t available;
   driver->bytes_used_by_others = 900 * MIB;
@@ -195,9 +185,8 @@ START_TEST(managed_memory_beyond_what_is_free_never_reaches_the_driver) {
   ASSERT_OK(anydev_free(first));
   allocate(card(0), ANYDEV_MEMORY_SHARED, 700 * MIB);
 }
-END_TEST
 
-START_TEST(a_full_card_is_out_of_memory_and_recovers) {
+TEST(a_full_card_is_out_of_memory_and_recovers) {
   void *first = allocate(card(0), ANYDEV_MEMORY_DEVICE, 600 * MIB);
   void *second;
   ASSERT_ERROR(anydev_alloc(card(0), ANYDEV_MEMORY_DEVICE, 700 * MIB, &second), OUT_OF_MEMORY,
@@ -205,11 +194,10 @@ START_TEST(a_full_card_is_out_of_memory_and_recovers) {
   ASSERT_OK(anydev_free(first));
   allocate(card(0), ANYDEV_MEMORY_DEVICE, 700 * MIB);
 }
-END_TEST
 
 // ---- Queues
 
-START_TEST(wide_fills_and_pinned_copies_do_not_wait_for_the_stream) {
+TEST(wide_fills_and_pinned_copies_do_not_wait_for_the_stream) {
   enum { COUNT = 32 * 7, SIZE = 4 * COUNT };
   uint32_t pattern[32];
   for (uint32_t i = 0; i < COUNT_OF(pattern); i++) {
@@ -228,9 +216,8 @@ START_TEST(wide_fills_and_pinned_copies_do_not_wait_for_the_stream) {
     ck_assert_uint_eq(second[i], i % 32 + 1);
   }
 }
-END_TEST
 
-START_TEST(peers_copy_and_wait_without_the_host) {
+TEST(peers_copy_and_wait_without_the_host) {
   void *source = allocate(card(0), ANYDEV_MEMORY_DEVICE, 4);
   void *target = allocate(card(1), ANYDEV_MEMORY_DEVICE, 4);
   uint32_t *sentinel = allocate(card(0), ANYDEV_MEMORY_HOST, 4);
@@ -248,9 +235,8 @@ START_TEST(peers_copy_and_wait_without_the_host) {
   ck_assert_uint_eq(read_word(queue_of(1), target), 77);
   ck_assert(*sentinel != 0 && driver->peers_enabled == 1);
 }
-END_TEST
 
-START_TEST(events_are_recycled_and_keep_their_kind) {
+TEST(events_are_recycled_and_keep_their_kind) {
   anydev_queue *timed;
   ASSERT_OK(anydev_queue_create(card(0), ANYDEV_QUEUE_PROFILING, &timed));
   for (int i = 0; i < 50; i++) {
@@ -269,12 +255,11 @@ START_TEST(events_are_recycled_and_keep_their_kind) {
   ck_assert_int_le(driver->events_created, 6);
   ASSERT_OK(anydev_queue_destroy(timed));
 }
-END_TEST
 
 static const cu_result faults[] = {CUDA_ERROR_ILLEGAL_ADDRESS, CUDA_ERROR_ASSERT,
                                    CUDA_ERROR_LAUNCH_TIMEOUT, CUDA_ERROR_ECC_UNCORRECTABLE};
 
-START_TEST(a_sticky_error_loses_the_device) {
+TABLE_TEST(a_sticky_error_loses_the_device, faults) {
   void *memory = allocate(card(0), ANYDEV_MEMORY_DEVICE, 4);
   driver->next_fault = faults[_i];
   ASSERT_OK(launch_plain(queue_of(0), RANGE(1, 0)));
@@ -283,9 +268,8 @@ START_TEST(a_sticky_error_loses_the_device) {
   ASSERT_OK(anydev_free(memory));
   allocate(device_named("cpu:0"), ANYDEV_MEMORY_DEVICE, 4);
 }
-END_TEST
 
-START_TEST(any_other_error_leaves_the_device_usable) {
+TEST(any_other_error_leaves_the_device_usable) {
   anydev_queue *queue;
   ASSERT_OK(launch_plain(queue_of(0), RANGE(1, 0)));
   fail_next("cuLaunchKernel", CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
@@ -295,11 +279,10 @@ START_TEST(any_other_error_leaves_the_device_usable) {
   ASSERT_OK(launch_plain(queue_of(0), RANGE(1, 0)));
   ASSERT_OK(anydev_queue_sync(queue_of(0)));
 }
-END_TEST
 
 // ---- PTX
 
-START_TEST(kernels_go_by_their_symbols_and_by_unambiguous_plain_names) {
+TEST(kernels_go_by_their_symbols_and_by_unambiguous_plain_names) {
   static const char *const present[] = {"scale", "_Z5scalePf", "blas::axpy", "_Z5twicei"};
   static const char *const absent[] = {"in_a_comment", "in_a_string", "elsewhere", "twice"};
   anydev_program *program = load_ptx();
@@ -311,7 +294,6 @@ START_TEST(kernels_go_by_their_symbols_and_by_unambiguous_plain_names) {
   ASSERT_OK(anydev_launch(queue_of(0), kernel_of(program, "blas::axpy"), RANGE(1, 0), NULL, 0));
   ck_assert_str_eq(last_launch.symbol, "_ZN4blas4axpyEv");
 }
-END_TEST
 
 static struct mixed {
   void *out;
@@ -326,7 +308,7 @@ static void receive_mixed(const struct fake_launch *launch) {
   memcpy(received.record, launch->params[2], sizeof received.record);
 }
 
-START_TEST(arguments_are_checked_against_the_ptx_and_arrive) {
+TEST(arguments_are_checked_against_the_ptx_and_arrive) {
   anydev_kernel *kernel = kernel_of(load_ptx(), "mixed");
   anydev_queue *queue = queue_of(0);
   struct mixed sent = {(char *)allocate(card(0), ANYDEV_MEMORY_DEVICE, 64) + 16, 't', "record"};
@@ -344,7 +326,6 @@ START_TEST(arguments_are_checked_against_the_ptx_and_arrive) {
   ck_assert(received.out == sent.out && received.tag == 't' && last_launch.shared_bytes == 90000);
   ck_assert_str_eq(received.record, "record");
 }
-END_TEST
 
 static const struct {
   anydev_range range;
@@ -356,7 +337,7 @@ static const struct {
     {{2, {64, 64}, {32, 16}}, {32, 16, 1}},
 };
 
-START_TEST(blocks_cover_the_range_exactly) {
+TABLE_TEST(blocks_cover_the_range_exactly, shapes) {
   const anydev_range *range = &shapes[_i].range;
   ASSERT_OK(launch_plain(queue_of(0), range));
   for (unsigned i = 0; i < 3; i++) {
@@ -365,9 +346,8 @@ START_TEST(blocks_cover_the_range_exactly) {
                       i < range->dims ? range->global[i] : 1);
   }
 }
-END_TEST
 
-START_TEST(a_kernels_own_limits_hold) {
+TEST(a_kernels_own_limits_hold) {
   anydev_range square = anydev_range_2d(16, 16);
   ASSERT_OK(anydev_launch(queue_of(0), kernel_of(load_ptx(), "fixed"), &square, NULL, 0));
   ck_assert(last_launch.block[0] == 8 && last_launch.block[1] == 4);
@@ -375,7 +355,6 @@ START_TEST(a_kernels_own_limits_hold) {
   ASSERT_ERROR(launch_plain(queue_of(0), &(anydev_range){2, {1, 65536}, {1, 1}}), TOO_LARGE,
                "a grid holds 65535");
 }
-END_TEST
 
 static const struct {
   const char *data, *mention;
@@ -386,7 +365,7 @@ static const struct {
     {"ADVCUDA", "truncated"},
 };
 
-START_TEST(bad_binaries_are_build_errors) {
+TABLE_TEST(bad_binaries_are_build_errors, bad_binaries) {
   const char *data = bad_binaries[_i].data;
   anydev_program *program;
   ASSERT_ERROR(
@@ -394,14 +373,12 @@ START_TEST(bad_binaries_are_build_errors) {
       BUILD, bad_binaries[_i].mention);
   ck_assert_int_eq(driver->live_modules, 0);
 }
-END_TEST
 
-START_TEST(source_without_a_compiler_says_what_to_install) {
+TEST(source_without_a_compiler_says_what_to_install) {
   anydev_program *program;
   ASSERT_ERROR(anydev_program_create(card(0), ANYDEV_FORMAT_CUDA_C, "int x;", 0, NULL, &program),
                UNSUPPORTED, "NVRTC");
 }
-END_TEST
 
 // ---- Native handles
 
@@ -409,7 +386,7 @@ static int fill_natively(void *stream, void *address) {
   return (int)raw.cuMemsetD32Async(address_of(address), 5, 1, stream);
 }
 
-START_TEST(native_work_runs_in_the_context_and_in_order) {
+TEST(native_work_runs_in_the_context_and_in_order) {
   anydev_native_device native = native_of(card(1));
   cu_context primary;
   ASSERT_CUDA(raw.cuDevicePrimaryCtxRetain(&primary, 1));
@@ -421,9 +398,8 @@ START_TEST(native_work_runs_in_the_context_and_in_order) {
   ck_assert(current_context() == NULL);
   ck_assert_uint_eq(read_word(queue_of(1), word), 5);
 }
-END_TEST
 
-START_TEST(a_stream_is_imported_and_left_alive) {
+LOOP_TEST(a_stream_is_imported_and_left_alive, 3) {
   cu_stream stream = _i == 1 ? pointer_to(CU_STREAM_LEGACY) : NULL;
   void *word = allocate(card(0), ANYDEV_MEMORY_DEVICE, 4);
   anydev_kernel *kernel = kernel_of(load_ptx(), "plain");
@@ -440,9 +416,8 @@ START_TEST(a_stream_is_imported_and_left_alive) {
   ASSERT_OK(anydev_queue_destroy(queue));
   ck_assert_int_eq(driver->live_streams, streams);
 }
-END_TEST
 
-START_TEST(unsuitable_streams_are_refused) {
+TEST(unsuitable_streams_are_refused) {
   cu_stream stream;
   anydev_queue *queue;
   ASSERT_CUDA(raw.cuCtxPushCurrent_v2(native_of(card(1)).context));
@@ -451,7 +426,6 @@ START_TEST(unsuitable_streams_are_refused) {
   ASSERT_ERROR(anydev_queue_import(card(0), pointer_to(CU_STREAM_PER_THREAD), 0, &queue),
                INVALID_ARGUMENT, "per-thread");
 }
-END_TEST
 
 static anydev_status import(int ordinal, anydev_memory_kind kind, cu_address address, size_t size) {
   anydev_foreign_memory memory = {sizeof memory, kind, pointer_to(address), NULL, size, NULL, NULL};
@@ -459,7 +433,7 @@ static anydev_status import(int ordinal, anydev_memory_kind kind, cu_address add
   return anydev_memory_import(card(ordinal), &memory, &pointer);
 }
 
-START_TEST(foreign_memory_is_checked_and_stays_its_owners) {
+TEST(foreign_memory_is_checked_and_stays_its_owners) {
   cu_address on_card;
   cu_address managed;
   ASSERT_CUDA(raw.cuCtxPushCurrent_v2(native_of(card(0)).context));
@@ -479,35 +453,7 @@ START_TEST(foreign_memory_is_checked_and_stays_its_owners) {
   ASSERT_OK(anydev_device_sync(card(0)));
   ck_assert(((uint32_t *)pointer_to(managed))[999] == 9 && driver->live_allocations == 2);
 }
-END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, start, NULL);
-  tcase_add_test(tests, listing_describes_the_devices_and_opens_none);
-  tcase_add_test(tests, with_no_driver_the_plugin_is_skipped);
-  tcase_add_test(tests, a_driver_that_does_not_start_is_skipped);
-  tcase_add_test(tests, a_bad_value_of_shared_is_a_config_error);
-  tcase_add_test(tests, a_child_does_not_enter_a_driver_that_its_parent_started);
-  tcase_add_test(tests, a_child_is_told_that_another_client_started_the_driver);
-  tcase_add_loop_test(tests, a_child_that_lists_devices_itself_is_told_too, 0, 2);
-  tcase_add_loop_test(tests, the_callers_context_is_left_as_it_was, 0, 4);
-  tcase_add_test(tests, what_is_destroyed_goes_back_to_the_driver);
-  ADD_TABLE_TEST(tests, shared_memory_is_managed_where_that_is_wanted_and_safe, sharing);
-  tcase_add_test(tests, managed_memory_beyond_what_is_free_never_reaches_the_driver);
-  tcase_add_test(tests, a_full_card_is_out_of_memory_and_recovers);
-  tcase_add_test(tests, wide_fills_and_pinned_copies_do_not_wait_for_the_stream);
-  tcase_add_test(tests, peers_copy_and_wait_without_the_host);
-  tcase_add_test(tests, events_are_recycled_and_keep_their_kind);
-  ADD_TABLE_TEST(tests, a_sticky_error_loses_the_device, faults);
-  tcase_add_test(tests, any_other_error_leaves_the_device_usable);
-  tcase_add_test(tests, kernels_go_by_their_symbols_and_by_unambiguous_plain_names);
-  tcase_add_test(tests, arguments_are_checked_against_the_ptx_and_arrive);
-  ADD_TABLE_TEST(tests, blocks_cover_the_range_exactly, shapes);
-  tcase_add_test(tests, a_kernels_own_limits_hold);
-  ADD_TABLE_TEST(tests, bad_binaries_are_build_errors, bad_binaries);
-  tcase_add_test(tests, source_without_a_compiler_says_what_to_install);
-  tcase_add_test(tests, native_work_runs_in_the_context_and_in_order);
-  tcase_add_loop_test(tests, a_stream_is_imported_and_left_alive, 0, 3);
-  tcase_add_test(tests, unsuitable_streams_are_refused);
-  tcase_add_test(tests, foreign_memory_is_checked_and_stays_its_owners);
 }

@@ -39,14 +39,13 @@ static const struct {
                {"12040", "cuda_nvrtc/lib/libnvrtc.so.12", "nvidia-cuda-nvrtc-cu12"},
                {"13000", "cu13/lib/libnvrtc.so.13", "'nvidia-cuda-nvrtc==13.*'"}};
 
-START_TEST(each_of_pips_layouts_is_found_before_the_systems) {
+TABLE_TEST(each_of_pips_layouts_is_found_before_the_systems, layouts) {
   setenv("CUDA_FAKE_VERSION", layouts[_i].version, 1);
   setenv("ANYDEV_PYTHON_PATH", format("/nonexistent::%s", scratch_path("my site")), 1);
   use_fake_driver("");
   install("my site", layouts[_i].file);
   ck_assert_int_eq(build_with_nvrtc_11(), ANYDEV_OK);
 }
-END_TEST
 
 static void skip_if_the_system_has_one(void) {
   if (build_with_nvrtc_11() == ANYDEV_ERROR_UNSUPPORTED) return;
@@ -54,7 +53,7 @@ static void skip_if_the_system_has_one(void) {
   exit(EXIT_SUCCESS);
 }
 
-START_TEST(the_cached_list_follows_an_install_and_the_active_environment) {
+TEST(the_cached_list_follows_an_install_and_the_active_environment) {
   setenv("VIRTUAL_ENV", scratch_path("venv"), 1);
   write_text("venv/lib/python3.12/site-packages/other.py", "");
   use_fake_driver("");
@@ -66,9 +65,8 @@ START_TEST(the_cached_list_follows_an_install_and_the_active_environment) {
   setenv("ANYDEV_PYTHON_PATH", scratch_path("venv/lib/python3.12/site-packages"), 1);
   ck_assert_int_eq(build_with_nvrtc_11(), ANYDEV_OK);
 }
-END_TEST
 
-START_TEST(only_a_plugin_in_the_python_package_looks_beside_it) {
+LOOP_TEST(only_a_plugin_in_the_python_package_looks_beside_it, 2) {
   use_fake_driver("");
   skip_if_the_system_has_one();
   size_t size;
@@ -79,9 +77,8 @@ START_TEST(only_a_plugin_in_the_python_package_looks_beside_it) {
   if (_i) write_text("site/anydev/_native.abi3.so", "");
   ck_assert_int_eq(build_with_nvrtc_11(), _i ? ANYDEV_OK : ANYDEV_ERROR_UNSUPPORTED);
 }
-END_TEST
 
-START_TEST(the_advice_names_the_package_for_the_driver_and_the_card) {
+LOOP_TEST(the_advice_names_the_package_for_the_driver_and_the_card, 2 * COUNT_OF(layouts)) {
   setenv("CUDA_FAKE_VERSION", layouts[_i / 2].version, 1);
   use_fake_driver("compiler = none\nprobe = inline");
   if (_i % 2) driver->capability = 37;
@@ -89,13 +86,7 @@ START_TEST(the_advice_names_the_package_for_the_driver_and_the_card) {
                                      NULL, &(anydev_program *){NULL}),
                UNSUPPORTED, format("pip install %s ", layouts[_i % 2 ? 0 : _i / 2].package));
 }
-END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, start, NULL);
-  ADD_TABLE_TEST(tests, each_of_pips_layouts_is_found_before_the_systems, layouts);
-  tcase_add_test(tests, the_cached_list_follows_an_install_and_the_active_environment);
-  tcase_add_loop_test(tests, only_a_plugin_in_the_python_package_looks_beside_it, 0, 2);
-  tcase_add_loop_test(tests, the_advice_names_the_package_for_the_driver_and_the_card, 0,
-                      2 * COUNT_OF(layouts));
 }

@@ -15,8 +15,7 @@
 //   abi_major, table_size
 //
 // It runs a command as late as the contract allows, which is when a wait or a poll needs it.
-#ifndef ANYDEV_FAKE_H
-#define ANYDEV_FAKE_H
+#pragma once
 
 #include <anydev/anydev.h>
 #include <stdatomic.h>
@@ -32,5 +31,3 @@ struct fake_control {
   atomic_long entries, opens, syncs, copies, copied_bytes;
   atomic_long live_bytes, live_queues, live_events, live_programs, live_imports;
 };
-
-#endif

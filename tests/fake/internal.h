@@ -1,6 +1,5 @@
 // What the parts of the fake plugin share.
-#ifndef ANYDEV_FAKE_INTERNAL_H
-#define ANYDEV_FAKE_INTERNAL_H
+#pragma once
 
 #include "fake.h"
 #include "plugins/common/host.h"
@@ -21,5 +20,3 @@ anydev_status fake_queue_create(anydev_plugin_device *device, unsigned flags,
                                 anydev_plugin_queue **queue);
 void fake_queue_drain(anydev_plugin_queue *queue); // leaves any failure for the next sync
 void fake_queue_destroy(anydev_plugin_queue *queue);
-
-#endif

@@ -3,8 +3,7 @@
 //
 // All is relaxed. A lock here would order the threads, and hide the library's races from TSan. If
 // the library orders the end of a use before a reuse, the end of the claim is seen too.
-#ifndef ANYDEV_FAULTS_CLAIMS_H
-#define ANYDEV_FAULTS_CLAIMS_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -22,5 +21,3 @@ void claim_note_queue_free(struct claim *claim);
 
 void claim_retain(struct claim *claim);
 void claim_release(struct claim *claim);
-
-#endif

@@ -2,8 +2,7 @@
 //
 // Host requests come from copies of the core and the CPU plugin that are linked from the same
 // objects, with their calls to libc diverted to shortage.c. Calls to a plugin come from proxy.c.
-#ifndef ANYDEV_FAULTS_INJECTOR_H
-#define ANYDEV_FAULTS_INJECTOR_H
+#pragma once
 
 #include <anydev/anydev.h>
 #include <stdatomic.h>
@@ -35,5 +34,3 @@ static inline bool fault_strikes(enum fault_source source, const char *function)
   if (left == 0) injector.culprit = function;
   return left == 0 || (left < 0 && injector.fault.persists);
 }
-
-#endif

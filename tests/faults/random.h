@@ -1,6 +1,5 @@
 // SplitMix64, for tests whose choices must follow from a seed.
-#ifndef ANYDEV_FAULTS_RANDOM_H
-#define ANYDEV_FAULTS_RANDOM_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -11,5 +10,3 @@ static inline size_t random_below(uint64_t *state, size_t limit) {
   bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
   return (bits ^ bits >> 31) % limit;
 }
-
-#endif

@@ -1,7 +1,6 @@
 // Short uses of the library, for sweeps. They work on the backend "subject", and those that need a
 // second device use "subject:1" if there is one, and "partner:0".
-#ifndef ANYDEV_FAULTS_SCENARIOS_H
-#define ANYDEV_FAULTS_SCENARIOS_H
+#pragma once
 
 #include "sweep.h"
 
@@ -12,5 +11,3 @@ void use_native_handles(struct props *props);
 
 // It needs the file factor.h, in the working directory, to define FACTOR as 3.
 void use_compiler(struct props *props);
-
-#endif

@@ -3,8 +3,7 @@
 // Each call must succeed, or fail with a message of its own that names the cause. After the first
 // failure the scenario's objects are destroyed, with the fault still in force. Then the fault is
 // lifted and the scenario must pass, and the process must hold no more than one that saw no fault.
-#ifndef ANYDEV_FAULTS_SWEEP_H
-#define ANYDEV_FAULTS_SWEEP_H
+#pragma once
 
 #include "injector.h"
 #include "support/harness.h"
@@ -40,5 +39,3 @@ extern bool step_has_failed;
 void step_begin(void);
 void step_end(anydev_status status, const char *call, int line);
 _Noreturn void sweep_fail(const char *what, int line);
-
-#endif

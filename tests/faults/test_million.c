@@ -55,7 +55,7 @@ static void check_all_returned(anydev_device *device) {
   ck_assert_int_eq(fake()->live_bytes, 0);
 }
 
-START_TEST(costs_grow_in_proportion) {
+TABLE_TEST(costs_grow_in_proportion, uses) {
   anydev_device *device = open_device(uses[_i].device);
   long mappings = count_mappings();
   long requested_bytes = injector.requested_bytes;
@@ -70,7 +70,8 @@ START_TEST(costs_grow_in_proportion) {
     ck_assert_int_le((long)stats.driver_allocs, slabs);
     ck_assert_int_le(injector.requested_bytes - requested_bytes,
                      count * uses[_i].bookkeeping_bytes);
-    // One each for the slab, its device copy and its bookkeeping, and a sanitizer's shadows of those.
+    // One each for the slab, its device copy and its bookkeeping, and a sanitizer's shadows of
+    // those.
     ck_assert_int_le(count_mappings() - mappings, 8 * slabs);
   }
   for (size_t i = 0; i < MILLION; i++) {
@@ -81,9 +82,8 @@ START_TEST(costs_grow_in_proportion) {
   free_in_random_order();
   check_all_returned(device);
 }
-END_TEST
 
-START_TEST(frees_behind_a_busy_queue_cost_nothing_each) {
+TEST(frees_behind_a_busy_queue_cost_nothing_each) {
   anydev_device *device = open_device("fake:0");
   for (size_t i = 0; i < MILLION; i++) {
     pointers[i] = allocate(device, ANYDEV_MEMORY_DEVICE, SIZE);
@@ -105,10 +105,4 @@ START_TEST(frees_behind_a_busy_queue_cost_nothing_each) {
   ck_assert_uint_eq(stats_of(device).driver_allocs, driver_allocs);
   free_in_random_order();
   check_all_returned(device);
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, costs_grow_in_proportion, uses);
-  tcase_add_test(tests, frees_behind_a_busy_queue_cost_nothing_each);
 }

@@ -334,7 +334,7 @@ static void check_statistics(struct actor *actors) {
   ck_assert_int_eq(fake()->live_events, 0);
 }
 
-START_TEST(the_pools_and_queues_follow_the_model) {
+TABLE_TEST(the_pools_and_queues_follow_the_model, configs) {
   static struct actor actors[THREADS];
   use_config(configs[_i]);
   ASSERT_OK(anydev_device_select("*", 0, devices, MAX_DEVICES, &device_count));
@@ -353,7 +353,6 @@ START_TEST(the_pools_and_queues_follow_the_model) {
   }
   check_statistics(actors);
 }
-END_TEST
 
 static uint64_t number_from(const char *variable, uint64_t fallback) {
   const char *text = getenv(variable);
@@ -361,9 +360,9 @@ static uint64_t number_from(const char *variable, uint64_t fallback) {
 }
 
 void add_tests(TCase *tests) {
+  (void)tests;
   seed = number_from("ANYDEV_TEST_SEED", (uint64_t)time(NULL));
   move_count = number_from("ANYDEV_TEST_MOVES", DEFAULT_MOVES);
   printf("ANYDEV_TEST_SEED=%" PRIu64 "\n", seed);
   fflush(stdout);
-  ADD_TABLE_TEST(tests, the_pools_and_queues_follow_the_model, configs);
 }

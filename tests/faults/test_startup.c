@@ -85,7 +85,7 @@ static void configure(void) {
   setenv("ANYDEV_DEVICE_SELECTOR", "!subject:1", 1);
 }
 
-START_TEST(a_shortage_of_memory_hides_no_device) {
+LOOP_TEST(a_shortage_of_memory_hides_no_device, 2 * COUNT_OF(ways)) {
   expected =
       mmap(NULL, DESCRIPTION_SIZE + 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   ck_assert(expected != MAP_FAILED);
@@ -97,20 +97,13 @@ START_TEST(a_shortage_of_memory_hides_no_device) {
   ck_assert_int_gt(sweep(scenario, (struct fault){FAULT_HOST, ANYDEV_OK, _i % 2}), 100);
   ck_assert(*was_hit || !ways[_i / 2].hits_the_cache);
 }
-END_TEST
 
 // A driver can say so for good, as CUDA's does under a limit on address space.
-START_TEST(a_driver_that_is_short_of_memory_is_named_and_costs_only_its_own_devices) {
+TEST(a_driver_that_is_short_of_memory_is_named_and_costs_only_its_own_devices) {
   configure();
   setenv("ANYDEV_PROBE", "inline", 1);
   injector.fault = (struct fault){FAULT_PLUGIN, ANYDEV_ERROR_OUT_OF_MEMORY, true};
   injector.is_armed = true;
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ASSERT_CONTAINS(skipped_named("subject")->reason, "enumerate failed, as the test asked");
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, a_shortage_of_memory_hides_no_device, 0, 2 * COUNT_OF(ways));
-  tcase_add_test(tests, a_driver_that_is_short_of_memory_is_named_and_costs_only_its_own_devices);
 }

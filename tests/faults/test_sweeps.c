@@ -46,7 +46,7 @@ static const struct fault faults[] = {
     {FAULT_PLUGIN, ANYDEV_ERROR_DEVICE_LOST, true},
 };
 
-START_TEST(a_failed_request_is_a_clean_error) {
+LOOP_TEST(a_failed_request_is_a_clean_error, COUNT_OF(uses) * COUNT_OF(faults)) {
   size_t use = (size_t)_i / COUNT_OF(faults);
   setenv("ANYDEV_PROBE", "inline", 1);
   setenv("ANYDEV_BACKEND", "subject, partner", 1);
@@ -56,10 +56,4 @@ START_TEST(a_failed_request_is_a_clean_error) {
   if (uses[use].config == verbose) capture_stderr();
   struct scenario scenario = {.play = uses[use].play};
   ck_assert_int_gt(sweep(scenario, faults[(size_t)_i % COUNT_OF(faults)]), 10);
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, a_failed_request_is_a_clean_error, 0,
-                      COUNT_OF(uses) * COUNT_OF(faults));
 }

@@ -1,7 +1,6 @@
 // What the tests of exit, fork and signals share: one backend under test, some work on it, and
 // child processes.
-#ifndef ANYDEV_TESTS_GUEST_H
-#define ANYDEV_TESTS_GUEST_H
+#pragma once
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -50,5 +49,3 @@ void assert_succeeds(pid_t child);
 
 // Runs `body` in a child that then leaves with _exit.
 void in_child(void (*body)(void));
-
-#endif

@@ -192,7 +192,7 @@ static const char *work_in_a_child(void (*habit)(void), struct results *results)
   return read_file(output, NULL);
 }
 
-START_TEST(results_and_the_applications_state_do_not_affect_each_other) {
+TABLE_TEST(results_and_the_applications_state_do_not_affect_each_other, habits) {
   start();
   struct results *results =
       mmap(NULL, 2 * sizeof *results, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -207,11 +207,10 @@ START_TEST(results_and_the_applications_state_do_not_affect_each_other) {
   if (habits[_i] == speak_turkish && !backend_is("cpu")) return;
   if (habits[_i] != close_standard_files) ck_assert_str_eq(printed, expected);
 }
-END_TEST
 
 // ---- Signals that the application blocks once it has started
 
-START_TEST(no_thread_of_ours_or_a_drivers_takes_the_applications_signals) {
+TEST(no_thread_of_ours_or_a_drivers_takes_the_applications_signals) {
   start();
   work(&(struct results){0});
   assert_usable(device_named("cpu:0"));
@@ -223,10 +222,7 @@ START_TEST(no_thread_of_ours_or_a_drivers_takes_the_applications_signals) {
   kill(getpid(), SIGTERM);
   ck_assert_int_eq(sigtimedwait(&wanted, NULL, &(struct timespec){10, 0}), SIGTERM);
 }
-END_TEST
 
 void add_tests(TCase *tests) {
   tcase_set_timeout(tests, 300);
-  ADD_TABLE_TEST(tests, results_and_the_applications_state_do_not_affect_each_other, habits);
-  tcase_add_test(tests, no_thread_of_ours_or_a_drivers_takes_the_applications_signals);
 }

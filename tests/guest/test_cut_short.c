@@ -67,7 +67,7 @@ static void start_building(void) {
 
 enum ending { BY_EXIT, BY_QUICK_EXIT, BY_CTRL_C, BY_KILL, ENDING_COUNT };
 
-START_TEST(a_build_leaves_neither_files_nor_a_compiler_however_the_process_ends) {
+LOOP_TEST(a_build_leaves_neither_files_nor_a_compiler_however_the_process_ends, ENDING_COUNT) {
   use_slow_compiler();
   use_temporary_folder();
   pid_t child = fork_child();
@@ -84,9 +84,8 @@ START_TEST(a_build_leaves_neither_files_nor_a_compiler_however_the_process_ends)
   ck_assert(_i == BY_EXIT ? folder_is_removed() : happens_soon(folder_is_removed));
   ck_assert(happens_soon(compiler_has_ended));
 }
-END_TEST
 
-START_TEST(exit_leaves_no_files_while_another_thread_loads_cached_programs) {
+TEST(exit_leaves_no_files_while_another_thread_loads_cached_programs) {
   use_temporary_folder();
   for (unsigned round = 0; round < 20; round++) {
     pid_t child = fork_child();
@@ -100,9 +99,8 @@ START_TEST(exit_leaves_no_files_while_another_thread_loads_cached_programs) {
   }
   ck_assert(folder_is_removed());
 }
-END_TEST
 
-START_TEST(a_child_that_exits_leaves_its_parents_build_alone) {
+TEST(a_child_that_exits_leaves_its_parents_build_alone) {
   use_slow_compiler();
   use_temporary_folder();
   start_building();
@@ -112,7 +110,6 @@ START_TEST(a_child_that_exits_leaves_its_parents_build_alone) {
   assert_succeeds(child);
   ck_assert(!folder_is_removed() && !compiler_has_ended());
 }
-END_TEST
 
 static const char *opening;
 
@@ -125,7 +122,7 @@ static void note_opening(anydev_log_level level, const char *message, void *user
   if (strstr(message, "loaded plugin stuck")) write_text("opening", "");
 }
 
-START_TEST(a_driver_that_hangs_as_it_opens_does_not_block_sigterm) {
+TEST(a_driver_that_hangs_as_it_opens_does_not_block_sigterm) {
   use_config("[plugin stuck]\npath = " UNRULY_PLUGIN "\non_open = wait\n");
   opening = scratch_path("opening");
   pid_t child = fork_child();
@@ -141,13 +138,4 @@ START_TEST(a_driver_that_hangs_as_it_opens_does_not_block_sigterm) {
   int status;
   ck_assert(kill(child, SIGTERM) == 0 && waitpid(child, &status, 0) == child);
   ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, a_build_leaves_neither_files_nor_a_compiler_however_the_process_ends,
-                      0, ENDING_COUNT);
-  tcase_add_test(tests, exit_leaves_no_files_while_another_thread_loads_cached_programs);
-  tcase_add_test(tests, a_child_that_exits_leaves_its_parents_build_alone);
-  tcase_add_test(tests, a_driver_that_hangs_as_it_opens_does_not_block_sigterm);
 }

@@ -34,7 +34,7 @@ static void queue_steps(int count) {
   }
 }
 
-START_TEST(work_may_still_be_queued) {
+TEST(work_may_still_be_queued) {
   set_up("");
   // The Level Zero test driver is a layer over PoCL, which has its own run. Sanitizers exit slowly.
   int rounds = backend_is("level_zero") || IS_SANITIZED ? 20 : 200;
@@ -42,7 +42,6 @@ START_TEST(work_may_still_be_queued) {
     exit_after(queue_steps, round % 50);
   }
 }
-END_TEST
 
 // ---- Handlers
 
@@ -90,12 +89,40 @@ static void register_and_work(int variant) {
 // When the global's function is set makes no difference.
 enum { ORDER_COUNT = (COUNT_OF(registrars) - 1) * MOMENT_COUNT + 1 };
 
-START_TEST(handlers_and_destructors_release_their_handles_in_any_order) {
+TEST(handlers_and_destructors_release_their_handles_in_any_order) {
   set_up("");
   for (int variant = 0; variant < ORDER_COUNT; variant++) {
     exit_after(register_and_work, variant);
   }
   ck_assert_int_eq(*handlers_run, ORDER_COUNT);
+}
+
+static void sync_the_cpu(void) {
+  anydev_device *cpu;
+  anydev_queue *queue;
+  ASSERT_OK(anydev_device_find("cpu:0", &cpu));
+  ASSERT_OK(anydev_queue_create(cpu, 0, &queue));
+  ASSERT_OK(anydev_queue_destroy(queue));
+  ++*handlers_run;
+}
+
+static int exit_from_native(void *native_queue, void *user_data) {
+  (void)native_queue, (void)user_data;
+  exit(EXIT_SUCCESS);
+}
+
+static void exit_while_submitting(int unused) {
+  (void)unused;
+  sync_the_cpu();
+  atexit(sync_the_cpu);
+  anydev_queue_run_native(anydev_default_queue(backend_device()), exit_from_native, NULL, NULL, 0);
+  abort();
+}
+
+START_TEST(a_handler_can_use_the_cpu_after_an_exit_from_inside_a_driver) {
+  set_up("native = yes");
+  exit_after(exit_while_submitting, 0);
+  ck_assert_int_eq(*handlers_run, 2);
 }
 END_TEST
 
@@ -127,13 +154,12 @@ static void exit_on(int exiter) {
 }
 
 // With no cache, PoCL's threads are compiling the kernel as exit begins.
-START_TEST(any_thread_may_exit_while_the_driver_compiles) {
+LOOP_TEST(any_thread_may_exit_while_the_driver_compiles, EXITER_COUNT) {
   set_up("[anydev]\ncache = no");
   setenv("POCL_CACHE_DIR", scratch_path("pocl"), 1);
   exit_after(exit_on, _i);
   ck_assert_int_eq(*handlers_run, 1);
 }
-END_TEST
 
 static void *keep_working(void *context) {
   struct work *own = context;
@@ -162,13 +188,12 @@ static void leave_threads_working(int microseconds) {
   usleep((useconds_t)microseconds);
 }
 
-START_TEST(threads_may_still_be_working) {
+TEST(threads_may_still_be_working) {
   set_up("");
   for (int round = 0; round < 10; round++) {
     exit_after(leave_threads_working, round * 1500);
   }
 }
-END_TEST
 
 static void *work_and_end(void *unused) {
   assert_usable(backend_device());
@@ -192,7 +217,7 @@ static void end_threads(int ends_main) {
   pthread_exit(NULL);
 }
 
-START_TEST(the_end_of_a_thread_is_not_exit_even_if_it_is_the_main_one) {
+TEST(the_end_of_a_thread_is_not_exit_even_if_it_is_the_main_one) {
   set_up("");
 #ifdef __SANITIZE_THREAD__
   bool ends_main = false; // TSan cannot join the main thread
@@ -202,7 +227,6 @@ START_TEST(the_end_of_a_thread_is_not_exit_even_if_it_is_the_main_one) {
   exit_after(end_threads, ends_main);
   ck_assert_int_eq(*handlers_run, ends_main);
 }
-END_TEST
 
 // ---- What the driver sees
 
@@ -308,14 +332,10 @@ END_TEST
 
 void add_tests(TCase *tests) {
   tcase_set_timeout(tests, 400);
-  tcase_add_test(tests, work_may_still_be_queued);
-  tcase_add_test(tests, handlers_and_destructors_release_their_handles_in_any_order);
-  tcase_add_loop_test(tests, any_thread_may_exit_while_the_driver_compiles, 0, EXITER_COUNT);
-  tcase_add_test(tests, threads_may_still_be_working);
-  tcase_add_test(tests, the_end_of_a_thread_is_not_exit_even_if_it_is_the_main_one);
   if (!backend_is("fake")) return;
   tcase_add_loop_test(tests, no_call_reaches_the_driver_and_the_cpu_still_works, 0, 2);
   tcase_add_loop_test(tests, exit_waits_for_a_drivers_work_but_not_for_ever, 0, 2);
   tcase_add_test(tests, exit_does_not_enter_a_driver_on_a_thread_whose_objects_are_gone);
+  tcase_add_test(tests, a_handler_can_use_the_cpu_after_an_exit_from_inside_a_driver);
   tcase_add_test(tests, the_library_does_not_start_during_exit);
 }

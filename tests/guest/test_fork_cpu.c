@@ -36,12 +36,11 @@ static void fork_again(void) {
   go_on_working();
 }
 
-START_TEST(handles_are_inherited_for_generations) {
+TEST(handles_are_inherited_for_generations) {
   set_up();
   in_child(fork_again);
   go_on_working();
 }
-END_TEST
 
 // ---- Work that is queued at the fork
 
@@ -75,7 +74,7 @@ static void finish_queued_work(void) {
   go_on_working();
 }
 
-START_TEST(queued_work_runs_exactly_once_in_each_process) {
+TEST(queued_work_runs_exactly_once_in_each_process) {
   set_up();
   anydev_queue *slow = anydev_default_queue(cpu);
   anydev_kernel *kernel = host_kernel(cpu, dawdle, NULL);
@@ -87,7 +86,6 @@ START_TEST(queued_work_runs_exactly_once_in_each_process) {
   in_child(finish_queued_work);
   finish_queued_work();
 }
-END_TEST
 
 static anydev_event *after_stuck_kernel;
 
@@ -105,7 +103,7 @@ static void *sync_device(void *device) {
   return NULL;
 }
 
-START_TEST(a_kernel_that_does_not_end_costs_the_child_only_that_queues_work) {
+TEST(a_kernel_that_does_not_end_costs_the_child_only_that_queues_work) {
   set_up();
   ASSERT_OK(anydev_queue_sync(work.queue));
   launch(anydev_default_queue(cpu), host_kernel(cpu, wait_for_release, NULL));
@@ -121,7 +119,6 @@ START_TEST(a_kernel_that_does_not_end_costs_the_child_only_that_queues_work) {
   ASSERT_OK(anydev_event_wait(after_stuck_kernel, 0));
   go_on_working();
 }
-END_TEST
 
 // ---- Threads that are inside the library
 
@@ -220,7 +217,7 @@ static void hold_up_start(anydev_log_level level, const char *message, void *use
   if (runs++ == 0) usleep(100000);
 }
 
-START_TEST(a_fork_waits_for_another_thread_to_start_the_library) {
+TEST(a_fork_waits_for_another_thread_to_start_the_library) {
   pthread_t thread;
   ASSERT_OK(anydev_log_add(ANYDEV_LOG_INFO, hold_up_start, NULL));
   ck_assert(pthread_create(&thread, NULL, start_library, NULL) == 0);
@@ -230,7 +227,6 @@ START_TEST(a_fork_waits_for_another_thread_to_start_the_library) {
   in_child(use_default_device);
   pthread_join(thread, NULL);
 }
-END_TEST
 
 static void fork_at_each_message(anydev_log_level level, const char *message, void *user_data) {
   ignore_message(level, message, user_data);
@@ -241,19 +237,13 @@ static void fork_at_each_message(anydev_log_level level, const char *message, vo
 }
 
 // As a driver does that runs a linker.
-START_TEST(code_that_the_library_calls_may_fork) {
+TEST(code_that_the_library_calls_may_fork) {
   ASSERT_OK(anydev_log_add(ANYDEV_LOG_INFO, fork_at_each_message, NULL));
   use_default_device();
   ck_assert_int_gt(runs, 3);
 }
-END_TEST
 
 void add_tests(TCase *tests) {
-  tcase_add_test(tests, code_that_the_library_calls_may_fork);
-  tcase_add_test(tests, handles_are_inherited_for_generations);
-  tcase_add_test(tests, queued_work_runs_exactly_once_in_each_process);
-  tcase_add_test(tests, a_kernel_that_does_not_end_costs_the_child_only_that_queues_work);
-  tcase_add_test(tests, a_fork_waits_for_another_thread_to_start_the_library);
 #ifdef __SANITIZE_ADDRESS__
   (void)no_lock_is_inherited_from_a_busy_thread;
   puts("left out the test of busy threads: the child would inherit the locks of ASan's allocator");

@@ -41,13 +41,12 @@ static void use_every_device(void) {
   check_devices(assert_usable);
 }
 
-START_TEST(a_child_forked_after_mere_listing_can_use_every_device) {
+TEST(a_child_forked_after_mere_listing_can_use_every_device) {
   set_up();
   ck_assert(backend_device());
   in_child(use_every_device);
   use_every_device();
 }
-END_TEST
 
 static void find_driver_forked(void) {
   check_devices(assert_forked);
@@ -58,26 +57,24 @@ static void find_it_forked_in_a_grandchild_too(void) {
   find_driver_forked();
 }
 
-START_TEST(an_open_driver_is_forked_on_all_its_devices_and_no_other_driver_is) {
+TEST(an_open_driver_is_forked_on_all_its_devices_and_no_other_driver_is) {
   set_up();
   assert_usable(backend_device());
   in_child(find_it_forked_in_a_grandchild_too);
   use_every_device();
 }
-END_TEST
 
 static void find_device_forked(void) {
   assert_forked(backend_device());
   assert_usable(device_named("cpu:0"));
 }
 
-START_TEST(listing_inline_counts_as_opening) {
+TEST(listing_inline_counts_as_opening) {
   set_up();
   setenv("ANYDEV_PROBE", "inline", 1);
   ck_assert(backend_device());
   in_child(find_device_forked);
 }
-END_TEST
 
 // ---- Inherited handles
 
@@ -108,7 +105,7 @@ static void start_work_that_involves_the_cpu(void) {
   ASSERT_OK(anydev_copy(work.queue, on_cpu, work.words, 4));
 }
 
-START_TEST(a_child_releases_what_it_inherited_and_exits) {
+TEST(a_child_releases_what_it_inherited_and_exits) {
   start_work_that_involves_the_cpu();
   pid_t child = fork_child();
   if (child == 0) {
@@ -119,7 +116,6 @@ START_TEST(a_child_releases_what_it_inherited_and_exits) {
   ASSERT_OK(work_check(&work));
   work_release(&work);
 }
-END_TEST
 
 static void release_unseen(void) {
   const struct fake_control *driver = fake();
@@ -154,10 +150,6 @@ START_TEST(releasing_neither_enters_the_driver_nor_waits_for_a_thread_that_was_i
 END_TEST
 
 void add_tests(TCase *tests) {
-  tcase_add_test(tests, a_child_forked_after_mere_listing_can_use_every_device);
-  tcase_add_test(tests, an_open_driver_is_forked_on_all_its_devices_and_no_other_driver_is);
-  tcase_add_test(tests, listing_inline_counts_as_opening);
-  tcase_add_test(tests, a_child_releases_what_it_inherited_and_exits);
   if (!backend_is("fake")) return;
   tcase_add_test(tests, releasing_neither_enters_the_driver_nor_waits_for_a_thread_that_was_in_it);
 }

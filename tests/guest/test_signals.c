@@ -64,7 +64,7 @@ static const struct {
   const char *variable, *value;
 } ways[] = {{"ANYDEV_PROBE", "fresh"}, {"ANYDEV_PROBE", "inline"}, {"POCL_SIGFPE_HANDLER", "0"}};
 
-START_TEST(handlers_survive_opening_building_and_launching) {
+TABLE_TEST(handlers_survive_opening_building_and_launching, ways) {
   use_backend("");
   setenv(ways[_i].variable, ways[_i].value, 1);
   setenv("POCL_CACHE_DIR", scratch_path("pocl"), 1);
@@ -80,7 +80,6 @@ START_TEST(handlers_survive_opening_building_and_launching) {
     ck_assert_int_eq(last_signal, handled[i]);
   }
 }
-END_TEST
 
 // ---- Division by zero
 
@@ -153,14 +152,13 @@ END_TEST
 
 #endif
 
-START_TEST(a_kernel_may_divide_by_zero_though_the_application_blocks_every_signal) {
+TEST(a_kernel_may_divide_by_zero_though_the_application_blocks_every_signal) {
   use_backend("");
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, NULL);
   divide_in_a_kernel();
 }
-END_TEST
 
 // ---- SIGCHLD, which PoCL needs while it compiles
 
@@ -175,7 +173,7 @@ static void reap(int number) {
   errno = saved;
 }
 
-START_TEST(a_child_that_ends_while_pocl_compiles_is_still_reaped) {
+LOOP_TEST(a_child_that_ends_while_pocl_compiles_is_still_reaped, 2) {
   use_backend("");
   setenv("POCL_CACHE_DIR", scratch_path("pocl"), 1);
   void (*wanted)(int) = _i ? reap : SIG_IGN;
@@ -192,7 +190,6 @@ START_TEST(a_child_that_ends_while_pocl_compiles_is_still_reaped) {
   }
   ck_assert(signal(SIGCHLD, SIG_DFL) == wanted && reaped == (_i ? child : 0));
 }
-END_TEST
 
 // ---- Other threads
 
@@ -206,7 +203,7 @@ static void install_handler(anydev_log_level level, const char *message, void *u
 }
 
 // The callback stands for another thread. It runs in the middle of a build.
-START_TEST(what_the_application_installs_meanwhile_is_not_undone) {
+TEST(what_the_application_installs_meanwhile_is_not_undone) {
   use_backend("");
   assert_usable(backend_device());
   ASSERT_OK(anydev_log_add(ANYDEV_LOG_INFO, install_handler, NULL));
@@ -216,16 +213,11 @@ START_TEST(what_the_application_installs_meanwhile_is_not_undone) {
   ck_assert(signal(SIGHUP, SIG_DFL) == SIG_IGN);
   ck_assert(signal(SIGTERM, SIG_DFL) == note_signal && signal(SIGPIPE, SIG_DFL) == SIG_IGN);
 }
-END_TEST
 
 void add_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, handlers_survive_opening_building_and_launching, ways);
 #ifdef __x86_64__
   ADD_TABLE_TEST(tests, a_division_by_zero_reaches_the_applications_handler_only_if_it_made_it,
                  pocl_devices);
   tcase_add_test(tests, the_applications_own_division_by_zero_still_ends_it);
 #endif
-  tcase_add_test(tests, a_kernel_may_divide_by_zero_though_the_application_blocks_every_signal);
-  tcase_add_loop_test(tests, a_child_that_ends_while_pocl_compiles_is_still_reaped, 0, 2);
-  tcase_add_test(tests, what_the_application_installs_meanwhile_is_not_undone);
 }

@@ -1,6 +1,5 @@
 // The other user of the OpenCL driver, whom the cases share memory and queues with.
-#ifndef ANYDEV_INTEROP_CLIENT_H
-#define ANYDEV_INTEROP_CLIENT_H
+#pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
@@ -21,5 +20,3 @@ enum { SIDE = 24, CELLS = SIDE * SIDE, MATRIX_BYTES = CELLS * sizeof(float) };
 // Has CLBlast multiply matrices that anydev's commands write before it and read after it, with no
 // wait in between, and checks the product.
 void expect_sgemm(const struct fixture *fixture, anydev_queue *queue, float *a, float *b, float *c);
-
-#endif

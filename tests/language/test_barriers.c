@@ -54,7 +54,7 @@ static void check_ways(const char *source) {
   }
 }
 
-START_TEST(kernels_go_the_expected_way_and_agree_with_the_reference) {
+TEST(kernels_go_the_expected_way_and_agree_with_the_reference) {
   const char *driver = getenv("BARRIERS_REFERENCE");
   use_config(format("[plugin cpu]\ncompiler = %s\n[plugin opencl]\nenabled = %s\n",
                     getenv("BARRIERS_COMPILER"), driver ? "yes" : "no"));
@@ -84,9 +84,4 @@ START_TEST(kernels_go_the_expected_way_and_agree_with_the_reference) {
   ck_assert_uint_gt(compared, 0);
   ASSERT_OK(anydev_program_destroy(program));
   ASSERT_OK(anydev_program_destroy(reference));
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_test(tests, kernels_go_the_expected_way_and_agree_with_the_reference);
 }

@@ -6,7 +6,7 @@ static const char *const kernels[] = {
     "preprocessor",    "literals_and_components",  "operators", "conversions", "integer_functions",
     "maths_functions", "local_memory_and_barriers"};
 
-START_TEST(the_language_means_what_the_specification_says) {
+TEST(the_language_means_what_the_specification_says) {
   const char *config = getenv("LANGUAGE_CONFIG");
   if (!config) abort();
   setenv("ANYDEV_CONFIG", config, 1);
@@ -30,9 +30,4 @@ START_TEST(the_language_means_what_the_specification_says) {
   }
   ASSERT_OK(anydev_program_destroy(program));
   ck_assert_str_eq(failures, "");
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_test(tests, the_language_means_what_the_specification_says);
 }

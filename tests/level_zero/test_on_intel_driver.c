@@ -56,7 +56,7 @@ static anydev_status launch(anydev_queue *queue, anydev_program *program, size_t
   return status;
 }
 
-START_TEST(the_device_is_described) {
+TABLE_TEST(the_device_is_described, models) {
   start(&models[_i]);
   const anydev_device_info *info = anydev_device_get_info(device);
   ck_assert(device == anydev_default_device() && info->type == ANYDEV_DEVICE_GPU && info->has_uuid);
@@ -71,9 +71,8 @@ START_TEST(the_device_is_described) {
   ASSERT_OK(anydev_device_available_memory(device, &bytes));
   ck_assert(bytes == ANYDEV_UNKNOWN_BYTES);
 }
-END_TEST
 
-START_TEST(allocations_reach_beyond_4_gib_and_stop_at_the_limit) {
+TABLE_TEST(allocations_reach_beyond_4_gib_and_stop_at_the_limit, models) {
   start(&models[_i]);
   size_t size = (4ULL << 30) + 4096;
   char *large = allocate(device, ANYDEV_MEMORY_DEVICE, size);
@@ -86,9 +85,8 @@ START_TEST(allocations_reach_beyond_4_gib_and_stop_at_the_limit) {
                             anydev_device_get_info(device)->max_alloc_bytes + 1, &info.base),
                TOO_LARGE, "limit");
 }
-END_TEST
 
-START_TEST(source_builds_reloads_and_launches_without_a_hang) {
+TABLE_TEST(source_builds_reloads_and_launches_without_a_hang, models) {
   start(&models[_i]);
   anydev_program *built;
   anydev_program *reloaded;
@@ -113,9 +111,8 @@ START_TEST(source_builds_reloads_and_launches_without_a_hang) {
   ASSERT_OK(anydev_pool_trim(device));
   ck_assert_uint_eq(stats_of(device).reserved_bytes, 0);
 }
-END_TEST
 
-START_TEST(local_memory_is_checked_with_its_padding) {
+TEST(local_memory_is_checked_with_its_padding) {
   start(&models[0]);
   anydev_program *program;
   anydev_kernel *kernel;
@@ -135,9 +132,8 @@ START_TEST(local_memory_is_checked_with_its_padding) {
   args[2].size++;
   ASSERT_ERROR(anydev_launch(queue, kernel, &range, args, COUNT_OF(args)), TOO_LARGE, "padding");
 }
-END_TEST
 
-START_TEST(a_constant_work_dim_builds_unless_the_program_has_state) {
+LOOP_TEST(a_constant_work_dim_builds_unless_the_program_has_state, 2) {
   start(&models[2]);
   anydev_program *program;
   anydev_kernel *kernel;
@@ -151,9 +147,8 @@ START_TEST(a_constant_work_dim_builds_unless_the_program_has_state) {
                                  (anydev_arg[]){ANYDEV_PTR(NULL)}, 1),
                    _i ? ANYDEV_ERROR_UNSUPPORTED : ANYDEV_OK);
 }
-END_TEST
 
-START_TEST(copies_and_fills_are_accepted_for_every_kind) {
+LOOP_TEST(copies_and_fills_are_accepted_for_every_kind, 2) {
   start(&models[_i]);
   anydev_queue *queue = anydev_default_queue(device);
   char plain[1024] = {0};
@@ -167,9 +162,8 @@ START_TEST(copies_and_fills_are_accepted_for_every_kind) {
     ASSERT_OK(anydev_copy(queue, plain, memory, sizeof plain));
   }
 }
-END_TEST
 
-START_TEST(build_errors_come_with_intels_log) {
+LOOP_TEST(build_errors_come_with_intels_log, 3) {
   start(&models[_i]);
   anydev_program *program;
   ASSERT_ERROR(build(source, NULL, &program), BUILD, "undeclared identifier 'OFFSET'");
@@ -184,9 +178,8 @@ START_TEST(build_errors_come_with_intels_log) {
     ASSERT_ERROR(status, BUILD, "ouble");
   }
 }
-END_TEST
 
-START_TEST(two_devices_work_side_by_side) {
+LOOP_TEST(two_devices_work_side_by_side, 2) {
   setenv("CreateMultipleRootDevices", "2", 1);
   start(&models[_i]);
   ck_assert_str_eq(selected_ids("gpu", ANYDEV_SELECT_DISTINCT), "level_zero:0 level_zero:1");
@@ -200,17 +193,15 @@ START_TEST(two_devices_work_side_by_side) {
                         allocate(device, ANYDEV_MEMORY_DEVICE, 4096), 4096));
   ASSERT_OK(anydev_device_sync(second));
 }
-END_TEST
 
-START_TEST(a_card_with_two_tiles_is_one_device) {
+TEST(a_card_with_two_tiles_is_one_device) {
   setenv("CreateMultipleSubDevices", "2", 1);
   start(&models[3]);
   ck_assert_str_eq(listed_ids(), "level_zero:0 cpu:0");
 }
-END_TEST
 
 // The test driver presents an API newer than Intel's here, so no one way to start finds both.
-START_TEST(two_drivers_are_both_listed_and_share_saved_programs) {
+TEST(two_drivers_are_both_listed_and_share_saved_programs) {
   setenv("ZE_ENABLE_ALT_DRIVERS", TEST_DRIVER ",libze_intel_gpu.so.1", 1);
   setenv("ZE_TEST_API", "15", 1);
   start(&models[0]);
@@ -224,27 +215,11 @@ START_TEST(two_drivers_are_both_listed_and_share_saved_programs) {
   ASSERT_OK(anydev_program_create(device_named("level_zero:1"), ANYDEV_FORMAT_NATIVE, binary, size,
                                   NULL, &program));
 }
-END_TEST
 
-START_TEST(with_no_gpu_or_all_masked_the_plugin_is_skipped) {
+LOOP_TEST(with_no_gpu_or_all_masked_the_plugin_is_skipped, 2) {
   configure(&models[0]);
   setenv("ZE_AFFINITY_MASK", "99", 1);
   if (_i) unsetenv("NEOReadDebugKeys");
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ASSERT_CONTAINS(skipped_named("level_zero")->reason, "found no GPU; ZE_AFFINITY_MASK is 99");
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, the_device_is_described, models);
-  ADD_TABLE_TEST(tests, allocations_reach_beyond_4_gib_and_stop_at_the_limit, models);
-  ADD_TABLE_TEST(tests, source_builds_reloads_and_launches_without_a_hang, models);
-  tcase_add_test(tests, local_memory_is_checked_with_its_padding);
-  tcase_add_loop_test(tests, a_constant_work_dim_builds_unless_the_program_has_state, 0, 2);
-  tcase_add_loop_test(tests, copies_and_fills_are_accepted_for_every_kind, 0, 2);
-  tcase_add_loop_test(tests, build_errors_come_with_intels_log, 0, 3);
-  tcase_add_loop_test(tests, two_devices_work_side_by_side, 0, 2);
-  tcase_add_test(tests, a_card_with_two_tiles_is_one_device);
-  tcase_add_test(tests, two_drivers_are_both_listed_and_share_saved_programs);
-  tcase_add_loop_test(tests, with_no_gpu_or_all_masked_the_plugin_is_skipped, 0, 2);
 }

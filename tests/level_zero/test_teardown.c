@@ -66,7 +66,7 @@ static void use_everything(anydev_memory_kind kind) {
   plugin->free(device, &memory);
 }
 
-START_TEST(closing_a_device_leaves_nothing_in_its_driver) {
+TEST(closing_a_device_leaves_nothing_in_its_driver) {
   ck_assert(chdir(scratch_path("")) == 0);
   const anydev_plugin *(*entry)(const anydev_plugin_host *);
   *(void **)&entry = dlsym(dlopen(LEVEL_ZERO_PLUGIN, RTLD_NOW), "anydev_plugin_entry");
@@ -80,9 +80,4 @@ START_TEST(closing_a_device_leaves_nothing_in_its_driver) {
   ck_assert(!driver || driver->live_objects > 0);
   plugin->close(device);
   ck_assert(!driver || (driver->live_objects == 0 && driver->violations == 0));
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_test(tests, closing_a_device_leaves_nothing_in_its_driver);
 }

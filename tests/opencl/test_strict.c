@@ -87,7 +87,7 @@ static void do_nothing(int number) {
   (void)number;
 }
 
-START_TEST(a_launch_that_waits_its_turn_leaves_sigchld_alone) {
+TEST(a_launch_that_waits_its_turn_leaves_sigchld_alone) {
   start("svm");
   int *words = new_words();
   sigaction(SIGCHLD, &(struct sigaction){.sa_handler = do_nothing}, NULL);
@@ -99,11 +99,10 @@ START_TEST(a_launch_that_waits_its_turn_leaves_sigchld_alone) {
   ck_assert_int_eq(word_at(first, words), 1);
   ck_assert(sigaction(SIGCHLD, NULL, &now) == 0 && now.sa_handler == do_nothing);
 }
-END_TEST
 
 // ---- Buffers
 
-START_TEST(a_held_queue_delays_neither_neighbours_nor_readers_nor_other_ranges) {
+LOOP_TEST(a_held_queue_delays_neither_neighbours_nor_readers_nor_other_ranges, 2) {
   start("buffer");
   if (_i) reload_kernel();
   int *input = new_words();
@@ -118,9 +117,8 @@ START_TEST(a_held_queue_delays_neither_neighbours_nor_readers_nor_other_ranges) 
   let_go(gate);
   ck_assert_int_eq(word_at(first, left + WORDS / 2), 1);
 }
-END_TEST
 
-START_TEST(a_wait_for_an_event_is_not_widened_to_later_work) {
+TEST(a_wait_for_an_event_is_not_widened_to_later_work) {
   start("buffer");
   int *words = new_words();
   launch(first, words, words);
@@ -130,7 +128,6 @@ START_TEST(a_wait_for_an_event_is_not_widened_to_later_work) {
   ck_assert_int_eq(word_at(second, words), 1);
   let_go(gate);
 }
-END_TEST
 
 static void *work_on_own_part(void *part) {
   anydev_queue *queue = create_queue(device);
@@ -145,7 +142,7 @@ static void *work_on_own_part(void *part) {
   return NULL;
 }
 
-START_TEST(threads_can_work_on_parts_of_one_allocation) {
+TEST(threads_can_work_on_parts_of_one_allocation) {
   start("buffer");
   int *words = new_words();
   pthread_t threads[THREADS];
@@ -160,9 +157,8 @@ START_TEST(threads_can_work_on_parts_of_one_allocation) {
     ck_assert_int_eq(word_at(first, words + i * WORDS / THREADS + 1), 50);
   }
 }
-END_TEST
 
-START_TEST(overlapping_work_of_several_queues_runs_in_the_order_of_submission) {
+TEST(overlapping_work_of_several_queues_runs_in_the_order_of_submission) {
   start("buffer");
   int *words = new_words();
   anydev_queue *queues[] = {first, second, create_queue(device)};
@@ -185,9 +181,8 @@ START_TEST(overlapping_work_of_several_queues_runs_in_the_order_of_submission) {
   ASSERT_OK(anydev_copy(first, found, words, BYTES));
   ck_assert_mem_eq(found, expected, BYTES);
 }
-END_TEST
 
-START_TEST(more_ranges_than_are_kept_can_be_in_use) {
+TEST(more_ranges_than_are_kept_can_be_in_use) {
   start("buffer");
   int *words = new_words();
   for (int i = 0; i < WORDS; i++) {
@@ -199,7 +194,6 @@ START_TEST(more_ranges_than_are_kept_can_be_in_use) {
     ck_assert_int_eq(word_at(first, words + i), i);
   }
 }
-END_TEST
 
 static int *import_buffer(cl_mem buffer, size_t size) {
   anydev_foreign_memory memory = {.struct_size = sizeof memory, .buffer = buffer, .size = size};
@@ -208,7 +202,7 @@ static int *import_buffer(cl_mem buffer, size_t size) {
   return pointer;
 }
 
-START_TEST(a_buffer_and_its_sub_buffer_can_both_be_imported) {
+TEST(a_buffer_and_its_sub_buffer_can_both_be_imported) {
   start("buffer");
   cl_mem buffer = cl->clCreateBuffer(context, CL_MEM_READ_WRITE, BYTES, NULL, NULL);
   cl_mem part = cl->clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION,
@@ -222,7 +216,6 @@ START_TEST(a_buffer_and_its_sub_buffer_can_both_be_imported) {
   ck_assert_int_eq(word_at(first, whole), 7);
   ck_assert_int_eq(word_at(first, whole + WORDS / 2), 9);
 }
-END_TEST
 
 struct place {
   void *buffer;
@@ -235,7 +228,7 @@ static int write_three(void *queue, void *user_data) {
                                  sizeof(int), 0, NULL, NULL);
 }
 
-START_TEST(a_native_handle_can_be_used_beside_work_on_a_neighbour) {
+TEST(a_native_handle_can_be_used_beside_work_on_a_neighbour) {
   start("buffer");
   int *ours = new_words();
   int *theirs = new_words() + 5;
@@ -245,11 +238,10 @@ START_TEST(a_native_handle_can_be_used_beside_work_on_a_neighbour) {
   ASSERT_OK(anydev_queue_run_native(second, write_three, &place, (const void *[]){theirs}, 1));
   ck_assert_int_eq(word_at(second, theirs), 3);
 }
-END_TEST
 
 // ---- SVM
 
-START_TEST(an_idle_slab_outlives_the_launches_that_list_it) {
+TEST(an_idle_slab_outlives_the_launches_that_list_it) {
   start("svm");
   ASSERT_OK(anydev_free(allocate(device, ANYDEV_MEMORY_DEVICE, 1 << 20)));
   cl_event gate = hold(first);
@@ -262,7 +254,6 @@ START_TEST(an_idle_slab_outlives_the_launches_that_list_it) {
   ASSERT_OK(anydev_queue_sync(first));
   ck_assert_int_eq(strict->svm_frees, 1);
 }
-END_TEST
 
 static void release(void *pointer) {
   cl->clSVMFree(context, pointer);
@@ -276,7 +267,7 @@ static void *import_svm(void) {
   return pointer;
 }
 
-START_TEST(an_import_outlives_the_launches_that_list_it) {
+TEST(an_import_outlives_the_launches_that_list_it) {
   start("svm");
   void *imported = import_svm();
   cl_event early = hold(first);
@@ -290,7 +281,6 @@ START_TEST(an_import_outlives_the_launches_that_list_it) {
   ASSERT_OK(anydev_device_sync(device));
   ck_assert_int_eq(strict->svm_frees, 1);
 }
-END_TEST
 
 static sem_t has_arrived, may_go_on;
 
@@ -304,7 +294,7 @@ static void *launch_nothing(void *queue) {
   return NULL;
 }
 
-START_TEST(memory_outlives_a_launch_that_another_thread_is_submitting) {
+LOOP_TEST(memory_outlives_a_launch_that_another_thread_is_submitting, 2) {
   start("svm");
   void *memory = _i ? import_svm() : allocate(device, ANYDEV_MEMORY_DEVICE, 1 << 20);
   sem_init(&has_arrived, 0, 0);
@@ -319,20 +309,4 @@ START_TEST(memory_outlives_a_launch_that_another_thread_is_submitting) {
   pthread_join(thread, NULL);
   ASSERT_OK(anydev_device_sync(device));
   ck_assert_int_eq(strict->svm_frees, 1);
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, a_held_queue_delays_neither_neighbours_nor_readers_nor_other_ranges, 0,
-                      2);
-  tcase_add_test(tests, a_launch_that_waits_its_turn_leaves_sigchld_alone);
-  tcase_add_test(tests, overlapping_work_of_several_queues_runs_in_the_order_of_submission);
-  tcase_add_test(tests, a_wait_for_an_event_is_not_widened_to_later_work);
-  tcase_add_test(tests, threads_can_work_on_parts_of_one_allocation);
-  tcase_add_test(tests, more_ranges_than_are_kept_can_be_in_use);
-  tcase_add_test(tests, a_buffer_and_its_sub_buffer_can_both_be_imported);
-  tcase_add_test(tests, a_native_handle_can_be_used_beside_work_on_a_neighbour);
-  tcase_add_test(tests, an_idle_slab_outlives_the_launches_that_list_it);
-  tcase_add_test(tests, an_import_outlives_the_launches_that_list_it);
-  tcase_add_loop_test(tests, memory_outlives_a_launch_that_another_thread_is_submitting, 0, 2);
 }

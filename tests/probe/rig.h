@@ -1,6 +1,5 @@
 // What the tests of discovery share.
-#ifndef ANYDEV_TESTS_PROBE_RIG_H
-#define ANYDEV_TESTS_PROBE_RIG_H
+#pragma once
 
 #include "support/harness.h"
 
@@ -11,5 +10,3 @@
 const char *copy_file(const char *from, const char *name);
 
 bool is_mapped(const char *part_of_path);
-
-#endif

@@ -70,7 +70,7 @@ static const char *only_entry(void) {
   return path;
 }
 
-START_TEST(a_warm_listing_is_the_same_and_loads_nothing) {
+TEST(a_warm_listing_is_the_same_and_loads_nothing) {
   use_plugin("pci = 0000:0A:00.0");
   setenv("UNRULY_NAME", "Warm \xff", 1);
   ASSERT_PROBES_ONCE();
@@ -80,11 +80,10 @@ START_TEST(a_warm_listing_is_the_same_and_loads_nothing) {
   ck_assert_str_eq(info->pci_address, "0000:0a:00.0");
   ck_assert(tally() == 1 && !is_mapped("acme.so"));
 }
-END_TEST
 
 static const char *const variables[] = {"UNRULY_NAME", "UNRULY_ANY", "LD_LIBRARY_PATH"};
 
-START_TEST(a_declared_variable_counts_even_when_empty) {
+TABLE_TEST(a_declared_variable_counts_even_when_empty, variables) {
   unsetenv(variables[_i]);
   ASSERT_PROBES_ONCE();
   setenv(variables[_i], "", 1);
@@ -92,18 +91,16 @@ START_TEST(a_declared_variable_counts_even_when_empty) {
   setenv(variables[_i], "/other", 1);
   ASSERT_PROBES_ONCE();
 }
-END_TEST
 
-START_TEST(the_config_and_the_plugins_file_count) {
+TEST(the_config_and_the_plugins_file_count) {
   ASSERT_PROBES_ONCE();
   use_plugin("tiles = 2");
   ASSERT_PROBES_ONCE();
   ck_assert(rename(copy_file(UNRULY_PLUGIN, "new.so"), scratch_path("plugin/acme.so")) == 0);
   ASSERT_PROBES_ONCE();
 }
-END_TEST
 
-START_TEST(a_watched_file_counts_when_it_comes_changes_or_goes) {
+LOOP_TEST(a_watched_file_counts_when_it_comes_changes_or_goes, 2) {
   write_text("dev/other", "");
   use_plugin(_i ? "watch = dev/acme*" : "watch = dev/acme0");
   ASSERT_PROBES_ONCE();
@@ -118,9 +115,8 @@ START_TEST(a_watched_file_counts_when_it_comes_changes_or_goes) {
   ck_assert(unlink(path) == 0);
   ASSERT_PROBES_ONCE();
 }
-END_TEST
 
-START_TEST(a_library_counts_once_it_can_be_found_and_when_it_is_rewritten) {
+TEST(a_library_counts_once_it_can_be_found_and_when_it_is_rewritten) {
   write_text("first/empty", "");
   write_text("second/empty", "");
   setenv("LD_LIBRARY_PATH", format("%s:%s", scratch_path("first"), scratch_path("second")), 1);
@@ -133,7 +129,6 @@ START_TEST(a_library_counts_once_it_can_be_found_and_when_it_is_rewritten) {
   copy_file(FAKE_PLUGIN, "first/libdriver.so");
   ASSERT_PROBES_ONCE();
 }
-END_TEST
 
 static void use_one_processor(void) {
   cpu_set_t one;
@@ -180,7 +175,7 @@ static void (*const moves[])(void) = {limit_memory,      use_one_processor, chan
                                       enter_a_namespace, rename_the_host,   reboot,
                                       move_to_a_cgroup};
 
-START_TEST(another_process_context_has_its_own_answer) {
+TABLE_TEST(another_process_context_has_its_own_answer, moves) {
   cpu_set_t all;
   ck_assert(sched_getaffinity(0, sizeof all, &all) == 0);
   if ((_i == 1 && CPU_COUNT(&all) == 1) || (_i > 1 && !enter_own_namespaces())) {
@@ -190,7 +185,6 @@ START_TEST(another_process_context_has_its_own_answer) {
   ASSERT_PROBES_ONCE();
   ck_assert_uint_eq(probes_of(moves[_i], NULL), 1);
 }
-END_TEST
 
 static const struct {
   const char *keys;
@@ -201,7 +195,7 @@ static const struct {
              {"deed = crash", 10},
              {"deed = refuse", 10}};
 
-START_TEST(a_failure_is_remembered_only_briefly) {
+TABLE_TEST(a_failure_is_remembered_only_briefly, lives) {
   use_plugin(lives[_i].keys);
   ASSERT_PROBES_ONCE();
   seconds_ahead = lives[_i].seconds - 8;
@@ -209,35 +203,31 @@ START_TEST(a_failure_is_remembered_only_briefly) {
   seconds_ahead = lives[_i].seconds;
   ck_assert_uint_eq(probes(), 1);
 }
-END_TEST
 
-START_TEST(only_the_driver_that_failed_is_asked_again) {
+TEST(only_the_driver_that_failed_is_asked_again) {
   use_plugin("drivers = a,crash,b");
   ck_assert_uint_eq(probes(), 3);
   seconds_ahead = 10;
   ck_assert_uint_eq(probes(), 1);
 }
-END_TEST
 
 static const char *const uncached[] = {"variables = none", "probe = fresh", "probe = inline",
                                        "[anydev]\nprobe = fresh", "[anydev]\ncache = no"};
 
-START_TEST(some_answers_are_never_taken_from_it) {
+TABLE_TEST(some_answers_are_never_taken_from_it, uncached) {
   use_plugin(uncached[_i]);
   ASSERT_PROBES(1, 1);
 }
-END_TEST
 
 static void ask_afresh(void) {
   setenv("ANYDEV_PROBE", "fresh", 1);
 }
 
-START_TEST(a_fresh_answer_is_kept_and_clearing_drops_it) {
+TEST(a_fresh_answer_is_kept_and_clearing_drops_it) {
   ck_assert(probes_of(ask_afresh, NULL) == 1 && probes() == 0);
   ASSERT_OK(anydev_cache_clear());
   ASSERT_PROBES_ONCE();
 }
-END_TEST
 
 static void open_the_device(void) {
   anydev_default_queue(device_named("acme"));
@@ -245,15 +235,14 @@ static void open_the_device(void) {
 
 static const char *const openings[] = {"", "gone = yes", "on_open = exit-0"};
 
-START_TEST(an_answer_is_dropped_if_opening_fails_or_ends_the_process) {
+TABLE_TEST(an_answer_is_dropped_if_opening_fails_or_ends_the_process, openings) {
   use_plugin(openings[_i]);
   ASSERT_PROBES_ONCE();
   ck_assert_uint_eq(probes_of(NULL, open_the_device), 0);
   ASSERT_PROBES(_i > 0, 0);
 }
-END_TEST
 
-START_TEST(a_damaged_or_untrusted_entry_is_replaced) {
+TEST(a_damaged_or_untrusted_entry_is_replaced) {
   ASSERT_PROBES_ONCE();
   const char *path = only_entry();
   const char *name = path + strlen(scratch_path(""));
@@ -269,9 +258,8 @@ START_TEST(a_damaged_or_untrusted_entry_is_replaced) {
   ck_assert(chmod(scratch_path(".cache/anydev/probes"), 0777) == 0);
   ASSERT_PROBES(1, 1);
 }
-END_TEST
 
-START_TEST(a_write_removes_the_entries_that_have_expired) {
+TEST(a_write_removes_the_entries_that_have_expired) {
   ASSERT_PROBES_ONCE();
   const char *old = only_entry();
   ck_assert(utimensat(0, old, (struct timespec[]){{1, 0}, {1, 0}}, 0) == 0);
@@ -279,21 +267,7 @@ START_TEST(a_write_removes_the_entries_that_have_expired) {
   ASSERT_PROBES_ONCE();
   ck_assert_str_ne(only_entry(), old);
 }
-END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, start, NULL);
-  tcase_add_test(tests, a_warm_listing_is_the_same_and_loads_nothing);
-  ADD_TABLE_TEST(tests, a_declared_variable_counts_even_when_empty, variables);
-  tcase_add_test(tests, the_config_and_the_plugins_file_count);
-  tcase_add_loop_test(tests, a_watched_file_counts_when_it_comes_changes_or_goes, 0, 2);
-  tcase_add_test(tests, a_library_counts_once_it_can_be_found_and_when_it_is_rewritten);
-  ADD_TABLE_TEST(tests, another_process_context_has_its_own_answer, moves);
-  ADD_TABLE_TEST(tests, a_failure_is_remembered_only_briefly, lives);
-  tcase_add_test(tests, only_the_driver_that_failed_is_asked_again);
-  ADD_TABLE_TEST(tests, some_answers_are_never_taken_from_it, uncached);
-  tcase_add_test(tests, a_fresh_answer_is_kept_and_clearing_drops_it);
-  ADD_TABLE_TEST(tests, an_answer_is_dropped_if_opening_fails_or_ends_the_process, openings);
-  tcase_add_test(tests, a_damaged_or_untrusted_entry_is_replaced);
-  tcase_add_test(tests, a_write_removes_the_entries_that_have_expired);
 }

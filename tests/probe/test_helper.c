@@ -44,7 +44,7 @@ static const struct {
     {"stop-self", "timed out after 1500 ms"},
 };
 
-START_TEST(a_death_costs_only_its_own_devices_and_leaves_nothing_behind) {
+TABLE_TEST(a_death_costs_only_its_own_devices_and_leaves_nothing_behind, deaths) {
   use_config(format(UNRULY("bad") "deed = %s\n" UNRULY("good"), deaths[_i].deed));
   use_deadline_for(deaths[_i].reason);
   ck_assert(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0); // so that any orphan would come to us
@@ -55,44 +55,39 @@ START_TEST(a_death_costs_only_its_own_devices_and_leaves_nothing_behind) {
   ck_assert_int_eq(count_descriptors(), descriptors);
   assert_no_child();
 }
-END_TEST
 
-START_TEST(a_plugin_that_dies_while_it_is_loaded_is_named_too) {
+TEST(a_plugin_that_dies_while_it_is_loaded_is_named_too) {
   copy_file(UNRULY_PLUGIN, "crash.so");
   use_config("[plugin bad]\npath = crash.so\n");
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ASSERT_CONTAINS(skipped_named("bad")->reason, "crashed with SIGSEGV");
 }
-END_TEST
 
-START_TEST(harm_to_the_helper_itself_does_not_bring_the_plugin_inline) {
+LOOP_TEST(harm_to_the_helper_itself_does_not_bring_the_plugin_inline, 2) {
   use_config(format(UNRULY("bad") "deed = %s-parent hang\n", _i ? "stop" : "kill"));
   use_deadline_for(_i ? "timed out" : "");
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ASSERT_CONTAINS(skipped_named("bad")->reason, _i ? "stopped answering" : "helper was killed");
   assert_no_child();
 }
-END_TEST
 
 static const char *const nuisances[] = {"print", "scribble", "leave-a-trap", "spawn"};
 
-START_TEST(a_mere_nuisance_keeps_its_devices_and_reaches_no_file_of_ours) {
+TABLE_TEST(a_mere_nuisance_keeps_its_devices_and_reaches_no_file_of_ours, nuisances) {
   use_config(format(UNRULY("noisy") "deed = %s\n", nuisances[_i]));
   const char *ours = capture_stderr();
   ck_assert(dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 && dup2(STDERR_FILENO, 100) >= 0);
   ck_assert_str_eq(listed_ids(), "noisy:0 cpu:0");
   ck_assert_str_eq(read_file(ours, NULL), "");
 }
-END_TEST
 
-START_TEST(drivers_are_probed_side_by_side) {
+TEST(drivers_are_probed_side_by_side) {
   ck_assert(mkdir(scratch_path("here"), 0700) == 0);
   use_config(format(UNRULY("acme") "drivers = a,b,c\nrendezvous = %s\n", scratch_path("here")));
   ck_assert_str_eq(listed_ids(), "acme:0 acme:1 acme:2 cpu:0");
 }
-END_TEST
 
-START_TEST(more_drivers_than_can_run_at_once_are_all_probed) {
+TEST(more_drivers_than_can_run_at_once_are_all_probed) {
   const char *drivers = "d";
   for (int i = 1; i < 40; i++) {
     drivers = format("%s,d%d", drivers, i);
@@ -102,18 +97,16 @@ START_TEST(more_drivers_than_can_run_at_once_are_all_probed) {
   ASSERT_OK(anydev_device_count(&count));
   ck_assert_int_eq(count, 81);
 }
-END_TEST
 
-START_TEST(with_few_descriptors_the_helpers_take_turns) {
+TEST(with_few_descriptors_the_helpers_take_turns) {
   use_config(UNRULY("acme") "drivers = a,b,c,d,e,f,g,h,i,j,k,l,crash\n");
   rlim_t most = (rlim_t)count_descriptors() + 5;
   ck_assert(setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most}) == 0);
   ASSERT_CONTAINS(skipped_named("acme")->reason, "crash: crashed");
   ck_assert(!is_mapped("unruly"));
 }
-END_TEST
 
-START_TEST(a_deadline_too_short_to_begin_does_not_bring_the_plugin_inline) {
+TEST(a_deadline_too_short_to_begin_does_not_bring_the_plugin_inline) {
   const char *plugins = "";
   for (int i = 0; i < 40; i++) {
     plugins = format("%s" UNRULY("p%d") "deed = crash\n", plugins, i);
@@ -122,18 +115,16 @@ START_TEST(a_deadline_too_short_to_begin_does_not_bring_the_plugin_inline) {
   setenv("ANYDEV_PROBE_TIMEOUT_MS", "1", 1);
   ck_assert_str_eq(listed_ids(), "cpu:0");
 }
-END_TEST
 
-START_TEST(a_plugin_is_loaded_when_its_device_is_first_used) {
+TEST(a_plugin_is_loaded_when_its_device_is_first_used) {
   use_config(UNRULY("acme"));
   anydev_device *device = device_named("acme");
   ck_assert(!is_mapped("unruly") && is_mapped("libanydev_cpu"));
   ASSERT_OK(anydev_device_available_memory(device, &(uint64_t){0}));
   ck_assert(is_mapped("unruly"));
 }
-END_TEST
 
-START_TEST(a_plugin_that_has_gone_since_it_was_listed_is_a_clean_error) {
+TEST(a_plugin_that_has_gone_since_it_was_listed_is_a_clean_error) {
   const char *path = copy_file(UNRULY_PLUGIN, "acme.so");
   use_config("[plugin acme]\npath = acme.so\n");
   anydev_device *device = device_named("acme");
@@ -141,7 +132,6 @@ START_TEST(a_plugin_that_has_gone_since_it_was_listed_is_a_clean_error) {
   ASSERT_ERROR(anydev_alloc(device, ANYDEV_MEMORY_HOST, 1, &(void *){NULL}), BACKEND,
                "acme:0: cannot open");
 }
-END_TEST
 
 static void reap_everything(int signal_number) {
   (void)signal_number;
@@ -151,7 +141,7 @@ static void reap_everything(int signal_number) {
   errno = saved;
 }
 
-START_TEST(whatever_the_application_does_about_sigchld_a_death_is_named) {
+LOOP_TEST(whatever_the_application_does_about_sigchld_a_death_is_named, 3) {
   struct sigaction actions[] = {{.sa_handler = SIG_IGN},
                                 {.sa_handler = reap_everything},
                                 {.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDWAIT}};
@@ -162,13 +152,12 @@ START_TEST(whatever_the_application_does_about_sigchld_a_death_is_named) {
   ASSERT_CONTAINS(skipped_named("bad")->reason, "crashed with SIGTERM");
   assert_no_child();
 }
-END_TEST
 
 static void note_fork(void) {
   ck_abort_msg("the library forked");
 }
 
-START_TEST(it_neither_forks_nor_reaps_the_applications_children) {
+TEST(it_neither_forks_nor_reaps_the_applications_children) {
   use_config(UNRULY("acme"));
   pid_t child = fork();
   if (child == 0) _exit(7);
@@ -177,9 +166,8 @@ START_TEST(it_neither_forks_nor_reaps_the_applications_children) {
   int status;
   ck_assert(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);
 }
-END_TEST
 
-START_TEST(it_works_with_the_standard_files_closed) {
+LOOP_TEST(it_works_with_the_standard_files_closed, 2) {
   use_config(UNRULY("acme") "deed = print\n");
   for (int file = _i; file <= STDERR_FILENO; file++) {
     close(file);
@@ -187,25 +175,22 @@ START_TEST(it_works_with_the_standard_files_closed) {
   ck_assert_str_eq(listed_ids(), "acme:0 cpu:0");
   ck_assert(!is_mapped("unruly"));
 }
-END_TEST
 
 static const struct {
   const char *variable, *keys;
 } inline_ways[] = {{"inline", ""}, {"fresh", "probe = inline"}, {"", "[anydev]\nprobe = Inline"}};
 
-START_TEST(probing_is_inline_on_request) {
+TABLE_TEST(probing_is_inline_on_request, inline_ways) {
   setenv("ANYDEV_PROBE", inline_ways[_i].variable, 1);
   use_config(format(UNRULY("acme") "drivers = a,empty,b\n%s", inline_ways[_i].keys));
   ck_assert_str_eq(listed_ids(), "acme:0 acme:1 cpu:0");
   ck_assert(is_mapped("unruly"));
 }
-END_TEST
 
-START_TEST(bad_probe_settings_are_errors) {
+LOOP_TEST(bad_probe_settings_are_errors, 2) {
   setenv(_i ? "ANYDEV_PROBE" : "ANYDEV_PROBE_TIMEOUT_MS", "0", 1);
   ASSERT_ERROR(anydev_init(NULL), CONFIG, _i ? "cached, fresh or inline" : "a whole number from 1");
 }
-END_TEST
 
 // ---- Numbers after a failure
 
@@ -219,7 +204,7 @@ static const struct {
     {"a,crash", "acme:0,1", "acme:0"},
 };
 
-START_TEST(a_number_that_a_failure_may_have_shifted_is_an_error) {
+LOOP_TEST(a_number_that_a_failure_may_have_shifted_is_an_error, 2 * COUNT_OF(numberings)) {
   const char *selector = numberings[_i / 2].selector;
   const char *ids = numberings[_i / 2].ids;
   use_config(format(UNRULY("acme") "drivers = %s\n", numberings[_i / 2].drivers));
@@ -231,25 +216,4 @@ START_TEST(a_number_that_a_failure_may_have_shifted_is_an_error) {
   }
   ASSERT_ERROR(anydev_device_find(query, &(anydev_device *){NULL}), NO_DEVICE, "have shifted");
   ASSERT_ERROR(anydev_device_select(query, 0, NULL, 0, &(int){0}), NO_DEVICE, selector);
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, a_death_costs_only_its_own_devices_and_leaves_nothing_behind, deaths);
-  tcase_add_test(tests, a_plugin_that_dies_while_it_is_loaded_is_named_too);
-  tcase_add_loop_test(tests, harm_to_the_helper_itself_does_not_bring_the_plugin_inline, 0, 2);
-  ADD_TABLE_TEST(tests, a_mere_nuisance_keeps_its_devices_and_reaches_no_file_of_ours, nuisances);
-  tcase_add_test(tests, drivers_are_probed_side_by_side);
-  tcase_add_test(tests, more_drivers_than_can_run_at_once_are_all_probed);
-  tcase_add_test(tests, with_few_descriptors_the_helpers_take_turns);
-  tcase_add_test(tests, a_deadline_too_short_to_begin_does_not_bring_the_plugin_inline);
-  tcase_add_test(tests, a_plugin_is_loaded_when_its_device_is_first_used);
-  tcase_add_test(tests, a_plugin_that_has_gone_since_it_was_listed_is_a_clean_error);
-  tcase_add_loop_test(tests, whatever_the_application_does_about_sigchld_a_death_is_named, 0, 3);
-  tcase_add_test(tests, it_neither_forks_nor_reaps_the_applications_children);
-  tcase_add_loop_test(tests, it_works_with_the_standard_files_closed, 0, 2);
-  ADD_TABLE_TEST(tests, probing_is_inline_on_request, inline_ways);
-  tcase_add_loop_test(tests, bad_probe_settings_are_errors, 0, 2);
-  tcase_add_loop_test(tests, a_number_that_a_failure_may_have_shifted_is_an_error, 0,
-                      2 * COUNT_OF(numberings));
 }

@@ -41,7 +41,7 @@ static const struct {
               {"hang.so", "hang.so: timed out after 4000 ms"},
               {"other.so", "other.so: it is no OpenCL driver"}};
 
-START_TEST(a_healthy_driver_beside_a_broken_one_is_fully_usable) {
+TABLE_TEST(a_healthy_driver_beside_a_broken_one_is_fully_usable, broken) {
   setenv("ANYDEV_PROBE_TIMEOUT_MS", strstr(broken[_i].file, "hang") ? "4000" : "", 1);
   write_text("vendors/broken.icd", copy_file(UNRULY_PLUGIN, broken[_i].file));
   ck_assert_str_eq(listed_ids(), "opencl:0 cpu:0");
@@ -49,7 +49,6 @@ START_TEST(a_healthy_driver_beside_a_broken_one_is_fully_usable) {
   ASSERT_ERROR(anydev_device_find("opencl:0", &(anydev_device *){NULL}), NO_DEVICE, "shifted");
   run_a_kernel_on(device_named("opencl:cpu"));
 }
-END_TEST
 
 static const struct {
   const char *fault, *gpus;
@@ -59,15 +58,14 @@ static const struct {
               {"half", "", true},
               {"no-memory", "", true}};
 
-START_TEST(a_platform_that_fails_is_not_passed_over_in_silence) {
+TABLE_TEST(a_platform_that_fails_is_not_passed_over_in_silence, faults) {
   write_text("vendors/faulty.icd", FAULTY_ICD);
   setenv("OCL_FAULT", faults[_i].fault, 1);
   ck_assert_str_eq(selected_ids("gpu", 0), faults[_i].gpus);
   ck_assert(!anydev_device_find("opencl:0", &(anydev_device *){NULL}) != faults[_i].is_failure);
 }
-END_TEST
 
-START_TEST(an_icd_file_that_leads_nowhere_shifts_no_number) {
+TEST(an_icd_file_that_leads_nowhere_shifts_no_number) {
   write_text("vendors/absent.icd", "libno-such-driver.so\n");
   write_text("vendors/empty.icd", "");
   write_text("vendors/folder.icd/file", "");
@@ -75,7 +73,6 @@ START_TEST(an_icd_file_that_leads_nowhere_shifts_no_number) {
   ck_assert_str_eq(selected_ids("opencl:0,1", 0), "opencl:0");
   ASSERT_CONTAINS(skipped_named("opencl")->reason, "no such driver");
 }
-END_TEST
 
 static const char *path_of_pocl(void) {
   Dl_info library;
@@ -84,7 +81,7 @@ static const char *path_of_pocl(void) {
   return library.dli_fname;
 }
 
-START_TEST(a_driver_is_listed_once_however_it_is_named) {
+LOOP_TEST(a_driver_is_listed_once_however_it_is_named, 3) {
   ck_assert(symlink(path_of_pocl(), scratch_path("link.so")) == 0);
   if (_i != 1) write_text("vendors/a.icd", path_of_pocl());
   if (_i != 0) write_text("vendors/z.icd", scratch_path("link.so"));
@@ -92,27 +89,24 @@ START_TEST(a_driver_is_listed_once_however_it_is_named) {
   ASSERT_CONTAINS(skipped_named("opencl")->reason, "the same driver as ");
   run_a_kernel_on(device_named("opencl:0"));
 }
-END_TEST
 
-START_TEST(of_two_paths_to_a_driver_the_first_is_listed) {
+TEST(of_two_paths_to_a_driver_the_first_is_listed) {
   write_text("vendors/a.icd", copy_file(FAULTY_ICD, "driver.so"));
   write_text("vendors/z.icd", scratch_path("vendors/../driver.so"));
   ck_assert_str_eq(selected_ids("gpu", 0), "opencl:0 opencl:1");
 }
-END_TEST
 
-START_TEST(a_copy_of_a_driver_is_another_driver) {
+TEST(a_copy_of_a_driver_is_another_driver) {
   write_text("vendors/a.icd", FAULTY_ICD);
   write_text("vendors/b.icd", copy_file(FAULTY_ICD, "copy.so"));
   ck_assert_str_eq(selected_ids("gpu", 0), "opencl:0 opencl:1 opencl:2 opencl:3");
 }
-END_TEST
 
 static const struct {
   const char *vendor, *address;
 } places[] = {{"amd", "0000:c1:03.1"}, {"nvidia", "0010:c1:03.1"}};
 
-START_TEST(a_vendors_own_query_identifies_a_card) {
+TABLE_TEST(a_vendors_own_query_identifies_a_card, places) {
   setenv("OCL_FAULT", places[_i].vendor, 1);
   write_text("vendors/a.icd", FAULTY_ICD);
   write_text("vendors/b.icd", copy_file(FAULTY_ICD, "copy.so"));
@@ -121,16 +115,14 @@ START_TEST(a_vendors_own_query_identifies_a_card) {
   ck_assert_int_eq(anydev_device_get_info(device_named("opencl:1"))->duplicate_of, -1);
   ck_assert_int_eq(anydev_device_get_info(device_named("opencl:3"))->duplicate_of, 1);
 }
-END_TEST
 
-START_TEST(only_the_driver_that_is_used_is_loaded) {
+TEST(only_the_driver_that_is_used_is_loaded) {
   setenv("OCL_ICD_VENDORS", ICD_FOLDER "/pocl+oclgrind", 1);
   ck_assert_str_eq(listed_ids(), "opencl:0 opencl:1 cpu:0");
   ck_assert(!is_mapped("libpocl") && !is_mapped("liboclgrind"));
   run_a_kernel_on(device_named("opencl:0"));
   ck_assert(!is_mapped("libpocl") && is_mapped("liboclgrind") && !is_mapped("libOpenCL"));
 }
-END_TEST
 
 static const struct {
   const char *vendors, *vendor_path, *file_names, *keys;
@@ -141,7 +133,7 @@ static const struct {
             {ICD_FOLDER "/none", "", ":libpocl.so.2:", ""},
             {ICD_FOLDER "/pocl", "", "", "loader = libOpenCL.so.1"}};
 
-START_TEST(the_loaders_variables_are_honoured) {
+TABLE_TEST(the_loaders_variables_are_honoured, ways) {
   ck_assert(chdir(scratch_path("")) == 0);
   setenv("OCL_ICD_VENDORS", ways[_i].vendors, 1);
   setenv("OPENCL_VENDOR_PATH", ways[_i].vendor_path, 1);
@@ -151,9 +143,8 @@ START_TEST(the_loaders_variables_are_honoured) {
   ck_assert(anydev_default_queue(device_named("opencl:0")));
   ck_assert(is_mapped("libOpenCL") == (ways[_i].keys[0] != '\0'));
 }
-END_TEST
 
-START_TEST(the_cache_follows_icd_files_and_the_drivers_variables) {
+LOOP_TEST(the_cache_follows_icd_files_and_the_drivers_variables, 5) {
   if (_i == 4) use_config("[plugin opencl]\nenabled = yes\nloader = libOpenCL.so.1\n");
   if (_i == 4) write_text("vendors/pocl.icd", "libpocl.so.2\n");
   list_in_another_process();
@@ -165,28 +156,15 @@ START_TEST(the_cache_follows_icd_files_and_the_drivers_variables) {
   const char *expected[] = {"opencl:1", "opencl:0 opencl:1", "", "", ""};
   ck_assert_str_eq(selected_ids("opencl:cpu", 0), expected[_i]);
 }
-END_TEST
 
-START_TEST(open_refuses_a_device_that_is_not_the_listed_one) {
+TEST(open_refuses_a_device_that_is_not_the_listed_one) {
   setenv("POCL_DEVICES", "pthread", 1);
   anydev_device *device = device_named("opencl");
   setenv("POCL_DEVICES", "basic", 1);
   ASSERT_ERROR(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 1, &(void *){NULL}), NO_DEVICE,
                "opencl:0: the device is not the one that was listed");
 }
-END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, start, NULL);
-  ADD_TABLE_TEST(tests, a_healthy_driver_beside_a_broken_one_is_fully_usable, broken);
-  ADD_TABLE_TEST(tests, a_platform_that_fails_is_not_passed_over_in_silence, faults);
-  tcase_add_test(tests, an_icd_file_that_leads_nowhere_shifts_no_number);
-  tcase_add_loop_test(tests, a_driver_is_listed_once_however_it_is_named, 0, 3);
-  tcase_add_test(tests, of_two_paths_to_a_driver_the_first_is_listed);
-  tcase_add_test(tests, a_copy_of_a_driver_is_another_driver);
-  ADD_TABLE_TEST(tests, a_vendors_own_query_identifies_a_card, places);
-  tcase_add_test(tests, only_the_driver_that_is_used_is_loaded);
-  ADD_TABLE_TEST(tests, the_loaders_variables_are_honoured, ways);
-  tcase_add_loop_test(tests, the_cache_follows_icd_files_and_the_drivers_variables, 0, 5);
-  tcase_add_test(tests, open_refuses_a_device_that_is_not_the_listed_one);
 }

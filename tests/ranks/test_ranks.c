@@ -50,7 +50,7 @@ static const struct {
     {"[anydev]\ndevice_selector = a:1;a:3\n" FAKE("a") "devices = 4", "*", "a:1 a:3 a:1 a:3 a:1"},
 };
 
-START_TEST(ranks_go_round_the_distinct_hardware_of_the_best_type) {
+TABLE_TEST(ranks_go_round_the_distinct_hardware_of_the_best_type, spreads) {
   use_config(spreads[_i].config);
   const char *ids = id_for(spreads[_i].selector, 0);
   for (int rank = 1; rank < 5; rank++) {
@@ -58,18 +58,16 @@ START_TEST(ranks_go_round_the_distinct_hardware_of_the_best_type) {
   }
   ck_assert_str_eq(ids, spreads[_i].ids);
 }
-END_TEST
 
-START_TEST(a_failed_gpu_driver_leaves_the_cpu_unless_a_gpu_is_asked_for) {
+TEST(a_failed_gpu_driver_leaves_the_cpu_unless_a_gpu_is_asked_for) {
   use_config(FAKE("a") "fail = enumerate");
   ck_assert_str_eq(id_for("*", 1), "cpu:0");
   anydev_device *device = anydev_default_device();
   ASSERT_ERROR(anydev_device_for_rank("gpu", 1, &device), NO_DEVICE, "the driver is on strike");
   ck_assert_ptr_null(device);
 }
-END_TEST
 
-START_TEST(only_the_ranks_device_is_opened_and_only_by_its_use) {
+TEST(only_the_ranks_device_is_opened_and_only_by_its_use) {
   use_config(cards_seen_twice);
   anydev_device *device;
   ASSERT_OK(anydev_device_for_rank("*", 2, &device));
@@ -79,9 +77,8 @@ START_TEST(only_the_ranks_device_is_opened_and_only_by_its_use) {
   ASSERT_OK(anydev_device_sync(device));
   ck_assert_int_eq(fake()->opens, 1);
 }
-END_TEST
 
-START_TEST(wrong_arguments_are_refused) {
+TEST(wrong_arguments_are_refused) {
   use_config("");
   anydev_device *device;
   ASSERT_ERROR(anydev_device_for_rank("*", -2, &device), INVALID_ARGUMENT, "-2 is negative");
@@ -89,17 +86,15 @@ START_TEST(wrong_arguments_are_refused) {
   ASSERT_ERROR(anydev_device_for_rank("*", 0, NULL), INVALID_ARGUMENT, "device is NULL");
   ASSERT_ERROR(anydev_device_for_rank("gpuu", 0, &device), CONFIG, "gpuu");
 }
-END_TEST
 
 // ---- From a launcher to a rank
 
-START_TEST(a_process_with_no_launcher_has_rank_0) {
+TEST(a_process_with_no_launcher_has_rank_0) {
   use_config(cards_seen_twice);
   ck_assert_str_eq(launchers_choice(), "a:0");
 }
-END_TEST
 
-START_TEST(a_launcher_wins_over_those_that_may_have_started_it) {
+TABLE_TEST(a_launcher_wins_over_those_that_may_have_started_it, variables) {
   use_config(cards_seen_twice);
   setenv(variables[_i], "6", 1);
   for (size_t outer = (size_t)_i + 1; outer < COUNT_OF(variables); outer++) {
@@ -108,9 +103,8 @@ START_TEST(a_launcher_wins_over_those_that_may_have_started_it) {
   setenv("SLURM_TASK_PID", format("%d", getppid()), 1);
   ck_assert_str_eq(launchers_choice(), "a:2");
 }
-END_TEST
 
-START_TEST(slurm_wins_in_a_process_that_it_started_itself) {
+TEST(slurm_wins_in_a_process_that_it_started_itself) {
   use_config(cards_seen_twice);
   setenv("SLURM_TASK_PID", format("%d", getpid()), 1);
   setenv("LOCAL_RANK", "1", 1);
@@ -119,19 +113,17 @@ START_TEST(slurm_wins_in_a_process_that_it_started_itself) {
   setenv("SLURM_LOCALID", "3", 1);
   ck_assert_str_eq(launchers_choice(), "a:3");
 }
-END_TEST
 
-START_TEST(an_empty_variable_is_unset) {
+TEST(an_empty_variable_is_unset) {
   use_config(cards_seen_twice);
   setenv("LOCAL_RANK", "", 1);
   setenv(OPEN_MPI, "3", 1);
   ck_assert_str_eq(launchers_choice(), "a:3");
 }
-END_TEST
 
 static const char *const bad_ranks[] = {"-1", "one", "1x", "1.0", "0x1", " ", "2147483648"};
 
-START_TEST(a_bad_rank_is_an_error_that_names_its_variable) {
+TABLE_TEST(a_bad_rank_is_an_error_that_names_its_variable, bad_ranks) {
   use_config(cards_seen_twice);
   setenv(OPEN_MPI, bad_ranks[_i], 1);
   setenv("SLURM_LOCALID", "0", 1);
@@ -139,16 +131,14 @@ START_TEST(a_bad_rank_is_an_error_that_names_its_variable) {
   ASSERT_ERROR(anydev_device_for_rank("*", ANYDEV_RANK_FROM_LAUNCHER, &device), CONFIG,
                format(OPEN_MPI ": a local rank is a number from 0, not \"%s\"", bad_ranks[_i]));
 }
-END_TEST
 
-START_TEST(a_given_rank_ignores_the_launcher) {
+TEST(a_given_rank_ignores_the_launcher) {
   use_config(cards_seen_twice);
   setenv("LOCAL_RANK", "junk", 1);
   ck_assert_str_eq(id_for("*", 2147483647), "a:3");
 }
-END_TEST
 
-START_TEST(the_log_gives_the_choice_and_where_the_rank_came_from) {
+TEST(the_log_gives_the_choice_and_where_the_rank_came_from) {
   use_config(cards_seen_twice);
   setenv("ANYDEV_VERBOSE", "1", 1);
   setenv("MPI_LOCALRANKID", "5", 1);
@@ -160,19 +150,8 @@ START_TEST(the_log_gives_the_choice_and_where_the_rank_came_from) {
   ASSERT_CONTAINS(log, "local rank 5 (from MPI_LOCALRANKID) gets a:1, one of 4 for \"*\"");
   ASSERT_CONTAINS(log, "local rank 2 (from the caller) gets b:2, one of 4 for \"b\"");
 }
-END_TEST
 
 void add_tests(TCase *tests) {
+  (void)tests;
   leave_any_job();
-  ADD_TABLE_TEST(tests, ranks_go_round_the_distinct_hardware_of_the_best_type, spreads);
-  tcase_add_test(tests, a_failed_gpu_driver_leaves_the_cpu_unless_a_gpu_is_asked_for);
-  tcase_add_test(tests, only_the_ranks_device_is_opened_and_only_by_its_use);
-  tcase_add_test(tests, wrong_arguments_are_refused);
-  tcase_add_test(tests, a_process_with_no_launcher_has_rank_0);
-  ADD_TABLE_TEST(tests, a_launcher_wins_over_those_that_may_have_started_it, variables);
-  tcase_add_test(tests, slurm_wins_in_a_process_that_it_started_itself);
-  tcase_add_test(tests, an_empty_variable_is_unset);
-  ADD_TABLE_TEST(tests, a_bad_rank_is_an_error_that_names_its_variable, bad_ranks);
-  tcase_add_test(tests, a_given_rank_ignores_the_launcher);
-  tcase_add_test(tests, the_log_gives_the_choice_and_where_the_rank_came_from);
 }

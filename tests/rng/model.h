@@ -1,7 +1,6 @@
 // The engines written plainly, one value at a time, with no code from the library. Philox is
 // Random123's.
-#ifndef ANYDEV_TESTS_RNG_MODEL_H
-#define ANYDEV_TESTS_RNG_MODEL_H
+#pragma once
 
 #include <anydev/rng.h>
 #include <stdbool.h>
@@ -43,5 +42,3 @@ anydev_status submit_draw(anydev_queue *queue, anydev_rng *rng, struct draw draw
 // Every kind of value, with ranges that are wide, narrow, lopsided and across zero.
 extern const struct draw all_draws[];
 extern const size_t draw_count;
-
-#endif

@@ -33,7 +33,7 @@ static void assert_follows(anydev_device *device, anydev_rng *rng, struct model 
   ck_assert_msg(!difference, "%s", difference);
 }
 
-START_TEST(a_seed_may_have_any_number_of_words) {
+LOOP_TEST(a_seed_may_have_any_number_of_words, ENGINE_COUNT) {
   static const size_t lengths[] = {0, 1, 2, 3, 6, 7, 623, 624, 625, 2000};
   uint32_t seed[2000];
   for (uint32_t i = 0; i < COUNT_OF(seed); i++) {
@@ -44,9 +44,8 @@ START_TEST(a_seed_may_have_any_number_of_words) {
     assert_follows(cpu(), engine_of(_i, lengths[i] ? seed : NULL, lengths[i]), &model);
   }
 }
-END_TEST
 
-START_TEST(skips_add_up_beyond_64_bits) {
+LOOP_TEST(skips_add_up_beyond_64_bits, ENGINE_COUNT) {
   anydev_rng *stepwise = engine_of(_i, NULL, 0);
   anydev_rng *at_once = engine_of(_i, NULL, 0);
   for (int i = 0; i < 4; i++) {
@@ -62,9 +61,8 @@ START_TEST(skips_add_up_beyond_64_bits) {
   const uint32_t *first = drawn(cpu(), engine_of(_i, NULL, 0), all_draws[0], 700);
   ck_assert((memcmp(first, expected, 2800) == 0) == (_i == ANYDEV_RNG_MCG59));
 }
-END_TEST
 
-START_TEST(each_device_has_default_engines_that_start_at_1_and_are_reseeded_together) {
+TEST(each_device_has_default_engines_that_start_at_1_and_are_reseeded_together) {
   use_config(FAKE("acme"));
   anydev_device *acme = device_named("acme");
   struct model kept[ENGINE_COUNT];
@@ -84,7 +82,6 @@ START_TEST(each_device_has_default_engines_that_start_at_1_and_are_reseeded_toge
     assert_follows(acme, anydev_default_rng(acme, engine), &kept[engine]);
   }
 }
-END_TEST
 
 static const struct draw bad_draws[] = {
     {UNIFORMS, false, 1, 1},        {UNIFORMS, false, 2, 1},
@@ -98,7 +95,7 @@ static const struct draw bad_draws[] = {
     {NORMALS, true, 0, 3e307},      {NORMALS, true, 0, NAN},
 };
 
-START_TEST(a_bad_call_says_why_and_takes_no_value) {
+LOOP_TEST(a_bad_call_says_why_and_takes_no_value, ENGINE_COUNT) {
   use_config(FAKE("acme"));
   anydev_queue *queue = anydev_default_queue(cpu());
   anydev_rng *rng = engine_of(_i, NULL, 0);
@@ -126,9 +123,8 @@ START_TEST(a_bad_call_says_why_and_takes_no_value) {
   struct model model = model_of((anydev_rng_engine)_i, NULL, 0);
   assert_follows(cpu(), rng, &model);
 }
-END_TEST
 
-START_TEST(bad_handles_and_engines_are_refused) {
+TEST(bad_handles_and_engines_are_refused) {
   anydev_rng *rng;
   ASSERT_ERROR(anydev_rng_create(cpu(), 3, NULL, 0, &rng), INVALID_ARGUMENT, "not a random-number");
   ASSERT_ERROR(anydev_rng_create(NULL, 0, NULL, 0, &rng), INVALID_ARGUMENT, "device is NULL");
@@ -138,9 +134,8 @@ START_TEST(bad_handles_and_engines_are_refused) {
   ck_assert(!rng && !anydev_default_rng(NULL, 0) && !anydev_default_rng(cpu(), 3));
   ASSERT_OK(anydev_rng_destroy(NULL));
 }
-END_TEST
 
-START_TEST(a_call_that_runs_out_of_memory_takes_no_value) {
+TEST(a_call_that_runs_out_of_memory_takes_no_value) {
   use_config(FAKE("acme"));
   anydev_device *acme = device_named("acme");
   anydev_rng *rng = anydev_default_rng(acme, ANYDEV_RNG_MT19937);
@@ -151,7 +146,6 @@ START_TEST(a_call_that_runs_out_of_memory_takes_no_value) {
   struct model model = model_of(ANYDEV_RNG_MT19937, NULL, 0);
   assert_follows(acme, rng, &model);
 }
-END_TEST
 
 enum { THREADS = 4, CALLS = 200, CUT = 37, SHARE = CALLS * CUT };
 
@@ -175,7 +169,7 @@ static int compare_words(const void *left, const void *right) {
   return memcmp(left, right, sizeof(uint32_t));
 }
 
-START_TEST(threads_share_an_engine_without_loss_or_repeat) {
+LOOP_TEST(threads_share_an_engine_without_loss_or_repeat, ENGINE_COUNT) {
   uint32_t *out = allocate(cpu(), ANYDEV_MEMORY_SHARED, sizeof *out * THREADS * SHARE);
   pthread_t threads[THREADS];
   struct taker takers[THREADS];
@@ -191,7 +185,6 @@ START_TEST(threads_share_an_engine_without_loss_or_repeat) {
   qsort(serial, THREADS * SHARE, sizeof *out, compare_words);
   ck_assert(memcmp(out, serial, sizeof *out * THREADS * SHARE) == 0);
 }
-END_TEST
 
 static void *keep_skipping(void *rng) {
   for (;;) {
@@ -201,7 +194,7 @@ static void *keep_skipping(void *rng) {
   return NULL;
 }
 
-START_TEST(a_forked_child_can_use_an_engine_that_another_thread_was_using) {
+TEST(a_forked_child_can_use_an_engine_that_another_thread_was_using) {
   anydev_rng *rng = engine_of(ANYDEV_RNG_MT19937, NULL, 0);
   pthread_t thread;
   ck_assert(pthread_create(&thread, NULL, keep_skipping, rng) == 0);
@@ -217,10 +210,9 @@ START_TEST(a_forked_child_can_use_an_engine_that_another_thread_was_using) {
   }
   ck_assert(pthread_cancel(thread) == 0 && pthread_join(thread, NULL) == 0);
 }
-END_TEST
 
 // Every bound is passed by chance less than once in 100,000 seeds.
-START_TEST(normals_pass_tests_of_their_distribution) {
+LOOP_TEST(normals_pass_tests_of_their_distribution, 2 * ENGINE_COUNT) {
   enum { COUNT = 1 << 22, BINS = 1024 };
   struct draw draw = {NORMALS, _i % 2, 3, 2};
   const void *values = drawn(cpu(), engine_of(_i / 2, &(uint32_t){2026}, 1), draw, COUNT);
@@ -254,17 +246,4 @@ START_TEST(normals_pass_tests_of_their_distribution) {
     ck_assert_msg(fabs(surplus) < 2.5 * sqrt(COUNT), "it fails Kolmogorov's test at bin %d", i);
   }
   ck_assert_double_eq_tol(chi_squared, BINS - 1, 4.8 * sqrt(2.0 * BINS));
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, a_seed_may_have_any_number_of_words, 0, ENGINE_COUNT);
-  tcase_add_loop_test(tests, skips_add_up_beyond_64_bits, 0, ENGINE_COUNT);
-  tcase_add_test(tests, each_device_has_default_engines_that_start_at_1_and_are_reseeded_together);
-  tcase_add_loop_test(tests, a_bad_call_says_why_and_takes_no_value, 0, ENGINE_COUNT);
-  tcase_add_test(tests, bad_handles_and_engines_are_refused);
-  tcase_add_test(tests, a_call_that_runs_out_of_memory_takes_no_value);
-  tcase_add_loop_test(tests, threads_share_an_engine_without_loss_or_repeat, 0, ENGINE_COUNT);
-  tcase_add_test(tests, a_forked_child_can_use_an_engine_that_another_thread_was_using);
-  tcase_add_loop_test(tests, normals_pass_tests_of_their_distribution, 0, 2 * ENGINE_COUNT);
 }

@@ -58,7 +58,7 @@ static void check_fill(fill_function *fill, struct stream *stream, struct model 
   if (out[count * size] != 0x5a || (offset && out[-1] != 0x5a)) ck_abort_msg("it wrote outside");
 }
 
-START_TEST(every_kind_of_value_is_right_however_the_calls_are_cut) {
+LOOP_TEST(every_kind_of_value_is_right_however_the_calls_are_cut, PATH_COUNT) {
   static const size_t counts[] = {1, 2, 3, 15, 227, 255, 256, 257, 623, 624, 1025, 4097, MOST};
   static const uint32_t seed[] = {0x123, 0x234, 0xffffff00, 0xffffffff};
   fill_function *fill = path(_i);
@@ -71,10 +71,9 @@ START_TEST(every_kind_of_value_is_right_however_the_calls_are_cut) {
     }
   }
 }
-END_TEST
 
 // A state may end in any number of zeros, lie halfway between two floats, or be tiny.
-START_TEST(mcg59_floats_round_correctly_whatever_the_seed) {
+LOOP_TEST(mcg59_floats_round_correctly_whatever_the_seed, PATH_COUNT) {
   fill_function *fill = path(_i);
   for (int zeros = 0; fill && zeros < 59; zeros++) {
     for (int bits = 1; bits <= 59 - zeros; bits++) {
@@ -89,10 +88,9 @@ START_TEST(mcg59_floats_round_correctly_whatever_the_seed) {
     }
   }
 }
-END_TEST
 
 // MCG59's first word is the top of its seed, so any word can be had.
-START_TEST(normals_are_accurate_from_the_centre_to_the_last_word) {
+LOOP_TEST(normals_are_accurate_from_the_centre_to_the_last_word, PATH_COUNT) {
   fill_function *fill = path(_i);
   for (double distance = 0; fill && distance < 0x1p31; distance += 1 + distance / 200) { // NOLINT
     uint32_t near = (uint32_t)distance;
@@ -105,11 +103,4 @@ START_TEST(normals_are_accurate_from_the_centre_to_the_last_word) {
       check_fill(fill, &stream, &model, (struct draw){NORMALS, i % 2, 0, 1}, 0, 1, false);
     }
   }
-}
-END_TEST
-
-void add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, every_kind_of_value_is_right_however_the_calls_are_cut, 0, PATH_COUNT);
-  tcase_add_loop_test(tests, mcg59_floats_round_correctly_whatever_the_seed, 0, PATH_COUNT);
-  tcase_add_loop_test(tests, normals_are_accurate_from_the_centre_to_the_last_word, 0, PATH_COUNT);
 }

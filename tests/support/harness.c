@@ -179,13 +179,19 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
   return remove(path);
 }
 
+TCase *all_tests(void) {
+  static TCase *tests;
+  if (!tests) tests = tcase_create("all");
+  return tests;
+}
+
 int main(void) {
   if (!mkdtemp(root)) return EXIT_FAILURE;
   Suite *suite = suite_create(program_invocation_short_name);
-  TCase *tests = tcase_create("all");
+  TCase *tests = all_tests();
   tcase_set_timeout(tests, 120);
   tcase_add_checked_fixture(tests, isolate_test, NULL);
-  add_tests(tests);
+  if (add_tests) add_tests(tests);
   suite_add_tcase(suite, tests);
   SRunner *runner = srunner_create(suite);
   srunner_run_all(runner, CK_ENV);

@@ -1,7 +1,6 @@
 // What the libcheck programs share. Each test runs in its own process, so it starts the library
 // afresh, with its own scratch folder as HOME and none of the machine's settings.
-#ifndef ANYDEV_TESTS_HARNESS_H
-#define ANYDEV_TESTS_HARNESS_H
+#pragma once
 
 #include <anydev/anydev.h>
 #include <check.h>
@@ -13,8 +12,21 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-// Each program defines this.
-void add_tests(TCase *tests);
+// Each of these defines a test and adds it. The last two run once for each value of `_i`.
+#define TEST(name) LOOP_TEST(name, 1)
+#define TABLE_TEST(name, table) LOOP_TEST(name, COUNT_OF(table))
+#define LOOP_TEST(name, count)                                   \
+  static void name(int _i);                                      \
+  __attribute__((constructor)) static void add_##name(void) {    \
+    static const TTest test = {#name, name, __FILE__, __LINE__}; \
+    tcase_add_loop_test(all_tests(), &test, 0, (int)(count));    \
+  }                                                              \
+  static void name(int _i CK_ATTRIBUTE_UNUSED)
+
+TCase *all_tests(void);
+
+// A program may define this to set itself up, or to add tests from START_TEST on a condition.
+__attribute__((weak)) void add_tests(TCase *tests);
 
 #define ADD_TABLE_TEST(tests, test, table) tcase_add_loop_test(tests, test, 0, COUNT_OF(table))
 
@@ -56,5 +68,3 @@ anydev_kernel *host_kernel(anydev_device *device, anydev_host_function function,
 
 // Sends stderr to a file, and returns its path.
 const char *capture_stderr(void);
-
-#endif

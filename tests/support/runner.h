@@ -1,6 +1,5 @@
 // Running behaviours under libcheck. They share a process, since starting a real driver is slow.
-#ifndef ANYDEV_TESTS_RUNNER_H
-#define ANYDEV_TESTS_RUNNER_H
+#pragma once
 
 #include <check.h>
 
@@ -14,5 +13,3 @@ void runner_check(const struct behaviour *behaviour, anydev_device *device);
 
 // Runs and frees the suite, and returns an exit status. Running no case is a failure.
 int runner_run(Suite *suite);
-
-#endif

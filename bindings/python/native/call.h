@@ -1,6 +1,5 @@
 // Crossing between Python and the library: the GIL, errors and arguments.
-#ifndef ANYDEV_BINDINGS_PYTHON_NATIVE_CALL_H
-#define ANYDEV_BINDINGS_PYTHON_NATIVE_CALL_H
+#pragma once
 
 #include <Python.h>
 #include <anydev/anydev.h>
@@ -53,5 +52,3 @@ int as_u64(PyObject *number, void *value);
 // An entry of a table of the module's functions.
 #define FUNCTION(name, convention) \
   { #name, name, METH_##convention, NULL }
-
-#endif

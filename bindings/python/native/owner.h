@@ -2,8 +2,7 @@
 //
 // The news that anydev has finished comes on any thread, in a callback that must not call anydev.
 // Dropping a reference there could run any destructor, so it waits for the end of a call.
-#ifndef ANYDEV_BINDINGS_PYTHON_NATIVE_OWNER_H
-#define ANYDEV_BINDINGS_PYTHON_NATIVE_OWNER_H
+#pragma once
 
 #include <Python.h>
 
@@ -20,5 +19,3 @@ void owner_end_import(struct owner *node, void *pointer);
 void owner_collect(void);
 
 extern unsigned threads_submitting; // in calls that were given addresses; under the GIL
-
-#endif

@@ -1,5 +1,4 @@
 // Finding and setting the current device.
-#include "cli/bench/give_up.h"
 #include "cli/bench/small_calls.h"
 #include "cli/bench/tested_device.h"
 

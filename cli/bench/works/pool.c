@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/os/thread.h"
-#include "cli/bench/give_up.h"
 #include "cli/bench/small_calls.h"
 #include "cli/bench/tested_device.h"
 

@@ -1,7 +1,6 @@
 // Copies to and from the host, and between two routes to one piece of hardware.
 #include <stdio.h>
 
-#include "base/macros.h"
 #include "cli/bench/give_up.h"
 #include "cli/bench/inputs.h"
 #include "cli/bench/job.h"

@@ -3,7 +3,6 @@
 
 #include "base/os/supervisor.h"
 #include "core/probe/helper/supervisor.h"
-#include "core/probe/request.h"
 
 enum { MAX_REQUEST_BYTES = 64 << 20 };
 

@@ -4,10 +4,7 @@
 
 #include "base/os/supervisor.h"
 #include "base/os/surroundings.h"
-#include "base/text.h"
-#include "core/probe/answer.h"
 #include "core/probe/helper/worker.h"
-#include "core/probe/request.h"
 
 static struct slice last_line(const char *text) {
   struct slice rest = slice_trim(slice_of(text));

@@ -2,13 +2,9 @@
 
 #include <string.h>
 
-#include "base/os/lock.h"
 #include "base/os/no_unloading.h" // so that the answer can name every library that it depends on
 #include "core/common/locks.h"
-#include "core/plugin/plugin.h"
-#include "core/probe/answer.h"
 #include "core/probe/inquiry.h"
-#include "core/probe/request.h"
 
 // So that the outcome fits, however much came before it.
 enum { ROOM_FOR_OUTCOME = 16 << 10 };

@@ -1,6 +1,5 @@
 // The process that a driver may harm.
-#ifndef ANYDEV_CORE_PROBE_HELPER_WORKER_H
-#define ANYDEV_CORE_PROBE_HELPER_WORKER_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -21,5 +20,3 @@ struct probe_job {
 
 // Loads the plugin and its driver, and records what they say.
 void run_probe_job(void *job);
-
-#endif

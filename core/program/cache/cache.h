@@ -1,6 +1,5 @@
 // Building through the kernel cache.
-#ifndef ANYDEV_CORE_PROGRAM_CACHE_CACHE_H
-#define ANYDEV_CORE_PROGRAM_CACHE_CACHE_H
+#pragma once
 
 #include "anydev/plugin.h"
 #include "core/config/cache_settings.h"
@@ -11,5 +10,3 @@ void cache_configure(const struct cache_settings *settings);
 // Gives what program_build would. Whatever goes wrong with the cache is only logged.
 anydev_status cache_build(anydev_device *device, const anydev_plugin_source *source,
                           anydev_program **program);
-
-#endif

@@ -1,9 +1,6 @@
 // Taking the comments out of source text, so that what they say is not taken for a directive.
-#ifndef ANYDEV_CORE_PROGRAM_CACHE_COMMENTS_H
-#define ANYDEV_CORE_PROGRAM_CACHE_COMMENTS_H
+#pragma once
 
 // Overwrites with spaces each comment that every compiler would take for one, and leaves the rest.
 // Continued lines must have been joined.
 void comments_blank(char *text);
-
-#endif

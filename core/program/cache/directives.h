@@ -2,8 +2,7 @@
 //
 // It is no preprocessor. It takes no notice of conditions or strings, so it finds all that a
 // compiler would and perhaps more. Where it cannot be sure of that, it fails and says why.
-#ifndef ANYDEV_CORE_PROGRAM_CACHE_DIRECTIVES_H
-#define ANYDEV_CORE_PROGRAM_CACHE_DIRECTIVES_H
+#pragma once
 
 #include "anydev/anydev.h"
 #include "base/text.h"
@@ -15,5 +14,3 @@ anydev_status directives_find_includes(char *text, directive_visitor visit, void
 
 // Visits each folder that the options add to the search.
 anydev_status directives_find_folders(const char *options, directive_visitor visit, void *context);
-
-#endif

@@ -1,6 +1,5 @@
 // The kernel cache's files: their names, their form, and which go when there are too many.
-#ifndef ANYDEV_CORE_PROGRAM_CACHE_ENTRY_H
-#define ANYDEV_CORE_PROGRAM_CACHE_ENTRY_H
+#pragma once
 
 #include "base/hash.h"
 #include "base/os/store.h"
@@ -19,5 +18,3 @@ anydev_status entry_read(const struct store *store, struct digest key, uint64_t 
 // Also evicts the least recently used entries, until all fit in `max_bytes`.
 anydev_status entry_write(const struct store *store, struct digest key, uint64_t max_bytes,
                           struct slice saved);
-
-#endif

@@ -1,7 +1,6 @@
 // The files that a build might include. We find them ourselves, since asking a compiler would start
 // one.
-#ifndef ANYDEV_CORE_PROGRAM_CACHE_INCLUDES_H
-#define ANYDEV_CORE_PROGRAM_CACHE_INCLUDES_H
+#pragma once
 
 #include "anydev/plugin.h"
 #include "base/buffer.h"
@@ -11,5 +10,3 @@
 // them.
 anydev_status includes_describe(const anydev_plugin_source *source, struct buffer *inputs,
                                 struct buffer *file_states);
-
-#endif

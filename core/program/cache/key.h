@@ -1,6 +1,5 @@
 // Everything that decides what a build gives, as one hash.
-#ifndef ANYDEV_CORE_PROGRAM_CACHE_KEY_H
-#define ANYDEV_CORE_PROGRAM_CACHE_KEY_H
+#pragma once
 
 #include "anydev/plugin.h"
 #include "base/hash.h"
@@ -13,5 +12,3 @@ struct cache_key {
 // Fails, saying why, if the build depends on something that a key cannot cover.
 anydev_status cache_key_compute(anydev_device *device, const anydev_plugin_source *source,
                                 struct cache_key *key);
-
-#endif

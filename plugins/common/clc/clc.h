@@ -6,8 +6,7 @@
 // which the work-item functions read their answers.
 //
 // All memory comes from one arena, and an error jumps straight out to clc_run, which frees it.
-#ifndef ANYDEV_PLUGINS_COMMON_CLC_CLC_H
-#define ANYDEV_PLUGINS_COMMON_CLC_CLC_H
+#pragma once
 
 #include <setjmp.h>
 
@@ -177,5 +176,3 @@ struct tokens clc_lex(struct clc *clc, const char *text, const char *file);
 // An integer constant expression, in which any name counts as 0 if `allows_names` (expression.c).
 int64_t clc_evaluate(struct clc *clc, const struct token *start, const struct token *end,
                      bool allows_names);
-
-#endif

@@ -3,8 +3,7 @@
 // Each kernel becomes an `extern "C" __global__` function of the name that `symbol` gives. It takes
 // the kernel's own parameters, and then a clc_cuda_geometry. In place of a pointer to local memory
 // it takes a uint32_t: an offset into the dynamic shared memory, aligned to CLC_LOCAL_ALIGNMENT.
-#ifndef ANYDEV_PLUGINS_COMMON_CLC_CUDA_H
-#define ANYDEV_PLUGINS_COMMON_CLC_CUDA_H
+#pragma once
 
 #include "plugins/common/clc/embedded.h"
 #include "plugins/common/host.h"
@@ -41,5 +40,3 @@ struct clc_cuda_program {
 anydev_status clc_translate_for_cuda(const char *source, const char *options,
                                      struct clc_cuda_program *program);
 void clc_cuda_program_free(struct clc_cuda_program *program);
-
-#endif

@@ -1,6 +1,5 @@
 // Defining and expanding macros, for the preprocessor.
-#ifndef ANYDEV_PLUGINS_COMMON_CLC_MACRO_H
-#define ANYDEV_PLUGINS_COMMON_CLC_MACRO_H
+#pragma once
 
 #include "plugins/common/clc/clc.h"
 
@@ -22,5 +21,3 @@ struct token macro_next(struct stream *stream);
 
 // Expands some tokens on their own. The result ends with a TOKEN_END that `count` leaves out.
 struct tokens macro_expand(struct stream stream, struct tokens tokens);
-
-#endif

@@ -4,8 +4,7 @@
 // form regions, and each region is a loop over the work-items. Nothing is taken on trust: where a
 // condition cannot be shown to be the same for all, each work-item tests it, and those that go
 // another way sleep until the others come to the same place.
-#ifndef ANYDEV_PLUGINS_COMMON_CLC_SPLIT_H
-#define ANYDEV_PLUGINS_COMMON_CLC_SPLIT_H
+#pragma once
 
 #include "plugins/common/clc/clc.h"
 
@@ -100,5 +99,3 @@ void split_mark_names(struct clc *clc);
 
 // Whether an expression has no effect, reads no memory, and is the same for the whole group.
 bool split_is_uniform(const struct split *split, struct token *start, const struct token *end);
-
-#endif

@@ -1,6 +1,5 @@
 // What several kernels share.
-#ifndef CORPUS_COMMON_H
-#define CORPUS_COMMON_H
+#pragma once
 
 #define PASTE_TOKENS(a, b) a##b
 #define PASTE(a, b) PASTE_TOKENS(a, b)
@@ -26,5 +25,3 @@
   }
 
 #define PLUS(a, b) ((a) + (b))
-
-#endif

@@ -2,8 +2,7 @@
 //
 // The fake has two devices and no GPU behind them: it copies and fills, and runs no kernel. It ends
 // the process with a "violation" for a call that the real driver forbids or punishes.
-#ifndef ANYDEV_TESTS_CUDA_CONTROL_H
-#define ANYDEV_TESTS_CUDA_CONTROL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -40,5 +39,3 @@ struct fake_cuda_control {
   int events_created;
   int peers_enabled;
 };
-
-#endif

@@ -1,6 +1,5 @@
 // What the parts of the fake libcuda share. One lock covers all of it.
-#ifndef ANYDEV_TESTS_CUDA_DRIVER_H
-#define ANYDEV_TESTS_CUDA_DRIVER_H
+#pragma once
 
 #include "cli/bench/cuda_calls.h"
 #include "control.h"
@@ -71,5 +70,3 @@ char *resolve(cu_address address, size_t size, enum place *place);
 void submit_kernel(cu_stream stream, cu_module module);
 cu_context context_of(cu_stream stream);
 void require_unused(const void *module, cu_address start, size_t size);
-
-#endif

@@ -1,7 +1,6 @@
 // What the fuzz targets share. Each is linked with libFuzzer by tools/fuzz, and otherwise with
 // replay.c, which runs it on its seeds.
-#ifndef ANYDEV_FUZZ_H
-#define ANYDEV_FUZZ_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -22,5 +21,3 @@ void fuzz_touch(const char *text);
 // For targets in plugins/: sets `core` to a host that keeps the last failure's message.
 void fuzz_stand_in_for_core(void);
 extern char fuzz_failure[4096];
-
-#endif

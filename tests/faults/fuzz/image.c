@@ -6,7 +6,7 @@
 
 #include "fuzz.h"
 #include "plugins/common/spirv.h"
-#include "plugins/cuda/bundle.h"
+#include "plugins/cuda/saved_code.h"
 
 static bool is_accepted(anydev_status status) {
   REQUIRE(status == ANYDEV_OK || (status == ANYDEV_ERROR_BUILD && fuzz_failure[0]));
@@ -58,7 +58,7 @@ static void check_ptx(const char *text) {
 static void check_kernels(struct slice kernels) {
   struct clc_cuda_kernel kernel;
   anydev_param params[ANYDEV_MAX_ARGS];
-  while (kernels.length && is_accepted(bundle_read_kernel(&kernels, &kernel, params))) {
+  while (kernels.length && is_accepted(saved_code_read_kernel(&kernels, &kernel, params))) {
     fuzz_touch(kernel.name);
     fuzz_touch(kernel.symbol);
     for (size_t i = 0; i < kernel.param_count; i++) {
@@ -67,14 +67,14 @@ static void check_kernels(struct slice kernels) {
   }
 }
 
-static void check_bundle(struct slice saved) {
-  struct bundle bundle;
-  if (!is_bundle(saved) || !is_accepted(bundle_read(saved, &bundle))) return;
-  check_cubin(bundle.cubin);
-  check_ptx(bundle.ptx.start);
-  check_kernels(bundle.kernels);
+static void check_saved_code(struct slice saved) {
+  struct saved_code code;
+  if (!is_saved_code(saved) || !is_accepted(saved_code_read(saved, &code))) return;
+  check_cubin(code.cubin);
+  check_ptx(code.ptx.start);
+  check_kernels(code.kernels);
   struct buffer written = {0};
-  REQUIRE(bundle_write(&bundle, &written) == ANYDEV_OK && written.size == saved.length);
+  REQUIRE(saved_code_write(&code, &written) == ANYDEV_OK && written.size == saved.length);
   buffer_free(&written);
 }
 
@@ -85,7 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   check_spirv(image);
   check_cubin(image);
   check_ptx(text);
-  check_bundle(image);
+  check_saved_code(image);
   free(text);
   return 0;
 }

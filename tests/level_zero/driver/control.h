@@ -10,8 +10,7 @@
 //   ZE_TEST_INTEGRATED     if set, its devices use the host's memory
 //   ZE_TEST_TIMER_BITS     how many its timestamps have (default 32)
 //   ZE_TEST_USABLE_MEMORY  if set, it has the usable-memory extension
-#ifndef ANYDEV_TEST_DRIVER_CONTROL_H
-#define ANYDEV_TEST_DRIVER_CONTROL_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -34,5 +33,3 @@ struct driver_control {
   atomic_long violations, live_objects, live_bytes, resident_bytes;
   atomic_long events_created, barriers, list_syncs, new_inits, spirv_builds;
 };
-
-#endif

@@ -1,6 +1,5 @@
 // What the parts of the test driver share. One lock covers all of its state.
-#ifndef ANYDEV_TEST_DRIVER_DRIVER_H
-#define ANYDEV_TEST_DRIVER_DRIVER_H
+#pragma once
 
 #include <level_zero/ze_ddi.h>
 #include <level_zero/zes_ddi.h>
@@ -100,5 +99,3 @@ ze_result_t driver_init_drivers(uint32_t *count, ze_driver_handle_t *drivers, co
 ze_result_t driver_get(uint32_t *count, ze_driver_handle_t *drivers);
 ze_result_t device_get(ze_driver_handle_t driver, uint32_t *count, ze_device_handle_t *out);
 ze_result_t list_synchronize(ze_command_list_handle_t list, uint64_t timeout_ns);
-
-#endif

@@ -6,7 +6,7 @@
 
 #include "level_zero/on_test_driver/rig.h"
 
-START_TEST(every_device_is_described_in_every_api_version) {
+TABLE_TEST(every_device_is_described_in_every_api_version, api_versions) {
   configure(api_versions[_i], "");
   ck_assert_str_eq(listed_ids(), "level_zero:0 level_zero:1 cpu:0");
   const anydev_device_info *first = anydev_device_get_info(device_named("level_zero:0"));
@@ -21,9 +21,8 @@ START_TEST(every_device_is_described_in_every_api_version) {
   ck_assert_str_eq(selected_ids("uuid=7e570000-0000-0000-0000-000000000001", 0), "level_zero:1");
   ck_assert_int_eq(driver->violations, 0);
 }
-END_TEST
 
-START_TEST(newer_calls_are_used_only_when_the_driver_has_them) {
+LOOP_TEST(newer_calls_are_used_only_when_the_driver_has_them, 3) {
   // The old loader's parameter check refuses the in-order flag.
   bool is_checked = _i != 2;
   if (!is_checked) unsetenv("ZE_ENABLE_PARAMETER_VALIDATION");
@@ -35,7 +34,6 @@ START_TEST(newer_calls_are_used_only_when_the_driver_has_them) {
   ck_assert_int_eq(driver->list_syncs > 0, is_new && has_new_loader());
   ck_assert_int_eq(driver->new_inits > 0, is_new && has_new_loader());
 }
-END_TEST
 
 static const struct {
   int api_minor;
@@ -43,7 +41,7 @@ static const struct {
 } memory_queries[] = {
     {3, "UNUSED"}, {3, "ZES_ENABLE_SYSMAN"}, {15, "ZE_TEST_USABLE_MEMORY"}, {15, "UNUSED"}};
 
-START_TEST(free_memory_comes_from_whichever_query_there_is) {
+TABLE_TEST(free_memory_comes_from_whichever_query_there_is, memory_queries) {
   // The new loader's lifetime check does not know the handles of memory modules.
   unsetenv("ZE_ENABLE_HANDLE_LIFETIME");
   setenv(memory_queries[_i].variable, "1", 1);
@@ -55,9 +53,8 @@ START_TEST(free_memory_comes_from_whichever_query_there_is) {
   ck_assert_uint_eq(bytes, is_known ? DRIVER_MEMORY_BYTES - (8 << 20) : ANYDEV_UNKNOWN_BYTES);
   ck_assert_int_eq(driver->violations, 0);
 }
-END_TEST
 
-START_TEST(a_lost_device_stays_lost_and_spares_its_neighbour) {
+LOOP_TEST(a_lost_device_stays_lost_and_spares_its_neighbour, 2) {
   start(_i ? 15 : 3, "");
   void *word = allocate(device, ANYDEV_MEMORY_DEVICE, 4);
   ASSERT_OK(anydev_fill(queue, word, "", 1, 4));
@@ -73,7 +70,6 @@ START_TEST(a_lost_device_stays_lost_and_spares_its_neighbour) {
   ASSERT_OK(anydev_fill(healthy, word, &(uint32_t){3}, 4, 4));
   ck_assert_uint_eq(word_at(healthy, word), 3);
 }
-END_TEST
 
 static const struct {
   const char *variable, *value, *keys, *reason;
@@ -83,17 +79,16 @@ static const struct {
     {"ZE_TEST_DEVICES", "0", "", "found no GPU"},
 };
 
-START_TEST(with_no_loader_driver_or_gpu_the_plugin_is_skipped) {
+TABLE_TEST(with_no_loader_driver_or_gpu_the_plugin_is_skipped, absences) {
   setenv(absences[_i].variable, absences[_i].value, 1);
   configure(3, absences[_i].keys);
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ASSERT_CONTAINS(skipped_named("level_zero")->reason, absences[_i].reason);
 }
-END_TEST
 
 // ---- The test driver's own checks
 
-START_TEST(the_test_driver_refuses_what_a_gpu_might) {
+TEST(the_test_driver_refuses_what_a_gpu_might) {
   start(3, "");
   capture_stderr();
   ze_device_compute_properties_t untyped = {0};
@@ -107,14 +102,4 @@ START_TEST(the_test_driver_refuses_what_a_gpu_might) {
   int ending;
   ck_assert(waitpid(child, &ending, 0) == child && WIFSIGNALED(ending) &&
             WTERMSIG(ending) == SIGSEGV);
-}
-END_TEST
-
-void add_devices_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, every_device_is_described_in_every_api_version, api_versions);
-  tcase_add_loop_test(tests, newer_calls_are_used_only_when_the_driver_has_them, 0, 3);
-  ADD_TABLE_TEST(tests, free_memory_comes_from_whichever_query_there_is, memory_queries);
-  tcase_add_loop_test(tests, a_lost_device_stays_lost_and_spares_its_neighbour, 0, 2);
-  ADD_TABLE_TEST(tests, with_no_loader_driver_or_gpu_the_plugin_is_skipped, absences);
-  tcase_add_test(tests, the_test_driver_refuses_what_a_gpu_might);
 }

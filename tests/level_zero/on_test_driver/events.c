@@ -3,7 +3,7 @@
 
 #include "level_zero/on_test_driver/rig.h"
 
-START_TEST(time_is_right_across_the_counters_wrap) {
+TABLE_TEST(time_is_right_across_the_counters_wrap, api_versions) {
   start(api_versions[_i], "");
   ASSERT_OK(anydev_queue_create(device, ANYDEV_QUEUE_PROFILING, &queue));
   anydev_event *before = record(queue);
@@ -17,9 +17,8 @@ START_TEST(time_is_right_across_the_counters_wrap) {
       api_versions[_i] == 0 ? ticks * 83 : ticks * 1000000000 / DRIVER_TICKS_PER_SECOND;
   ck_assert(elapsed + 1 >= expected && elapsed <= expected + 1);
 }
-END_TEST
 
-START_TEST(an_earlier_event_on_another_queue_is_not_taken_for_a_wrap) {
+TEST(an_earlier_event_on_another_queue_is_not_taken_for_a_wrap) {
   start(3, "");
   anydev_queue *other;
   ASSERT_OK(anydev_queue_create(device, ANYDEV_QUEUE_PROFILING, &queue));
@@ -30,7 +29,6 @@ START_TEST(an_earlier_event_on_another_queue_is_not_taken_for_a_wrap) {
   usleep(2000);
   ASSERT_ERROR(anydev_event_elapsed(late, early, &(uint64_t){0}), INVALID_ARGUMENT, "before");
 }
-END_TEST
 
 // With 22 bits, the counter wraps every 350 ms.
 static void start_with_short_timer(void) {
@@ -43,7 +41,7 @@ static void see_finish(anydev_event *event, bool by_sync) {
   ASSERT_OK(by_sync ? anydev_queue_sync(queue) : anydev_event_wait(event, ANYDEV_FOREVER));
 }
 
-START_TEST(time_is_right_over_several_wraps_and_long_afterwards) {
+LOOP_TEST(time_is_right_over_several_wraps_and_long_afterwards, 2) {
   start_with_short_timer();
   anydev_event *before = record(queue);
   see_finish(before, _i);
@@ -57,10 +55,9 @@ START_TEST(time_is_right_over_several_wraps_and_long_afterwards) {
       (driver->timestamps[1] - driver->timestamps[0]) * 1000000000 / DRIVER_TICKS_PER_SECOND;
   ck_assert(elapsed + 2 >= expected && elapsed <= expected + 2);
 }
-END_TEST
 
 // As with a long kernel between them, the second event happens long after it was recorded.
-START_TEST(a_time_whose_wraps_are_not_known_is_refused) {
+TEST(a_time_whose_wraps_are_not_known_is_refused) {
   start_with_short_timer();
   anydev_event *before = record(queue);
   anydev_event *after = record(queue);
@@ -69,9 +66,8 @@ START_TEST(a_time_whose_wraps_are_not_known_is_refused) {
   ASSERT_ERROR(anydev_event_elapsed(before, after, &(uint64_t){0}), UNSUPPORTED,
                "wraps every 0.35");
 }
-END_TEST
 
-START_TEST(events_are_recycled_and_pools_added_as_needed) {
+TEST(events_are_recycled_and_pools_added_as_needed) {
   start(3, "");
   anydev_event *events[200];
   for (int round = 0; round < 10; round++) {
@@ -86,13 +82,4 @@ START_TEST(events_are_recycled_and_pools_added_as_needed) {
     }
   }
   ck_assert(driver->events_created <= 201 && driver->violations == 0);
-}
-END_TEST
-
-void add_events_tests(TCase *tests) {
-  ADD_TABLE_TEST(tests, time_is_right_across_the_counters_wrap, api_versions);
-  tcase_add_test(tests, an_earlier_event_on_another_queue_is_not_taken_for_a_wrap);
-  tcase_add_loop_test(tests, time_is_right_over_several_wraps_and_long_afterwards, 0, 2);
-  tcase_add_test(tests, a_time_whose_wraps_are_not_known_is_refused);
-  tcase_add_test(tests, events_are_recycled_and_pools_added_as_needed);
 }

@@ -2,7 +2,7 @@
 #include "conformance/spirv_iota.h"
 #include "level_zero/on_test_driver/rig.h"
 
-START_TEST(an_allocation_above_the_usual_limit_works_in_kernels) {
+TEST(an_allocation_above_the_usual_limit_works_in_kernels) {
   start(3, "");
   size_t size = DRIVER_MAX_ALLOC_BYTES + 4096;
   anydev_program *program = load(device, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota);
@@ -12,18 +12,16 @@ START_TEST(an_allocation_above_the_usual_limit_works_in_kernels) {
     ck_assert_uint_eq(word_at(queue, last), 5);
   }
 }
-END_TEST
 
-START_TEST(large_allocations_can_be_switched_off) {
+TEST(large_allocations_can_be_switched_off) {
   start(3, "large_allocations = No");
   ASSERT_ERROR(
       anydev_alloc(device, ANYDEV_MEMORY_DEVICE, DRIVER_MAX_ALLOC_BYTES + 1, &(void *){NULL}),
       TOO_LARGE, "limit");
   allocate(device, ANYDEV_MEMORY_DEVICE, DRIVER_MAX_ALLOC_BYTES);
 }
-END_TEST
 
-START_TEST(memory_that_would_be_unsafe_in_the_pool_is_emulated) {
+LOOP_TEST(memory_that_would_be_unsafe_in_the_pool_is_emulated, 2) {
   if (_i) setenv("ZE_TEST_INTEGRATED", "1", 1);
   start(3, "");
   anydev_device *second = device_named("level_zero:1");
@@ -32,9 +30,8 @@ START_TEST(memory_that_would_be_unsafe_in_the_pool_is_emulated) {
   allocate(second, ANYDEV_MEMORY_SHARED, 4);
   ck_assert_int_eq(driver->violations, 0);
 }
-END_TEST
 
-START_TEST(idle_memory_is_freed_at_once_while_a_launch_is_queued) {
+TEST(idle_memory_is_freed_at_once_while_a_launch_is_queued) {
   start(3, "");
   anydev_program *program = load(device, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota);
   uint32_t *out = allocate(device, ANYDEV_MEMORY_DEVICE, 4);
@@ -50,20 +47,10 @@ START_TEST(idle_memory_is_freed_at_once_while_a_launch_is_queued) {
   ck_assert(driver->violations == 0 && driver->live_bytes == needed);
   ck_assert_uint_eq(word_at(queue, out), 5);
 }
-END_TEST
 
-START_TEST(memory_that_cannot_be_resident_is_not_handed_out) {
+TEST(memory_that_cannot_be_resident_is_not_handed_out) {
   start(3, "");
   driver->refuses_residency = true;
   ASSERT_ERROR(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 4, &(void *){NULL}), OUT_OF_MEMORY, "");
   ck_assert_int_eq(driver->live_bytes, 0);
-}
-END_TEST
-
-void add_memory_tests(TCase *tests) {
-  tcase_add_test(tests, an_allocation_above_the_usual_limit_works_in_kernels);
-  tcase_add_test(tests, large_allocations_can_be_switched_off);
-  tcase_add_loop_test(tests, memory_that_would_be_unsafe_in_the_pool_is_emulated, 0, 2);
-  tcase_add_test(tests, idle_memory_is_freed_at_once_while_a_launch_is_queued);
-  tcase_add_test(tests, memory_that_cannot_be_resident_is_not_handed_out);
 }

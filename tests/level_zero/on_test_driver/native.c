@@ -8,7 +8,7 @@ static int copy_first_word_to_second(void *list, void *words) {
   return (int)zeCommandListAppendMemoryCopy(list, (uint32_t *)words + 1, words, 4, NULL, 0, NULL);
 }
 
-START_TEST(a_native_call_is_ordered_like_a_launch) {
+TEST(a_native_call_is_ordered_like_a_launch) {
   start(3, "");
   allocate(device, ANYDEV_MEMORY_DEVICE, 12);
   uint32_t *words = allocate(device, ANYDEV_MEMORY_DEVICE, 12);
@@ -25,13 +25,12 @@ START_TEST(a_native_call_is_ordered_like_a_launch) {
   ASSERT_OK(anydev_copy(queue, words + 2, words + 1, 4));
   ck_assert_uint_eq(word_at(queue, words + 2), 7);
 }
-END_TEST
 
 static void free_foreign_memory(void *pointer) {
   ck_assert(!zeMemFree(native_device().context, pointer));
 }
 
-START_TEST(foreign_memory_and_a_foreign_list_can_be_imported) {
+TEST(foreign_memory_and_a_foreign_list_can_be_imported) {
   start(3, "");
   anydev_native_device native = native_device();
   ze_device_mem_alloc_desc_t memory = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
@@ -65,7 +64,6 @@ START_TEST(foreign_memory_and_a_foreign_list_can_be_imported) {
   free_foreign_memory(theirs);
   ck_assert(!zeCommandListDestroy(list) && driver->violations == 0);
 }
-END_TEST
 
 static void count_release(void *count) {
   ++*(int *)count;
@@ -79,7 +77,7 @@ static char *import_host_memory(char *address, size_t size, int *releases) {
   return pointer;
 }
 
-START_TEST(imports_may_overlap_and_are_released_after_their_work) {
+TEST(imports_may_overlap_and_are_released_after_their_work) {
   start(3, "");
   ze_host_mem_alloc_desc_t how = {.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
   void *memory;
@@ -108,9 +106,8 @@ START_TEST(imports_may_overlap_and_are_released_after_their_work) {
   ASSERT_ERROR(anydev_memory_import(device, &own, &memory), INVALID_ARGUMENT,
                "anydev allocated it");
 }
-END_TEST
 
-START_TEST(an_import_that_has_ended_may_be_freed_while_a_launch_is_queued) {
+TEST(an_import_that_has_ended_may_be_freed_while_a_launch_is_queued) {
   start(3, "");
   anydev_program *program = load(device, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota);
   ze_host_mem_alloc_desc_t how = {.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
@@ -122,12 +119,4 @@ START_TEST(an_import_that_has_ended_may_be_freed_while_a_launch_is_queued) {
       launch_iota(queue, program, anydev_range_1d(1), allocate(device, ANYDEV_MEMORY_DEVICE, 4)));
   ck_assert_int_eq(releases, 1);
   free_foreign_memory(memory);
-}
-END_TEST
-
-void add_native_tests(TCase *tests) {
-  tcase_add_test(tests, a_native_call_is_ordered_like_a_launch);
-  tcase_add_test(tests, foreign_memory_and_a_foreign_list_can_be_imported);
-  tcase_add_test(tests, imports_may_overlap_and_are_released_after_their_work);
-  tcase_add_test(tests, an_import_that_has_ended_may_be_freed_while_a_launch_is_queued);
 }

@@ -5,7 +5,7 @@
 #include "conformance/spirv_iota.h"
 #include "level_zero/on_test_driver/rig.h"
 
-START_TEST(a_binary_reloads_natively_or_else_from_its_spirv) {
+TEST(a_binary_reloads_natively_or_else_from_its_spirv) {
   start(3, "");
   const void *binary;
   size_t size;
@@ -24,7 +24,6 @@ START_TEST(a_binary_reloads_natively_or_else_from_its_spirv) {
                                      NULL, &(anydev_program *){NULL}),
                BUILD, "INVALID_NATIVE_BINARY");
 }
-END_TEST
 
 static long spirv_builds_for_source(const char *selector) {
   static const char source[] = "kernel void nothing(global int *out) {}";
@@ -34,7 +33,7 @@ static long spirv_builds_for_source(const char *selector) {
   return driver->spirv_builds - before;
 }
 
-START_TEST(the_cache_tells_models_and_addressing_modes_apart) {
+TEST(the_cache_tells_models_and_addressing_modes_apart) {
   start(3, "[plugin narrow]\npath = " LEVEL_ZERO_PLUGIN "\nlarge_allocations = no");
   static const char *const selectors[] = {"level_zero:0", "level_zero:1", "narrow:0"};
   for (size_t i = 0; i < COUNT_OF(selectors); i++) {
@@ -42,9 +41,8 @@ START_TEST(the_cache_tells_models_and_addressing_modes_apart) {
     ck_assert_int_eq(spirv_builds_for_source(selectors[i]), 0);
   }
 }
-END_TEST
 
-START_TEST(too_many_groups_are_refused) {
+TEST(too_many_groups_are_refused) {
   start(3, "");
   anydev_program *program = load(device, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota);
   ASSERT_ERROR(launch_iota(queue, program, anydev_range_2d(1, 65536), NULL), TOO_LARGE,
@@ -54,9 +52,8 @@ START_TEST(too_many_groups_are_refused) {
   ASSERT_ERROR(launch_iota(queue, program, (anydev_range){1, {1ULL << 32}, {256}}, NULL), TOO_LARGE,
                "4294967296 work-items");
 }
-END_TEST
 
-START_TEST(a_kernel_has_its_own_group_limit) {
+LOOP_TEST(a_kernel_has_its_own_group_limit, 2) {
   start(_i ? 15 : 3, "");
   anydev_kernel *kernel = build_kernel(
       "kernel void heavy(global uint *out) { *out = get_local_size(0); }", "", "heavy");
@@ -69,9 +66,8 @@ START_TEST(a_kernel_has_its_own_group_limit) {
   ck_assert_uint_eq(result_of(kernel, anydev_range_1d(64)), 16); // the driver suggests 32
   ck_assert_int_eq(driver->violations, 0);
 }
-END_TEST
 
-START_TEST(too_many_bytes_of_arguments_are_refused) {
+TEST(too_many_bytes_of_arguments_are_refused) {
   start(3, "");
   anydev_kernel *kernel = build_kernel(
       "typedef struct { char bytes[1017]; } big;\n"
@@ -82,9 +78,8 @@ START_TEST(too_many_bytes_of_arguments_are_refused) {
                              (anydev_arg[]){ANYDEV_PTR(NULL), ANYDEV_VALUE(big)}, 2),
                TOO_LARGE, "1025 bytes of arguments");
 }
-END_TEST
 
-START_TEST(get_work_dim_counts_dimensions_of_size_1) {
+TEST(get_work_dim_counts_dimensions_of_size_1) {
   static const char source[] =
       "uint dims(void) { return get_work_dim(); }\n"
       "kernel void other(global uint *out) { *out = 99; }\n"
@@ -100,32 +95,29 @@ START_TEST(get_work_dim_counts_dimensions_of_size_1) {
   }
   ck_assert_int_eq(driver->spirv_builds, 1 + 2 * 2);
 }
-END_TEST
 
 // ---- The compiler
 
-START_TEST(ocloc_is_never_loaded_into_the_application) {
+LOOP_TEST(ocloc_is_never_loaded_into_the_application, 2) {
   setenv("ANYDEV_PROBE", _i ? "inline" : "fresh", 1);
   start(3, "");
   build_kernel("kernel void k() {}", "", "k");
   ck_assert(!dlopen("libocloc.so", RTLD_LAZY | RTLD_NOLOAD));
 }
-END_TEST
 
-START_TEST(a_crash_of_the_compiler_is_a_build_error) {
+LOOP_TEST(a_crash_of_the_compiler_is_a_build_error, 2) {
   start(3, "compiler = " CRASHING_OCLOC);
   if (_i) signal(SIGCHLD, SIG_IGN);
   ASSERT_ERROR(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, "kernel void k() {}", 0, NULL,
                                      &(anydev_program *){NULL}),
                BUILD, _i ? "anydev-ocloc" : "signal 9");
 }
-END_TEST
 
 static const char *const quoted_options[] = {"-I \"%s\" -DB=\"1 + 2\"", "-I\"%s\" -D \"B=1 + 2\"",
                                              "\"-I%s\"\n\"-DB=1 + 2\"",
                                              "\"-I\" \"%s\" -DB=\"sizeof \\\"a \\\"\""};
 
-START_TEST(options_are_quoted_as_on_the_cpu) {
+TABLE_TEST(options_are_quoted_as_on_the_cpu, quoted_options) {
   start(3, "");
   write_text("my headers/a.h", "#define A 40\n");
   anydev_kernel *kernel =
@@ -133,27 +125,12 @@ START_TEST(options_are_quoted_as_on_the_cpu) {
                    format(quoted_options[_i], scratch_path("my headers")), "k");
   ck_assert_uint_eq(result_of(kernel, anydev_range_1d(1)), 45);
 }
-END_TEST
 
-START_TEST(without_ocloc_source_is_unsupported_and_spirv_works) {
+TEST(without_ocloc_source_is_unsupported_and_spirv_works) {
   start(3, "compiler = libocloc.so.999");
   ck_assert(!(anydev_device_get_info(device)->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C)));
   ASSERT_ERROR(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, "kernel void k() {}", 0, NULL,
                                      &(anydev_program *){NULL}),
                UNSUPPORTED, "give SPIR-V, or install libocloc");
   load(device, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota);
-}
-END_TEST
-
-void add_programs_tests(TCase *tests) {
-  tcase_add_test(tests, a_binary_reloads_natively_or_else_from_its_spirv);
-  tcase_add_test(tests, the_cache_tells_models_and_addressing_modes_apart);
-  tcase_add_test(tests, too_many_groups_are_refused);
-  tcase_add_loop_test(tests, a_kernel_has_its_own_group_limit, 0, 2);
-  tcase_add_test(tests, too_many_bytes_of_arguments_are_refused);
-  tcase_add_test(tests, get_work_dim_counts_dimensions_of_size_1);
-  tcase_add_loop_test(tests, ocloc_is_never_loaded_into_the_application, 0, 2);
-  tcase_add_loop_test(tests, a_crash_of_the_compiler_is_a_build_error, 0, 2);
-  ADD_TABLE_TEST(tests, options_are_quoted_as_on_the_cpu, quoted_options);
-  tcase_add_test(tests, without_ocloc_source_is_unsupported_and_spirv_works);
 }

@@ -65,11 +65,3 @@ anydev_native_device native_device(void) {
   ck_assert_str_eq(native.api, "level_zero");
   return native;
 }
-
-void add_tests(TCase *tests) {
-  add_devices_tests(tests);
-  add_events_tests(tests);
-  add_memory_tests(tests);
-  add_programs_tests(tests);
-  add_native_tests(tests);
-}

@@ -1,6 +1,5 @@
 // What is particular to the Level Zero plugin, on our test driver under the real loader.
-#ifndef ANYDEV_TESTS_LEVEL_ZERO_RIG_H
-#define ANYDEV_TESTS_LEVEL_ZERO_RIG_H
+#pragma once
 
 #include "level_zero/driver/control.h"
 #include "support/harness.h"
@@ -25,11 +24,3 @@ anydev_kernel *build_kernel(const char *source, const char *options, const char 
 uint32_t result_of(anydev_kernel *kernel, anydev_range range);
 
 anydev_native_device native_device(void);
-
-void add_devices_tests(TCase *tests);
-void add_events_tests(TCase *tests);
-void add_memory_tests(TCase *tests);
-void add_programs_tests(TCase *tests);
-void add_native_tests(TCase *tests);
-
-#endif

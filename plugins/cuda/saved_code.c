@@ -1,6 +1,6 @@
-// A bundle's fields are a version and three parts. A part or a string is followed by 1 to 8 NULs
+// Its fields are a version and three parts. A part or a string is followed by 1 to 8 NULs
 // that end on a multiple of 8, since the driver takes PTX as a C string and a cubin where it lies.
-#include "plugins/cuda/bundle.h"
+#include "plugins/cuda/saved_code.h"
 
 #include <inttypes.h>
 
@@ -26,20 +26,20 @@ static void put_string(struct buffer *buffer, const char *text) {
   put_padded(buffer, slice_of(text ? text : ""));
 }
 
-bool is_bundle(struct slice binary) {
+bool is_saved_code(struct slice binary) {
   return saved_open(binary, MARK, &(struct saved){0});
 }
 
-anydev_status bundle_write(const struct bundle *bundle, struct buffer *binary) {
+anydev_status saved_code_write(const struct saved_code *code, struct buffer *binary) {
   saved_begin(binary, MARK, 0);
   wire_put_number(binary, VERSION);
-  put_padded(binary, bundle->cubin);
-  put_padded(binary, bundle->ptx);
-  put_padded(binary, bundle->kernels);
+  put_padded(binary, code->cubin);
+  put_padded(binary, code->ptx);
+  put_padded(binary, code->kernels);
   return buffer_status(binary);
 }
 
-anydev_status bundle_read(struct slice binary, struct bundle *bundle) {
+anydev_status saved_code_read(struct slice binary, struct saved_code *code) {
   struct saved saved;
   if (!saved_open(binary, MARK, &saved)) return fail_damaged_binary();
   uint64_t version = wire_get_number(&saved.fields);
@@ -48,13 +48,13 @@ anydev_status bundle_read(struct slice binary, struct bundle *bundle) {
                 "the saved program has format %" PRIu64 ", and this plugin reads %d; rebuild it",
                 version, VERSION);
   }
-  bundle->cubin = get_padded(&saved.fields);
-  bundle->ptx = get_padded(&saved.fields);
-  bundle->kernels = get_padded(&saved.fields);
+  code->cubin = get_padded(&saved.fields);
+  code->ptx = get_padded(&saved.fields);
+  code->kernels = get_padded(&saved.fields);
   return saved_close(&saved);
 }
 
-void bundle_write_kernel(const struct clc_cuda_kernel *kernel, struct buffer *kernels) {
+void saved_code_write_kernel(const struct clc_cuda_kernel *kernel, struct buffer *kernels) {
   put_string(kernels, kernel->name);
   put_string(kernels, kernel->symbol);
   for (int i = 0; i < 3; i++) {
@@ -67,8 +67,8 @@ void bundle_write_kernel(const struct clc_cuda_kernel *kernel, struct buffer *ke
   }
 }
 
-anydev_status bundle_read_kernel(struct slice *kernels, struct clc_cuda_kernel *kernel,
-                                 anydev_param params[ANYDEV_MAX_ARGS]) {
+anydev_status saved_code_read_kernel(struct slice *kernels, struct clc_cuda_kernel *kernel,
+                                     anydev_param params[ANYDEV_MAX_ARGS]) {
   struct wire_reader reader = {*kernels, false};
   kernel->name = get_padded(&reader).start;
   kernel->symbol = get_padded(&reader).start;
