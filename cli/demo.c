@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "base/os/worker.h"
+#include "base/os/forked_worker.h"
 #include "cli/command.h"
 #include "cli/json.h"
 

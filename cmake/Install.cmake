@@ -14,8 +14,8 @@ install(TARGETS anydev_command)
 
 install(FILES man/anydev.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES man/anydev.conf.5 DESTINATION "${CMAKE_INSTALL_MANDIR}/man5")
-install(DIRECTORY conf docs DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/anydev")
-install(FILES CHANGELOG.md DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/anydev")
+install(DIRECTORY conf docs man DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/anydev")
+install(FILES CHANGELOG.md CONTRIBUTING.md DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/anydev")
 
 # ---- find_package
 

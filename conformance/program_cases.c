@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/os/scratch.h"
+#include "base/os/file.h"
 #include "conformance/spirv_iota.h"
 #include "conformance/suite.h"
 

@@ -93,7 +93,7 @@ void expect_on_threads(int count, bool (*run)(const void *context, int thread),
   int started = 0;
   for (; started < count && started < MAX_THREADS; started++) {
     threads[started] = (struct thread){.run = run, .context = context, .number = started};
-    if (!os_thread_start(&threads[started].handle, run_thread, &threads[started])) break;
+    if (os_thread_start(&threads[started].handle, 0, run_thread, &threads[started]) != 0) break;
   }
   for (int i = 0; i < started; i++) {
     os_thread_join(threads[i].handle);

@@ -4,20 +4,16 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum os_file_type os_file_type(const char *path) {
-  struct stat status;
-  if (stat(path, &status) != 0) return OS_FILE_ABSENT;
-  return S_ISDIR(status.st_mode) ? OS_FILE_FOLDER : OS_FILE_OTHER;
-}
-
-bool os_is_regular_file(const char *path) {
-  struct stat status;
-  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+  struct os_file_state state = {.type = OS_FILE_ABSENT};
+  os_examine_file(path, &state);
+  return state.type;
 }
 
 bool os_resolve_path(const char *path, char resolved[PATH_MAX]) {
@@ -44,9 +40,9 @@ static uint64_t nanoseconds_of(struct timespec time) {
 int os_examine_file(const char *path, struct os_file_state *state) {
   struct stat status;
   if (stat(path, &status) != 0) return errno;
+  enum os_file_type other = S_ISDIR(status.st_mode) ? OS_FILE_FOLDER : OS_FILE_SPECIAL;
   *state = (struct os_file_state){.id = {status.st_dev, status.st_ino},
-                                  .is_regular = S_ISREG(status.st_mode),
-                                  .is_folder = S_ISDIR(status.st_mode),
+                                  .type = S_ISREG(status.st_mode) ? OS_FILE_REGULAR : other,
                                   .size = (uint64_t)status.st_size,
                                   .modified_ns = nanoseconds_of(status.st_mtim),
                                   .changed_ns = nanoseconds_of(status.st_ctim)};
@@ -140,17 +136,6 @@ void os_folder_close(const struct os_folder *folder) {
   if (folder->file >= 0) close(folder->file);
 }
 
-int os_folder_alias_create(struct os_folder_alias *alias, const char *path) {
-  alias->file = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-  if (alias->file < 0) return errno;
-  snprintf(alias->path, sizeof alias->path, "/proc/self/fd/%d", alias->file);
-  return 0;
-}
-
-void os_folder_alias_end(const struct os_folder_alias *alias) {
-  close(alias->file);
-}
-
 static int compare_paths(const void *left, const void *right) {
   return strcmp(*(char *const *)left, *(char *const *)right);
 }
@@ -177,16 +162,25 @@ int os_list_folder(const char *folder, const char *suffix, char **paths, size_t 
   return error;
 }
 
-char *os_folder_of(const char *path) {
-  char *folder = os_absolute_path(path);
-  if (folder) *strrchr(folder, '/') = '\0';
-  return folder;
-}
-
 char *os_absolute_path(const char *path) {
   if (path[0] == '/') return strdup(path);
   char *current = getcwd(NULL, 0);
   char *absolute = current ? text_format("%s/%s", current, path) : NULL;
   free(current);
   return absolute;
+}
+
+int os_scratch_create(const char *parent, const char *prefix, char path[PATH_MAX]) {
+  snprintf(path, PATH_MAX, "%s/%sXXXXXX", parent, prefix);
+  return mkdtemp(path) ? 0 : errno;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+  (void)status, (void)kind, (void)place;
+  remove(path);
+  return 0;
+}
+
+void os_scratch_remove(const char *path) {
+  nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }

@@ -2,17 +2,19 @@
 #pragma once
 
 #include <limits.h>
-
 #include <stdio.h>
+
 #include "base/buffer.h"
 
 struct os_file_id {
   uint64_t volume, number;
 };
 
+enum os_file_type { OS_FILE_ABSENT, OS_FILE_FOLDER, OS_FILE_REGULAR, OS_FILE_SPECIAL };
+
 struct os_file_state {
   struct os_file_id id;
-  bool is_regular, is_folder;
+  enum os_file_type type;
   uint64_t size;
   uint64_t modified_ns;
   uint64_t changed_ns; // unlike the time of modification, it cannot be set back
@@ -20,9 +22,7 @@ struct os_file_state {
 
 // These follow symbolic links.
 int os_examine_file(const char *path, struct os_file_state *state);
-enum os_file_type { OS_FILE_ABSENT, OS_FILE_FOLDER, OS_FILE_OTHER };
 enum os_file_type os_file_type(const char *path);
-bool os_is_regular_file(const char *path);
 bool os_resolve_path(const char *path, char resolved[PATH_MAX]);
 
 bool os_is_link(const char *path);
@@ -41,10 +41,10 @@ int os_read_start(const char *path, char *text, size_t size);
 // The first creates a private file, or replaces its contents. Unlike stdio, they leave no buffer
 // for a forked child to flush at its exit.
 int os_write_file(const char *path, const void *data, size_t size);
+int os_write_open_file(int file, const void *data, size_t size);
+
 // Whether a person is watching a stream.
 bool os_is_terminal(FILE *stream);
-
-int os_write_open_file(int file, const void *data, size_t size);
 
 // Reads the names in a folder, in no order and with "." and "..". Unlike opendir it needs no
 // memory, so it can clean up after a shortage. A folder that did not open is empty, and may be
@@ -59,23 +59,17 @@ int os_folder_open(struct os_folder *folder, const char *path);
 const char *os_folder_next(struct os_folder *folder); // NULL at the end
 void os_folder_close(const struct os_folder *folder);
 
-// A path for a folder that has no blank or quote in it, and holds in this process until it is
-// ended.
-struct os_folder_alias {
-  int file;
-  char path[28];
-};
-
-int os_folder_alias_create(struct os_folder_alias *alias, const char *path);
-void os_folder_alias_end(const struct os_folder_alias *alias);
-
 // The sorted paths in `folder` that end in `suffix` and are not hidden. The caller frees each of
 // them. E2BIG if there are more than `capacity`.
 int os_list_folder(const char *folder, const char *suffix, char **paths, size_t capacity,
                    size_t *count);
 
-// The absolute path of the folder that `path` names a file in, for the caller to free, or NULL.
-char *os_folder_of(const char *path);
-
 // The path as from the working directory, for the caller to free, or NULL.
 char *os_absolute_path(const char *path);
+
+#define OS_SCRATCH_PARENT "/tmp" // unless the user names another
+
+// Make a private folder whose name starts with `prefix`, and remove it with all that it holds.
+// These suit anydev's own programs; the library needs the guarantees of temp_folder.h.
+int os_scratch_create(const char *parent, const char *prefix, char path[PATH_MAX]);
+void os_scratch_remove(const char *path);

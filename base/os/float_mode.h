@@ -40,17 +40,17 @@ static inline uint16_t float_mode_write_x87(uint16_t mode, uint16_t flags) {
 
 // Reading either unit's flags takes 5 ns, so the x87's are kept only under a mode of the host's.
 static inline struct float_mode float_mode_reset(void) {
-  struct float_mode hosts = {__builtin_ia32_stmxcsr(), float_mode_read_x87(), 0};
-  if ((hosts.sse & ~(uint32_t)FLOAT_FLAGS) != DEFAULT_SSE_MODE) {
+  struct float_mode saved = {__builtin_ia32_stmxcsr(), float_mode_read_x87(), 0};
+  if ((saved.sse & ~(uint32_t)FLOAT_FLAGS) != DEFAULT_SSE_MODE) {
     __builtin_ia32_ldmxcsr(DEFAULT_SSE_MODE);
   }
-  if (hosts.x87 != DEFAULT_X87_MODE) hosts.x87_flags = float_mode_write_x87(DEFAULT_X87_MODE, 0);
-  return hosts;
+  if (saved.x87 != DEFAULT_X87_MODE) saved.x87_flags = float_mode_write_x87(DEFAULT_X87_MODE, 0);
+  return saved;
 }
 
-static inline void float_mode_restore(struct float_mode hosts) {
-  __builtin_ia32_ldmxcsr(hosts.sse);
-  if (float_mode_read_x87() != hosts.x87) float_mode_write_x87(hosts.x87, hosts.x87_flags);
+static inline void float_mode_restore(struct float_mode saved) {
+  __builtin_ia32_ldmxcsr(saved.sse);
+  if (float_mode_read_x87() != saved.x87) float_mode_write_x87(saved.x87, saved.x87_flags);
 }
 
 #elif defined(__aarch64__)
@@ -66,15 +66,15 @@ static inline struct float_mode float_mode_read(void) {
 }
 
 static inline struct float_mode float_mode_reset(void) {
-  struct float_mode hosts = float_mode_read();
-  if (hosts.control) __asm__ volatile("msr fpcr, xzr" : : : "memory");
-  return hosts;
+  struct float_mode saved = float_mode_read();
+  if (saved.control) __asm__ volatile("msr fpcr, xzr" : : : "memory");
+  return saved;
 }
 
-static inline void float_mode_restore(struct float_mode hosts) {
+static inline void float_mode_restore(struct float_mode saved) {
   struct float_mode now = float_mode_read();
-  if (now.control != hosts.control) __asm__ volatile("msr fpcr, %0" : : "r"(hosts.control));
-  if (now.status != hosts.status) __asm__ volatile("msr fpsr, %0" : : "r"(hosts.status));
+  if (now.control != saved.control) __asm__ volatile("msr fpcr, %0" : : "r"(saved.control));
+  if (now.status != saved.status) __asm__ volatile("msr fpsr, %0" : : "r"(saved.status));
 }
 
 #else // the build links libm on these
@@ -86,14 +86,14 @@ struct float_mode {
 };
 
 static inline struct float_mode float_mode_reset(void) {
-  struct float_mode hosts;
-  fegetenv(&hosts.environment);
+  struct float_mode saved;
+  fegetenv(&saved.environment);
   fesetenv(FE_DFL_ENV);
-  return hosts;
+  return saved;
 }
 
-static inline void float_mode_restore(struct float_mode hosts) {
-  fesetenv(&hosts.environment);
+static inline void float_mode_restore(struct float_mode saved) {
+  fesetenv(&saved.environment);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/os/file.h"
 
@@ -29,4 +30,15 @@ int os_alias_text(const char *text, char alias[PATH_MAX]) {
   if (file < 0) return errno;
   snprintf(alias, PATH_MAX, "/proc/self/fd/%d", file);
   return os_write_open_file(file, text, strlen(text));
+}
+
+int os_folder_alias_create(struct os_folder_alias *alias, const char *path) {
+  alias->file = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (alias->file < 0) return errno;
+  snprintf(alias->path, sizeof alias->path, "/proc/self/fd/%d", alias->file);
+  return 0;
+}
+
+void os_folder_alias_end(const struct os_folder_alias *alias) {
+  close(alias->file);
 }

@@ -1,5 +1,5 @@
-// Paths that last as long as this process, and leave nothing behind if it is interrupted. Both
-// functions give 0 or an errno value.
+// Other paths to a file, which leave nothing behind if this process is interrupted. Functions that
+// return int give 0 or an errno value.
 #pragma once
 
 #include <limits.h>
@@ -12,3 +12,13 @@ int os_alias_file(const char *path, const char *unwanted, char alias[PATH_MAX]);
 // The path of a file in memory. It holds only in this process and its forks, and is the same in
 // every run.
 int os_alias_text(const char *text, char alias[PATH_MAX]);
+
+// A path for a folder that has no blank or quote in it, and holds in this process until it is
+// ended.
+struct os_folder_alias {
+  int file;
+  char path[28];
+};
+
+int os_folder_alias_create(struct os_folder_alias *alias, const char *path);
+void os_folder_alias_end(const struct os_folder_alias *alias);

@@ -41,7 +41,7 @@ void signal_taker_start(struct signal_taker *taker, const sigset_t *mask) {
     sigaddset(&taker->signals, fatal[i]);
   }
   sem_init(&taker->is_over, 0, 0);
-  taker->has_thread = os_thread_start(&taker->thread, take_signals, taker);
+  taker->has_thread = os_thread_start(&taker->thread, 0, take_signals, taker) == 0;
 }
 
 void signal_taker_stop(struct signal_taker *taker) {

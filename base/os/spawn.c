@@ -11,7 +11,7 @@
 #include "base/os/environment.h"
 
 static bool is_executable(const char *path) {
-  return os_is_regular_file(path) && access(path, X_OK) == 0;
+  return os_file_type(path) == OS_FILE_REGULAR && access(path, X_OK) == 0;
 }
 
 bool os_find_program(const char *name, char path[PATH_MAX]) {

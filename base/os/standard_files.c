@@ -1,10 +1,9 @@
+#include "base/os/standard_files.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <unistd.h>
-
-#include "base/os/standard_files.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned reservations;

@@ -24,7 +24,6 @@ static int output_pipe[2]; // for what the worker prints
 bool supervisor_begin(void) {
   struct stat input;
   if (fstat(APPLICATION, &input) != 0 || !S_ISSOCK(input.st_mode)) return false;
-  closefrom(STDERR_FILENO + 1);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   // Orphans would otherwise go to the application, if that is a container's first process.
   prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -3,10 +3,9 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/os/worker.h"
+#include "base/os/forked_worker.h"
 
-// False if child_start did not start this program. Otherwise it closes the application's files,
-// which are no business of a worker's, and turns core dumps off.
+// False if child_start did not start this program. Otherwise it turns core dumps off.
 bool supervisor_begin(void);
 
 // The program's input and output. The first is like os_read_file.

@@ -17,8 +17,7 @@ void os_get_own_threads_mask(sigset_t *mask) {
   }
 }
 
-int os_thread_start_with_stack(os_thread *thread, size_t stack_bytes, void *(*run)(void *context),
-                               void *context) {
+int os_thread_start(os_thread *thread, size_t stack_bytes, void *(*run)(void *), void *context) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   if (stack_bytes) pthread_attr_setstacksize(&attributes, stack_bytes);
@@ -26,16 +25,12 @@ int os_thread_start_with_stack(os_thread *thread, size_t stack_bytes, void *(*ru
   sigset_t before;
   os_get_own_threads_mask(&mask);
   pthread_sigmask(SIG_SETMASK, &mask, &before);
-  struct float_mode hosts = float_mode_reset();
+  struct float_mode saved = float_mode_reset();
   int error = pthread_create(thread, stack_bytes ? &attributes : NULL, run, context);
-  float_mode_restore(hosts);
+  float_mode_restore(saved);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   pthread_attr_destroy(&attributes);
   return error;
-}
-
-bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context) {
-  return os_thread_start_with_stack(thread, 0, run, context) == 0;
 }
 
 void os_thread_join(os_thread thread) {
@@ -55,7 +50,8 @@ void os_find_stack(void **lowest, size_t *size) {
 
 size_t os_processor_count(void) {
   cpu_set_t allowed[8]; // one holds 1,024 processors, and the kernel refuses too short a mask
-  if (sched_getaffinity(0, sizeof allowed, allowed) != 0) return 1;
+  if (sched_getaffinity(0, sizeof allowed, allowed) != 0)
+    return (size_t)sysconf(_SC_NPROCESSORS_ONLN);
   return (size_t)CPU_COUNT_S(sizeof allowed, allowed);
 }
 

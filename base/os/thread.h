@@ -6,19 +6,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// One load from the thread pointer. A library that is opened with dlopen gets only about 1.6 KiB
-// of such storage, shared with every other, so keep it to a few pointers.
+// One load from the thread pointer. Plain thread-local storage would be allocated at its first use,
+// and glibc ends the process if that fails. A library that is opened with dlopen gets only
+// about 1.6 KiB of such storage, shared with every other, so keep it to a few pointers.
 #define OS_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 typedef pthread_t os_thread;
 
 // The thread takes none of the application's signals, and has the default floating-point mode.
-bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context);
+// Its stack has the usual size if `stack_bytes` is 0. Returns 0 or an errno value.
+int os_thread_start(os_thread *thread, size_t stack_bytes, void *(*run)(void *), void *context);
 void os_thread_join(os_thread thread);
-
-// Likewise, with a stack of this size unless that is 0. Returns 0 or an errno value.
-int os_thread_start_with_stack(os_thread *thread, size_t stack_bytes, void *(*run)(void *context),
-                               void *context);
 
 // Of the calling thread. The second leaves its results alone if the system does not tell them.
 void os_set_thread_name(const char *name);

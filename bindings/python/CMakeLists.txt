@@ -3,16 +3,8 @@ set(oldest_python 3.11)
 find_package(Python ${oldest_python} REQUIRED COMPONENTS Interpreter Development.Module)
 
 # It uses only the stable ABI, so one build serves every later Python.
-add_library(anydev_python MODULE
-  native/call.c
-  native/device.c
-  native/dlpack.c
-  native/memory.c
-  native/module.c
-  native/owner.c
-  native/program.c
-  native/queue.c
-  native/rng.c)
+file(GLOB sources CONFIGURE_DEPENDS native/*.c)
+add_library(anydev_python MODULE ${sources})
 target_compile_definitions(anydev_python PRIVATE Py_LIMITED_API=0x030b0000 PY_SSIZE_T_CLEAN)
 target_include_directories(anydev_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
 target_link_libraries(anydev_python PRIVATE anydev::anydev anydev_base)

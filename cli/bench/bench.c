@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "base/os/environment.h"
-#include "base/os/scratch.h"
 #include "base/os/file.h"
-#include "base/os/worker.h"
+#include "base/os/forked_worker.h"
 #include "cli/bench/give_up.h"
 #include "cli/bench/report.h"
 #include "cli/bench/tested_device.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/os/worker.h"
+#include "base/os/forked_worker.h"
 #include "cli/bench/work.h"
 
 int give_up_channel;

@@ -92,7 +92,7 @@ static void *serve_as_partner(void *unused) {
 static void start_partner(void) {
   os_thread thread;
   if (!os_rendezvous_init(&partner.rendezvous, 2) ||
-      !os_thread_start(&thread, serve_as_partner, NULL)) {
+      os_thread_start(&thread, 0, serve_as_partner, NULL) != 0) {
     fputs("cannot start a second thread\n", stderr);
     exit(EXIT_FAILURE);
   }

@@ -7,8 +7,8 @@
 
 #include "base/buffer.h"
 #include "base/escape.h"
+#include "base/os/forked_worker.h"
 #include "base/os/path_alias.h"
-#include "base/os/worker.h"
 #include "cli/command.h"
 #include "cli/conform/report.h"
 #include "conformance/capabilities.h"

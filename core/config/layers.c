@@ -48,7 +48,8 @@ static anydev_status load_file(struct config *config, const char *path) {
   struct buffer text = {0};
   int error = os_read_file(path, CONFIG_MAX_FILE_BYTES, &text);
   if (error) return fail_to_read(path, error);
-  char *folder = os_folder_of(path);
+  char *folder = os_absolute_path(path);
+  if (folder) *strrchr(folder, '/') = '\0';
   anydev_status status = folder ? note_place(config, path, true) : fail_no_memory();
   if (status == ANYDEV_OK) status = config_parse(config, buffer_slice(&text), path, folder);
   free(folder);
@@ -57,8 +58,8 @@ static anydev_status load_file(struct config *config, const char *path) {
 }
 
 static anydev_status load_file_if_present(struct config *config, const char *path) {
-  return os_file_type(path) == OS_FILE_OTHER ? load_file(config, path)
-                                             : note_place(config, path, false);
+  return os_file_type(path) >= OS_FILE_REGULAR ? load_file(config, path)
+                                               : note_place(config, path, false);
 }
 
 static anydev_status load_drop_ins(struct config *config, const char *folder) {

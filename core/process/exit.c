@@ -53,7 +53,7 @@ static void *visit_all(void *context) {
 
 static void run_on_new_thread(struct device_task *task) {
   os_thread thread;
-  if (task->count == 0 || !os_thread_start(&thread, visit_all, task)) {
+  if (task->count == 0 || os_thread_start(&thread, 0, visit_all, task) != 0) {
     visit_all(task);
     return;
   }

@@ -135,7 +135,7 @@ static void plan(struct relay *relay, const struct region *ends[END_COUNT]) {
 // Only the first lane is needed. Any other that cannot be had leaves its share to the rest.
 static void start_other_lanes(struct lane *lanes, size_t count) {
   for (size_t i = 1; i < count && open_lane(&lanes[i]) == ANYDEV_OK; i++) {
-    lanes[i].has_thread = os_thread_start(&lanes[i].thread, run_lane, &lanes[i]);
+    lanes[i].has_thread = os_thread_start(&lanes[i].thread, 0, run_lane, &lanes[i]) == 0;
   }
 }
 

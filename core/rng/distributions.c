@@ -69,9 +69,9 @@ static anydev_status draw(anydev_queue *queue, anydev_rng *rng, void *out, size_
                           struct request request) {
   if (!queue || !rng) return fail_null_handle(request.function, queue ? "rng" : "queue");
   struct order order = {request.output, .out = out, .count = count};
-  struct float_mode hosts = float_mode_reset();
+  struct float_mode saved = float_mode_reset();
   anydev_status status = map_and_generate(queue, rng, &request, &order);
-  float_mode_restore(hosts);
+  float_mode_restore(saved);
   return status;
 }
 

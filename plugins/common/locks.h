@@ -7,7 +7,7 @@ enum {
   RANK_DRIVER, // around every call to a driver that is not thread-safe
   RANK_PROGRAM,
   RANK_KERNEL,
-  RANK_DEVICE, // a fork holds that of every device at once
+  RANK_DEVICE, // a fork holds those of all the CPU plugin's devices at once
   RANK_QUEUE,
   RANK_LEAF, // no other lock is taken under it
 };

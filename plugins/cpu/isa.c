@@ -3,11 +3,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#if defined(__x86_64__)
-
 #define AVX2_OPTIONS "-mtune=native", "-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"
 
 unsigned isa_level(void) {
+#if defined(__x86_64__)
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("sse4.2") || !__builtin_cpu_supports("popcnt")) return 0;
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
@@ -17,6 +16,9 @@ unsigned isa_level(void) {
   bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                     __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
   return has_avx512 ? 3 : 2;
+#else
+  return 0;
+#endif
 }
 
 const char *const *isa_options(unsigned level) {
@@ -28,17 +30,3 @@ const char *const *isa_options(unsigned level) {
   };
   return options[level];
 }
-
-#else
-
-unsigned isa_level(void) {
-  return 0;
-}
-
-const char *const *isa_options(unsigned level) {
-  static const char *const none[] = {NULL};
-  (void)level;
-  return none;
-}
-
-#endif

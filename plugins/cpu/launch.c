@@ -37,9 +37,9 @@ static size_t *local_sizes_of(const struct launch *launch) {
 
 static void call_kernel(const struct tiling *tiling, const anydev_host_share *share) {
   const anydev_plugin_kernel *kernel = tiling->launch->kernel;
-  os_locale hosts = kernel->is_compiled ? os_use_locale(kernel->locale) : NULL;
+  os_locale saved = kernel->is_compiled ? os_use_locale(kernel->locale) : NULL;
   int result = kernel->function(share);
-  if (hosts) os_use_locale(hosts);
+  if (saved) os_use_locale(saved);
   if (result == 0) return;
   if (kernel->is_compiled) {
     queue_fail(tiling->queue, ANYDEV_ERROR_OUT_OF_MEMORY,

@@ -209,9 +209,9 @@ static bool has_finished(void *context) {
 
 // On an application's thread, which may round differently or flush tiny numbers to zero.
 static bool try_run_on_caller(anydev_plugin_queue *queue, uint64_t count) {
-  struct float_mode hosts = float_mode_reset();
+  struct float_mode saved = float_mode_reset();
   bool has_run = try_run(queue, count);
-  float_mode_restore(hosts);
+  float_mode_restore(saved);
   return has_run;
 }
 

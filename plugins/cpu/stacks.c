@@ -8,7 +8,7 @@
 // Beyond the kernel's own frames: for libm, printf and the application's signal handlers.
 enum { SPARE_BYTES = 64 << 10, PAGE = 4096, STAGGER = 7 * 64 };
 
-static _Thread_local struct {
+static OS_THREAD_LOCAL struct {
   char *start;
   size_t size;
 } mapping;

@@ -43,7 +43,7 @@ struct workers {
 };
 
 bool thread_has_stack_for_kernels(void) {
-  static _Thread_local struct {
+  static OS_THREAD_LOCAL struct {
     bool is_known;
     void *lowest;
     size_t size;
@@ -176,8 +176,7 @@ static void *work(void *context) {
 static int start_threads(struct workers *workers) {
   int error = 0;
   while (!error && workers->count < workers->wanted_count) {
-    error =
-        os_thread_start_with_stack(&workers->threads[workers->count], STACK_BYTES, work, workers);
+    error = os_thread_start(&workers->threads[workers->count], STACK_BYTES, work, workers);
     if (!error) workers->count++;
   }
   return error;

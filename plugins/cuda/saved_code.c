@@ -41,7 +41,7 @@ anydev_status saved_code_write(const struct saved_code *code, struct buffer *bin
 
 anydev_status saved_code_read(struct slice binary, struct saved_code *code) {
   struct saved saved;
-  if (!saved_open(binary, MARK, &saved)) return fail_damaged_binary();
+  if (!saved_open(binary, MARK, &saved) || saved.variant) return fail_damaged_binary();
   uint64_t version = wire_get_number(&saved.fields);
   if (!saved.fields.failed && version != VERSION) {
     return fail(ANYDEV_ERROR_BUILD,

@@ -50,9 +50,9 @@ static anydev_status add_icd_file(struct driver_list *drivers, const char *path)
   struct os_file_state file = {0};
   char line[MAX_DRIVER_NAME];
   int error = os_examine_file(path, &file);
-  if (file.is_regular) error = os_read_start(path, line, sizeof line);
+  if (file.type == OS_FILE_REGULAR) error = os_read_start(path, line, sizeof line);
   if (error == ENOMEM) return fail_no_memory();
-  if (error || !file.is_regular) {
+  if (error || file.type != OS_FILE_REGULAR) {
     remark(drivers, path, error ? strerror(error) : "not a regular file",
            "repair or remove this file");
     return ANYDEV_OK;
@@ -171,7 +171,7 @@ struct alias_search {
 
 static bool leads_to(const char *name, const void *library) {
   library_watch(name);
-  if (strchr(name, '/') && !os_is_regular_file(name)) return false;
+  if (strchr(name, '/') && os_file_type(name) != OS_FILE_REGULAR) return false;
   return os_library_if_loaded(name) == library;
 }
 
@@ -186,7 +186,7 @@ static int rank_of(const char *name) {
   char neighbour[PATH_MAX];
   if (!os_resolve_path(name, file)) return FAR_LINK;
   os_print_path(neighbour, "%.*s%s", (int)(slash - name), name, strrchr(file, '/'));
-  return os_is_regular_file(neighbour) && !os_is_link(neighbour) ? PATH : FAR_LINK;
+  return os_file_type(neighbour) == OS_FILE_REGULAR && !os_is_link(neighbour) ? PATH : FAR_LINK;
 }
 
 static anydev_status yield_to_better_name(void *context, const char *other) {

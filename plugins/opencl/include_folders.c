@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/os/file.h"
+#include "base/os/path_alias.h"
 #include "base/words.h"
 #include "plugins/opencl/opencl.h"
 

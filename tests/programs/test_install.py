@@ -103,6 +103,13 @@ class Install(ConsumerTest):
             "core/anydev.map must list each function of the headers",
         )
 
+    def test_no_library_has_thread_storage_that_could_fail_to_be_allocated(self):
+        for library in (LIBRARY_FOLDER / "libanydev.so", *(LIBRARY_FOLDER / "anydev").glob("*.so")):
+            if b"is taken under one of rank" in library.read_bytes():
+                self.skipTest("a build with asserts counts its locks in such storage")
+            imports = self.execute("nm", "-D", "--undefined-only", library).stdout
+            self.assertNotIn("__tls_get_addr", imports, library)
+
     def test_the_plugins_need_only_libc_and_export_only_their_entry(self):
         plugins = list((LIBRARY_FOLDER / "anydev").glob("*.so"))
         self.assertGreaterEqual(len(plugins), 2)

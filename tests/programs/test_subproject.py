@@ -43,7 +43,7 @@ class Subproject(ConsumerTest):
         self.parent = self.folder / "parent source"
         self.out = self.folder / "parent build"
         self.source.mkdir()
-        for name in ("CHANGELOG.md", "CMakeLists.txt"):
+        for name in ("CHANGELOG.md", "CMakeLists.txt", "CONTRIBUTING.md"):
             shutil.copy(SOURCE / name, self.source)
         for name in FOLDERS.split():
             shutil.copytree(SOURCE / name, self.source / name)

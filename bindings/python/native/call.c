@@ -4,10 +4,11 @@
 #include <string.h>
 
 #include "base/os/process.h"
+#include "base/os/thread.h"
 #include "bindings/python/native/owner.h"
 
 static PyObject *error_from_status;
-static _Thread_local PyThreadState *suspended;
+static OS_THREAD_LOCAL PyThreadState *suspended;
 
 static void forget_other_threads(void) {
   threads_submitting = 0;

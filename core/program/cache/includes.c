@@ -140,13 +140,13 @@ static anydev_status describe_candidate(struct search *search, size_t position) 
   wire_put_string(search->inputs, candidate->path);
   struct os_file_state state;
   int error = os_examine_file(candidate->path, &state);
-  if (error == ENOENT || error == ENOTDIR || (!error && state.is_folder)) {
+  if (error == ENOENT || error == ENOTDIR || (!error && state.type == OS_FILE_FOLDER)) {
     wire_put_number(search->inputs, NOTHING);
     return ANYDEV_OK;
   }
   if (error) return fail_to_read(candidate->path, error);
   // Reading a pipe would take its contents from the compiler.
-  if (!state.is_regular) {
+  if (state.type != OS_FILE_REGULAR) {
     return fail(ANYDEV_ERROR_UNSUPPORTED, "%s is not a regular file", candidate->path);
   }
   candidate->file = state.id;

@@ -63,7 +63,7 @@ static struct name *identify(struct clc *clc, const struct os_file_state *status
 static bool try_include(struct preprocessor *state, const struct token *directive,
                         const char *path) {
   struct os_file_state status;
-  if (os_examine_file(path, &status) != 0 || !status.is_regular) return false;
+  if (os_examine_file(path, &status) != 0 || status.type != OS_FILE_REGULAR) return false;
   if (identify(state->clc, &status)->flags) return true; // it said #pragma once
   if (status.size > MAX_INCLUDE_BYTES) clc_fail(state->clc, directive, "%s is too large", path);
   size_t size = (size_t)status.size;

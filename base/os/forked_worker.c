@@ -1,4 +1,4 @@
-#include "base/os/worker.h"
+#include "base/os/forked_worker.h"
 
 #include <assert.h>
 #include <errno.h>
