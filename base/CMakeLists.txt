@@ -5,7 +5,7 @@ endif()
 
 # Each library and program gets its own copy of the files that it uses.
 function(anydev_add_base target)
-  file(GLOB sources CONFIGURE_DEPENDS *.c os/*.c)
+  anydev_glob(sources GLOB *.c os/*.c)
   add_library(${target} STATIC ${sources})
   target_compile_definitions(${target} PUBLIC _GNU_SOURCE)
   target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}")

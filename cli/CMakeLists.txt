@@ -1,4 +1,4 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+anydev_glob(sources GLOB_RECURSE *.c)
 add_executable(anydev_command ${sources})
 target_link_libraries(anydev_command PRIVATE anydev_conformance)
 set_target_properties(anydev_command PROPERTIES OUTPUT_NAME anydev)

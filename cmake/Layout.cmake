@@ -33,3 +33,13 @@ function(anydev_place target folder)
     endforeach()
   endforeach()
 endfunction()
+
+# anydev_glob(RESULT GLOB|GLOB_RECURSE PATTERN...): the files under the current folder, whatever
+# characters its path has, less the hidden ones that editors leave.
+function(anydev_glob result mode)
+  string(REGEX REPLACE "[[*?]" "[\\0]" folder "${CMAKE_CURRENT_SOURCE_DIR}")
+  list(TRANSFORM ARGN PREPEND "${folder}/")
+  file(${mode} files CONFIGURE_DEPENDS ${ARGN})
+  list(FILTER files EXCLUDE REGEX "/\\.[^/]*$")
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()

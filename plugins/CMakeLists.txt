@@ -5,7 +5,7 @@ set_target_properties(anydev_plugin PROPERTIES EXPORT_NAME plugin)
 target_include_directories(anydev_plugin INTERFACE
                            "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 
-file(GLOB_RECURSE common_sources CONFIGURE_DEPENDS common/*.c)
+anydev_glob(common_sources GLOB_RECURSE common/*.c)
 add_library(anydev_plugin_common STATIC ${common_sources})
 anydev_embed(anydev_plugin_common clc_predefined common/clc/predefined.cl)
 anydev_embed(anydev_plugin_common clc_prelude common/clc/prelude/types.hpp
@@ -15,7 +15,7 @@ target_link_libraries(anydev_plugin_common PUBLIC anydev::plugin anydev_base)
 
 # The sources are those of the folder of that name.
 function(anydev_add_plugin name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+  anydev_glob(sources GLOB ${name}/*.c)
   add_library(anydev_${name} MODULE ${sources})
   target_link_libraries(anydev_${name} PRIVATE anydev_plugin_common)
   anydev_place(anydev_${name} "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/anydev")

@@ -3,7 +3,7 @@ set(oldest_python 3.11)
 find_package(Python ${oldest_python} REQUIRED COMPONENTS Interpreter Development.Module)
 
 # It uses only the stable ABI, so one build serves every later Python.
-file(GLOB sources CONFIGURE_DEPENDS native/*.c)
+anydev_glob(sources GLOB native/*.c)
 add_library(anydev_python MODULE ${sources})
 target_compile_definitions(anydev_python PRIVATE Py_LIMITED_API=0x030b0000 PY_SSIZE_T_CLEAN)
 target_include_directories(anydev_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
@@ -15,7 +15,7 @@ set_target_properties(anydev_python PROPERTIES
                       PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so
                       LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib")
 file(MAKE_DIRECTORY "${package}")
-file(GLOB sources CONFIGURE_DEPENDS anydev/*.py)
+anydev_glob(sources GLOB anydev/*.py)
 foreach(target IN LISTS sources ITEMS "${PROJECT_BINARY_DIR}/bin")
   get_filename_component(name "${target}" NAME)
   file(CREATE_LINK "${target}" "${package}/${name}" SYMBOLIC)

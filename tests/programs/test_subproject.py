@@ -1,4 +1,4 @@
-"""anydev inside another project's build. Each test builds it afresh, under paths with spaces."""
+"""anydev inside another project's build. Each test builds it afresh, under paths with spaces and brackets."""
 
 import re
 import shutil
@@ -39,7 +39,7 @@ FetchContent_MakeAvailable(anydev)
 class Subproject(ConsumerTest):
     def setUp(self):
         super().setUp()
-        self.source = self.folder / "anydev source"
+        self.source = self.folder / "anydev [source]"
         self.parent = self.folder / "parent source"
         self.out = self.folder / "parent build"
         self.source.mkdir()
