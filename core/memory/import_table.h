@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/memory/slab.h"
-#include "core/memory/timeline.h"
 
 struct import {
   struct slab *slab; // of one block

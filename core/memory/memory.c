@@ -109,8 +109,7 @@ static inline bool take_back(struct block *block, const void *pointer) {
 
 // Work can name a block only if it was submitted while the block was live, and has not finished.
 static inline bool may_be_in_use(const struct block *block) {
-  uint64_t epoch = timeline_epoch(block->slab->device);
-  return epoch != block->epoch && epoch > timeline_settled(block->slab->device);
+  return timeline_is_busy_since(block->slab->timeline, block->epoch);
 }
 
 static inline void release(struct block *block) {

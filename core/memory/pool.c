@@ -8,7 +8,6 @@
 #include "core/common/locks.h"
 #include "core/memory/address_map.h"
 #include "core/memory/size_class.h"
-#include "core/memory/timeline.h"
 
 enum {
   MAX_SMALL_SLAB = 2 << 20,

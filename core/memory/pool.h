@@ -4,7 +4,6 @@
 // list. The pool's lock is never held while the driver or the timeline is called.
 #pragma once
 
-#include "base/os/lock.h"
 #include "core/memory/slab.h"
 #include "core/trace/trace.h"
 

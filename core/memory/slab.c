@@ -6,7 +6,6 @@
 #include "core/common/error.h"
 #include "core/memory/address_map.h"
 #include "core/memory/size_class.h"
-#include "core/memory/timeline.h"
 #include "core/trace/trace.h"
 
 static bool is_emulated(const anydev_device *device, anydev_memory_kind kind) {
@@ -124,7 +123,7 @@ static void free_in_driver(anydev_device *device, const anydev_plugin_memory *me
 static void release(struct slab *slab) {
   for (unsigned i = 0; slab->mirrors && i < slab->block_count; i++) {
     anydev_queue *queue = slab->mirrors[i].queue;
-    if (queue) timeline_of(slab->device)->ops->release_queue(queue);
+    if (queue) slab->timeline->ops->release_queue(queue);
   }
   if (!slab->pinned.address) slab_unmap(slab);
   if (slab->pinned.size) free_in_driver(slab->device, &slab->pinned);
@@ -138,6 +137,7 @@ anydev_status slab_create(anydev_device *device, anydev_memory_kind kind, size_t
   struct slab *created = calloc(1, sizeof *created + block_count * sizeof(struct block));
   if (!created) return fail_no_memory();
   created->device = device;
+  created->timeline = timeline_of(device);
   created->kind = kind;
   created->size_class = size_class_of(block_size);
   created->block_size = block_size;

@@ -2,10 +2,7 @@
 // from the memory itself, which the host may be unable to touch.
 #pragma once
 
-#include <stdatomic.h>
-
-#include "anydev/plugin.h"
-#include "base/list.h"
+#include "core/memory/timeline.h"
 
 struct block {
   // The size that the application asked for, or 0 if it does not hold the block. Free takes it by
@@ -37,6 +34,7 @@ struct slab {
   char *base;
   uint64_t reciprocal; // offset * reciprocal >> RECIPROCAL_BITS is the index of a block
   anydev_device *device;
+  struct timeline *timeline; // the device's, which every free reads; NULL for an import
   anydev_memory_kind kind;
   unsigned flags; // ANYDEV_POINTER_*
   unsigned size_class;

@@ -3,7 +3,6 @@
 #include "core/common/locks.h"
 #include "core/memory/pool.h"
 #include "core/memory/size_class.h"
-#include "core/memory/timeline.h"
 
 static unsigned count_of(const struct stash *stash) {
   return atomic_load_explicit(&stash->count, memory_order_relaxed);

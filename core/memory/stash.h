@@ -2,7 +2,6 @@
 // its later work runs after their last use; anybody else must wait for them to be retired.
 #pragma once
 
-#include "base/os/lock.h"
 #include "core/memory/slab.h"
 
 enum { STASH_CAPACITY = 32 };

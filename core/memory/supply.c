@@ -4,7 +4,6 @@
 #include "core/memory/pool.h"
 #include "core/memory/stash.h"
 #include "core/memory/thread_cache.h"
-#include "core/memory/timeline.h"
 
 void supply_trim(anydev_device *device) {
   uint64_t began = trace_begin();

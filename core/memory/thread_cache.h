@@ -5,7 +5,6 @@
 // with a pair of flags, and the trimmer pays for the barrier on both: see thread_cache_empty_all.
 #pragma once
 
-#include "core/device/device.h"
 #include "core/memory/size_class.h"
 #include "core/memory/slab.h"
 

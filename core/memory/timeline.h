@@ -63,6 +63,12 @@ static inline uint64_t timeline_bump(const anydev_device *device) {
   return atomic_fetch_add_explicit(&timeline_of(device)->epoch, 1, memory_order_release) + 1;
 }
 
+// Whether work has been submitted since that epoch, and some work has yet to finish.
+static inline bool timeline_is_busy_since(const struct timeline *timeline, uint64_t since) {
+  uint64_t epoch = atomic_load_explicit(&timeline->epoch, memory_order_acquire);
+  return epoch != since && epoch > atomic_load_explicit(&timeline->settled, memory_order_acquire);
+}
+
 static inline bool timeline_has_deferred(const anydev_device *device) {
   return atomic_load_explicit(&timeline_of(device)->deferred_count, memory_order_relaxed) != 0;
 }

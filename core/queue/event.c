@@ -13,8 +13,9 @@ enum { EAGER_NS = 20000, SLEEP_FRACTION = 8, MAX_SLEEP_NS = 1000000 };
 
 static anydev_status record_locked(anydev_queue *queue, enum event_use use, anydev_event **event) {
   anydev_device *device = queue->device;
-  anydev_event *created = calloc(1, sizeof *created);
+  anydev_event *created = malloc(sizeof *created); // glibc's calloc skips the thread's cache
   if (!created) return fail_no_memory();
+  *created = (anydev_event){.use = use, .references = 1};
   if (use != FOR_TIMING) mirror_write_back(queue);
   if (device_has_queues(device)) {
     anydev_status status = CALL_SLOT(device, event_record, queue->native, &created->native);
@@ -27,11 +28,9 @@ static anydev_status record_locked(anydev_queue *queue, enum event_use use, anyd
   }
   created->queue = queue_retain(queue);
   created->position = queue_count_command(queue);
-  created->use = use;
   if (use == FOR_APPLICATION) {
     failures_begin_watch(&queue->failures, &created->watch, created->position);
   }
-  atomic_init(&created->references, 1);
   *event = created;
   return ANYDEV_OK;
 }

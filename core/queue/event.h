@@ -1,7 +1,6 @@
 // A position in a queue that can be waited for.
 #pragma once
 
-#include "core/memory/timeline.h"
 #include "core/queue/queue.h"
 
 enum event_use { FOR_APPLICATION, FOR_ORDER, FOR_TIMING };

@@ -1,7 +1,6 @@
 // An in-order queue: its life, how far it has got, and the list of its device's queues.
 #pragma once
 
-#include "core/device/device.h"
 #include "core/memory/stash.h"
 #include "core/queue/failures.h"
 #include "core/trace/trace.h"

@@ -1,6 +1,5 @@
 #include "core/queue/submit.h"
 
-#include "core/memory/timeline.h"
 #include "core/queue/queue.h"
 
 HOT_PATH anydev_status queue_begin(anydev_queue *queue, struct command *command) {

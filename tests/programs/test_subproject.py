@@ -1,4 +1,4 @@
-"""anydev inside another project's build. Each test builds it afresh, under paths with spaces and brackets."""
+"""anydev inside another project's build. Each test builds it afresh, under awkward paths."""
 
 import re
 import shutil
