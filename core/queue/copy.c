@@ -24,8 +24,8 @@ static anydev_status bounce(anydev_queue *queue, char *to, const char *from, siz
   anydev_status status = ANYDEV_OK;
   for (size_t done = 0; status == ANYDEV_OK && done < size; done += chunk) {
     size_t length = MIN(size - done, chunk);
-    status = anydev_copy(queue, temporary, from + done, length);
-    if (status == ANYDEV_OK) status = anydev_copy(queue, to + done, temporary, length);
+    status = direct_copy(queue, temporary, from + done, length);
+    if (status == ANYDEV_OK) status = direct_copy(queue, to + done, temporary, length);
   }
   anydev_queue_free(queue, temporary);
   return status;
@@ -43,6 +43,20 @@ static anydev_status relay(const struct copy *copy) {
   return relay_copy(&copy->ends[TO].region, &copy->ends[FROM].region);
 }
 
+static anydev_status copy_the_quickest_way(struct copy *copy) {
+  bool relays = should_relay(copy);
+  if (!relays && !should_bounce(copy)) return direct_copy_run(copy);
+
+  // Both need memory that the plain way does not.
+  const struct region *to = &copy->ends[TO].region;
+  const struct region *from = &copy->ends[FROM].region;
+  char *saved = error_save();
+  anydev_status status =
+      relays ? relay(copy) : bounce(copy->queue, to->address, from->address, to->size);
+  return error_restore(saved,
+                       status == ANYDEV_ERROR_OUT_OF_MEMORY ? direct_copy_run(copy) : status);
+}
+
 // Waits for the queue, then has each end's own device do its part, and waits for that too.
 static anydev_status stage(anydev_queue *queue, const struct region *to,
                            const struct region *from) {
@@ -53,8 +67,14 @@ static anydev_status stage(anydev_queue *queue, const struct region *to,
     return relay_copy(to, from);
   }
   anydev_queue *helper;
+  struct copy copy;
   TRY(staging_borrow_queue(device, &helper));
-  return staging_return_queue(helper, anydev_copy(helper, to->address, from->address, to->size));
+  anydev_status status = copy_resolve(helper, to->address, from->address, to->size, &copy);
+  // Exit may have put the other device out of reach meanwhile.
+  if (status == ANYDEV_OK) {
+    status = copy_is_direct(&copy) ? copy_the_quickest_way(&copy) : relay_copy(to, from);
+  }
+  return staging_return_queue(helper, status);
 }
 
 anydev_status anydev_copy(anydev_queue *queue, void *to, const void *from, size_t size) {
@@ -63,12 +83,6 @@ anydev_status anydev_copy(anydev_queue *queue, void *to, const void *from, size_
   if (size == 0) return ANYDEV_OK;
   struct copy copy;
   TRY(copy_resolve(queue, to, from, size, &copy));
-  if (!copy_is_direct(&copy)) return stage(queue, &copy.ends[TO].region, &copy.ends[FROM].region);
-  bool relays = should_relay(&copy);
-  if (!relays && !should_bounce(&copy)) return direct_copy_run(&copy);
-  // Both need memory that the plain way does not.
-  char *saved = error_save();
-  anydev_status status = relays ? relay(&copy) : bounce(queue, to, from, size);
-  return error_restore(saved,
-                       status == ANYDEV_ERROR_OUT_OF_MEMORY ? direct_copy_run(&copy) : status);
+  if (copy_is_direct(&copy)) return copy_the_quickest_way(&copy);
+  return stage(queue, &copy.ends[TO].region, &copy.ends[FROM].region);
 }

@@ -103,3 +103,10 @@ anydev_status direct_copy_run(struct copy *copy) {
     fence_add_foreign_work(from_owner, queue);
   return ANYDEV_OK;
 }
+
+anydev_status direct_copy(anydev_queue *queue, void *to, const void *from, size_t size) {
+  struct copy copy;
+  TRY(device_require(queue->device));
+  TRY(copy_resolve(queue, to, from, size, &copy));
+  return direct_copy_run(&copy);
+}

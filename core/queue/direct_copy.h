@@ -30,3 +30,6 @@ static inline bool copy_is_direct(const struct copy *copy) {
 }
 
 anydev_status direct_copy_run(struct copy *copy);
+
+// Both steps, between the memory of the queue's device and memory that the host can reach.
+anydev_status direct_copy(anydev_queue *queue, void *to, const void *from, size_t size);

@@ -8,6 +8,8 @@
 
 enum { SYNC_PATIENCE_NS = 2000000000, SYNC_POLL_NS = 20000 };
 
+// NOLINTBEGIN(misc-no-recursion): as deep as a chain of queues that wait for one another
+
 // ---- Inheriting
 
 // However long the chain, it names the two ends.
@@ -99,3 +101,5 @@ anydev_status event_outcome(anydev_event *event, uint64_t timeout_ns) {
   atomic_store_explicit(&event->has_succeeded, true, memory_order_release);
   return ANYDEV_OK;
 }
+
+// NOLINTEND(misc-no-recursion)

@@ -50,10 +50,7 @@ bool relay_is_faster(const struct region *on_device, const struct region *on_hos
 // ---- One lane
 
 static anydev_status transfer(anydev_queue *queue, void *to, const void *from, size_t size) {
-  struct copy copy;
-  TRY(device_require(queue->device));
-  TRY(copy_resolve(queue, to, from, size, &copy));
-  TRY(direct_copy_run(&copy));
+  TRY(direct_copy(queue, to, from, size));
   return queue_finish(queue, KEEP_FAILURE);
 }
 
