@@ -245,7 +245,7 @@ TEST(code_that_the_library_calls_may_fork) {
 
 void add_tests(TCase *tests) {
 #ifdef __SANITIZE_ADDRESS__
-  (void)no_lock_is_inherited_from_a_busy_thread;
+  (void)tests, (void)no_lock_is_inherited_from_a_busy_thread;
   puts("left out the test of busy threads: the child would inherit the locks of ASan's allocator");
 #else
   tcase_add_test(tests, no_lock_is_inherited_from_a_busy_thread);

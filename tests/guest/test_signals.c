@@ -118,7 +118,7 @@ static void escape_from_fault(int number, siginfo_t *info, void *context) {
 // With "basic", PoCL runs kernels on the application's thread.
 static const char *const pocl_devices[] = {"pthread", "basic"};
 
-START_TEST(a_division_by_zero_reaches_the_applications_handler_only_if_it_made_it) {
+TABLE_TEST(a_division_by_zero_reaches_the_applications_handler_only_if_it_made_it, pocl_devices) {
   use_backend("");
   setenv("POCL_DEVICES", pocl_devices[_i], 1);
   sigaction(SIGFPE, &(struct sigaction){.sa_sigaction = escape_from_fault, .sa_flags = SA_SIGINFO},
@@ -131,9 +131,8 @@ START_TEST(a_division_by_zero_reaches_the_applications_handler_only_if_it_made_i
     ck_assert_int_eq(last_signal, SIGFPE);
   }
 }
-END_TEST
 
-START_TEST(the_applications_own_division_by_zero_still_ends_it) {
+TEST(the_applications_own_division_by_zero_still_ends_it) {
   use_backend("");
   pid_t child = fork_child();
   if (child == 0) {
@@ -148,7 +147,6 @@ START_TEST(the_applications_own_division_by_zero_still_ends_it) {
   ck_assert_int_eq(WTERMSIG(status), SIGFPE);
   ck_assert(access(scratch_path("survived the kernel"), F_OK) == 0);
 }
-END_TEST
 
 #endif
 
@@ -212,12 +210,4 @@ TEST(what_the_application_installs_meanwhile_is_not_undone) {
   assert_usable(backend_device());
   ck_assert(signal(SIGHUP, SIG_DFL) == SIG_IGN);
   ck_assert(signal(SIGTERM, SIG_DFL) == note_signal && signal(SIGPIPE, SIG_DFL) == SIG_IGN);
-}
-
-void add_tests(TCase *tests) {
-#ifdef __x86_64__
-  ADD_TABLE_TEST(tests, a_division_by_zero_reaches_the_applications_handler_only_if_it_made_it,
-                 pocl_devices);
-  tcase_add_test(tests, the_applications_own_division_by_zero_still_ends_it);
-#endif
 }
