@@ -51,6 +51,12 @@ void buffer_append(struct buffer *buffer, const void *data, size_t size) {
   if (room && size) memcpy(room, data, size);
 }
 
+bool buffer_try_append(struct buffer *buffer, const void *data, size_t size) {
+  if (!buffer_reserve(buffer, size)) return false;
+  buffer_append(buffer, data, size);
+  return true;
+}
+
 void buffer_print(struct buffer *buffer, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);

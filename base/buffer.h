@@ -24,6 +24,7 @@ void buffer_remove(struct buffer *buffer, size_t offset, size_t size);
 // Makes room, so that adding `size` bytes cannot fail. If this itself fails, that is not noted: a
 // table that lives long calls it first, and stays usable.
 bool buffer_reserve(struct buffer *buffer, size_t size);
+bool buffer_try_append(struct buffer *buffer, const void *data, size_t size); // reserves first
 
 // For writing in place: how much room there is, and how much is in use afterwards.
 size_t buffer_room(const struct buffer *buffer);

@@ -66,6 +66,10 @@ bool slice_is(struct slice slice, const char *word) {
   return slice_skip(&slice, word) && slice.length == 0;
 }
 
+bool slice_starts_with_digit(struct slice slice) {
+  return slice.length && slice.start[0] >= '0' && slice.start[0] <= '9';
+}
+
 bool slice_has(struct slice slice, char character) {
   return memchr(slice.start, character, slice.length) != NULL;
 }

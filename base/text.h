@@ -42,6 +42,7 @@ bool text_skip(const char **text, const char *prefix);
 bool text_has_word(const char *words, const char *word); // in a list such as "int long"
 
 bool slice_has(struct slice slice, char character);
+bool slice_starts_with_digit(struct slice slice);
 bool slice_to_int(struct slice slice, int *value);
 bool slice_to_bool(struct slice slice, bool *value);
 

@@ -12,9 +12,7 @@
 enum { LONGEST_POLL_MS = 60000 };
 
 static int milliseconds_until(uint64_t deadline_ns) {
-  uint64_t now = os_now_ns();
-  uint64_t left = now < deadline_ns ? (deadline_ns - now) / OS_NS_PER_MS + 1 : 0;
-  return left < LONGEST_POLL_MS ? (int)left : LONGEST_POLL_MS;
+  return os_milliseconds_until(deadline_ns, LONGEST_POLL_MS);
 }
 
 // ---- Starting

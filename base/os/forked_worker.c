@@ -80,13 +80,12 @@ bool worker_wait(struct worker *worker, uint64_t deadline_ns, int input, int lif
   pthread_sigmask(SIG_BLOCK, &deaths, &before);
   int signals = signalfd(-1, &deaths, SFD_CLOEXEC | SFD_NONBLOCK);
   struct pollfd files[] = {{input, POLLIN, 0}, {lifeline, 0, 0}, {signals, POLLIN, 0}};
-  uint64_t left_ms;
+  int left_ms;
   do {
     while (read(signals, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)) > 0) {
     }
-    uint64_t now = os_now_ns();
-    left_ms = has_ended(worker) || now >= deadline_ns ? 0 : (deadline_ns - now) / OS_NS_PER_MS + 1;
-    poll(files, COUNT_OF(files), left_ms < LONGEST_POLL_MS ? (int)left_ms : LONGEST_POLL_MS);
+    left_ms = has_ended(worker) ? 0 : os_milliseconds_until(deadline_ns, LONGEST_POLL_MS);
+    poll(files, COUNT_OF(files), left_ms);
   } while (left_ms && !files[0].revents && !files[1].revents);
   close(signals);
   pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -12,11 +12,9 @@
 static unsigned read_number(const char *folder, const char *name) {
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%s/%s", folder, name);
-  struct buffer text = {0};
-  os_read_file(path, 32, &text);
-  unsigned number = (unsigned)strtoul(buffer_text(&text), NULL, 16);
-  buffer_free(&text);
-  return number;
+  char text[32];
+  os_read_start(path, text, sizeof text);
+  return (unsigned)strtoul(text, NULL, 16);
 }
 
 void os_visit_pci_cards(void (*visit)(const struct pci_card *card, void *context), void *context) {

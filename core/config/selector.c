@@ -51,8 +51,7 @@ int selector_find_type(struct suggestion *word) {
 
 bool selector_reserves(struct slice name) {
   int type = selector_find_type(&(struct suggestion){.word = name});
-  bool is_number = name.length && name.start[0] >= '0' && name.start[0] <= '9';
-  return is_number || (type != SELECTOR_ANY && type != ANYDEV_DEVICE_CPU);
+  return slice_starts_with_digit(name) || (type != SELECTOR_ANY && type != ANYDEV_DEVICE_CPU);
 }
 
 // ---- Matching

@@ -33,10 +33,6 @@ static const char *find_backend(const struct config *config, struct suggestion *
   return selector_find_oneapi_backend(word);
 }
 
-static bool starts_with_digit(struct slice word) {
-  return word.length && word.start[0] >= '0' && word.start[0] <= '9';
-}
-
 // ---- Terms
 
 static anydev_status parse_backend(const struct parser *parser, struct suggestion *word,
@@ -51,9 +47,9 @@ static anydev_status parse_backend(const struct parser *parser, struct suggestio
 }
 
 static anydev_status parse_number(const struct parser *parser, struct slice word, int *number) {
-  if (starts_with_digit(word) && slice_to_int(word, number)) return ANYDEV_OK;
+  if (slice_starts_with_digit(word) && slice_to_int(word, number)) return ANYDEV_OK;
   struct slice digits = {word.start, 0};
-  while (starts_with_digit(slice_between(slice_end(digits), slice_end(word)))) {
+  while (slice_starts_with_digit(slice_between(slice_end(digits), slice_end(word)))) {
     digits.length++;
   }
   if (digits.length == 0 || digits.length == word.length) {
@@ -73,7 +69,7 @@ static anydev_status parse_device(const struct parser *parser, struct slice text
     return fail_at(parser, text, "\"%.*s\" names sub-devices, which are unsupported",
                    SLICE_ARGS(text));
   }
-  if (starts_with_digit(text)) return parse_number(parser, text, &term->number);
+  if (slice_starts_with_digit(text)) return parse_number(parser, text, &term->number);
   struct suggestion word = {.word = slice_trim(slice_split(&text, ':'))};
   if (word.word.length == 0) {
     return fail_at(parser, word.word, "%s", "a device is missing: write *, a type or a number");
@@ -114,7 +110,7 @@ static anydev_status parse_plain_term(const struct parser *parser, struct slice 
     TRY(parse_backend(parser, &word, term));
     return parse_device(parser, slice_trim(text), term);
   }
-  if (starts_with_digit(word.word)) {
+  if (slice_starts_with_digit(word.word)) {
     return fail_at(parser, word.word, "\"%.*s\" needs a backend before it, as in opencl:0",
                    SLICE_ARGS(word.word));
   }

@@ -21,10 +21,6 @@ static SLOW_PATH anydev_status count_live(const struct block *block, int64_t cha
   return ANYDEV_OK;
 }
 
-static uint64_t epoch_now(const struct block *block) {
-  return atomic_load_explicit(&block->slab->timeline->epoch, memory_order_acquire);
-}
-
 static anydev_status hand_out(struct block *block, size_t size, uint64_t epoch, void **pointer) {
   assert(block_size_asked(block) == 0 && size <= block->slab->block_size);
   block->epoch = epoch;
@@ -55,7 +51,7 @@ static SLOW_PATH anydev_status alloc_from_pool(anydev_device *device, anydev_mem
   if (size == 0) return ANYDEV_OK;
   struct block *block;
   TRY(supply_block(device, kind, round_up(size, device->alignment), &block));
-  return hand_out(block, size, epoch_now(block), pointer);
+  return hand_out(block, size, timeline_epoch(block->slab->timeline), pointer);
 }
 
 anydev_status anydev_alloc(anydev_device *device, anydev_memory_kind kind, size_t size,
@@ -64,7 +60,7 @@ anydev_status anydev_alloc(anydev_device *device, anydev_memory_kind kind, size_
              atomic_load_explicit(&device->state, memory_order_relaxed) == DEVICE_OPEN)) {
     struct block *block =
         thread_cache_take(device, kind, size_class_of(round_up(size, device->alignment)));
-    if (LIKELY(block)) return hand_out(block, size, epoch_now(block), pointer);
+    if (LIKELY(block)) return hand_out(block, size, timeline_epoch(block->slab->timeline), pointer);
   }
   return alloc_from_pool(device, kind, size, pointer);
 }

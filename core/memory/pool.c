@@ -165,7 +165,7 @@ void pool_give(struct block *chain) {
 void pool_retire(struct block *block) {
   struct pool *pool = pools[block->slab->device->index];
   os_lock(&pool->lock);
-  block->epoch = timeline_epoch(block->slab->device);
+  block->epoch = timeline_epoch(block->slab->timeline);
   block->next = NULL;
   *pool->retired_end = block;
   pool->retired_end = &block->next;
@@ -177,7 +177,7 @@ void pool_collect(anydev_device *device) {
   struct pool *pool = pools[device->index];
   if (!peek(&pool->retired_bytes)) return;
   timeline_advance(device);
-  uint64_t settled = timeline_settled(device);
+  uint64_t settled = timeline_settled(timeline_of(device));
   os_lock(&pool->lock);
   while (pool->retired && pool->retired->epoch <= settled) {
     struct block *block = pool->retired;

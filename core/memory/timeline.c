@@ -18,7 +18,7 @@ void timeline_init(const anydev_device *device, const struct timeline_ops *ops) 
 
 static void release_due(const anydev_device *device) {
   struct timeline *timeline = timeline_of(device);
-  uint64_t settled = timeline_settled(device);
+  uint64_t settled = timeline_settled(timeline);
   struct list due;
   list_init(&due);
   os_lock(&timeline->lock);
@@ -62,12 +62,12 @@ void timeline_defer(anydev_device *device, struct deferred *deferred,
     abandon(deferred);
     return;
   }
-  if (timeline_epoch(device) <= timeline_settled(device)) {
+  if (timeline_epoch(timeline) <= timeline_settled(timeline)) {
     release(deferred);
     return;
   }
   os_lock(&timeline->lock);
-  deferred->epoch = timeline_epoch(device);
+  deferred->epoch = timeline_epoch(timeline);
   deferred->release = release;
   list_append(&timeline->deferred, &deferred->link);
   unsigned count = atomic_fetch_add_explicit(&timeline->deferred_count, 1, memory_order_relaxed);

@@ -51,12 +51,12 @@ static inline struct timeline *timeline_of(const anydev_device *device) {
 
 void timeline_init(const anydev_device *device, const struct timeline_ops *ops);
 
-static inline uint64_t timeline_epoch(const anydev_device *device) {
-  return atomic_load_explicit(&timeline_of(device)->epoch, memory_order_acquire);
+static inline uint64_t timeline_epoch(const struct timeline *timeline) {
+  return atomic_load_explicit(&timeline->epoch, memory_order_acquire);
 }
 
-static inline uint64_t timeline_settled(const anydev_device *device) {
-  return atomic_load_explicit(&timeline_of(device)->settled, memory_order_acquire);
+static inline uint64_t timeline_settled(const struct timeline *timeline) {
+  return atomic_load_explicit(&timeline->settled, memory_order_acquire);
 }
 
 static inline uint64_t timeline_bump(const anydev_device *device) {
@@ -65,8 +65,8 @@ static inline uint64_t timeline_bump(const anydev_device *device) {
 
 // Whether work has been submitted since that epoch, and some work has yet to finish.
 static inline bool timeline_is_busy_since(const struct timeline *timeline, uint64_t since) {
-  uint64_t epoch = atomic_load_explicit(&timeline->epoch, memory_order_acquire);
-  return epoch != since && epoch > atomic_load_explicit(&timeline->settled, memory_order_acquire);
+  uint64_t epoch = timeline_epoch(timeline);
+  return epoch != since && epoch > timeline_settled(timeline);
 }
 
 static inline bool timeline_has_deferred(const anydev_device *device) {

@@ -16,9 +16,9 @@ static void add_mark(struct device_queues *queues, anydev_event *event, uint64_t
 
 static void settle(const anydev_device *device, uint64_t epoch) {
   struct device_queues *queues = queues_of(device);
-  assert(os_holds_lock(&queues->lock) && epoch <= timeline_epoch(device));
+  assert(os_holds_lock(&queues->lock) && epoch <= timeline_epoch(timeline_of(device)));
   if (epoch > queues->fence_epoch) queues->fence_epoch = epoch;
-  if (epoch <= timeline_settled(device)) return;
+  if (epoch <= timeline_settled(timeline_of(device))) return;
   atomic_store_explicit(&timeline_of(device)->settled, epoch, memory_order_release);
 }
 
@@ -38,7 +38,7 @@ static bool poll_fence(const anydev_device *device, struct list *done) {
 
 static bool place_fence(const anydev_device *device) {
   struct device_queues *queues = queues_of(device);
-  uint64_t epoch = timeline_epoch(device);
+  uint64_t epoch = timeline_epoch(timeline_of(device));
   if (epoch == queues->fence_epoch) return false;
   LIST_FOR_EACH (node, &queues->all) {
     anydev_queue *queue = CONTAINER_OF(node, anydev_queue, link);
@@ -83,7 +83,7 @@ static anydev_event *find_blocking_mark(const anydev_device *device, uint64_t ep
 }
 
 static void wait_for_queues(anydev_device *device) {
-  uint64_t epoch = timeline_epoch(device);
+  uint64_t epoch = timeline_epoch(timeline_of(device));
   for (anydev_queue *queue = NULL; queues_next(device, &queue);) {
     queue_finish(queue, KEEP_FAILURE);
   }

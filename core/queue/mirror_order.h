@@ -19,8 +19,8 @@ void mirror_await(const anydev_queue *queue, const struct region *region);
 anydev_status mirror_claim(anydev_queue *queue, const struct region *region);
 
 // All five steps, for a command that works on the device's own view of memory, as a kernel does.
-// Checks out whichever of the regions are emulated, and runs `call` under the queue's lock. Each
-// region belongs to the queue's device, or has a NULL block.
+// It runs `call` under the queue's lock. Each region belongs to the queue's device, or has a NULL
+// block.
 anydev_status submit_on_regions(anydev_queue *queue, struct command *command,
                                 const struct region *regions, size_t count,
                                 anydev_status (*call)(anydev_queue *queue, void *context),

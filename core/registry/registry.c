@@ -18,11 +18,10 @@ struct registry registry;
 // Takes over `reason`, which is NULL if it could not be allocated.
 static anydev_status skip(anydev_skip_cause cause, const char *name, char *reason) {
   anydev_skipped skipped = {sizeof skipped, cause, name, reason};
-  if (!reason || !buffer_reserve(&registry.skipped, sizeof skipped)) {
+  if (!reason || !buffer_try_append(&registry.skipped, &skipped, sizeof skipped)) {
     free(reason);
     return fail_no_memory();
   }
-  buffer_append(&registry.skipped, &skipped, sizeof skipped);
   log_message(cause == ANYDEV_SKIP_FAILED ? ANYDEV_LOG_WARNING : ANYDEV_LOG_INFO, "skipped %s: %s",
               name, reason);
   return ANYDEV_OK;

@@ -21,8 +21,7 @@ struct allocation {
 static anydev_status list(anydev_plugin_device *device, void *base) {
   struct buffer *pointers = &device->reachable.pointers;
   os_lock(&device->lock);
-  bool has_room = buffer_reserve(pointers, sizeof base);
-  if (has_room) buffer_append(pointers, &base, sizeof base);
+  bool has_room = buffer_try_append(pointers, &base, sizeof base);
   device->reachable.version++;
   os_unlock(&device->lock);
   return has_room ? ANYDEV_OK : fail_no_memory();

@@ -28,8 +28,7 @@ anydev_status markers_add(anydev_plugin_queue *queue) {
   cl_event marker;
   TRY(CALL(api, clEnqueueMarkerWithWaitList, queue->handle, 0, NULL, &marker));
   os_lock(&queue->device->lock);
-  bool has_room = buffer_reserve(&queue->markers, sizeof(cl_event));
-  if (has_room) buffer_append(&queue->markers, &marker, sizeof(cl_event));
+  bool has_room = buffer_try_append(&queue->markers, &marker, sizeof(cl_event));
   atomic_store(&queue->has_markers, queue->markers.size != 0);
   os_unlock(&queue->device->lock);
   if (!has_room) api->clReleaseEvent(marker);

@@ -84,8 +84,7 @@ bool order_has_finished(const anydev_plugin_device *device, uint64_t ticket) {
 static struct wait *find_wait(anydev_plugin_queue *queue, const anydev_plugin_queue *other) {
   struct buffer *waits = &queue->waits;
   while (BUFFER_COUNT(waits, struct wait) <= other->index) {
-    if (!buffer_reserve(waits, sizeof(struct wait))) return NULL;
-    buffer_append(waits, &(struct wait){0, 0}, sizeof(struct wait));
+    if (!buffer_try_append(waits, &(struct wait){0, 0}, sizeof(struct wait))) return NULL;
   }
   return BUFFER_ITEMS(waits, struct wait) + other->index;
 }

@@ -8,9 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/macros.h"
 #include "fake/fake.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 // Each of these defines a test and adds it. The last two run once for each value of `_i`.
 #define TEST(name) LOOP_TEST(name, 1)
