@@ -123,6 +123,22 @@ typedef enum {
 /* "cpu", "gpu", "accelerator" or "custom". */
 ANYDEV_API const char *anydev_device_type_name(anydev_device_type type);
 
+/* What OpenCL C may use on a device beyond version 1.2. `half` and `double` have fields of their
+ * own. docs/language.md has the functions that each stands for. */
+enum {
+  ANYDEV_FEATURE_OPENCL_C_3 = 1, /* the option -cl-std=CL3.0 */
+  ANYDEV_FEATURE_GENERIC_ADDRESS_SPACE = 2,
+  ANYDEV_FEATURE_C11_ATOMICS = 4, /* in every memory order, up to the scope of the device */
+  ANYDEV_FEATURE_INT64_ATOMICS = 8,
+  ANYDEV_FEATURE_FLOAT_ATOMICS = 16,
+  ANYDEV_FEATURE_SUB_GROUPS = 32, /* with their reductions and scans */
+  ANYDEV_FEATURE_SUB_GROUP_SHUFFLE = 64,
+  ANYDEV_FEATURE_SUB_GROUP_BALLOT = 128,
+  ANYDEV_FEATURE_WORK_GROUP_COLLECTIVES = 256,
+  ANYDEV_FEATURE_INTEGER_DOT_PRODUCT = 512,
+  ANYDEV_FEATURE_PRINTF = 1024
+};
+
 /* Owned by the library and valid for the life of the process. No string is NULL. */
 typedef struct {
   size_t struct_size;
@@ -150,6 +166,7 @@ typedef struct {
   uint64_t local_memory_bytes; /* for one work-group */
   uint64_t max_group_size;     /* work-items in one work-group */
   uint64_t max_group_dims[3];
+  uint64_t features; /* ANYDEV_FEATURE_ bits */
 } anydev_device_info;
 
 /* The list is fixed for the life of the process, and indexed from 0. Listing opens no device: that
@@ -355,6 +372,7 @@ typedef enum {
   ANYDEV_FORMAT_CUDA_C = 2,
   ANYDEV_FORMAT_NATIVE = 3, /* from anydev_program_get_binary, or the driver's own binary */
   ANYDEV_FORMAT_HOST = 4,   /* an array of anydev_host_kernel */
+  ANYDEV_FORMAT_BUNDLE = 5, /* from `anydev compile` or anydev_compile; it needs no compiler */
   ANYDEV_FORMAT_MAX_ENUM = 0x7fffffff
 } anydev_format;
 
@@ -423,6 +441,12 @@ ANYDEV_API anydev_status anydev_program_get_binary(anydev_program *program, cons
 ANYDEV_API anydev_status anydev_kernel_get(anydev_program *program, const char *name,
                                            anydev_kernel **kernel);
 
+/* Stores the program's first `capacity` kernels, and the number of all of them in `count`. `kernels`
+ * may be NULL if `capacity` is 0. */
+ANYDEV_API anydev_status anydev_program_get_kernels(anydev_program *program,
+                                                    anydev_kernel **kernels, size_t capacity,
+                                                    size_t *count);
+
 /* What a kernel takes in one position. Launches are checked against it, and messages number the
  * positions from 0. */
 typedef struct {
@@ -447,6 +471,19 @@ typedef struct {
 
 ANYDEV_API anydev_status anydev_kernel_get_info(const anydev_kernel *kernel,
                                                 anydev_kernel_info *info);
+
+/* What the compiler knows of a parameter. A string that is not known is "", and a number 0. The
+ * strings belong to the kernel's program. */
+typedef struct {
+  size_t struct_size; /* set by the caller */
+  const char *name;
+  const char *resolved_type; /* without typedefs or qualifiers: "float4*", "struct point" */
+  size_t element_size;       /* of a value, or else of what it points to */
+  size_t alignment;          /* likewise */
+} anydev_param_info;
+
+ANYDEV_API anydev_status anydev_kernel_get_param_info(const anydev_kernel *kernel, size_t index,
+                                                      anydev_param_info *info);
 
 ANYDEV_API anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kernel,
                                        const anydev_range *range, const anydev_arg *args,

@@ -1,0 +1,34 @@
+// A bundle: one program, compiled for several targets. It is what the compiler makes, whether for
+// `anydev compile` or for one device at run time.
+#pragma once
+
+#include "anydev/anydev.h"
+#include "base/buffer.h"
+
+// The target whose code is OpenCL C with its includes in place, for drivers that compile it.
+#define BUNDLE_SOURCE_TARGET "source"
+
+struct bundle_param {
+  const char *name;
+  const char *type_name;     // as it was written, such as "real*"
+  const char *resolved_type; // without typedefs or qualifiers, such as "float4*" or "struct point"
+  anydev_arg_kind kind;
+  size_t size;      // of a value, or else of what it points to, which is 0 for void
+  size_t alignment; // likewise, but at least 1
+};
+
+struct bundle_kernel {
+  const char *name;
+  const struct bundle_param *params;
+  size_t param_count;
+};
+
+// Between these two, add kernels and code in any order to `file`, which starts empty. `options`
+// are those that a driver needs to build the source.
+void bundle_begin(struct buffer *file, const char *options);
+void bundle_end(struct buffer *file);
+
+void bundle_add_kernel(struct buffer *file, const struct bundle_kernel *kernel);
+
+// `code` is what a plugin that names this target takes as ANYDEV_FORMAT_NATIVE.
+void bundle_add_code(struct buffer *file, const char *target, struct slice code);
