@@ -41,6 +41,7 @@ if(ANYDEV_SANITIZE)
 endif()
 
 add_subdirectory(base)
+add_subdirectory(formats)
 add_subdirectory(core)
 add_subdirectory(plugins)
 add_subdirectory(conformance EXCLUDE_FROM_ALL)

@@ -1,4 +1,4 @@
-# From the bottom up. Each folder is a library that uses base/ and those before it.
+# From the bottom up. Each folder is a library that uses base/, formats/ and those before it.
 set(layers common config trace plugin probe device memory queue program registry process)
 
 # The hot paths cross several small files, and gain up to a tenth by being inlined across them.
@@ -11,8 +11,8 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT ANYDEV_SANITIZE
 endif()
 
 add_library(anydev_core_objects INTERFACE)
-target_link_libraries(anydev_core_objects INTERFACE anydev_base)
-set(below anydev_base)
+target_link_libraries(anydev_core_objects INTERFACE anydev_formats)
+set(below anydev_formats)
 foreach(layer IN LISTS layers)
   anydev_glob(sources GLOB_RECURSE ${layer}/*.c)
   list(FILTER sources EXCLUDE REGEX "/probe/helper/[^/]*$")

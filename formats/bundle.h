@@ -32,3 +32,22 @@ void bundle_add_kernel(struct buffer *file, const struct bundle_kernel *kernel);
 
 // `code` is what a plugin that names this target takes as ANYDEV_FORMAT_NATIVE.
 void bundle_add_code(struct buffer *file, const char *target, struct slice code);
+
+// ---- Reading. Every result points into the file.
+
+struct bundle {
+  const char *options;
+  struct slice records;
+};
+
+// Checks the whole file. Returns NULL, or what is wrong, to follow the words "the bundle".
+const char *bundle_open(struct slice file, struct bundle *bundle);
+
+// Each takes the next of its kind off `rest`, which starts as an open bundle's `records`, and
+// returns false if there is none. The kernel's parameters are stored in `params`.
+bool bundle_next_kernel(struct slice *rest, struct bundle_kernel *kernel,
+                        struct bundle_param params[ANYDEV_MAX_ARGS]);
+bool bundle_next_code(struct slice *rest, const char **target, struct slice *code);
+
+// Empty if the bundle has none for that target.
+struct slice bundle_find_code(const struct bundle *bundle, const char *target);

@@ -27,10 +27,12 @@ CORE_FOLDERS = [f"core/{name}" for name in CORE.split()]
 LAYERS: dict[str, list[str]] = {
     PUBLIC: [],
     "base": [],
+    "formats": ["base", PUBLIC],
+    "compiler": ["base", PUBLIC, "formats"],
     "core/probe/helper": ["base", PUBLIC, *CORE_FOLDERS[: CORE_FOLDERS.index("core/probe") + 1]],
-    **{name: ["base", PUBLIC, *CORE_FOLDERS[:i]] for i, name in enumerate(CORE_FOLDERS)},
-    "plugins/common": ["base", PUBLIC],
-    "plugins/*": ["base", PUBLIC, "plugins/common"],
+    **{name: ["base", PUBLIC, "formats", *CORE_FOLDERS[:i]] for i, name in enumerate(CORE_FOLDERS)},
+    "plugins/common": ["base", PUBLIC, "formats"],
+    "plugins/*": ["base", PUBLIC, "formats", "plugins/common"],
     "conformance": ["base", PUBLIC],
     "cli": ["base", PUBLIC, "conformance"],
     "bindings/*": ["base", PUBLIC],
@@ -45,6 +47,7 @@ PORTABLE_HEADER = re.compile(
     r"|std(align|arg|atomic|bool|def|int|io|lib|noreturn)"
     r"|elf|\w+intrin|xxhash|Python|(CL|level_zero)/\w+)\.h"
 )
+COMPILERS_HEADER = re.compile(r"(clang|lld|llvm)/.+|\w+")  # the last is ISO C++
 MAY_CALL_THE_SYSTEM = ("base/os/", "examples/")
 
 Graph = dict[str, dict[str, str]]  # for each file, the files that it uses and what it uses of them
@@ -91,7 +94,7 @@ def modules_of(path: Path) -> Iterator[Path]:
 def add_sources(root: Path, graph: Graph) -> Iterator[str]:
     folders = {layer.split("/")[0] for layer in LAYERS}
     for path in sorted(path for folder in folders for path in (root / folder).rglob("*")):
-        if path.suffix not in (".c", ".h", ".py", ".pyi"):
+        if path.suffix not in (".c", ".cpp", ".h", ".py", ".pyi"):
             continue
         file = path.relative_to(root).as_posix()
         if not layer_of(file)[0]:
@@ -103,6 +106,8 @@ def add_sources(root: Path, graph: Graph) -> Iterator[str]:
         for name, header in headers_of(root, path):
             if header:
                 graph[file][header.resolve().relative_to(root).as_posix()] = "includes it"
+            elif file.startswith("compiler/") and COMPILERS_HEADER.fullmatch(name):
+                continue
             elif not (PORTABLE_HEADER.fullmatch(name) or file.startswith(MAY_CALL_THE_SYSTEM)):
                 yield f"{file} includes <{name}>; calls to the system belong in base/os"
 
@@ -130,7 +135,7 @@ def add_symbols(root: Path, build: Path, graph: Graph) -> Iterator[str]:
         for name, kind, *_ in map(str.split, listing.stdout.splitlines()):
             if kind in "Uvw":
                 uses.append((file, name))
-            elif name not in REPLACED_IN_LIBC:
+            elif kind not in "uVW" and name not in REPLACED_IN_LIBC:  # C++ copies what is inline
                 definers[name].append(file)
     for file, name in uses:
         if name.startswith("anydev_") and file.startswith(CALL_THE_PUBLIC_API):

@@ -31,7 +31,7 @@
 #include "anydev.h"
 
 #define ANYDEV_PLUGIN_ABI_MAJOR 1
-#define ANYDEV_PLUGIN_ABI_MINOR 0
+#define ANYDEV_PLUGIN_ABI_MINOR 1
 
 /* The first three fields of a backend's table: by name, and by position for C++ before C++20. */
 #define ANYDEV_PLUGIN_HEADER                                                  \
@@ -322,6 +322,13 @@ typedef struct {
   /* For a driverless backend that has threads or locks. Called for each open device, on the thread
    * that forks. From before the fork until after it, no slot submits to the device. */
   void (*at_fork)(anydev_plugin_device *device, anydev_plugin_fork_stage stage);
+
+  /* For a backend whose binaries anydev's compiler makes. Returns the names of the targets that the
+   * device runs, such as "ptx", best first and ending with NULL; they last while it is open. The
+   * core then builds ANYDEV_FORMAT_OPENCL_C itself, and gives program_create a target's code as
+   * ANYDEV_FORMAT_NATIVE, as it does from a bundle. The core sets the bits for source and
+   * bundles in the device's info, by what it can serve. */
+  const char *const *(*targets)(anydev_plugin_device *device);
 } anydev_plugin;
 
 /* Returns the backend's table, which must never change. Do not touch the driver here. It is called

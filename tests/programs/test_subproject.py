@@ -6,7 +6,7 @@ import shutil
 from consumer import ConsumerTest
 from support import SOURCE
 
-FOLDERS = "base cli cmake conf conformance core docs include man plugins"
+FOLDERS = "base cli cmake compiler conf conformance core docs formats include man plugins"
 
 MAIN = """
 #include <anydev/anydev.h>
