@@ -38,6 +38,7 @@ static void write_identity(const anydev_device_info *info) {
   json_string("driver", info->driver);
   json_string("driver_version", info->driver_version);
   json_string("uuid", info->has_uuid ? uuid : NULL);
+  json_bool("host_processor", info->is_host_processor);
   json_string("pci_address", info->pci_address[0] ? info->pci_address : NULL);
 }
 
@@ -55,6 +56,11 @@ static void write_abilities(const anydev_device_info *info) {
   json_array("formats");
   for (unsigned i = 0; i < COUNT_OF(formats); i++) {
     if (info->formats & ANYDEV_FORMAT_BIT(i)) json_string(NULL, formats[i]);
+  }
+  json_end();
+  json_array("features");
+  for (uint64_t feature = 1; anydev_feature_name(feature); feature <<= 1) {
+    if (info->features & feature) json_string(NULL, anydev_feature_name(feature));
   }
   json_end();
 }

@@ -135,6 +135,27 @@ TABLE_TEST(duplicates_need_a_real_uuid_or_an_undisputed_address, identities) {
   }
 }
 
+#define TWO_ROUTES_TO_THE_HOST \
+  FAKE("acme") "devices = cpu, cpu, cpu\nhost0 = yes\nhost2 = yes\nuuid0 = a1\nuuid2 = b2\n"
+
+TEST(the_hosts_processor_is_best_reached_without_a_driver) {
+  use_config(TWO_ROUTES_TO_THE_HOST);
+  anydev_device *cpu = device_named("cpu:0");
+  ck_assert_int_eq(anydev_device_get_info(device_named("acme:0"))->duplicate_of, 3);
+  ck_assert_int_eq(anydev_device_get_info(device_named("acme:2"))->duplicate_of, 3);
+  ck_assert_ptr_eq(device_named("acme:0,2;cpu:0"), cpu);
+  ck_assert_str_eq(selected_ids("*", ANYDEV_SELECT_DISTINCT), "acme:1 cpu:0");
+  anydev_device *ranked;
+  ASSERT_OK(anydev_device_for_rank("!acme:1", 0, &ranked));
+  ck_assert_ptr_eq(ranked, cpu);
+}
+
+TEST(without_that_route_the_first_other_is_preferred) {
+  use_config("[anydev]\nbackend = acme\n" TWO_ROUTES_TO_THE_HOST);
+  ck_assert_ptr_eq(anydev_default_device(), device_named("acme:0"));
+  ck_assert_int_eq(anydev_device_get_info(device_named("acme:2"))->duplicate_of, 0);
+}
+
 TEST(a_route_is_no_duplicate_of_a_hidden_one) {
   use_config("[anydev]\ndevice_selector = b\n" FAKE("a") "uuid0 = a1\n" FAKE("b") "uuid0 = a1\n");
   ck_assert_int_eq(anydev_device_get_info(anydev_default_device())->duplicate_of, -1);
@@ -230,6 +251,13 @@ TEST(statuses_and_the_version_have_names) {
   ck_assert_str_eq(anydev_status_name((anydev_status)99), "ANYDEV_ERROR_UNKNOWN");
   ck_assert_str_eq(anydev_version(), format("%d.%d.%d", ANYDEV_VERSION_MAJOR, ANYDEV_VERSION_MINOR,
                                             ANYDEV_VERSION_PATCH));
+}
+
+TEST(only_a_single_known_feature_has_a_name) {
+  ck_assert_str_eq(anydev_feature_name(ANYDEV_FEATURE_OPENCL_C_3), "opencl_c_3");
+  ck_assert_str_eq(anydev_feature_name(ANYDEV_FEATURE_PRINTF), "printf");
+  ck_assert(!anydev_feature_name(0) && !anydev_feature_name(3));
+  ck_assert(!anydev_feature_name((uint64_t)1 << 63));
 }
 
 // ---- Logging

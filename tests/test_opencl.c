@@ -27,7 +27,18 @@ TEST(drivers_are_listed_by_icd_file_each_with_its_best_tier) {
   ck_assert(!(info_of("opencl:0")->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_SPIRV)));
   ck_assert_str_eq(info_of("opencl:2")->memory_model, "svm");
   ck_assert(info_of("opencl:2")->has_native_shared && info_of("opencl:2")->arg_alignment == 1);
-  ck_assert_str_eq(info_of("*")->id, "opencl:1");
+}
+
+TEST(routes_to_the_hosts_processor_are_duplicates_of_cpu_but_a_simulator_is_not) {
+  setenv("POCL_DEVICES", "basic pthread", 1);
+  use_drivers("pocl+oclgrind", "");
+  ck_assert_str_eq(anydev_device_get_info(anydev_default_device())->id, "cpu:0");
+  ck_assert_str_eq(info_of("cpu")->id, "cpu:0");
+  ck_assert_str_eq(info_of("opencl")->id, "opencl:1");
+  ck_assert(info_of("opencl:0")->duplicate_of == -1 && info_of("cpu:0")->duplicate_of == -1);
+  ck_assert(info_of("opencl:1")->duplicate_of == 3 && info_of("opencl:2")->duplicate_of == 3);
+  ck_assert_str_eq(selected_ids("*", ANYDEV_SELECT_DISTINCT), "opencl:0 cpu:0");
+  ck_assert_str_eq(selected_ids("opencl", ANYDEV_SELECT_DISTINCT), "opencl:0 opencl:1");
 }
 
 TEST(a_forced_tier_that_a_device_lacks_is_an_error_on_that_device) {

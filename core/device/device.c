@@ -243,6 +243,24 @@ const char *anydev_device_type_name(anydev_device_type type) {
   return (size_t)type < COUNT_OF(names) ? names[type] : "custom";
 }
 
+const char *anydev_feature_name(uint64_t feature) {
+  static const char *const names[] = {"opencl_c_3",
+                                      "generic_address_space",
+                                      "c11_atomics",
+                                      "int64_atomics",
+                                      "float_atomics",
+                                      "sub_groups",
+                                      "sub_group_shuffle",
+                                      "sub_group_ballot",
+                                      "work_group_collectives",
+                                      "integer_dot_product",
+                                      "printf"};
+  for (size_t bit = 0; bit < COUNT_OF(names); bit++) {
+    if (feature == (uint64_t)1 << bit) return names[bit];
+  }
+  return NULL;
+}
+
 anydev_status anydev_device_available_memory(anydev_device *device, uint64_t *bytes) {
   REQUIRE_HANDLE(device);
   if (!bytes) return fail_null("bytes");

@@ -71,6 +71,8 @@ static void code_device(struct codec *codec, const char **key, anydev_device_inf
   for (int i = 0; i < 3; i++) {
     CODE(codec, info->max_group_dims[i], UINT64_MAX);
   }
+  CODE(codec, info->features, UINT64_MAX);
+  code_flag(codec, &info->is_host_processor);
   code_flag(codec, &info->has_fp64);
   code_flag(codec, &info->has_fp16);
   code_flag(codec, &info->has_native_host);
@@ -91,6 +93,7 @@ static void code_record(struct codec *codec, struct record *record) {
       break;
     case RECORD_DEVICE:
       code_device(codec, &record->device.key, &record->device.info);
+      CODE(codec, record->device.is_driverless, 1);
       break;
     case RECORD_VARIABLE:
     case RECORD_PATH:

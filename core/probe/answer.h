@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 
 // Raise it with any change to a request, an answer or a cache entry.
-enum { PROBE_FORMAT_VERSION = 2 };
+enum { PROBE_FORMAT_VERSION = 3 };
 
 enum {
   ANSWER_MAX_BYTES = 4 << 20,
@@ -54,6 +54,7 @@ struct record {
     struct {
       const char *key;
       anydev_device_info info; // as reported, with no id or backend
+      bool is_driverless;
     } device;
     struct {
       const char *pattern;

@@ -90,6 +90,7 @@ static anydev_status add_device(struct inquiry *inquiry, const char *key,
     return fail(ANYDEV_ERROR_BACKEND, "it reports a key longer than %d bytes", ANSWER_MAX_NAME);
   }
   struct record record = {RECORD_DEVICE, .device = {.key = key}};
+  record.device.is_driverless = inquiry->table->flags & ANYDEV_PLUGIN_DRIVERLESS;
   anydev_device_info *info = &record.device.info;
   sized_read(info, sizeof *info, reported);
   if (info->arg_alignment > ANSWER_MAX_ALIGNMENT ||

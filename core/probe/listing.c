@@ -26,8 +26,11 @@ struct listed_device *listed_device_create(const struct probe *probe, const stru
                                            int number) {
   struct listed_device *device = malloc(sizeof *device);
   if (!device) return NULL;
-  *device = (struct listed_device){
-      .probe = probe, .info = record->device.info, .key = record->device.key, .number = number};
+  *device = (struct listed_device){.probe = probe,
+                                   .info = record->device.info,
+                                   .key = record->device.key,
+                                   .number = number,
+                                   .is_driverless = record->device.is_driverless};
   anydev_device_info *info = &device->info;
   fill_in_defaults(info);
   info->backend = probe->plugin->host.name;

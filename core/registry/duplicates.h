@@ -6,5 +6,6 @@
 // Sets duplicate_of in every listed device.
 void mark_duplicates(anydev_device *const *devices, int count);
 
-// Drops all but the first route to each piece of hardware, and returns the new count.
+// Keeps one route to each piece of hardware, the preferred one or else the first. Returns the
+// count.
 int keep_distinct(anydev_device **devices, int count);

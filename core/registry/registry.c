@@ -138,13 +138,16 @@ static int preference(const anydev_device *device) {
   return device->info.type == ANYDEV_DEVICE_CPU ? 1 : 0;
 }
 
+static bool is_better(const anydev_device *device, const anydev_device *earlier) {
+  if (preference(device) != preference(earlier)) return preference(device) > preference(earlier);
+  return earlier->info.duplicate_of == device->index;
+}
+
 anydev_device *registry_best_match(const struct selector *selector) {
   anydev_device *best = NULL;
   for (int i = 0; i < registry.device_count; i++) {
     anydev_device *device = registry.devices[i];
-    if (device_matches(selector, device) && (!best || preference(device) > preference(best))) {
-      best = device;
-    }
+    if (device_matches(selector, device) && (!best || is_better(device, best))) best = device;
   }
   return best;
 }

@@ -139,6 +139,9 @@ enum {
   ANYDEV_FEATURE_PRINTF = 1024
 };
 
+/* The name of one feature, such as "sub_groups", or NULL for any other value. */
+ANYDEV_API const char *anydev_feature_name(uint64_t feature);
+
 /* Owned by the library and valid for the life of the process. No string is NULL. */
 typedef struct {
   size_t struct_size;
@@ -166,7 +169,8 @@ typedef struct {
   uint64_t local_memory_bytes; /* for one work-group */
   uint64_t max_group_size;     /* work-items in one work-group */
   uint64_t max_group_dims[3];
-  uint64_t features; /* ANYDEV_FEATURE_ bits */
+  uint64_t features;     /* ANYDEV_FEATURE_ bits */
+  int is_host_processor; /* it runs kernels on the processors that run the application */
 } anydev_device_info;
 
 /* The list is fixed for the life of the process, and indexed from 0. Listing opens no device: that
@@ -177,11 +181,12 @@ ANYDEV_API int anydev_device_to_index(const anydev_device *device); /* -1 on fai
 ANYDEV_API const anydev_device_info *anydev_device_get_info(const anydev_device *device);
 
 /* The best listed device that matches a selector such as "gpu" or "opencl:1;cpu:*": a GPU, then a
- * CPU, then the rest, with ties going to the lower index. NO_DEVICE if none matches, and here and
- * below if the selector has a number that the failure of a driver may have shifted. */
+ * CPU, then the rest. Ties go to the lower index, or to the device that it is a duplicate of.
+ * NO_DEVICE if none matches, and here and below if the selector has a number that the failure of a
+ * driver may have shifted. */
 ANYDEV_API anydev_status anydev_device_find(const char *selector, anydev_device **device);
 
-enum { ANYDEV_SELECT_DISTINCT = 1 /* one route to each piece of hardware */ };
+enum { ANYDEV_SELECT_DISTINCT = 1 /* the best matching route to each piece of hardware */ };
 
 /* Stores the first `capacity` matches in index order, and the number of all matches in `count`.
  * That number may be 0, or above `capacity`. `devices` may be NULL if `capacity` is 0. */
@@ -441,8 +446,8 @@ ANYDEV_API anydev_status anydev_program_get_binary(anydev_program *program, cons
 ANYDEV_API anydev_status anydev_kernel_get(anydev_program *program, const char *name,
                                            anydev_kernel **kernel);
 
-/* Stores the program's first `capacity` kernels, and the number of all of them in `count`. `kernels`
- * may be NULL if `capacity` is 0. */
+/* Stores the program's first `capacity` kernels, and the number of all of them in `count`.
+ * `kernels` may be NULL if `capacity` is 0. */
 ANYDEV_API anydev_status anydev_program_get_kernels(anydev_program *program,
                                                     anydev_kernel **kernels, size_t capacity,
                                                     size_t *count);

@@ -5,6 +5,7 @@
 
 #include "base/os/machine.h"
 #include "base/os/memory.h"
+#include "plugins/common/features.h"
 #include "plugins/common/variables.h"
 #include "plugins/cpu/cpu.h"
 
@@ -39,6 +40,9 @@ anydev_status cpu_enumerate(const anydev_plugin_host *host, const char *driver,
       .memory_model = "host",
       .type = ANYDEV_DEVICE_CPU,
       .memory_bytes = machine_memory_bytes(),
+      .is_host_processor = 1,
+      .features = COMPILER_FEATURES,
+      .has_fp16 = 1,
       .has_fp64 = 1,
       .has_native_host = 1,
       .has_native_shared = 1,

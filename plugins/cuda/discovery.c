@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/os/environment.h"
+#include "plugins/common/features.h"
 #include "plugins/cuda/backend.h"
 
 // A device's info, with room for its strings.
@@ -60,6 +61,8 @@ static anydev_status describe(const anydev_plugin_device *device, int driver_ver
       .type = ANYDEV_DEVICE_GPU,
       .memory_bytes = device->memory_bytes,
       .max_alloc_bytes = device->memory_bytes,
+      .features = COMPILER_FEATURES,
+      .has_fp16 = true,
       .has_fp64 = true,
       .has_native_host = true,
       .has_native_shared = true,

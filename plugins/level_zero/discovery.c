@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/os/environment.h"
+#include "plugins/common/features.h"
 #include "plugins/level_zero/level_zero.h"
 
 enum { MAX_DRIVERS = 16, MAX_DEVICES = 256, MAX_PARTS = 32, INTEL = 0x8086 };
@@ -109,6 +110,35 @@ static anydev_status describe_memory(anydev_plugin_device *device, anydev_device
   return describe_access(device, info);
 }
 
+static bool has_float_atomics(const anydev_plugin_device *device) {
+  enum {
+    ARITHMETIC = ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_ADD | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_ADD |
+                 ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_MIN_MAX |
+                 ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_MIN_MAX
+  };
+  ze_float_atomic_ext_properties_t atomics = {.stype =
+                                                  ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES};
+  ze_device_module_properties_t module = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES,
+                                          .pNext = &atomics};
+  return device->has_float_atomics_query &&
+         device->api.zeDeviceGetModuleProperties(device->handle, &module) == ZE_RESULT_SUCCESS &&
+         (atomics.fp32Flags & ARITHMETIC) == ARITHMETIC;
+}
+
+// A driver that takes SPIR-V must take its generic pointers, scoped atomics and groups. No query
+// tells of the functions for dot products: the flag DP4A is only about the hardware.
+static uint64_t features_of(const anydev_plugin_device *device,
+                            const ze_device_module_properties_t *module) {
+  uint64_t features = ANYDEV_FEATURE_OPENCL_C_3 | FEATURES_OF_2_0 | ANYDEV_FEATURE_SUB_GROUPS;
+  if (module->flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS) features |= ANYDEV_FEATURE_INT64_ATOMICS;
+  if (module->printfBufferSize) features |= ANYDEV_FEATURE_PRINTF;
+  if (has_float_atomics(device)) features |= ANYDEV_FEATURE_FLOAT_ATOMICS;
+  if (device->has_sub_group_extension) {
+    features |= ANYDEV_FEATURE_SUB_GROUP_SHUFFLE | ANYDEV_FEATURE_SUB_GROUP_BALLOT;
+  }
+  return features;
+}
+
 static anydev_status describe_kernels(anydev_plugin_device *device, anydev_device_info *info) {
   const ze_device_properties_t *properties = &device->properties;
   info->compute_units =
@@ -129,6 +159,7 @@ static anydev_status describe_kernels(anydev_plugin_device *device, anydev_devic
   info->has_fp64 = device->has_fp64 = module.flags & ZE_DEVICE_MODULE_FLAG_FP64;
   info->formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE);
   if (module.spirvVersionSupported) {
+    info->features = features_of(device, &module);
     info->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_SPIRV);
     if (device->compiler[0]) info->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
   }
@@ -142,6 +173,7 @@ static void describe_identity(struct candidate *candidate) {
   ze_device_type_t type = device->properties.type;
   info->type = type == ZE_DEVICE_TYPE_GPU ? ANYDEV_DEVICE_GPU : ANYDEV_DEVICE_ACCELERATOR;
   if (type == ZE_DEVICE_TYPE_CPU) info->type = ANYDEV_DEVICE_CPU;
+  info->is_host_processor = type == ZE_DEVICE_TYPE_CPU;
   info->name = device->properties.name;
   info->driver = "Level Zero";
   info->driver_version = candidate->driver_version;
@@ -194,6 +226,8 @@ static anydev_status describe_driver(struct candidate *candidate) {
   for (uint32_t i = 0; status == ANYDEV_OK && i < count; i++) {
     const char *name = extensions[i].name;
     device->has_large_allocations |= strcmp(name, ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME) == 0;
+    device->has_float_atomics_query |= strcmp(name, ZE_FLOAT_ATOMICS_EXT_NAME) == 0;
+    device->has_sub_group_extension |= strcmp(name, ZE_SUBGROUPS_EXT_NAME) == 0;
     device->has_group_size_query |= strcmp(name, MAX_GROUP_SIZE_EXTENSION) == 0;
     device->has_usable_memory_query |= strcmp(name, USABLE_MEMORY_EXTENSION) == 0;
   }

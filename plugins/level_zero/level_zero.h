@@ -31,6 +31,8 @@ struct anydev_plugin_device {
   bool has_fp64;
   bool has_usable_memory_query;
   bool has_group_size_query;
+  bool has_float_atomics_query;
+  bool has_sub_group_extension;
 
   ze_context_handle_t context; // its own, so that losing one device spares the others
 

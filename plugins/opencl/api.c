@@ -43,3 +43,12 @@ anydev_status opencl_fail(const char *call, cl_int error) {
   if (known->name) return fail(known->status, "%s failed with %s", call, known->name);
   return fail(known->status, "%s failed with OpenCL error %d", call, error);
 }
+
+void opencl_query_device(const struct opencl_api *api, cl_device_id device, cl_device_info key,
+                         struct buffer *answer) {
+  size_t size = 0;
+  if (api->clGetDeviceInfo(device, key, 0, NULL, &size) != CL_SUCCESS) return;
+  void *room = buffer_extend(answer, size);
+  if (room && api->clGetDeviceInfo(device, key, size, room, NULL) != CL_SUCCESS)
+    buffer_free(answer);
+}

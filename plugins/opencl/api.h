@@ -81,6 +81,10 @@ static inline anydev_status opencl_check(const char *call, cl_int error) {
   return error == CL_SUCCESS ? ANYDEV_OK : opencl_fail(call, error);
 }
 
+// Fills an empty buffer with an answer of any length. It stays empty if the driver has none.
+void opencl_query_device(const struct opencl_api *api, cl_device_id device, cl_device_info key,
+                         struct buffer *answer);
+
 // Calls a function that returns an error code, through `api`, and gives a status.
 #define CALL(api, function, ...) opencl_check(#function, (api)->function(__VA_ARGS__))
 

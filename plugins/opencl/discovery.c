@@ -5,6 +5,7 @@
 
 #include "base/os/environment.h"
 #include "plugins/opencl/drivers.h"
+#include "plugins/opencl/features.h"
 #include "plugins/opencl/opencl.h"
 #include "plugins/opencl/pci.h"
 
@@ -40,18 +41,11 @@ static bool query(const struct candidate *device, cl_device_info key, void *valu
 
 #define QUERY(device, key, variable) query(device, key, &(variable), sizeof(variable))
 
-static void query_text(const struct candidate *device, cl_device_info key, struct buffer *text) {
-  size_t size = 0;
-  if (device->api->clGetDeviceInfo(device->id, key, 0, NULL, &size) != CL_SUCCESS) return;
-  char *room = buffer_extend(text, size);
-  if (room && !query(device, key, room, size)) room[0] = '\0';
-}
-
 // Some drivers pad their names with spaces.
 static const char *query_name(const struct candidate *device, cl_device_info key,
                               char name[TEXT_SIZE]) {
   struct buffer text = {0};
-  query_text(device, key, &text);
+  opencl_query_device(device->api, device->id, key, &text);
   snprintf(name, TEXT_SIZE, "%s", buffer_text(&text) + strspn(buffer_text(&text), " "));
   buffer_free(&text);
   for (size_t length = strlen(name); length && name[length - 1] == ' '; length--) {
@@ -130,6 +124,7 @@ static void describe_identity(struct candidate *device, const char *extensions) 
   info->driver_version = query_name(device, CL_DRIVER_VERSION, device->driver_version);
   info->driver = device->platform->name;
   info->type = type_of(device);
+  info->is_host_processor = info->type == ANYDEV_DEVICE_CPU;
   info->has_uuid = text_has_word(extensions, "cl_khr_device_uuid") &&
                    QUERY(device, CL_DEVICE_UUID_KHR, info->uuid);
   cl_device_pci_bus_info_khr pci;
@@ -197,13 +192,21 @@ static void describe_memory(struct candidate *device, const char *extensions) {
 
 static anydev_status describe(struct candidate *device) {
   struct buffer extensions = {0};
-  query_text(device, CL_DEVICE_EXTENSIONS, &extensions);
+  opencl_query_device(device->api, device->id, CL_DEVICE_EXTENSIONS, &extensions);
   device->info.struct_size = sizeof device->info;
   describe_limits(device);
   describe_identity(device, buffer_text(&extensions));
   describe_programs(device, buffer_text(&extensions));
   describe_memory(device, buffer_text(&extensions));
   anydev_status status = buffer_status(&extensions);
+  if (status == ANYDEV_OK) {
+    status =
+        features_read(device->api, device->id, buffer_text(&extensions), &device->info.features);
+  }
+  // It lists OpenCL C 3.0, and then its compiler refuses every source as that.
+  if (strcmp(device->driver_version, "Oclgrind 21.10") == 0) {
+    device->info.features &= ~(uint64_t)ANYDEV_FEATURE_OPENCL_C_3;
+  }
   buffer_free(&extensions);
   return status;
 }

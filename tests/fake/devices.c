@@ -38,6 +38,7 @@ static anydev_status report_one(const anydev_plugin_host *host, int device, cons
       .arg_alignment = has_pointers ? 1 : 512,
       .has_native_host = has_pointers,
       .has_native_shared = has_pointers,
+      .is_host_processor = device_key(host, "host", device) != NULL,
       .has_uuid = uuid != NULL,
       .formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST),
       .max_group_size = 256,

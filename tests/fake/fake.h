@@ -3,7 +3,7 @@
 //
 // Keys, of which N stands for a device's number:
 //   devices      a type for each device, as in "gpu, cpu", or a count of GPUs (default: one GPU)
-//   nameN, driverN, uuidN (one hex byte, repeated), pciN
+//   nameN, driverN, uuidN (one hex byte, repeated), pciN, hostN (set for the host's processor)
 //   memory       "buffer" (the default: no addresses) or "pointer"
 //   pins         if set, it gives host memory even with buffers
 //   memory_mib   the size that it reports (default 256)

@@ -47,9 +47,9 @@ class Examples(ProgramTest):
         self.use_opencl()
         generator = random.Random(1)
         for form, width, height, greatest, radius, devices in [
-            ("P5", 61, 47, 255, 3, 3),
-            ("P5", 9, 2, 65535, 5, 2),
-            ("P2", 1, 1, 15, 1, 1),
+            ("P5", 61, 47, 255, 3, ["opencl:0", "cpu:0"]),  # PoCL is the same processor
+            ("P5", 9, 2, 65535, 5, ["opencl:0", "cpu:0"]),
+            ("P2", 1, 1, 15, 1, ["opencl:0"]),
         ]:
             rows = [[generator.randint(0, greatest) for _ in range(width)] for _ in range(height)]
             pixels = [pixel for row in rows for pixel in row]
@@ -57,7 +57,7 @@ class Examples(ProgramTest):
             header = f"{form}\n# a comment\n{width} {height}\n{greatest}\n"
             (self.folder / "in put.pgm").write_bytes(header.encode() + body)
             result = self.execute(BLUR, "in put.pgm", "out.pgm", radius)
-            self.assertEqual(len(result.stdout.splitlines()), devices)
+            self.assertEqual([line.split(": ")[0] for line in result.stdout.splitlines()], devices)
             self.assertEqual(
                 (self.folder / "out.pgm").read_bytes(),
                 f"P5\n{width} {height}\n{greatest}\n".encode()

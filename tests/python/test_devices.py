@@ -21,6 +21,10 @@ def test_the_list_is_the_commands():
     assert [[getattr(device, key) for key in keys] for device in anydev.devices()] == [
         [entry[key] for key in keys] for entry in listed
     ]
+    for device, entry in zip(anydev.devices(), listed, strict=True):
+        assert device.features == set(entry["features"])
+        assert device.is_host_processor is entry["host_processor"] is (device.type == "cpu")
+    assert {"sub_groups", "printf"} <= anydev.device("cpu:0").features
 
 
 def test_the_stub_names_each_function_of_the_extension():

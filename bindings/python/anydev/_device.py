@@ -76,9 +76,11 @@ class Device:
     driver_version: str
     type: Literal["cpu", "gpu", "accelerator", "custom"]
     duplicate_of: int | None
+    is_host_processor: bool
     uuid: bytes | None
     pci_address: str
     formats: tuple[Format, ...]
+    features: frozenset[str]  # such as "sub_groups"
     has_fp64: bool
     has_fp16: bool
     memory_bytes: int

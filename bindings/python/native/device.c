@@ -101,21 +101,33 @@ static PyObject *skipped(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
 #define NUMBER(field) #field, PyLong_FromUnsignedLongLong(info->field)
 #define FLAG(field) #field, PyBool_FromLong(info->field)
 
+static PyObject *feature_names(uint64_t features) {
+  PyObject *names = PyFrozenSet_New(NULL);
+  for (uint64_t feature = 1; names && anydev_feature_name(feature); feature <<= 1) {
+    if (!(features & feature)) continue;
+    PyObject *name = decode(anydev_feature_name(feature));
+    if (!name || PySet_Add(names, name) < 0) Py_CLEAR(names);
+    Py_XDECREF(name);
+  }
+  return names;
+}
+
 static PyObject *device_info(PyObject *Py_UNUSED(module), PyObject *capsule) {
   anydev_device *device;
   if (!as_device(capsule, &device)) return NULL;
   const anydev_device_info *info = anydev_device_get_info(device);
   const uint64_t *dims = info->max_group_dims;
   return Py_BuildValue(
-      "{sN sN sN sN sN sN sN sN  sN sN sN sN sN sN sN  sN sN sN sN  ss si sy# s(KKK)}", TEXT(id),
-      TEXT(backend), TEXT(name), TEXT(vendor), TEXT(driver), TEXT(driver_version),
+      "{sN sN sN sN sN sN sN sN  sN sN sN sN sN sN sN  sN sN sN sN sN  sN ss si sy# s(KKK)}",
+      TEXT(id), TEXT(backend), TEXT(name), TEXT(vendor), TEXT(driver), TEXT(driver_version),
       TEXT(pci_address), TEXT(memory_model), NUMBER(memory_bytes), NUMBER(max_alloc_bytes),
       NUMBER(arg_alignment), NUMBER(formats), NUMBER(compute_units), NUMBER(local_memory_bytes),
       NUMBER(max_group_size), FLAG(has_fp64), FLAG(has_fp16), FLAG(has_native_host),
-      FLAG(has_native_shared), "type", anydev_device_type_name(info->type), "duplicate_of",
-      info->duplicate_of, "uuid", info->has_uuid ? (const char *)info->uuid : NULL,
-      (Py_ssize_t)sizeof info->uuid, "max_group_dims", (unsigned long long)dims[0],
-      (unsigned long long)dims[1], (unsigned long long)dims[2]);
+      FLAG(has_native_shared), FLAG(is_host_processor), "features", feature_names(info->features),
+      "type", anydev_device_type_name(info->type), "duplicate_of", info->duplicate_of, "uuid",
+      info->has_uuid ? (const char *)info->uuid : NULL, (Py_ssize_t)sizeof info->uuid,
+      "max_group_dims", (unsigned long long)dims[0], (unsigned long long)dims[1],
+      (unsigned long long)dims[2]);
 }
 
 static PyObject *pool_stats(PyObject *Py_UNUSED(module), PyObject *capsule) {
