@@ -43,7 +43,7 @@ static void write_identity(const anydev_device_info *info) {
 }
 
 static void write_abilities(const anydev_device_info *info) {
-  static const char *const formats[] = {"opencl_c", "spirv", "cuda_c", "native", "host"};
+  static const char *const formats[] = {"opencl_c", "spirv", "cuda_c", "native", "host", "bundle"};
   json_bool("fp16", info->has_fp16);
   json_number("compute_units", info->compute_units);
   json_number("max_group_size", info->max_group_size);

@@ -67,6 +67,9 @@ static void compile(void *context) {
   const char *targets[MAX_TARGETS + 1] = {NULL};
   char *rest = strdup(request->targets);
   if (!rest) end(OUT_OF_MEMORY);
+  for (char *comma = rest; (comma = strchr(comma, ','));) {
+    *comma = ' ';
+  }
   for (size_t i = 0; (targets[i] = cut_word(&rest)); i++) {
     if (i == MAX_TARGETS) end(TOO_LARGE);
   }

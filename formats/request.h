@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 
 #define COMPILER_FILE_NAME "anydev-compiler"
+#define COMPILER_LIBRARY_PREFIX "anydev-builtins-" // of the files that it needs beside it
 
 #define COMPILER_MAX_SOURCE_BYTES (8 << 20) // with the files that it includes
 #define COMPILER_MAX_BUNDLE_BYTES (128 << 20)
@@ -15,7 +16,7 @@ struct compiler_request {
   const char *path; // of the source, or ""
   const char *source;
   const char *options;
-  const char *targets; // their names with spaces between, or "" for all
+  const char *targets; // their names with blanks or commas between, or "" for all
   uint64_t timeout_ms, memory_bytes;
 };
 

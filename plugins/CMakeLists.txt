@@ -11,7 +11,7 @@ anydev_embed(anydev_plugin_common clc_predefined common/clc/predefined.cl)
 anydev_embed(anydev_plugin_common clc_prelude common/clc/prelude/types.hpp
              common/clc/prelude/maths.hpp common/clc/prelude/integers.hpp
              common/clc/prelude/conversions.hpp common/clc/prelude/work_items.hpp)
-target_link_libraries(anydev_plugin_common PUBLIC anydev::plugin anydev_base)
+target_link_libraries(anydev_plugin_common PUBLIC anydev::plugin anydev_formats)
 
 # The sources are those of the folder of that name.
 function(anydev_add_plugin name)

@@ -90,6 +90,7 @@ static const struct topic {
     {"remark", "Backends", "      %U: %D"},
     {"output", "Backends", "      it printed: %D"},
     {"node", "Backends", "      %U: %D"},
+    {"compiler", "Compiler", "  %U: %D"},
     {"left_out", "Left out by your settings", "  %U: %D"},
     {"start", "anydev cannot start", "  %D"},
     {"device", "Devices", "  %U: %D (%S)"},

@@ -16,11 +16,19 @@ struct known_key {
 };
 
 static const struct known_key general_keys[] = {
-    {"backend", TEXT},    {"device_selector", TEXT},
-    {"verbose", BOOLEAN}, {"cache", BOOLEAN},
-    {"cache_dir", PATH},  {"cache_size_mib", POSITIVE},
-    {"probe", MODE},      {"probe_timeout_ms", POSITIVE},
-    {"trace", PATTERN},   {NULL, TEXT},
+    {"backend", TEXT},
+    {"device_selector", TEXT},
+    {"verbose", BOOLEAN},
+    {"cache", BOOLEAN},
+    {"cache_dir", PATH},
+    {"cache_size_mib", POSITIVE},
+    {"probe", MODE},
+    {"probe_timeout_ms", POSITIVE},
+    {"trace", PATTERN},
+    {"compiler", PATH},
+    {"compile_timeout_ms", POSITIVE},
+    {"compile_memory_mib", POSITIVE},
+    {NULL, TEXT},
 };
 
 static const struct known_key plugin_keys[] = {
@@ -51,7 +59,7 @@ static const char *home_of(struct slice key) {
       {"shared", "[plugin cuda]"},
       {"large_allocations", "[plugin level_zero]"},
       {"loader", "[plugin cuda], [plugin level_zero] or [plugin opencl]"},
-      {"compiler", "[plugin cpu], [plugin cuda] or [plugin level_zero]"},
+      {"compiler", "[anydev], [plugin cuda] or [plugin level_zero]"},
   };
   for (size_t i = 0; i < COUNT_OF(homes); i++) {
     if (slice_is(key, homes[i].key)) return homes[i].home;
@@ -231,9 +239,19 @@ static bool is_shipped(const struct section *section) {
   return path && strncmp(path->origin, CONFIG_BUILT_IN, strlen(CONFIG_BUILT_IN)) == 0;
 }
 
+// Moving it under [anydev], as its name suggests, would have the core run a C++ compiler.
+static bool is_retired(const struct section *section, const char *key) {
+  return strcmp(section->name, "cpu") == 0 && strcmp(key, "compiler") == 0;
+}
+
 // A key that has no other home stays valid: it may be for another release of the plugin.
 static anydev_status check_undeclared(const struct section *section, const struct setting *setting,
                                       const struct suggestion *suggestion) {
+  if (is_retired(section, setting->key)) {
+    log_message(ANYDEV_LOG_WARNING, "%s: the cpu backend uses no C++ compiler; remove this line",
+                setting->origin);
+    return ANYDEV_OK;
+  }
   if (home_of(suggestion->word)) return reject_place(setting->origin, section, suggestion->word);
   log_message(ANYDEV_LOG_WARNING, "%s: plugin %s does not declare the key \"%s\"", setting->origin,
               section->name, setting->key);
@@ -260,7 +278,8 @@ anydev_status section_check_strays(const struct section *section) {
   for (const struct known_key *known = general_keys; known->name; known++) {
     struct slice key = slice_of(known->name);
     const struct setting *stray = section_find(section, known->name);
-    if (stray && !find_key(plugin_keys, key)) return reject_place(stray->origin, section, key);
+    bool is_also_a_plugins = find_key(plugin_keys, key) || slice_is(key, "compiler");
+    if (stray && !is_also_a_plugins) return reject_place(stray->origin, section, key);
   }
   return ANYDEV_OK;
 }

@@ -148,7 +148,7 @@ static anydev_status load_environment(struct config *config) {
       {"ANYDEV_BACKEND", "backend"}, {"ANYDEV_DEVICE_SELECTOR", "device_selector"},
       {"ANYDEV_VERBOSE", "verbose"}, {"ANYDEV_CACHE_DIR", "cache_dir"},
       {"ANYDEV_PROBE", "probe"},     {"ANYDEV_PROBE_TIMEOUT_MS", "probe_timeout_ms"},
-      {"ANYDEV_TRACE", "trace"},
+      {"ANYDEV_TRACE", "trace"},     {"ANYDEV_COMPILER", "compiler"},
   };
   for (size_t i = 0; i < COUNT_OF(variables); i++) {
     TRY(override(config, variables[i].key, os_getenv(variables[i].variable),

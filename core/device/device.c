@@ -102,8 +102,7 @@ static anydev_status load_plugin(const anydev_device *device) {
   anydev_status status = plugin_require(device->plugin);
   app_state_restore(&state);
   if (status == ANYDEV_OK) status = plugin_check_trust(device->plugin);
-  if (status == ANYDEV_OK) return ANYDEV_OK;
-  return fail(status, "%s: %s", device->info.id, anydev_last_error());
+  return device_name_in_error(device, status);
 }
 
 static anydev_status load_and_open(anydev_device *device) {
@@ -224,6 +223,11 @@ anydev_status device_fail(anydev_device *device, anydev_status status) {
     atomic_compare_exchange_strong(&device->state, &open, DEVICE_LOST);
   }
   return error_adopt_from_plugin(status, device->info.id);
+}
+
+anydev_status device_name_in_error(const anydev_device *device, anydev_status status) {
+  if (status == ANYDEV_OK) return ANYDEV_OK;
+  return fail(status, "%s: %s", device->info.id, anydev_last_error());
 }
 
 int anydev_device_to_index(const anydev_device *device) {

@@ -67,6 +67,9 @@ bool device_reaches(anydev_device *device, const anydev_device *other);
 // Turns a plugin's failure into the last error, and notes the loss of the device.
 __attribute__((cold)) anydev_status device_fail(anydev_device *device, anydev_status status);
 
+// Puts the device's id before the last error, unless `status` is OK, and returns `status`.
+anydev_status device_name_in_error(const anydev_device *device, anydev_status status);
+
 // Every result of a plugin's slot passes through this.
 static inline anydev_status device_result(anydev_device *device, anydev_status status) {
   return LIKELY(status == ANYDEV_OK) ? ANYDEV_OK : device_fail(device, status);

@@ -77,6 +77,15 @@ static anydev_status add_driver(struct inquiry *inquiry, const char *driver) {
   return emit(inquiry, (struct record){RECORD_DRIVER, .text = driver});
 }
 
+// These hold whether or not the compiler is installed.
+static uint32_t formats_of(const anydev_plugin *table, uint32_t reported) {
+  if (!table->launch) return 0;
+  reported &= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST + 1) - 1;
+  if (!table->targets) return reported;
+  return (reported & ~ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C)) |
+         ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_BUNDLE);
+}
+
 static anydev_status add_device(struct inquiry *inquiry, const char *key,
                                 const anydev_device_info *reported) {
   if (inquiry->count++ == ANSWER_MAX_DEVICES) {
@@ -100,7 +109,7 @@ static anydev_status add_device(struct inquiry *inquiry, const char *key,
                 ANSWER_MAX_ALIGNMENT);
   }
   if ((unsigned)info->type > ANYDEV_DEVICE_CUSTOM) info->type = ANYDEV_DEVICE_CUSTOM;
-  info->formats &= inquiry->table->launch ? ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST + 1) - 1 : 0;
+  info->formats = formats_of(inquiry->table, info->formats);
   return emit(inquiry, record);
 }
 

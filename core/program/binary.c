@@ -20,13 +20,27 @@ static anydev_status write_payload(void *writer, const void *data, size_t size) 
   return ANYDEV_OK;
 }
 
-static void write_kernel(struct buffer *writer, const anydev_plugin_kernel_info *info) {
-  wire_put_string(writer, info->name);
-  wire_put_number(writer, info->param_count);
-  for (size_t i = 0; i < info->param_count; i++) {
-    wire_put_number(writer, info->params[i].kind);
-    wire_put_number(writer, info->params[i].size);
-    wire_put_string(writer, info->params[i].type_name);
+// Format 1 has a kind, the size of a value and a type's name. The rest lies inside that string,
+// after its first NUL, where a reader that does not know of it never looks.
+static void write_param(struct buffer *writer, const struct bundle_param *param) {
+  struct buffer string = {0};
+  buffer_append(&string, param->type_name, strlen(param->type_name) + 1);
+  wire_put_number(&string, param->size);
+  wire_put_number(&string, param->alignment);
+  wire_put_string(&string, param->name);
+  wire_put_string(&string, param->resolved_type);
+  wire_put_number(writer, param->kind);
+  wire_put_number(writer, param->kind == ANYDEV_ARG_VALUE ? param->size : 0);
+  wire_put_bytes(writer, string.data, string.size);
+  writer->failed |= string.failed;
+  buffer_free(&string);
+}
+
+static void write_kernel(struct buffer *writer, const anydev_kernel *kernel) {
+  wire_put_string(writer, kernel->info.name);
+  wire_put_number(writer, kernel->info.param_count);
+  for (size_t i = 0; i < kernel->info.param_count; i++) {
+    write_param(writer, &kernel->details[i]);
   }
 }
 
@@ -39,7 +53,7 @@ anydev_status binary_save(const anydev_program *program, struct buffer *file) {
   TRY(device_result(device,
                     CALL_SLOT(device, program_binary, program->native, write_payload, file)));
   for (const anydev_kernel *kernel = program->kernels; kernel; kernel = kernel->next) {
-    if (kernel->info.params) write_kernel(file, &kernel->info);
+    if (kernel->info.params) write_kernel(file, kernel);
   }
   container_end(file);
   return file->failed ? fail_no_memory() : ANYDEV_OK;
@@ -115,18 +129,29 @@ static anydev_status find_payload(const anydev_device *device, struct slice file
               device->info.id, driver, device_name);
 }
 
+static bool read_param(struct wire_reader *reader, struct bundle_param *param) {
+  uint64_t kind = wire_get_number(reader);
+  uint64_t size = wire_get_number(reader);
+  struct wire_reader more = {wire_get_bytes(reader), false};
+  const char *type_name = slice_split(&more.rest, '\0').start;
+  if (kind > ANYDEV_ARG_LOCAL || !more.rest.start) return false;
+  *param = kernel_infer_param(&(anydev_param){(anydev_arg_kind)kind, size, type_name, 0}, NULL);
+  if (!more.rest.length) return true;
+  param->size = wire_get_number(&more);
+  param->alignment = wire_get_number(&more);
+  param->name = wire_get_string(&more);
+  param->resolved_type = wire_get_string(&more);
+  return !more.failed;
+}
+
 static anydev_status restore_params(struct wire_reader reader, anydev_program *program) {
   while (reader.rest.length) {
     anydev_kernel *kernel = program_find_kernel(program, wire_get_string(&reader));
     uint64_t count = wire_get_number(&reader);
     if (!kernel || count > ANYDEV_MAX_ARGS) return fail_damaged(program->device);
-    anydev_param params[ANYDEV_MAX_ARGS];
+    struct bundle_param params[ANYDEV_MAX_ARGS];
     for (size_t i = 0; i < count; i++) {
-      uint64_t kind = wire_get_number(&reader);
-      if (kind > ANYDEV_ARG_LOCAL) return fail_damaged(program->device);
-      params[i].kind = (anydev_arg_kind)kind;
-      params[i].size = wire_get_number(&reader);
-      params[i].type_name = wire_get_string(&reader);
+      if (!read_param(&reader, &params[i])) return fail_damaged(program->device);
     }
     if (reader.failed) return fail_damaged(program->device);
     TRY(kernel_set_params(kernel, params, count));

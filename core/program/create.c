@@ -9,21 +9,15 @@
 #include "core/program/cache/cache.h"
 #include "core/program/kernel.h"
 #include "core/program/program.h"
+#include "core/program/source_text.h"
+#include "core/program/targets.h"
 #include "core/trace/trace.h"
 
 static anydev_status build_text(anydev_device *device, anydev_plugin_source source,
                                 anydev_program **program) {
-  const char *id = device->info.id;
-  struct slice text = {source.data, source.size ? source.size : strlen(source.data)};
-  // `sizeof` a string counts its NUL, and editors on Windows start files with a byte order mark.
-  while (text.length && text.start[text.length - 1] == '\0') {
-    text.length--;
-  }
-  slice_skip(&text, "\xef\xbb\xbf");
-  if (text.length == 0) return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: the source is empty", id);
-  if (slice_has(text, '\0')) {
-    return fail(ANYDEV_ERROR_BUILD, "%s: the source has a NUL byte: it is UTF-16 or not text", id);
-  }
+  struct slice text;
+  TRY(device_name_in_error(device, source_text_find(source.data, source.size, &text)));
+  if (targets_take(device, source.format)) TRY(targets_check(device, text.length));
   char *copy = slice_copy(text);
   if (!copy) return fail_no_memory();
   source.data = copy;
@@ -31,6 +25,55 @@ static anydev_status build_text(anydev_device *device, anydev_plugin_source sour
   anydev_status status = cache_build(device, &source, program);
   free(copy);
   return status;
+}
+
+static anydev_status fail_without_target(anydev_device *device, const struct bundle *bundle) {
+  struct buffer text = {0};
+  buffer_print(&text, "the bundle has no code for this device, which takes ");
+  for (const char *const *target = targets_of(device); *target; target++) {
+    buffer_print(&text, "%s, ", *target);
+  }
+  buffer_print(&text, "%s" BUNDLE_SOURCE_TARGET "; it has",
+               device->table->targets ? "or with anydev's compiler, " : "");
+  const char *target;
+  const char *separator = " ";
+  for (struct slice rest = bundle->records; bundle_next_code(&rest, &target, &(struct slice){0});) {
+    buffer_print(&text, "%s%.64s", separator, target);
+    separator = ", ";
+  }
+  anydev_status status = text.failed ? fail_no_memory()
+                                     : fail(ANYDEV_ERROR_BUILD, "%s: %s%s", device->info.id,
+                                            text.data, *separator == ',' ? "" : " nothing");
+  buffer_free(&text);
+  return status;
+}
+
+static anydev_status load_bundle(anydev_device *device, anydev_plugin_source source,
+                                 anydev_program **program) {
+  const char *id = device->info.id;
+  uint32_t formats = device->info.formats;
+  if (!(formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_BUNDLE))) {
+    return fail(ANYDEV_ERROR_UNSUPPORTED,
+                "%s: this device does not take bundles: it has no target, and takes no OpenCL C",
+                id);
+  }
+  if (slice_trim(slice_of(source.options)).length) {
+    return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+                "%s: a bundle takes no options; give them when it is compiled", id);
+  }
+  struct bundle bundle;
+  const char *defect = bundle_open((struct slice){source.data, source.size}, &bundle);
+  if (defect) return fail(ANYDEV_ERROR_BUILD, "%s: the bundle %s", id, defect);
+  TRY(targets_load(device, &bundle, program));
+  if (*program) return ANYDEV_OK;
+  struct slice text = bundle_find_code(&bundle, BUNDLE_SOURCE_TARGET);
+  if (!text.length || !(formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C))) {
+    return fail_without_target(device, &bundle);
+  }
+  source = (anydev_plugin_source){sizeof source, ANYDEV_FORMAT_OPENCL_C, text.start, text.length,
+                                  bundle.options};
+  TRY(build_text(device, source, program));
+  return program_describe_kernels(program, &bundle);
 }
 
 static anydev_status read_host_kernel(const char *id, const void *given,
@@ -102,6 +145,7 @@ static anydev_status create(anydev_device *device, anydev_plugin_source source,
       device->info.formats & ANYDEV_FORMAT_BIT(source.format)) {
     return build_host_table(device, source, program);
   }
+  if (source.format == ANYDEV_FORMAT_BUNDLE) return load_bundle(device, source, program);
   if (source.format == ANYDEV_FORMAT_SPIRV) return cache_build(device, &source, program);
   return program_build(device, &source, program);
 }
@@ -112,7 +156,7 @@ anydev_status anydev_program_create(anydev_device *device, anydev_format format,
   *program = NULL;
   REQUIRE_HANDLE(device);
   if (!data) return fail_null("data");
-  if ((unsigned)format > ANYDEV_FORMAT_HOST) {
+  if ((unsigned)format > ANYDEV_FORMAT_BUNDLE) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%d is not a program format", (int)format);
   }
   TRY(device_require(device));

@@ -37,9 +37,27 @@ static anydev_status add_kernel(anydev_program *program,
   *kernel = (anydev_kernel){.device = program->device, .info = info};
   kernel->info.name = memcpy(kernel + 1, info.name, name_size);
   kernel->info.params = NULL;
+  kernel->info.param_names = NULL;
   *program->kernels_end = kernel;
   program->kernels_end = &kernel->next;
-  return info.params ? kernel_set_params(kernel, info.params, info.param_count) : ANYDEV_OK;
+  if (!info.params) return ANYDEV_OK;
+  struct bundle_param params[ANYDEV_MAX_ARGS];
+  for (size_t i = 0; i < info.param_count; i++) {
+    params[i] = kernel_infer_param(&info.params[i], info.param_names ? info.param_names[i] : NULL);
+  }
+  return kernel_set_params(kernel, params, info.param_count);
+}
+
+anydev_status anydev_program_get_kernels(anydev_program *program, anydev_kernel **kernels,
+                                         size_t capacity, size_t *count) {
+  if (!count) return fail_null("count");
+  *count = 0;
+  REQUIRE_HANDLE(program);
+  if (capacity && !kernels) return fail_null("kernels");
+  for (anydev_kernel *kernel = program->kernels; kernel; kernel = kernel->next, ++*count) {
+    if (*count < capacity) kernels[*count] = kernel;
+  }
+  return ANYDEV_OK;
 }
 
 anydev_status anydev_kernel_get(anydev_program *program, const char *name, anydev_kernel **kernel) {
@@ -80,6 +98,20 @@ static void free_program(anydev_program *program) {
 void program_discard(anydev_program *program) {
   CALL_VOID_SLOT(program->device, program_destroy, program->native);
   free_program(program);
+}
+
+anydev_status program_describe_kernels(anydev_program **program, const struct bundle *bundle) {
+  struct bundle_kernel described;
+  struct bundle_param params[ANYDEV_MAX_ARGS];
+  for (struct slice rest = bundle->records; bundle_next_kernel(&rest, &described, params);) {
+    anydev_kernel *kernel = program_find_kernel(*program, described.name);
+    anydev_status status = kernel ? kernel_describe(kernel, &described) : ANYDEV_OK;
+    if (status == ANYDEV_OK) continue;
+    program_discard(*program);
+    *program = NULL;
+    return status;
+  }
+  return ANYDEV_OK;
 }
 
 static void destroy(struct deferred *deferred) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/memory/timeline.h"
+#include "formats/bundle.h"
 
 struct anydev_program {
   anydev_device *device;
@@ -18,6 +19,10 @@ struct anydev_program {
 // Hands the source to the plugin, past the cache.
 anydev_status program_build(anydev_device *device, const anydev_plugin_source *source,
                             anydev_program **program);
+
+// Gives a new program's kernels what the bundle says of them. A failure discards the program, and
+// leaves NULL in its place.
+anydev_status program_describe_kernels(anydev_program **program, const struct bundle *bundle);
 
 // For a program that no work can have used.
 void program_discard(anydev_program *program);

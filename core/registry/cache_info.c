@@ -35,7 +35,7 @@ static const char *examine(const struct cache_settings *settings, anydev_cache_i
 anydev_status anydev_cache_get_info(anydev_cache_info *info) {
   REQUIRE_SIZED(info);
   struct cache_settings settings;
-  TRY(startup_get_cache_settings(&settings));
+  TRY(startup_get_settings(&settings, NULL));
   anydev_cache_info known = {.struct_size = sizeof known,
                              .is_enabled = settings.is_enabled,
                              .max_bytes = settings.max_bytes};
@@ -47,7 +47,7 @@ anydev_status anydev_cache_get_info(anydev_cache_info *info) {
 
 anydev_status anydev_cache_clear(void) {
   struct cache_settings settings;
-  TRY(startup_get_cache_settings(&settings));
+  TRY(startup_get_settings(&settings, NULL));
   if (settings.problem) return ANYDEV_OK;
   struct store store;
   int error = entries_open(&settings, false, &store);

@@ -79,6 +79,22 @@ static void tell_helper(const struct audience *audience) {
   }
 }
 
+static void tell_compiler(const struct audience *audience,
+                          const struct compiler_settings *compiler) {
+  if (!compiler->advice) return; // start-up did not get that far
+  char detail[LINE_SIZE] = "builds OpenCL C for the cpu and cuda backends, and makes bundles";
+  if (compiler->problem) {
+    snprintf(detail, sizeof detail,
+             "the compiler %s, so the cpu and cuda backends take bundles but no OpenCL C",
+             compiler->problem);
+  }
+  tell(audience, (anydev_finding){.topic = "compiler",
+                                  .subject = compiler->path[0] ? compiler->path : "none",
+                                  .state = compiler->problem ? "missing" : "ok",
+                                  .detail = detail,
+                                  .advice = compiler->problem ? compiler->advice : ""});
+}
+
 static size_t count_records(const struct probe *probe, enum record_kind kind) {
   size_t count = 0;
   struct record record;
@@ -186,6 +202,7 @@ anydev_status anydev_diagnose(anydev_finding_callback callback, void *user_data)
   for (const struct probe *probe = registry.probes.first; probe; probe = probe->next) {
     tell_probe(audience, probe);
   }
+  tell_compiler(&audience, &registry.compiler);
   tell_left_out(&audience);
   // The callback may have replaced the message.
   return registry_require();

@@ -9,6 +9,7 @@
 #include "core/memory/pool.h"
 #include "core/probe/inquiry.h"
 #include "core/program/cache/cache.h"
+#include "core/program/targets.h"
 #include "core/queue/fence.h"
 #include "core/queue/queue.h"
 #include "core/registry/duplicates.h"
@@ -99,6 +100,7 @@ static anydev_status add_devices(void) {
     for (struct slice rest = probe->answer; answer_next(&rest, RECORD_DEVICE, &record);) {
       *link = listed_device_create(probe, &record, number++);
       if (!*link) return fail_no_memory();
+      (*link)->info.formats = targets_complete_formats((*link)->info.formats);
       TRY(add_device(*link, &numbered));
       link = &(*link)->next;
     }
@@ -200,6 +202,8 @@ static anydev_status build(const anydev_init_options *options) {
   TRY(trace_start(section_find(&config->general, "trace")));
   TRY(cache_settings_read(config, &registry.cache));
   cache_configure(&registry.cache);
+  TRY(compiler_settings_read(config, &registry.compiler));
+  targets_configure(&registry.compiler);
   TRY(read_choice("backend", selector_parse_backends, &registry.choices[CHOICE_BACKEND]));
   TRY(read_choice("device_selector", selector_parse, &registry.choices[CHOICE_SELECTOR]));
   qsort(config->plugins, config->plugin_count, sizeof(struct section *), compare_sections);

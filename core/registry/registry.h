@@ -1,6 +1,7 @@
 // The process's device list, and how it came to be. Constant once the library has started.
 #pragma once
 
+#include "core/config/compiler_settings.h"
 #include "core/config/selector.h"
 #include "core/device/device.h"
 
@@ -23,6 +24,7 @@ struct registry {
   struct choice choices[CHOICE_COUNT];
   struct config config;
   struct cache_settings cache;
+  struct compiler_settings compiler;
   struct plugin plugins[CONFIG_MAX_PLUGINS]; // in order of priority
   struct probes probes;
   struct listed_device *listed; // in order, the hidden ones too

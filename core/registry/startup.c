@@ -53,19 +53,23 @@ anydev_status startup_run(void) {
   return status;
 }
 
-static anydev_status preview_cache_settings(struct cache_settings *settings) {
+static anydev_status preview_settings(struct cache_settings *cache,
+                                      struct compiler_settings *compiler) {
   TRY(failure_report(&startup_failure));
   struct config config = {0};
   anydev_status status = config_load(&config, &no_options);
-  if (status == ANYDEV_OK) status = cache_settings_read(&config, settings);
+  if (status == ANYDEV_OK && cache) status = cache_settings_read(&config, cache);
+  if (status == ANYDEV_OK && compiler) status = compiler_settings_read(&config, compiler);
   config_free(&config);
   return status;
 }
 
-anydev_status startup_get_cache_settings(struct cache_settings *settings) {
+anydev_status startup_get_settings(struct cache_settings *cache,
+                                   struct compiler_settings *compiler) {
   os_lock(&lock);
-  *settings = registry.cache;
-  anydev_status status = has_started() ? ANYDEV_OK : preview_cache_settings(settings);
+  if (cache) *cache = registry.cache;
+  if (compiler) *compiler = registry.compiler;
+  anydev_status status = has_started() ? ANYDEV_OK : preview_settings(cache, compiler);
   os_unlock(&lock);
   return status;
 }

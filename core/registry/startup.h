@@ -13,8 +13,9 @@ static inline anydev_status registry_require(void) {
 
 // ---- None of these starts it
 
-// Those in force, or those that starting now would give.
-anydev_status startup_get_cache_settings(struct cache_settings *settings);
+// Those in force, or those that starting now would give. Either may be NULL.
+anydev_status startup_get_settings(struct cache_settings *cache,
+                                   struct compiler_settings *compiler);
 
 // How many of the registry's devices may be read: 0 until the library has started.
 int startup_device_count(void);

@@ -494,6 +494,33 @@ ANYDEV_API anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kerne
                                        const anydev_range *range, const anydev_arg *args,
                                        size_t arg_count);
 
+/* ---- Bundles -------------------------------------------------------------------------------- */
+
+/* A field that is NULL has its default. */
+typedef struct {
+  size_t struct_size;
+  const char *path;    /* of the source, for messages and for includes beside it; it is not read */
+  const char *options; /* as for anydev_program_create */
+  const char *targets; /* such as "ptx,x86-64-v3,source"; by default, all */
+} anydev_compile_options;
+
+typedef struct {
+  size_t struct_size;
+  const void *data; /* to save, or to load as ANYDEV_FORMAT_BUNDLE, which takes no options */
+  size_t size;
+  const char *log;             /* the compiler's warnings, or "" */
+  const char *const *includes; /* the paths of the files that the source included */
+  size_t include_count;
+} anydev_bundle;
+
+/* Compiles OpenCL C ahead of time, for devices that need not be here. `size` may be 0 for a C
+ * string, and `options` may be NULL. BUILD for bad source, and UNSUPPORTED if anydev's compiler is
+ * not installed. It does not start the library, and so loads no driver. */
+ANYDEV_API anydev_status anydev_compile(const char *source, size_t size,
+                                        const anydev_compile_options *options,
+                                        anydev_bundle **bundle);
+ANYDEV_API anydev_status anydev_bundle_destroy(anydev_bundle *bundle);
+
 /* ---- The kernel cache ----------------------------------------------------------------------- */
 
 /* Programs built from source or SPIR-V are kept on disk, for any later process of the same user.

@@ -145,12 +145,13 @@ typedef struct {
 typedef struct {
   size_t struct_size;
   const char *name;
-  anydev_plugin_kernel *kernel; /* passed to launch; belongs to the program */
-  size_t param_count;           /* ANYDEV_UNKNOWN_COUNT if it is not known */
-  const anydev_param *params;   /* NULL if their kinds are not known */
-  size_t max_group_size;        /* 0 for the device's limit */
-  size_t required_group[3];     /* all zero if any size will do */
-  size_t local_memory_bytes;    /* used by the kernel's own variables */
+  anydev_plugin_kernel *kernel;   /* passed to launch; belongs to the program */
+  size_t param_count;             /* ANYDEV_UNKNOWN_COUNT if it is not known */
+  const anydev_param *params;     /* NULL if their kinds are not known */
+  size_t max_group_size;          /* 0 for the device's limit */
+  size_t required_group[3];       /* all zero if any size will do */
+  size_t local_memory_bytes;      /* used by the kernel's own variables */
+  const char *const *param_names; /* one for each of `params`, or NULL */
 } anydev_plugin_kernel_info;
 
 /* Receive one kernel of a program, and a program's binary. Both copy what they are given. */

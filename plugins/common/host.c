@@ -14,7 +14,8 @@ const struct driver_error *driver_error_find(const struct driver_error *errors, 
 }
 
 anydev_status fail_format(anydev_format format, uint32_t formats) {
-  static const char *const names[] = {"OpenCL C", "SPIR-V", "CUDA C", "binaries", "host functions"};
+  static const char *const names[] = {"OpenCL C", "SPIR-V",         "CUDA C",
+                                      "binaries", "host functions", "bundles"};
   char taken[80] = "";
   for (unsigned i = 0; i < COUNT_OF(names); i++) {
     if (!(formats & ANYDEV_FORMAT_BIT(i))) continue;

@@ -2,13 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/type_names.h"
 #include "plugins/common/library.h"
 #include "plugins/common/saved.h"
 #include "plugins/common/spirv.h"
 #include "plugins/common/variables.h"
 #include "plugins/opencl/opencl.h"
 
-enum { TYPE_NAME_SIZE = 64 };
+enum { NAME_SIZE = 64 };
 
 // Many drivers forget in a binary which parameters are const or constant, and launches must be
 // checked and ordered as they were before. So the fields of a saved program are the driver's bytes,
@@ -25,46 +26,34 @@ struct anydev_plugin_program {
 
 // ---- Kernels
 
-// The size of a built-in type, such as "uint4". 0 for a struct or a typedef.
-static size_t size_of_type(const char *name) {
-  static const struct {
-    const char *name;
-    size_t size;
-  } scalars[] = {{"char", 1}, {"short", 2}, {"int", 4},   {"long", 8},
-                 {"half", 2}, {"float", 4}, {"double", 8}};
-  static const struct {
-    const char *suffix;
-    size_t lanes;
-  } widths[] = {{"", 1}, {"2", 2}, {"3", 4}, {"4", 4}, {"8", 8}, {"16", 16}};
-  bool is_unsigned = name[0] == 'u';
-  if (!text_skip(&name, "unsigned ")) name += is_unsigned;
-  for (size_t i = 0; i < (is_unsigned ? 4 : COUNT_OF(scalars)); i++) {
-    const char *suffix = name;
-    if (!text_skip(&suffix, scalars[i].name)) continue;
-    for (size_t j = 0; j < COUNT_OF(widths); j++) {
-      if (strcmp(suffix, widths[j].suffix) == 0) return scalars[i].size * widths[j].lanes;
-    }
+struct param_texts {
+  char name[NAME_SIZE], type_name[NAME_SIZE];
+};
+
+// Empty if the driver does not say, or it does not fit.
+static void read_param_text(const struct opencl_api *api, cl_kernel kernel, cl_uint index,
+                            cl_kernel_arg_info which, char text[NAME_SIZE]) {
+  if (api->clGetKernelArgInfo(kernel, index, which, NAME_SIZE, text, NULL) != CL_SUCCESS) {
+    text[0] = '\0';
   }
-  return 0;
 }
 
 // Many drivers know this only for programs built from source.
 static bool describe_param(const struct opencl_api *api, anydev_plugin_kernel *kernel,
-                           cl_uint index, anydev_param *param, char type_name[TYPE_NAME_SIZE]) {
+                           cl_uint index, anydev_param *param, struct param_texts *texts) {
   cl_kernel_arg_address_qualifier space;
   if (api->clGetKernelArgInfo(kernel->handle, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space,
                               &space, NULL) != CL_SUCCESS) {
     return false;
   }
-  if (api->clGetKernelArgInfo(kernel->handle, index, CL_KERNEL_ARG_TYPE_NAME, TYPE_NAME_SIZE,
-                              type_name, NULL) != CL_SUCCESS) {
-    type_name[0] = '\0';
-  }
+  read_param_text(api, kernel->handle, index, CL_KERNEL_ARG_NAME, texts->name);
+  read_param_text(api, kernel->handle, index, CL_KERNEL_ARG_TYPE_NAME, texts->type_name);
+  const char *type_name = texts->type_name;
   *param = (anydev_param){ANYDEV_ARG_POINTER, 0, type_name, 0};
   if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) param->kind = ANYDEV_ARG_LOCAL;
   if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
     param->kind = ANYDEV_ARG_VALUE;
-    param->size = size_of_type(type_name);
+    param->size = size_of_built_in_type(slice_of(type_name));
   }
   cl_kernel_arg_type_qualifier qualifiers = 0;
   api->clGetKernelArgInfo(kernel->handle, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers,
@@ -106,16 +95,19 @@ static anydev_status report_kernel(const anydev_plugin_program *program,
   if (!kernel->name) return fail_no_memory();
   memset(kernel->access, MAY_WRITE, MIN(count, ANYDEV_MAX_ARGS));
   anydev_param params[ANYDEV_MAX_ARGS];
-  char type_names[ANYDEV_MAX_ARGS][TYPE_NAME_SIZE];
+  struct param_texts texts[ANYDEV_MAX_ARGS];
+  const char *names[ANYDEV_MAX_ARGS];
   bool knows_params = count <= ANYDEV_MAX_ARGS;
   for (cl_uint i = 0; knows_params && i < count; i++) {
-    knows_params = describe_param(api, kernel, i, &params[i], type_names[i]);
+    knows_params = describe_param(api, kernel, i, &params[i], &texts[i]);
+    names[i] = texts[i].name;
   }
   anydev_plugin_kernel_info info = {.struct_size = sizeof info,
                                     .name = name,
                                     .kernel = kernel,
                                     .param_count = count,
-                                    .params = knows_params ? params : NULL};
+                                    .params = knows_params ? params : NULL,
+                                    .param_names = knows_params ? names : NULL};
   struct spirv_signature signature;
   if (spirv_find_kernel(&program->spirv, name, &signature) && signature.count == count) {
     info.params = signature.params;

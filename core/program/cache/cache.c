@@ -5,7 +5,7 @@
 #include "core/program/binary.h"
 #include "core/program/cache/entry.h"
 #include "core/program/cache/key.h"
-#include "core/program/program.h"
+#include "core/program/targets.h"
 
 struct request {
   anydev_device *device;
@@ -85,7 +85,7 @@ static anydev_status load_or_build(const struct request *request, anydev_program
   }
   // Loading may have lost the device.
   TRY(device_require(request->device));
-  TRY(program_build(request->device, request->source, program));
+  TRY(targets_build(request->device, request->source, program));
   anydev_status saving = save(request, *program);
   if (saving != ANYDEV_OK) {
     log_failure(saving == ANYDEV_ERROR_UNSUPPORTED ? ANYDEV_LOG_INFO : ANYDEV_LOG_WARNING, request,
@@ -103,12 +103,12 @@ static anydev_status serve(struct request *request, anydev_program **program) {
     return status;
   }
   TRY(device_require(request->device));
-  return program_build(request->device, request->source, program);
+  return targets_build(request->device, request->source, program);
 }
 
 anydev_status cache_build(anydev_device *device, const anydev_plugin_source *source,
                           anydev_program **program) {
-  if (!settings->is_enabled) return program_build(device, source, program);
+  if (!settings->is_enabled) return targets_build(device, source, program);
   char *last_error = error_save();
   return error_restore(last_error,
                        serve(&(struct request){.device = device, .source = source}, program));

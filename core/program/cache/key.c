@@ -4,6 +4,7 @@
 #include "core/common/error.h"
 #include "core/device/device.h"
 #include "core/program/cache/includes.h"
+#include "core/program/targets.h"
 
 // It leaves out what tells two cards of one model apart, and what varies with the process's share
 // of the machine.
@@ -29,6 +30,10 @@ static anydev_status describe_plugin(anydev_device *device, anydev_format format
   wire_put_string(inputs, section_find(plugin->section, "path")->path);
   wire_put_number(inputs, plugin->file.size);
   wire_put_number(inputs, plugin->file.modified_ns);
+  if (targets_take(device, format)) {
+    targets_describe(device, inputs);
+    return ANYDEV_OK;
+  }
   if (device->table->build_identity) {
     return device_result(
         device, device->table->build_identity(device->native, format, receive_identity, inputs));
