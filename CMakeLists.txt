@@ -18,6 +18,7 @@ if(is_top_level AND NOT is_multi_config AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
 
+include(cmake/Bundles.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Layout.cmake)
 find_package(Threads REQUIRED)

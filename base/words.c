@@ -20,3 +20,17 @@ char *cut_word(char **rest) {
   *kept = '\0';
   return word;
 }
+
+// Backslashes at the end stay outside the quotes, or the last would escape the closing one.
+void put_word(struct buffer *text, const char *word) {
+  size_t quoted = strlen(word);
+  while (quoted && word[quoted - 1] == '\\') {
+    quoted--;
+  }
+  buffer_print(text, "\"");
+  for (size_t i = 0; i < quoted; i++) {
+    if (word[i] == '"') buffer_print(text, "\\");
+    buffer_append(text, word + i, 1);
+  }
+  buffer_print(text, "\"%s ", word + quoted);
+}

@@ -3,9 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/words.h"
 #include "cli/command.h"
 
-enum option_id { DEVICE, BESIDE, PLUGIN, ALL, ONLY, QUICK, TIMEOUT, CLEAR, JSON, OPTION_COUNT };
+enum option_id {
+  DEVICE,
+  BESIDE,
+  PLUGIN,
+  ALL,
+  ONLY,
+  QUICK,
+  TIMEOUT,
+  CLEAR,
+  OUTPUT,
+  TARGET,
+  DEPFILE,
+  JSON,
+  OPTION_COUNT
+};
 
 #define BIT(option) (1U << (option))
 #define FIELD(name) offsetof(struct request, name)
@@ -13,7 +28,7 @@ enum option_id { DEVICE, BESIDE, PLUGIN, ALL, ONLY, QUICK, TIMEOUT, CLEAR, JSON,
 static const struct option {
   const char *name;
   const char *value; // NULL for a flag
-  size_t field;      // a bool for a flag, and otherwise a string
+  size_t field;      // a bool for a flag, a buffer for TARGET, and otherwise a string
   const char *summary;
 } options[OPTION_COUNT] = {
     [DEVICE] = {"--device", "SELECTOR", FIELD(selector),
@@ -27,6 +42,10 @@ static const struct option {
     [QUICK] = {"--quick", NULL, FIELD(quick), "small sizes and one sample: a check, not a measure"},
     [TIMEOUT] = {"--timeout", "SECONDS", FIELD(timeout), "the time for each case (default 30)"},
     [CLEAR] = {"--clear", NULL, FIELD(clear), "empty the cache first"},
+    [OUTPUT] = {"-o", "FILE", FIELD(output), "the bundle to write"},
+    [TARGET] = {"--target", "NAMES", FIELD(targets), "only these, such as ptx,x86-64-v3,source"},
+    [DEPFILE] = {"--depfile", "FILE", FIELD(depfile),
+                 "write a rule for make that names the inputs"},
     [JSON] = {"--json", NULL, FIELD(json), "print JSON"},
 };
 
@@ -45,6 +64,8 @@ static const struct command {
      BIT(DEVICE) | BIT(PLUGIN) | BIT(ALL) | BIT(ONLY) | BIT(TIMEOUT) | BIT(JSON), false},
     {"bench", "time each listed device beside its raw driver", run_bench,
      BIT(DEVICE) | BIT(BESIDE) | BIT(ALL) | BIT(ONLY) | BIT(QUICK) | BIT(JSON), false},
+    {"compile", "compile OpenCL C into a bundle, which loads with no compiler", run_compile,
+     BIT(OUTPUT) | BIT(TARGET) | BIT(DEPFILE), false},
     {"cache", "show the kernel cache", run_cache, BIT(CLEAR) | BIT(JSON), false},
 };
 
@@ -55,9 +76,14 @@ struct invocation {
   bool wants_help, wants_version;
 };
 
+static bool compiles(const struct command *command) {
+  return command && command->run == run_compile;
+}
+
 // Of one command, or with NULL of them all.
 static void print_usage(FILE *stream, const struct command *command) {
-  fprintf(stream, "Usage: anydev %s [OPTIONS]\n\n", command ? command->name : "COMMAND");
+  fprintf(stream, "Usage: anydev %s %s[OPTIONS]\n\n", command ? command->name : "COMMAND",
+          compiles(command) ? "FILE.cl -o FILE " : "");
   if (!command) fputs("Commands:\n", stream);
   for (const struct command *each = commands; each < commands + COUNT_OF(commands); each++) {
     if (!command || each == command) fprintf(stream, "  %-9s%s\n", each->name, each->summary);
@@ -70,12 +96,14 @@ static void print_usage(FILE *stream, const struct command *command) {
     fprintf(stream, "  %s %-*s%s\n", option->name, 18 - (int)strlen(option->name),
             option->value ? option->value : "", option->summary);
   }
+  if (compiles(command))
+    fputs("  OpenCL's build options, such as -DN=4, -I DIR and -cl-std=CL3.0\n", stream);
   fputs(
       "  --help, --version\n"
       "\n"
       "Variables: ANYDEV_BACKEND, ANYDEV_DEVICE_SELECTOR, ANYDEV_CONFIG, ANYDEV_CACHE_DIR,\n"
-      "           ANYDEV_PROBE, ANYDEV_PROBE_TIMEOUT_MS, ANYDEV_PYTHON_PATH, ANYDEV_TRACE,\n"
-      "           ANYDEV_VERBOSE\n"
+      "           ANYDEV_COMPILER, ANYDEV_PROBE, ANYDEV_PROBE_TIMEOUT_MS, ANYDEV_PYTHON_PATH,\n"
+      "           ANYDEV_TRACE, ANYDEV_VERBOSE\n"
       "Exit status: 0 for success, 1 for a failure, 2 for a wrong call\n",
       stream);
 }
@@ -83,6 +111,10 @@ static void print_usage(FILE *stream, const struct command *command) {
 // ---- Arguments
 
 static enum exit_code read_command(const char *name, struct invocation *invocation) {
+  if (compiles(invocation->command) && !invocation->request.file) {
+    invocation->request.file = name;
+    return EXIT_OK;
+  }
   if (invocation->command) return report_wrong_call("unexpected argument", name);
   for (size_t i = 0; i < COUNT_OF(commands); i++) {
     if (strcmp(name, commands[i].name) == 0) invocation->command = &commands[i];
@@ -100,10 +132,23 @@ static enum option_id find_option(const char *argument) {
   return id;
 }
 
+// The compiler judges these.
+static enum exit_code read_build_option(const char *argument, char ***rest,
+                                        struct buffer *options) {
+  put_word(options, argument);
+  if (strcmp(argument, "-D") != 0 && strcmp(argument, "-I") != 0) return EXIT_OK;
+  if (!**rest) return report_wrong_call("a value must follow", argument);
+  put_word(options, *(*rest)++);
+  return EXIT_OK;
+}
+
 // Takes the option's value from `*rest` if `argument` does not have it.
 static enum exit_code read_option(const char *argument, char ***rest,
                                   struct invocation *invocation) {
   enum option_id id = find_option(argument);
+  if (id == OPTION_COUNT && compiles(invocation->command) && argument[1] != '-') {
+    return read_build_option(argument, rest, &invocation->request.build_options);
+  }
   if (id == OPTION_COUNT) return report_wrong_call("unknown option", argument);
   bool is_repeated = invocation->options & BIT(id);
   invocation->options |= BIT(id);
@@ -112,15 +157,23 @@ static enum exit_code read_option(const char *argument, char ***rest,
     *(bool *)field = true;
     return EXIT_OK;
   }
-  if (is_repeated) {
+  if (is_repeated && id != TARGET) {
     return report_wrong_call(
         id == DEVICE ? "join selectors with ';' and do not repeat" : "do not repeat",
         options[id].name);
   }
   const char *equals = strchr(argument, '=');
   const char *value = equals ? equals + 1 : *(*rest)++;
-  *(const char **)field = value;
-  return value ? EXIT_OK : report_wrong_call("a value must follow", argument);
+  // No names at all would stand for every target.
+  if (!value || (id == TARGET && !value[strspn(value, "," WORD_BLANKS)])) {
+    return report_wrong_call("a value must follow", argument);
+  }
+  if (id == TARGET) {
+    buffer_print(field, "%s,", value);
+  } else {
+    *(const char **)field = value;
+  }
+  return EXIT_OK;
 }
 
 static enum exit_code read_arguments(char **rest, struct invocation *invocation) {
@@ -168,7 +221,7 @@ static enum exit_code run(const struct invocation *invocation) {
 }
 
 int main(int argc, char **argv) {
-  struct invocation invocation = {0};
+  static struct invocation invocation; // its lists last until exit
   if (argc < 1 || read_arguments(argv + 1, &invocation) != EXIT_OK) return EXIT_WRONG_CALL;
   enum exit_code code = EXIT_OK;
   if (invocation.wants_help) {

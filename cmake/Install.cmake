@@ -22,7 +22,7 @@ install(FILES CHANGELOG.md CONTRIBUTING.md DESTINATION "${CMAKE_INSTALL_DATAROOT
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/anydev")
 write_basic_package_version_file(anydevConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT anydev NAMESPACE anydev:: FILE anydevTargets.cmake DESTINATION "${package_folder}")
-install(FILES cmake/anydevConfig.cmake "${PROJECT_BINARY_DIR}/anydevConfigVersion.cmake"
+install(FILES cmake/Bundles.cmake cmake/anydevConfig.cmake "${PROJECT_BINARY_DIR}/anydevConfigVersion.cmake"
         DESTINATION "${package_folder}")
 
 # ---- pkg-config

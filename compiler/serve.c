@@ -7,11 +7,10 @@
 #include "base/os/library.h"
 #include "base/os/own_limits.h"
 #include "base/os/supervisor.h"
-#include "base/words.h"
 #include "compiler/compile.h"
 #include "formats/request.h"
 
-enum { STACK_BYTES = 64 << 20, MAX_INCLUDES_BYTES = 8 << 20, MAX_TARGETS = 64 };
+enum { STACK_BYTES = 64 << 20, MAX_INCLUDES_BYTES = 8 << 20 };
 
 enum ending { UNEXPECTED, COMPILED, REFUSED, OUT_OF_STACK, OUT_OF_MEMORY, TOO_LARGE };
 
@@ -64,15 +63,8 @@ static void note_include(const char *path) {
 
 static void compile(void *context) {
   const struct compiler_request *request = context;
-  const char *targets[MAX_TARGETS + 1] = {NULL};
-  char *rest = strdup(request->targets);
-  if (!rest) end(OUT_OF_MEMORY);
-  for (char *comma = rest; (comma = strchr(comma, ','));) {
-    *comma = ' ';
-  }
-  for (size_t i = 0; (targets[i] = cut_word(&rest)); i++) {
-    if (i == MAX_TARGETS) end(TOO_LARGE);
-  }
+  const char **targets = compiler_split_targets(request->targets);
+  if (!targets) end(OUT_OF_MEMORY);
   results->memory_bytes = os_limit_memory(request->memory_bytes);
   os_limit_stack(STACK_BYTES, run_out_of_stack);
   struct compile_job job = {.path = request->path[0] ? request->path : NULL,

@@ -1,6 +1,10 @@
 #include "formats/request.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/container.h"
+#include "base/words.h"
 
 static const char request_magic[CONTAINER_MAGIC_SIZE] = {'\x89', 'a', 'n', 'y', 'd', 'e', 'v', '?'};
 static const char answer_magic[CONTAINER_MAGIC_SIZE] = {'\x89', 'a', 'n', 'y', 'd', 'e', 'v', '!'};
@@ -49,4 +53,19 @@ bool compiler_answer_get(struct slice message, struct compiler_answer *answer) {
   answer->includes = wire_get_bytes(&fields);
   answer->bundle = wire_get_bytes(&fields);
   return !fields.failed && (!answer->includes.length || slice_end(answer->includes)[-1] == '\0');
+}
+
+const char **compiler_split_targets(const char *list) {
+  size_t size = strlen(list) + 1;
+  size_t most = size / 2 + 1;
+  const char **names = malloc(most * sizeof *names + size);
+  if (!names) return NULL;
+  char *rest = memcpy(names + most, list, size);
+  size_t count = 0;
+  while (rest) {
+    const char *name = strsep(&rest, "," WORD_BLANKS);
+    if (name[0]) names[count++] = name;
+  }
+  names[count] = NULL;
+  return names;
 }

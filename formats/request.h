@@ -32,3 +32,6 @@ void compiler_request_put(struct buffer *message, const struct compiler_request 
 bool compiler_request_get(struct slice message, struct compiler_request *request);
 void compiler_answer_put(struct buffer *message, const struct compiler_answer *answer);
 bool compiler_answer_get(struct slice message, struct compiler_answer *answer);
+
+// The names in a request's `targets`, and then NULL, in one block to free. NULL without memory.
+const char **compiler_split_targets(const char *list);

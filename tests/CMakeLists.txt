@@ -40,7 +40,7 @@ function(anydev_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
   set(environment ANYDEV_BACKEND= ANYDEV_DEVICE_SELECTOR= ONEAPI_DEVICE_SELECTOR= ANYDEV_VERBOSE=
-      ANYDEV_CACHE_DIR= ANYDEV_TRACE=
+      ANYDEV_CACHE_DIR= ANYDEV_COMPILER= ANYDEV_TRACE=
       "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
       "POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/pocl" ${test_ENVIRONMENT})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS "${test_LABELS}"

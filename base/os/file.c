@@ -99,6 +99,27 @@ int os_write_file(const char *path, const void *data, size_t size) {
   return close(file) != 0 && !error ? errno : error;
 }
 
+// A device or a pipe cannot be replaced, and a link is followed.
+int os_replace_file(const char *path, const void *data, size_t size) {
+  if (os_file_type(path) == OS_FILE_SPECIAL) return os_write_file(path, data, size);
+  char resolved[PATH_MAX];
+  char partial[PATH_MAX];
+  if (os_resolve_path(path, resolved)) path = resolved;
+  const char *slash = strrchr(path, '/');
+  int folder_length = slash ? (int)(slash + 1 - path) : 0;
+  if (!os_print_path(partial, "%.*s.anydev-XXXXXX", folder_length, path)) return ENAMETOOLONG;
+  int file = mkostemp(partial, O_CLOEXEC);
+  if (file < 0) return errno;
+  mode_t mask = umask(0);
+  umask(mask);
+  fchmod(file, DEFFILEMODE & ~mask);
+  int error = os_write_open_file(file, data, size);
+  if (close(file) != 0 && !error) error = errno;
+  if (!error && rename(partial, path) != 0) error = errno;
+  if (error) unlink(partial);
+  return error;
+}
+
 bool os_is_terminal(FILE *stream) {
   return isatty(fileno(stream));
 }

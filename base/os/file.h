@@ -43,6 +43,10 @@ int os_read_start(const char *path, char *text, size_t size);
 int os_write_file(const char *path, const void *data, size_t size);
 int os_write_open_file(int file, const void *data, size_t size);
 
+// Writes a file for the user, which appears whole or leaves the old one as it was. It reads the
+// umask by setting it, so it is for anydev's own programs and not for the library.
+int os_replace_file(const char *path, const void *data, size_t size);
+
 // Whether a person is watching a stream.
 bool os_is_terminal(FILE *stream);
 
