@@ -133,12 +133,11 @@ static enum option_id find_option(const char *argument) {
 }
 
 // The compiler judges these.
-static enum exit_code read_build_option(const char *argument, char ***rest,
-                                        struct buffer *options) {
-  put_word(options, argument);
+static enum exit_code read_build_option(const char *argument, char ***rest, struct buffer *words) {
+  put_word(words, argument);
   if (strcmp(argument, "-D") != 0 && strcmp(argument, "-I") != 0) return EXIT_OK;
   if (!**rest) return report_wrong_call("a value must follow", argument);
-  put_word(options, *(*rest)++);
+  put_word(words, *(*rest)++);
   return EXIT_OK;
 }
 
