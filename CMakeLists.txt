@@ -26,8 +26,9 @@ find_package(Threads REQUIRED)
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
-                    -Wmissing-prototypes -Wvla -Wformat=2 -Wno-format-nonliteral)
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wvla -Wformat=2
+                    -Wno-format-nonliteral
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 add_compile_options(-fno-plt)
 # Whatever a parent project likes, files have static names of their own, and arithmetic is IEEE's.
 set(CMAKE_UNITY_BUILD OFF)
@@ -43,6 +44,7 @@ endif()
 
 add_subdirectory(base)
 add_subdirectory(formats)
+add_subdirectory(compiler)
 add_subdirectory(core)
 add_subdirectory(plugins)
 add_subdirectory(conformance EXCLUDE_FROM_ALL)

@@ -35,7 +35,8 @@ static inline const char *buffer_text(const struct buffer *buffer) {
 }
 
 static inline struct slice buffer_slice(const struct buffer *buffer) {
-  return (struct slice){buffer_text(buffer), buffer->size};
+  struct slice whole = {buffer_text(buffer), buffer->size};
+  return whole;
 }
 
 #define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)

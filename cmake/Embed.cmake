@@ -11,7 +11,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
 endif()
 
 function(anydev_embed target symbol)
-  list(TRANSFORM ARGN PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/" OUTPUT_VARIABLE inputs)
+  list(TRANSFORM ARGN PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/" REGEX "^[^/]" OUTPUT_VARIABLE inputs)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded/${target}_${symbol}.c")
   add_custom_command(
     OUTPUT "${output}"

@@ -1,0 +1,102 @@
+# The helper, and the archives of built-in functions beside it. The target anydev_compiler stands
+# for all of them, and its property ANYDEV_FILES lists them, the helper first.
+set(ANYDEV_PREBUILT_COMPILER "" CACHE FILEPATH "An anydev-compiler of this version, to use in place of building one")
+set(folder "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/anydev")
+set(libraries cpu cuda)
+list(TRANSFORM libraries REPLACE ".+" "${folder}/anydev-builtins-\\0.a" OUTPUT_VARIABLE archives)
+set(files "${folder}/anydev-compiler" ${archives})
+
+function(anydev_declare_compiler)
+  add_custom_target(anydev_compiler ALL DEPENDS ${ARGN})
+  set_target_properties(anydev_compiler PROPERTIES ANYDEV_FILES "${files}")
+endfunction()
+
+if(ANYDEV_PREBUILT_COMPILER)
+  get_filename_component(theirs "${ANYDEV_PREBUILT_COMPILER}" DIRECTORY)
+  list(TRANSFORM files REPLACE ".*/" "${theirs}/" OUTPUT_VARIABLE originals)
+  add_custom_command(OUTPUT ${files} DEPENDS ${originals} VERBATIM
+                     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
+                     COMMAND "${CMAKE_COMMAND}" -E copy ${originals} "${folder}")
+  anydev_declare_compiler(${files})
+  return()
+endif()
+
+# ---- What it is made of
+
+set(ANYDEV_LLVM_PREFIX /usr/lib/llvm-22 CACHE PATH "Where clang, LLVM and lld 22 are, with their static libraries")
+set(ANYDEV_LIBCLC /usr/lib/clc/nvptx64--.bc CACHE FILEPATH "libclc's generic library, of version 22 at most")
+set(llvm "${ANYDEV_LLVM_PREFIX}")
+set(base_header "${llvm}/lib/clang/22/include/opencl-c-base.h")
+foreach(file "${llvm}/lib/libLLVMCore.a" "${llvm}/lib/libclangCodeGen.a" "${llvm}/lib/liblldELF.a"
+             "${llvm}/bin/ld.lld" "${llvm}/bin/llvm-ar" "${base_header}" "${ANYDEV_LIBCLC}")
+  if(NOT EXISTS "${file}" OR CMAKE_CROSSCOMPILING)
+    message(STATUS "anydev: leaving out the compiler: it needs a native build, and Debian's g++, "
+                   "llvm-22-dev, libclang-22-dev, liblld-22-dev and libclc-22")
+    return()
+  endif()
+endforeach()
+
+# ---- The helper
+
+enable_language(CXX)
+anydev_glob(sources GLOB_RECURSE *.c *.cpp ../formats/*.c)
+add_executable(anydev_compiler_program ${sources})
+set_target_properties(anydev_compiler_program PROPERTIES OUTPUT_NAME anydev-compiler
+                      CXX_STANDARD 17 POSITION_INDEPENDENT_CODE OFF)
+anydev_place(anydev_compiler_program "${folder}")
+anydev_embed(anydev_compiler_program clang_base_header "${base_header}")
+target_include_directories(anydev_compiler_program PRIVATE "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(anydev_compiler_program SYSTEM PRIVATE "${llvm}/include")
+# A build spends its time in LLVM and not in our code, which LLVM's headers make slow to compile.
+# They must see NDEBUG, as its libraries did.
+target_compile_options(anydev_compiler_program PRIVATE
+                       "$<$<COMPILE_LANGUAGE:CXX>:-O1;-g0;-fno-exceptions;-Wp,-DNDEBUG>")
+
+# Linked statically, it starts in a tenth of the time, and needs nothing but libc. Its own linker
+# finds each symbol whatever the order of the libraries.
+file(GLOB parts "${llvm}/lib/libLLVM*.a" "${llvm}/lib/libclang*.a" "${llvm}/lib/liblld*.a")
+target_link_libraries(anydev_compiler_program PRIVATE anydev_base_unsanitized ${parts}
+                      -l:libz.a -l:libzstd.a)
+target_link_options(anydev_compiler_program PRIVATE "-B${llvm}/bin" -fuse-ld=lld -no-pie
+                    -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
+
+# lld starts every back end that LLVM has. Leaving out those that we do not use halves the program.
+file(STRINGS "${llvm}/include/llvm/Config/Targets.def" unused REGEX "^LLVM_TARGET\\(")
+list(TRANSFORM unused REPLACE "LLVM_TARGET\\((.*)\\)" "\\1")
+list(REMOVE_ITEM unused AArch64 NVPTX X86)
+foreach(back_end IN LISTS unused)
+  foreach(part Target TargetInfo TargetMC AsmPrinter AsmParser)
+    target_link_options(anydev_compiler_program PRIVATE
+                        "LINKER:--wrap=LLVMInitialize${back_end}${part}"
+                        "LINKER:--defsym=__wrap_LLVMInitialize${back_end}${part}=skip_back_end")
+  endforeach()
+endforeach()
+
+# ---- The built-in functions
+
+# Compiles a folder of builtins/. What counts of the helper here is its front end.
+function(anydev_compile_builtins result subfolder)
+  anydev_glob(inputs GLOB builtins/${subfolder}/*.cl)
+  set(outputs "")
+  foreach(input IN LISTS inputs)
+    get_filename_component(name "${input}" NAME_WE)
+    set(output "${CMAKE_CURRENT_BINARY_DIR}/${result}_${name}.bc")
+    add_custom_command(
+      OUTPUT "${output}" DEPFILE "${output}.d" DEPENDS "${input}" front_end.cpp compile.cpp VERBATIM
+      COMMAND anydev_compiler_program --builtins "${input}" "${output}" "${output}.d"
+              "-cl-std=CL3.0 -Werror -I \"${PROJECT_SOURCE_DIR}\"")
+    list(APPEND outputs "${output}")
+  endforeach()
+  set(${result} ${outputs} PARENT_SCOPE)
+endfunction()
+
+anydev_compile_builtins(portable .)
+foreach(library archive IN ZIP_LISTS libraries archives)
+  anydev_compile_builtins(${library} ${library})
+  set(members ${${library}} ${portable} "${ANYDEV_LIBCLC}")
+  add_custom_command(OUTPUT "${archive}" DEPENDS ${members} VERBATIM
+                     COMMAND "${CMAKE_COMMAND}" -E rm -f "${archive}"
+                     COMMAND "${llvm}/bin/llvm-ar" qcs "${archive}" ${members})
+endforeach()
+anydev_declare_compiler(${archives})
+add_dependencies(anydev_compiler anydev_compiler_program)

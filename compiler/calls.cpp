@@ -1,0 +1,38 @@
+#include "compiler/calls.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/InstIterator.h>
+
+using namespace llvm;
+
+SetVector<Function *> functions_that_reach(Module &module,
+                                           function_ref<bool(const Instruction &)> test) {
+  SetVector<Function *> found;
+  for (Function &function : module) {
+    if (any_of(instructions(function), test)) found.insert(&function);
+  }
+  for (size_t i = 0; i < found.size(); i++) {
+    for (User *user : found[i]->users()) {
+      if (auto *call = dyn_cast<CallBase>(user)) found.insert(call->getFunction());
+    }
+  }
+  return found;
+}
+
+SmallVector<CallInst *> calls_to(Module &module, StringRef name) {
+  Function *function = module.getFunction(name);
+  if (!function) return {};
+  return map_to_vector(function->users(), [](User *user) { return cast<CallInst>(user); });
+}
+
+bool is_call_to(const Value &value, StringRef name) {
+  const auto *call = dyn_cast<CallInst>(&value);
+  return call && call->getCalledOperand()->getName() == name;
+}
+
+std::string name_in_source(const GlobalValue &global) {
+  StringRef name = global.getName();
+  name.consume_front("__clang_ocl_kern_imp_"); // the body of a kernel, which others may call
+  return demangle(name);
+}

@@ -1,0 +1,34 @@
+// A program on its way through the compiler.
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "anydev/anydev.h"
+
+// Pointers to private memory and generic ones share a number, as do global and constant ones.
+enum AddressSpace : unsigned { GENERIC_SPACE = 0, GLOBAL_SPACE = 1, LOCAL_SPACE = 3 };
+
+// The first fields are as in formats/bundle.h.
+struct Param {
+  std::string name, type_name, resolved_type;
+  anydev_arg_kind kind;
+  size_t size, alignment;
+  bool is_constant; // it points to `constant` memory
+};
+
+// Its function has the same name and parameters. A struct is passed as a `byval` pointer.
+struct Kernel {
+  std::string name;
+  std::vector<Param> params;
+  std::array<size_t, 3> required_group; // all zero if any size will do
+};
+
+struct Program {
+  std::unique_ptr<llvm::Module> module;
+  std::vector<Kernel> kernels;
+};
