@@ -239,17 +239,13 @@ static bool is_shipped(const struct section *section) {
   return path && strncmp(path->origin, CONFIG_BUILT_IN, strlen(CONFIG_BUILT_IN)) == 0;
 }
 
-// Moving it under [anydev], as its name suggests, would have the core run a C++ compiler.
-static bool is_retired(const struct section *section, const char *key) {
-  return strcmp(section->name, "cpu") == 0 && strcmp(key, "compiler") == 0;
-}
-
 // A key that has no other home stays valid: it may be for another release of the plugin.
 static anydev_status check_undeclared(const struct section *section, const struct setting *setting,
                                       const struct suggestion *suggestion) {
-  if (is_retired(section, setting->key)) {
-    log_message(ANYDEV_LOG_WARNING, "%s: the cpu backend uses no C++ compiler; remove this line",
-                setting->origin);
+  // Release 0.1 named a C++ compiler so for the CPU plugin, and under [anydev] that would be run.
+  if (slice_is(suggestion->word, "compiler")) {
+    log_message(ANYDEV_LOG_WARNING, "%s: plugin %s has no compiler of its own; remove this line",
+                setting->origin, section->name);
     return ANYDEV_OK;
   }
   if (home_of(suggestion->word)) return reject_place(setting->origin, section, suggestion->word);
