@@ -30,7 +30,8 @@ const char *const fixed_arguments[] = {
     "-xcl",
     "-finclude-default-header",
     "-fdeclare-opencl-builtins",
-    "-internal-isystem" OWN_FILES,
+    "-internal-isystem",
+    OWN_FILES,
     "-D__OPENCL_VERSION__=300",
     "-O2",
     // Kernels take it for granted that any pointer may be cast, and that copying an unset value
@@ -39,7 +40,8 @@ const char *const fixed_arguments[] = {
     "-no-enable-noundef-analysis",
     "-debug-info-kind=line-tables-only",
     "-fdebug-compilation-dir=.",
-    "-ferror-limit=20",
+    "-ferror-limit",
+    "20",
     "-fno-builtin",
 };
 
