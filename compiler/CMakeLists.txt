@@ -24,14 +24,13 @@ endif()
 # ---- What it is made of
 
 set(ANYDEV_LLVM_PREFIX /usr/lib/llvm-22 CACHE PATH "Where clang, LLVM and lld 22 are, with their static libraries")
-set(ANYDEV_LIBCLC /usr/lib/clc/nvptx64--.bc CACHE FILEPATH "libclc's generic library, of version 22 at most")
 set(llvm "${ANYDEV_LLVM_PREFIX}")
 set(base_header "${llvm}/lib/clang/22/include/opencl-c-base.h")
 foreach(file "${llvm}/lib/libLLVMCore.a" "${llvm}/lib/libclangCodeGen.a" "${llvm}/lib/liblldELF.a"
-             "${llvm}/bin/ld.lld" "${llvm}/bin/llvm-ar" "${base_header}" "${ANYDEV_LIBCLC}")
+             "${llvm}/bin/ld.lld" "${llvm}/bin/llvm-ar" "${base_header}")
   if(NOT EXISTS "${file}" OR CMAKE_CROSSCOMPILING)
     message(STATUS "anydev: leaving out the compiler: it needs a native build, and Debian's g++, "
-                   "llvm-22-dev, libclang-22-dev, liblld-22-dev and libclc-22")
+                   "llvm-22-dev, libclang-22-dev and liblld-22-dev")
     return()
   endif()
 endforeach()
@@ -74,26 +73,45 @@ endforeach()
 
 # ---- The built-in functions
 
-# Compiles a folder of builtins/. What counts of the helper here is its front end.
+# Compiles a folder of builtins/, once for each of the types that follow, or else just once, and
+# appends to the list `result`. What counts of the helper here is its front end.
 function(anydev_compile_builtins result subfolder)
   anydev_glob(inputs GLOB builtins/${subfolder}/*.cl)
-  set(outputs "")
+  set(variants ${ARGN})
+  list(TRANSFORM variants PREPEND "-DT=")
+  if(NOT variants)
+    set(variants -DONCE)
+  endif()
   foreach(input IN LISTS inputs)
     get_filename_component(name "${input}" NAME_WE)
-    set(output "${CMAKE_CURRENT_BINARY_DIR}/${result}_${name}.bc")
-    add_custom_command(
-      OUTPUT "${output}" DEPFILE "${output}.d" DEPENDS "${input}" front_end.cpp compile.cpp VERBATIM
-      COMMAND anydev_compiler_program --builtins "${input}" "${output}" "${output}.d"
-              "-cl-std=CL3.0 -Werror -I \"${PROJECT_SOURCE_DIR}\"")
-    list(APPEND outputs "${output}")
+    foreach(options IN LISTS variants)
+      string(MAKE_C_IDENTIFIER "${result}_${subfolder}_${name}${options}" output)
+      set(output "${CMAKE_CURRENT_BINARY_DIR}/${output}.bc")
+      if(subfolder STREQUAL maths AND options STREQUAL -DT=float)
+        string(APPEND options " -cl-single-precision-constant")
+      endif()
+      add_custom_command(
+        OUTPUT "${output}" DEPFILE "${output}.d" DEPENDS "${input}" front_end.cpp compile.cpp VERBATIM
+        COMMAND anydev_compiler_program --builtins "${input}" "${output}" "${output}.d"
+                "-cl-std=CL3.0 -Werror ${options} -I \"${PROJECT_SOURCE_DIR}\"")
+      list(APPEND ${result} "${output}")
+    endforeach()
   endforeach()
-  set(${result} ${outputs} PARENT_SCOPE)
+  set(${result} ${${result}} PARENT_SCOPE)
 endfunction()
 
+# A program loads only the members that it needs, so small ones are quick.
+set(integers char uchar short ushort int uint long ulong)
+set(portable "")
 anydev_compile_builtins(portable .)
+anydev_compile_builtins(portable any ${integers} half float double)
+anydev_compile_builtins(portable integer ${integers})
+anydev_compile_builtins(portable floating half float double)
+anydev_compile_builtins(portable maths float double)
 foreach(library archive IN ZIP_LISTS libraries archives)
-  anydev_compile_builtins(${library} ${library})
-  set(members ${${library}} ${portable} "${ANYDEV_LIBCLC}")
+  set(members "")
+  anydev_compile_builtins(members ${library})
+  list(APPEND members ${portable})
   add_custom_command(OUTPUT "${archive}" DEPENDS ${members} VERBATIM
                      COMMAND "${CMAKE_COMMAND}" -E rm -f "${archive}"
                      COMMAND "${llvm}/bin/llvm-ar" qcs "${archive}" ${members})

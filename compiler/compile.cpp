@@ -44,7 +44,7 @@ std::vector<StringRef> choose_targets(const compile_job &job) {
   return chosen.empty() ? known : chosen;
 }
 
-// What clang and libclc say about their own target, and about shortcuts that the user allowed,
+// What clang says about its own target, and about shortcuts that the user allowed,
 // would otherwise hold for whatever is inlined beside it.
 void make_neutral(Module &module) {
   for (Function &function : module) {
@@ -121,9 +121,12 @@ void compile_builtins(const compile_job *job, buffer *bitcode) {
   std::string source;
   Program program = parse(*job, options, context, source);
   make_neutral(*program.module);
+  define_arithmetic(*program.module);
   const ::Target neutral = {"builtins", "nvptx64", "", "", nullptr, nullptr};
   run_passes({neutral, options, program, *create_machine(neutral), ""},
-             "function(sroa,early-cse,simplifycfg)");
+             "always-inline,function(lower-expect,sroa,instsimplify,simplifycfg,loop(loop-rotate,"
+             "loop-unroll-full),"
+             "instsimplify,early-cse,simplifycfg),globaldce");
   std::string bytes;
   raw_string_ostream stream(bytes);
   WriteBitcodeToFile(*program.module, stream);

@@ -6,6 +6,7 @@
 #include <llvm/Object/Archive.h>
 
 #include "compiler/calls.h"
+#include "compiler/elementwise.h"
 #include "compiler/messages.h"
 #include "compiler/program.h"
 
@@ -25,9 +26,9 @@ class Library {
   }
 
   // Links the member that defines it, as far as the module needs that.
-  void supply(Module &module, const GlobalValue &wanted) {
+  void supply(Module &module, GlobalValue &wanted) {
     std::optional<MemoryBufferRef> member = member_for(wanted.getName());
-    if (!member) return;
+    if (!member) return supply_from_scalar(wanted);
     std::unique_ptr<Module> part = need(getLazyBitcodeModule(*member, module.getContext()));
     part->setTargetTriple(module.getTargetTriple());
     part->setDataLayout(module.getDataLayout());
@@ -51,6 +52,13 @@ class Library {
   T need(Expected<T> result) {
     if (!result) refuse("cannot read " + path + ": " + toString(result.takeError()));
     return std::move(*result);
+  }
+
+  void supply_from_scalar(GlobalValue &wanted) {
+    auto *function = dyn_cast<Function>(&wanted);
+    if (!function || !function->getReturnType()->isVectorTy()) return;
+    std::string scalar = scalar_overload_of(wanted.getName());
+    if (index.contains(scalar)) define_elementwise(*function, scalar);
   }
 
   std::optional<MemoryBufferRef> member_for(StringRef name) {
