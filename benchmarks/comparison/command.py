@@ -19,7 +19,7 @@ from typing import Any
 from . import chart
 from .machine import Absent, Failure, Machine
 from .parts import PARTS, Setup
-from .targets import Race, Verdict, format_ratio, judge_all
+from .targets import TARGETS, Race, Verdict, format_ratio, judge_all, kernel_against_pocl
 
 
 def part_names(text: str) -> list[str]:
@@ -45,6 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--json", type=Path, metavar="FILE", help="also write all figures there")
     add("--only", type=part_names, default=list(PARTS), metavar="PARTS", help=",".join(PARTS))
     add("--device", default="!cpu:*", metavar="SELECTOR", help="those for the part 'drivers'")
+    add("--kernels", nargs="+", default=[], metavar="NAME", help="those for the part 'kernels'")
     add("--dpcpp", type=absolute, metavar="PREFIX", default=icpx and Path(icpx).parents[1])
     add("--mkl", type=absolute, metavar="PREFIX", default=os.environ.get("MKLROOT"))
     add("--cuda", type=absolute, metavar="PREFIX", default="/usr/local/cuda")
@@ -94,6 +95,12 @@ def run_parts(setup: Setup, names: list[str]) -> tuple[list[Race], dict[str, str
     return races, failures
 
 
+def print_kernels(races: list[Race]) -> None:
+    figures = [kernel_against_pocl(race) for race in races if race["part"] == "kernels"]
+    if lines := [f"{format_ratio(each.ratio):>8}  {each.detail}" for each in figures if each]:
+        print(*lines, sep="\n", end="\n\n")
+
+
 def print_table(verdicts: list[Verdict]) -> None:
     print(f"{'anydev / peer; more is better':39}{'device':10}{'ratio':>8}{'target':>8}")
     for each in verdicts:
@@ -114,7 +121,8 @@ def run_comparison(arguments: argparse.Namespace) -> int:
             raise Failure(f"{arguments.build} is not a build folder: it has no bin/anydev")
         machine.note_version("anydev", [machine.anydev, "--version"])
         peers = arguments.dpcpp, arguments.mkl, arguments.cuda
-        setup = Setup(machine, *peers, arguments.device, arguments.build_only, absent={})
+        choices = arguments.device, arguments.kernels, arguments.build_only
+        setup = Setup(machine, *peers, *choices, absent={})
         races, failures = run_parts(setup, arguments.only)
 
     gaps = {name: f"the part {name} was not asked for" for name in PARTS.keys() - arguments.only}
@@ -122,7 +130,9 @@ def run_comparison(arguments: argparse.Namespace) -> int:
     gaps |= {name: f"the part {name} failed" for name in failures}
     verdicts = judge_all(races, gaps)
     if not arguments.build_only:
-        print_table(verdicts)
+        print_kernels(races)
+        unasked = {target.label for target in TARGETS if target.part not in arguments.only}
+        print_table([each for each in verdicts if each.ratio or each.label not in unasked])
     for name, advice in setup.absent.items():
         print(f"{name}: {advice}", flush=True)
     for name, problem in failures.items():

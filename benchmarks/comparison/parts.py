@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .machine import Absent, Command, Failure, Machine, link_from
+from .machine import SOURCE, Absent, Command, Failure, Machine, link_from
 from .targets import Race
 
 GET_DPCPP = (
@@ -15,6 +15,7 @@ GET_DPCPP = (
     "then give --dpcpp PREFIX"
 )
 GET_MKL = "micromamba create -p PREFIX -c conda-forge mkl mkl-include; then give --mkl PREFIX"
+NO_POCL = "no PoCL: apt-get install pocl-opencl-icd"
 NVIDIA_OPENCL = "libnvidia-opencl.so.1"
 
 
@@ -25,6 +26,7 @@ class Setup:
     mkl: Path | None
     cuda: Path
     selector: str  # for the part "drivers"
+    kernels: list[str]  # for the part "kernels"; all of them if it is empty
     build_only: bool
     absent: dict[str, str]  # what a part went on without, and how to get it
 
@@ -37,6 +39,10 @@ def find_in(prefix: Path | None, path: str, what: str, advice: str) -> Path:
 
 def intel_vendors(setup: Setup) -> str:
     return str(find_in(setup.dpcpp, "etc/OpenCL/vendors", "Intel CPU runtime", GET_DPCPP))
+
+
+def pocl_vendors(setup: Setup) -> str:
+    return str(setup.machine.write("pocl/pocl.icd", "libpocl.so.2\n").parent)
 
 
 def machine_vendors(setup: Setup) -> str:
@@ -131,12 +137,24 @@ def race_pocl(setup: Setup) -> list[Race]:
     def name_of(name: str) -> str:  # PoCL 4 renamed both
         return "PoCL basic" if name.startswith(("basic", "cpu-minimal")) else "PoCL pthread"
 
-    vendors = setup.machine.write("pocl/pocl.icd", "libpocl.so.2\n").parent
-    variables = {"OCL_ICD_VENDORS": str(vendors), "POCL_DEVICES": "basic pthread"}
+    variables = {"OCL_ICD_VENDORS": pocl_vendors(setup), "POCL_DEVICES": "basic pthread"}
     try:
         return bench_beside(setup, ["launch", "stream", "barrier"], name_of, **variables)
     except Absent as absent:
-        raise Absent("no PoCL: apt-get install pocl-opencl-icd") from absent
+        raise Absent(NO_POCL) from absent
+
+
+def race_kernels(setup: Setup) -> list[Race]:
+    program = setup.machine.compile("kernels.c", [])
+    if setup.build_only:
+        return []
+    variables = {"ANYDEV_BACKEND": "cpu,opencl", "OCL_ICD_VENDORS": pocl_vendors(setup)}
+    variables["POCL_DEVICES"] = "pthread"
+    devices = {each["id"]: each for each in setup.machine.list_devices(**variables)}
+    if "opencl:0" not in devices:
+        raise Absent(NO_POCL)
+    setup.machine.versions["PoCL pthread"] = devices["opencl:0"]["driver_version"]
+    return run_races(setup, [program, SOURCE, "PoCL pthread", *setup.kernels], **variables)
 
 
 def race_intel(setup: Setup) -> list[Race]:
@@ -202,6 +220,7 @@ PARTS: dict[str, Callable[[Setup], list[Race]]] = {
     "ls": race_listings,
     "cpu": bench_cpu,
     "pocl": race_pocl,
+    "kernels": race_kernels,
     "intel": race_intel,
     "openmp": race_openmp,
     "sycl": race_sycl,

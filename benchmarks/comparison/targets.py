@@ -7,6 +7,7 @@ needed over the bytes taken.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from statistics import geometric_mean
 from typing import Any
 
 # A row of `anydev bench --json`, or a line from a program in benchmarks/, with its "device".
@@ -20,6 +21,14 @@ class Figure:
     detail: str
 
 
+def worst(figures: list[Figure]) -> Figure:
+    return min(figures, key=lambda figure: figure.ratio)
+
+
+def mean(figures: list[Figure]) -> Figure:
+    return Figure(geometric_mean(each.ratio for each in figures), f"of {len(figures)}")
+
+
 @dataclass(frozen=True)
 class Target:
     label: str
@@ -28,6 +37,7 @@ class Target:
     least: float
     part: str  # of tools/compare, that has to run for it
     device: str = "*"
+    combine: Callable[[list[Figure]], Figure] = worst  # if several races match
 
 
 @dataclass(frozen=True)
@@ -77,6 +87,11 @@ def against(*patterns: str, slowest: bool = False) -> Callable[[Race], Figure | 
     return judge
 
 
+def kernel_against_pocl(race: Race) -> Figure | None:
+    figure = POCL(race)
+    return figure and Figure(figure.ratio, f"{race['work']}: {figure.detail}")
+
+
 def peak_memory(race: Race) -> Figure:
     return Figure(5 * MIB / race["peak_bytes"], f"{race['peak_bytes'] / MIB:.2f} MiB")
 
@@ -117,8 +132,11 @@ TARGETS = [
     Target("triad / the best CPU peer", "stream-triad", BEST, 0.95, "openmp", "cpu:*"),
     Target("copy / the best CPU peer", "stream-copy", BEST, 0.95, "openmp", "cpu:*"),
     Target("fill / the best CPU peer", "stream-fill", BEST, 0.95, "openmp", "cpu:*"),
-    Target("reduction / PoCL", "barrier-reduce", POCL, 1 / 2.5, "pocl", "cpu:*"),
-    Target("tiled GEMM / PoCL", "barrier-gemm", POCL, 1 / 2.5, "pocl", "cpu:*"),
+    Target("reduction / PoCL", "barrier-reduce", POCL, 6, "pocl", "cpu:*"),
+    Target("tiled GEMM / PoCL", "barrier-gemm", POCL, 9, "pocl", "cpu:*"),
+    Target("kernels, geometric mean / PoCL", "kernel-*", POCL, 3, "kernels", "cpu:*", mean),
+    Target("kernels, the lowest / PoCL", "kernel-*", kernel_against_pocl, 0.9, "kernels", "cpu:*"),
+    Target("vload_half / loading floats", "load-half", against("anydev, *"), 1, "kernels", "cpu:*"),
     Target("launch / raw OpenCL", "launch-only", RAW, 1 / 1.05, "drivers", "opencl:*"),
     Target("launch + sync / raw OpenCL", "launch-sync", RAW, 1 / 1.05, "drivers", "opencl:*"),
     Target("launch / raw CUDA", "launch-only", RAW, 1 / 1.05, "drivers", "cuda:*"),
@@ -130,6 +148,7 @@ TARGETS = [
     Target("CUDA to OpenCL / the slower way", "twin-to", SLOWER_WAY, 0.7, "drivers", "cuda:*"),
     Target("OpenCL to CUDA / the slower way", "twin-from", SLOWER_WAY, 0.7, "drivers", "cuda:*"),
     Target("CPU program, cached / cold", "program-cache", COLD, 30, "cpu", "cpu:*"),
+    Target("CPU program, from a bundle / cold", "program-bundle", COLD, 100, "cpu", "cpu:*"),
     Target("CUDA program, cached / cold", "program-cache", COLD, 30, "drivers", "cuda:*"),
     Target("mt19937, 2^16 floats / MKL", "mt19937: 2^16 uniform*", MKL, 4, "mkl", "cpu:*"),
     Target("mt19937, 2^26 floats / MKL", "mt19937: 2^26 uniform*", MKL, 4, "mkl", "cpu:*"),
@@ -143,7 +162,7 @@ TARGETS = [
 
 
 def verdicts_on(target: Target, races: list[Race], gaps: dict[str, str]) -> Iterator[Verdict]:
-    """One for each device that ran the work. Of several races, the worst for anydev counts."""
+    """One for each device that ran the work."""
     figures: dict[str, list[Figure]] = {}
     reasons = {}
     for race in races:
@@ -157,9 +176,9 @@ def verdicts_on(target: Target, races: list[Race], gaps: dict[str, str]) -> Iter
     if not figures and not reasons:
         reasons[""] = gaps.get(target.part, "no such device ran it beside that peer")
     for device, found in figures.items():
-        worst = min(found, key=lambda figure: figure.ratio)
-        is_met = worst.ratio >= target.least
-        yield Verdict(target.label, device, worst.ratio, target.least, is_met, worst.detail)
+        whole = target.combine(found)
+        is_met = whole.ratio >= target.least
+        yield Verdict(target.label, device, whole.ratio, target.least, is_met, whole.detail)
     for device, reason in reasons.items():
         yield Verdict(target.label, device, None, target.least, None, reason)
 

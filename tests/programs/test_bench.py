@@ -1,6 +1,7 @@
 """`anydev bench` and tools/compare: the shape of their output, and their checks. Never times."""
 
 import json
+import re
 import sys
 from xml.etree import ElementTree
 
@@ -133,6 +134,10 @@ class Compare(ProgramTest):
         (found,) = [each for each in judge_all(list(races), {}) if each.label.startswith(label)]
         return found.ratio, found.met
 
+    def link_build(self) -> None:
+        (self.folder / "bin").symlink_to(BUILD / "bin")
+        (self.folder / "lib").symlink_to(LIBRARY_FOLDER)
+
     def test_the_best_peer_counts_across_races(self):
         pocl = race(
             "stream-copy", "cpu:0", ("anydev", 10), ("PoCL basic", 30), ("PoCL pthread", 20)
@@ -147,6 +152,22 @@ class Compare(ProgramTest):
         across = race("twin-to", "cuda:0", ("anydev", 10), *ways)
         self.assertEqual(self.verdict("CUDA to OpenCL", across), (0.8, True))
 
+    def test_kernels_are_judged_by_their_geometric_mean_and_by_the_lowest(self) -> None:
+        ahead = race("kernel-a", "cpu:0", ("anydev", 1), ("PoCL pthread", 32))
+        behind = race("kernel-b", "cpu:0", ("anydev", 2), ("PoCL pthread", 1))
+        mean, is_met = self.verdict("kernels, geometric mean", ahead, behind)
+        self.assertAlmostEqual(mean, 4)
+        self.assertTrue(is_met)
+        self.assertEqual(self.verdict("kernels, the lowest", ahead, behind), (0.5, False))
+
+    def test_one_kernel_can_be_raced_by_name(self) -> None:
+        if re.search(r"(?m)^ANYDEV_SANITIZE:\w+=.", (BUILD / "CMakeCache.txt").read_text()):
+            self.skipTest("tools/compare builds its programs without a sanitizer's runtime")
+        self.link_build()
+        self.use_opencl()
+        result = self.execute(*COMPARE, "run", ".", "--only", "kernels", "--kernels", "csr")
+        self.assertEqual(set(re.findall(r"kernel-(\w+): .*; PoCL", result.stdout)), {"csr"})
+
     def test_absent_peers_are_named_with_how_to_get_them(self):
         options = ["--only", "mkl,sycl", "--mkl", ".", "--dpcpp", ".", "--json", "results.json"]
         result = self.execute(*COMPARE, "run", BUILD, *options)
@@ -156,8 +177,7 @@ class Compare(ProgramTest):
         self.assertEqual({each["met"] for each in results["targets"]}, {None})
 
     def test_a_peers_program_builds_and_links(self) -> None:
-        (self.folder / "bin").symlink_to(BUILD / "bin")
-        (self.folder / "lib").symlink_to(LIBRARY_FOLDER)
+        self.link_build()
         self.execute(*COMPARE, "run", ".", "--only", "ls", "--build-only")
         self.assertTrue((self.folder / "benchmarks" / "listing").is_file())
 
