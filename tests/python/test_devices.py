@@ -43,7 +43,7 @@ def test_a_device_is_one_object_however_it_is_found(cpu):
     assert anydev.device("gpu") is anydev.device() is anydev.device("cuda:0")
     assert pickle.loads(pickle.dumps(cpu)) is cpu
     assert anydev.devices("hip:*") == []
-    assert cpu.formats == ("opencl_c", "native") and cpu.uuid is None
+    assert cpu.formats == ("opencl_c", "native", "bundle") and cpu.uuid is None
     assert len(anydev.device("gpu").uuid) == 16
     with pytest.raises(AttributeError, match="cannot be set"):
         cpu.id = "other"

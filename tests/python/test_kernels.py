@@ -86,9 +86,10 @@ def test_a_bad_argument_is_named_and_nothing_runs(arguments, error, message):
         assert_holds(x, [0, 0, 0, 0])
 
 
-def test_a_number_is_not_guessed_at_for_an_unknown_type(cpu):
-    put = cpu.program("typedef float real; kernel void put(global real *x, real a) { *x = a; }")
-    x = cpu.empty(1)
+def test_a_number_is_not_guessed_at_for_an_unknown_type():
+    driver = anydev.device("opencl:0")  # which does not say what a typedef stands for
+    put = driver.program("typedef float real; kernel void put(global real *x, real a) { *x = a; }")
+    x = driver.empty(1)
     with pytest.raises(TypeError, match="argument 1 is 2.*numpy.float32"):
         put.kernel("put").launch(1, x, 2)
     with pytest.raises(TypeError, match="byte order"):

@@ -1,7 +1,8 @@
 """One list of a machine's compute devices, and one way to use any of them."""
 
 from . import _native
-from ._arguments import Local
+from ._arguments import Local, Parameter
+from ._bundle import compile
 from ._device import (
     Array,
     Device,
@@ -58,6 +59,7 @@ __all__ = [
     "MemoryKind",
     "NoDeviceError",
     "OutOfMemoryError",
+    "Parameter",
     "PoolStats",
     "Program",
     "Queue",
@@ -67,6 +69,7 @@ __all__ = [
     "TooLargeError",
     "UnsupportedError",
     "WaitTimeoutError",
+    "compile",
     "device",
     "device_for_rank",
     "devices",

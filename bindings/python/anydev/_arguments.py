@@ -7,14 +7,15 @@ import re
 import struct
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ._array import ArrayBase, is_native
 from ._errors import InvalidArgumentError
 
-POINTER, VALUE = 0, 1
+ParameterKind = Literal["pointer", "value", "local", "unknown"]
+_KINDS: dict[int, ParameterKind] = {0: "pointer", 1: "value", 2: "local"}
 
 # The code of each of OpenCL C's scalars, which `struct` and NumPy both understand.
 _SCALARS = {
@@ -30,7 +31,7 @@ _SCALARS = {
     "float": "f",
     "double": "d",
 }
-_BUILT_IN = re.compile(rf"({'|'.join(_SCALARS)})(2|3|4|8|16)? ?(\*?)")
+_BUILT_IN = re.compile(rf"({'|'.join(_SCALARS)})(2|3|4|8|16)?(\[\d+\])* ?\*?")
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,33 @@ class Local:
             raise InvalidArgumentError(f"local memory needs a size above 0, not {self.nbytes}")
 
 
+@dataclass(frozen=True)
 class Parameter:
-    """What is known of one of a kernel's parameters, which may be nothing."""
+    """What a kernel takes in one position. Text that is not known is "", and a number 0."""
 
-    def __init__(self, kind: int | None = None, type_name: str = "") -> None:
-        self.kind = kind
-        self.type_name = type_name
+    kind: ParameterKind = "unknown"
+    name: str = ""
+    type_name: str = ""  # as it was written, such as "real*"
+    resolved_type: str = ""  # without typedefs or qualifiers, such as "float4*" or "struct point"
+    element_size: int = 0  # of a value, or else of what it points to
+    alignment: int = 0  # likewise
+
+
+def parameter_from(kind: int, *details: Any) -> Parameter:
+    return Parameter(_KINDS.get(kind, "unknown"), *details)
+
+
+class Converter:
+    """Checks and converts the arguments for one parameter."""
+
+    def __init__(self, parameter: Parameter) -> None:
+        self.kind = kind = parameter.kind
+        type_name = parameter.resolved_type or parameter.type_name
+        self.type_name = parameter.type_name or type_name  # for messages
+        if type_name != self.type_name:
+            self.type_name += f" ({type_name})"
+        is_record = type_name.startswith(("struct ", "union ")) and "[" not in type_name
+        self.record_size = parameter.element_size if is_record else 0
         self.lanes = 1
         self.packer: struct.Struct | None = None  # for a value of a built-in type
         self.element: np.dtype[Any] | None = None  # for a pointer to one
@@ -59,7 +81,7 @@ class Parameter:
             return
         code = _SCALARS[match[1]]
         self.lanes = int(match[2] or 1)
-        if kind == VALUE:
+        if kind == "value":
             padding = struct.calcsize(f"={code}") if self.lanes == 3 else 0
             self.packer = struct.Struct(f"={self.lanes}{code}{padding}x")
         elif code not in "bB":  # a pointer to bytes may be given anything
@@ -67,6 +89,11 @@ class Parameter:
 
     def check_elements(self, given: np.dtype[Any]) -> None:
         """Catches the usual slip, which is NumPy's 64 bits for a kernel's 32. Signs may differ."""
+        if given.names and self.record_size not in (0, given.itemsize):
+            raise TypeError(
+                f"has records of {given.itemsize} bytes, the kernel takes {self.type_name} with "
+                f"{self.record_size}; a dtype needs align=True to be padded as in C"
+            )
         wanted = self.element
         if wanted is None or given == wanted or given.kind in "VSU":
             return
@@ -98,11 +125,13 @@ class Parameter:
             return value
         if self.packer is not None:
             return self.pack(self.packer, value)
-        if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and self.kind == VALUE):
+        if isinstance(value, np.generic) or (
+            isinstance(value, np.ndarray) and self.kind == "value"
+        ):
             if value.dtype.hasobject or not is_native(value.dtype):
                 raise TypeError(f"is of {value.dtype!r}, and not plain data in native byte order")
             return value.tobytes()
-        if isinstance(value, int | float) and self.kind in (None, VALUE):
+        if isinstance(value, int | float) and self.kind in ("unknown", "value"):
             raise TypeError(
                 f"is {value!r}, and the size that the kernel takes is not known; "
                 "give it a type, as with numpy.int32() or numpy.float32()"

@@ -16,13 +16,13 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, SupportsIndex, get_args
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _exporting, _native
-from ._arguments import Parameter
+from ._arguments import Converter, Parameter, parameter_from
 from ._array import ArrayBase, Shape, converted, is_native, plain_dtype, refuse_mask, sizes_of
 from ._driver import Driver, stream_of
 from ._errors import InvalidArgumentError, TooLargeError, position_of
@@ -30,13 +30,13 @@ from ._memory import KINDS, Kind, Memory, submit
 from ._queue import QueueBase, wait_on_another_thread
 from ._rng import Engine, RngBase, Seed
 
-Format = Literal["opencl_c", "spirv", "cuda_c", "native"]
-FORMATS: tuple[Format, ...] = get_args(Format)
+Format = Literal["opencl_c", "spirv", "cuda_c", "native", "bundle"]
+FORMATS: dict[Format, int] = {"opencl_c": 0, "spirv": 1, "cuda_c": 2, "native": 3, "bundle": 5}
 
 MAX_PATTERN_BYTES = 128
 
 _REALS = (np.float32, np.float64)
-_UNKNOWN = Parameter()
+_UNKNOWN = Converter(Parameter())
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Device:
     def __init__(self, index: int) -> None:
         handle = _native.device_from_index(index)
         info = _native.device_info(handle)
-        info["formats"] = tuple(name for i, name in enumerate(FORMATS) if info["formats"] >> i & 1)
+        info["formats"] = tuple(name for name, i in FORMATS.items() if info["formats"] >> i & 1)
         info["duplicate_of"] = None if info["duplicate_of"] < 0 else info["duplicate_of"]
         vars(self).update(
             info, index=index, _handle=handle, _driver=Driver(index, info["id"], handle)
@@ -193,8 +193,8 @@ class Device:
     def program(
         self, source: str | bytes, options: str = "", *, format: Format = "opencl_c"
     ) -> Program:
-        """Builds source, or loads a binary, through the kernel cache."""
-        number = position_of(format, FORMATS, "format")
+        """Builds source through the kernel cache, or loads a binary or a bundle."""
+        number = list(FORMATS.values())[position_of(format, tuple(FORMATS), "format")]
         data = source.encode() if isinstance(source, str) else source
         return Program(
             self, _native.program_create(self._handle, number, data, os.fsencode(options))
@@ -338,7 +338,10 @@ class Array(ArrayBase):
 
 
 class Kernel:
-    """A kernel holds no arguments, so threads can share it."""
+    """A kernel holds no arguments, so threads can share it.
+
+    Its `parameters` are None if the driver does not tell them.
+    """
 
     def __init__(self, program: Program, name: str) -> None:
         self.device = program.device
@@ -346,7 +349,9 @@ class Kernel:
         self._handle = _native.kernel_get(program._handle, name)
         limit, parameters = _native.kernel_info(self._handle)
         self.max_group_size = limit or self.device.max_group_size
-        self._parameters = [Parameter(*parameter) for parameter in parameters]
+        known = tuple(parameter_from(*parameter) for parameter in parameters or ())
+        self.parameters = None if parameters is None else known
+        self._converters = [Converter(parameter) for parameter in known]
 
     def launch(
         self,
@@ -367,15 +372,15 @@ class Kernel:
             raise InvalidArgumentError(
                 f"{self._subject} has a local size {group} and a global size {sizes}"
             )
-        if self._parameters and len(arguments) != len(self._parameters):
+        if self._converters and len(arguments) != len(self._converters):
             raise InvalidArgumentError(
-                f"{self._subject} takes {len(self._parameters)} arguments, not {len(arguments)}"
+                f"{self._subject} takes {len(self._converters)} arguments, not {len(arguments)}"
             )
         values = []
-        parameters = self._parameters or itertools.repeat(_UNKNOWN)
+        converters = self._converters or itertools.repeat(_UNKNOWN)
         try:
-            for parameter, argument in zip(parameters, arguments, strict=False):
-                values.append(parameter.convert(argument))
+            for converter, argument in zip(converters, arguments, strict=False):
+                values.append(converter.convert(argument))
         except (TypeError, InvalidArgumentError) as error:
             raise type(error)(f"{self._subject} argument {len(values)} {error}") from None
         memories = [argument._memory for argument in arguments if isinstance(argument, Array)]
@@ -399,6 +404,9 @@ class Program:
 
     def kernel(self, name: str) -> Kernel:
         return Kernel(self, name)
+
+    def kernels(self) -> list[Kernel]:
+        return [Kernel(self, name) for name in _native.kernel_names(self._handle)]
 
     def binary(self) -> bytes:
         """Bytes to save, and to load with format="native" on the same kind of device and driver."""

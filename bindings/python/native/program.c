@@ -1,6 +1,8 @@
 // Programs, their kernels, and launches.
 #include "bindings/python/native/call.h"
 
+#include <stdlib.h>
+
 #define KERNEL_CAPSULE "anydev.kernel"
 
 DEFINE_HANDLE(program)
@@ -34,7 +36,49 @@ static PyObject *program_binary(PyObject *Py_UNUSED(module), PyObject *capsule) 
   return PyBytes_FromStringAndSize(data, (Py_ssize_t)size);
 }
 
+// The bundle, and the compiler's warnings.
+static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *args) {
+  const char *source;
+  Py_ssize_t size;
+  anydev_compile_options options = {.struct_size = sizeof options};
+  anydev_bundle *bundle;
+  if (!PyArg_ParseTuple(args, "y#yyz", &source, &size, &options.options, &options.path,
+                        &options.targets)) {
+    return NULL;
+  }
+  if (!options.path[0]) options.path = NULL;
+  if (!CALL(anydev_compile(source, (size_t)size, &options, &bundle))) return NULL;
+  PyObject *result =
+      Py_BuildValue("y#N", bundle->data, (Py_ssize_t)bundle->size, decode(bundle->log));
+  anydev_bundle_destroy(bundle);
+  return result;
+}
+
 // ---- Kernels
+
+static PyObject *name_of(const anydev_kernel *kernel) {
+  anydev_kernel_info info = {.struct_size = sizeof info};
+  return CALL(anydev_kernel_get_info(kernel, &info)) ? decode(info.name) : NULL;
+}
+
+static PyObject *kernel_names(PyObject *Py_UNUSED(module), PyObject *capsule) {
+  anydev_program *program;
+  size_t count;
+  if (!as_program(capsule, &program) ||
+      !CALL(anydev_program_get_kernels(program, NULL, 0, &count))) {
+    return NULL;
+  }
+  anydev_kernel **kernels = calloc(count + 1, sizeof(anydev_kernel *));
+  if (!kernels) return PyErr_NoMemory();
+  bool is_listed = CALL(anydev_program_get_kernels(program, kernels, count, &count));
+  PyObject *names = is_listed ? PyList_New((Py_ssize_t)count) : NULL;
+  for (size_t i = 0; names && i < count; i++) {
+    PyObject *name = name_of(kernels[i]);
+    if (!name || PyList_SetItem(names, (Py_ssize_t)i, name) < 0) Py_CLEAR(names);
+  }
+  free(kernels);
+  return names;
+}
 
 static void destroy_kernel_capsule(PyObject *capsule) {
   Py_DECREF((PyObject *)PyCapsule_GetContext(capsule));
@@ -55,17 +99,26 @@ static PyObject *kernel_get(PyObject *Py_UNUSED(module), PyObject *args) {
   return capsule;
 }
 
-// The largest work-group, and the kind and type of each parameter if they are known.
+static PyObject *describe_param(const anydev_kernel *kernel, const anydev_kernel_info *info,
+                                size_t index) {
+  anydev_param_info more = {.struct_size = sizeof more};
+  if (!CALL(anydev_kernel_get_param_info(kernel, index, &more))) return NULL;
+  const char *type = info->params[index].type_name;
+  return Py_BuildValue("iNNNNN", info->params[index].kind, decode(more.name),
+                       decode(type ? type : ""), decode(more.resolved_type),
+                       PyLong_FromSize_t(more.element_size), PyLong_FromSize_t(more.alignment));
+}
+
+// The largest work-group, and the parameters, or None if they are not known.
 static PyObject *kernel_info(PyObject *Py_UNUSED(module), PyObject *capsule) {
   anydev_kernel *kernel;
   anydev_kernel_info info = {.struct_size = sizeof info};
   if (!as_kernel(capsule, &kernel) || !CALL(anydev_kernel_get_info(kernel, &info))) return NULL;
-  Py_ssize_t count = info.params ? (Py_ssize_t)info.param_count : 0;
-  PyObject *params = PyList_New(count);
-  for (Py_ssize_t i = 0; params && i < count; i++) {
-    const char *type = info.params[i].type_name;
-    PyObject *param = Py_BuildValue("iN", info.params[i].kind, decode(type ? type : ""));
-    if (!param || PyList_SetItem(params, i, param) < 0) Py_CLEAR(params);
+  bool are_known = info.params || info.param_count == 0;
+  PyObject *params = are_known ? PyList_New((Py_ssize_t)info.param_count) : Py_NewRef(Py_None);
+  for (size_t i = 0; are_known && params && i < info.param_count; i++) {
+    PyObject *param = describe_param(kernel, &info, i);
+    if (!param || PyList_SetItem(params, (Py_ssize_t)i, param) < 0) Py_CLEAR(params);
   }
   return Py_BuildValue("NN", PyLong_FromSize_t(info.max_group_size), params);
 }
@@ -123,6 +176,8 @@ static PyObject *launch(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 PyMethodDef program_functions[] = {
-    FUNCTION(program_create, VARARGS), FUNCTION(program_binary, O), FUNCTION(kernel_get, VARARGS),
-    FUNCTION(kernel_info, O),          FUNCTION(launch, VARARGS),   {0},
+    FUNCTION(program_create, VARARGS), FUNCTION(program_binary, O),
+    FUNCTION(compile, VARARGS),        FUNCTION(kernel_names, O),
+    FUNCTION(kernel_get, VARARGS),     FUNCTION(kernel_info, O),
+    FUNCTION(launch, VARARGS),         {0},
 };
