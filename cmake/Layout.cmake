@@ -2,9 +2,13 @@
 # folder, so the build tree has the layout of an install, whatever a parent project does with its own.
 
 set(library_folder lib)
+set(installed_libdir lib)
 set(libdir_to_datadir ../share)
 if(is_top_level OR ANYDEV_INSTALL)
   include(GNUInstallDirs)
+  if(NOT IS_ABSOLUTE "${CMAKE_INSTALL_LIBDIR}")
+    set(installed_libdir "${CMAKE_INSTALL_LIBDIR}")
+  endif()
   file(RELATIVE_PATH libdir_to_datadir "${CMAKE_INSTALL_FULL_LIBDIR}"
        "${CMAKE_INSTALL_FULL_DATADIR}")
   # From a plain lib/, the way up from lib/x86_64-linux-gnu would lead out of the build tree.
@@ -42,4 +46,24 @@ function(anydev_glob result mode)
   file(${mode} files CONFIGURE_DEPENDS ${ARGN})
   list(FILTER files EXCLUDE REGEX "/\\.[^/]*$")
   set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+# anydev_install_helpers(FOLDER COMPONENT COMPILERS_COMPONENT): installs what goes in anydev/ beside
+# the library.
+function(anydev_install_helpers folder component compilers_component)
+  get_target_property(plugins anydev ANYDEV_PLUGINS)
+  install(TARGETS anydev_probe ${plugins} DESTINATION "${folder}" COMPONENT ${component})
+  if(NOT TARGET anydev_compiler)
+    return()
+  endif()
+  # The helper may be a prebuilt file, which CMake would not strip.
+  get_target_property(files anydev_compiler ANYDEV_FILES)
+  list(POP_FRONT files helper)
+  install(PROGRAMS "${helper}" DESTINATION "${folder}" COMPONENT ${compilers_component})
+  install(FILES ${files} DESTINATION "${folder}" COMPONENT ${compilers_component})
+  install(CODE "
+    if(CMAKE_INSTALL_DO_STRIP)
+      cmake_path(APPEND CMAKE_INSTALL_PREFIX [[${folder}]] anydev-compiler OUTPUT_VARIABLE helper)
+      execute_process(COMMAND [[${CMAKE_STRIP}]] \"\$ENV{DESTDIR}\${helper}\")
+    endif()" COMPONENT ${compilers_component})
 endfunction()

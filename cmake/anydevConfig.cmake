@@ -4,4 +4,5 @@
 get_filename_component(_anydev_folder "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
 include("${_anydev_folder}/anydevTargets.cmake")
 include("${_anydev_folder}/Bundles.cmake")
+include("${_anydev_folder}/Ship.cmake")
 unset(_anydev_folder)

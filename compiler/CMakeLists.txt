@@ -1,18 +1,29 @@
 # The helper, and the archives of built-in functions beside it. The target anydev_compiler stands
 # for all of them, and its property ANYDEV_FILES lists them, the helper first.
-set(ANYDEV_PREBUILT_COMPILER "" CACHE FILEPATH "An anydev-compiler of this version, to use in place of building one")
+set(ANYDEV_BUILD_COMPILER AUTO CACHE STRING "Whether to have the compiler: ON, OFF, or AUTO for if it can be built")
+set(ANYDEV_PREBUILT_COMPILER "$ENV{ANYDEV_PREBUILT_COMPILER}" CACHE FILEPATH "An anydev-compiler of this version, to use in place of building one")
 set(folder "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/anydev")
 set(libraries cpu cuda)
 list(TRANSFORM libraries REPLACE ".+" "${folder}/anydev-builtins-\\0.a" OUTPUT_VARIABLE archives)
-set(files "${folder}/anydev-compiler" ${archives})
+set(notices "${folder}/anydev-compiler.copyright")
+set(files "${folder}/anydev-compiler" ${archives} "${notices}")
 
 function(anydev_declare_compiler)
   add_custom_target(anydev_compiler ALL DEPENDS ${ARGN})
   set_target_properties(anydev_compiler PROPERTIES ANYDEV_FILES "${files}")
 endfunction()
 
-if(ANYDEV_PREBUILT_COMPILER)
-  get_filename_component(theirs "${ANYDEV_PREBUILT_COMPILER}" DIRECTORY)
+if(NOT ANYDEV_BUILD_COMPILER)
+  return()
+endif()
+
+# The variable may be set for all builds, the one that it names included.
+get_filename_component(theirs "${ANYDEV_PREBUILT_COMPILER}" DIRECTORY)
+if(ANYDEV_PREBUILT_COMPILER AND NOT theirs STREQUAL folder)
+  if(NOT IS_ABSOLUTE "${ANYDEV_PREBUILT_COMPILER}" OR NOT EXISTS "${theirs}/anydev-compiler")
+    message(FATAL_ERROR "ANYDEV_PREBUILT_COMPILER must be the absolute path of an anydev-compiler, "
+                        "not \"${ANYDEV_PREBUILT_COMPILER}\"")
+  endif()
   list(TRANSFORM files REPLACE ".*/" "${theirs}/" OUTPUT_VARIABLE originals)
   add_custom_command(OUTPUT ${files} DEPENDS ${originals} VERBATIM
                      COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
@@ -26,14 +37,55 @@ endif()
 set(ANYDEV_LLVM_PREFIX /usr/lib/llvm-22 CACHE PATH "Where clang, LLVM and lld 22 are, with their static libraries")
 set(llvm "${ANYDEV_LLVM_PREFIX}")
 set(base_header "${llvm}/lib/clang/22/include/opencl-c-base.h")
+set(obstacle "")
 foreach(file "${llvm}/lib/libLLVMCore.a" "${llvm}/lib/libclangCodeGen.a" "${llvm}/lib/liblldELF.a"
              "${llvm}/bin/ld.lld" "${llvm}/bin/llvm-ar" "${base_header}")
-  if(NOT EXISTS "${file}" OR CMAKE_CROSSCOMPILING)
-    message(STATUS "anydev: leaving out the compiler: it needs a native build, and Debian's g++, "
-                   "llvm-22-dev, libclang-22-dev and liblld-22-dev")
-    return()
+  if(NOT EXISTS "${file}")
+    set(obstacle "there is no ${file}")
   endif()
 endforeach()
+if(NOT obstacle)
+  include(CheckLanguage)
+  check_language(CXX)
+  if(NOT CMAKE_CXX_COMPILER)
+    set(obstacle "there is no C++ compiler")
+    unset(CMAKE_CXX_COMPILER CACHE) # so that the next run looks again
+  endif()
+endif()
+if(CMAKE_CROSSCOMPILING)
+  set(obstacle "it needs a native build, or ANYDEV_PREBUILT_COMPILER")
+elseif(obstacle)
+  file(STRINGS debian-packages packages)
+  string(APPEND obstacle ". On Debian 12, run:\n  apt-get install ${packages}")
+endif()
+if(obstacle AND ANYDEV_BUILD_COMPILER STREQUAL AUTO)
+  message(STATUS "anydev: leaving out the compiler: ${obstacle}")
+  return()
+elseif(obstacle)
+  message(FATAL_ERROR "anydev cannot build its compiler: ${obstacle}\n"
+                      "With ANYDEV_BUILD_COMPILER=OFF, cpu and cuda take OpenCL C only in bundles.")
+endif()
+
+# ---- The licences of what is linked into it, which ask for their notices to go with it
+
+set(debians llvm-22-dev zlib1g-dev libzstd-dev libxxhash-dev)
+list(TRANSFORM debians REPLACE ".+" "/usr/share/doc/\\0/copyright")
+set(ANYDEV_COMPILER_NOTICES ${debians} /usr/share/common-licenses/Apache-2.0 CACHE STRING
+    "The files that have the licences of clang, LLVM, lld, zlib, zstd and xxHash")
+set(text "anydev-compiler contains clang, LLVM, lld, zlib, zstd and xxHash. Their notices follow.\n")
+foreach(file IN LISTS ANYDEV_COMPILER_NOTICES)
+  set(notice "This notice was missing when anydev was built.\n")
+  if(EXISTS "${file}")
+    file(READ "${file}" notice)
+  else()
+    message(WARNING "There is no ${file}. Before you distribute anydev-compiler, set ANYDEV_COMPILER_NOTICES.")
+  endif()
+  string(APPEND text "\n======== ${file}\n\n${notice}")
+endforeach()
+file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/notices.new" "${text}")
+configure_file("${CMAKE_CURRENT_BINARY_DIR}/notices.new" notices COPYONLY)
+add_custom_command(OUTPUT "${notices}" DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/notices" VERBATIM
+                   COMMAND "${CMAKE_COMMAND}" -E copy notices "${notices}")
 
 # ---- The helper
 
@@ -116,5 +168,5 @@ foreach(library archive IN ZIP_LISTS libraries archives)
                      COMMAND "${CMAKE_COMMAND}" -E rm -f "${archive}"
                      COMMAND "${llvm}/bin/llvm-ar" qcs "${archive}" ${members})
 endforeach()
-anydev_declare_compiler(${archives})
+anydev_declare_compiler(${archives} "${notices}")
 add_dependencies(anydev_compiler anydev_compiler_program)

@@ -44,6 +44,11 @@ target_link_options(anydev PRIVATE "LINKER:--version-script=${symbol_versions}")
 set_target_properties(anydev PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                       LINK_DEPENDS "${symbol_versions}")
 
+# For anydev_install_runtime.
+set_target_properties(anydev PROPERTIES ANYDEV_LIBDIR "${installed_libdir}"
+                      ANYDEV_LIBDIR_TO_DATADIR "${libdir_to_datadir}"
+                      EXPORT_PROPERTIES "ANYDEV_LIBDIR;ANYDEV_LIBDIR_TO_DATADIR")
+
 # The top layer has options of its own, which inlining across files would mix up.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 add_subdirectory(rng)

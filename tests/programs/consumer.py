@@ -6,7 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from support import SOURCE, ProgramTest
+from support import COMPILER, SOURCE, ProgramTest
 
 JOBS = len(os.sched_getaffinity(0))
 
@@ -18,11 +18,17 @@ add_executable(first first.c)
 target_link_libraries(first anydev::anydev)
 """
 
+SHIPS = """
+install(TARGETS first COMPONENT app)
+anydev_install_runtime(first COMPONENT app {options})
+"""
+
 
 class ConsumerTest(ProgramTest):
     def setUp(self):
         super().setUp()
         self.configure(b"[plugin cpu]\nprobe = fresh\n")  # so that the helper is needed
+        self.environment["ANYDEV_PREBUILT_COMPILER"] = str(COMPILER)  # which takes minutes to build
         shutil.copy(SOURCE / "examples" / "first.c", self.folder)
 
     def build(self, folder, *options):
@@ -48,6 +54,14 @@ class ConsumerTest(ProgramTest):
         self.execute("cmake", "-B", "consumer", *options)
         self.build("consumer")
         self.assertIn("144", self.run_from(home, "consumer/first"))
+
+    def ship(self, prefix: Path, options: str = "") -> Path:
+        """Installs a program with the runtime of the anydev in `prefix`, and moves it elsewhere."""
+        (self.folder / "CMakeLists.txt").write_text(FINDS_PACKAGE + SHIPS.format(options=options))
+        self.execute("cmake", "-B", "consumer", f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.build("consumer")
+        self.execute("cmake", "--install", "consumer", "--prefix", "staged", "--component", "app")
+        return (self.folder / "staged").rename(self.folder / "shipped app")
 
     def check_drop_ins(self, prefix, *command, **variables):
         """The library must read the install's share/anydev, which here turns it verbose."""

@@ -10,6 +10,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["ANYDEV_BUILD"])
 COMMAND = BUILD / "bin" / "anydev"
 LIBRARY_FOLDER = next(BUILD.glob("lib/**/libanydev.so")).parent
+COMPILER = LIBRARY_FOLDER / "anydev" / "anydev-compiler"
 FAKE_PLUGIN = BUILD / "tests" / "libfake_plugin.so"
 
 

@@ -144,3 +144,13 @@ class Install(ConsumerTest):
         targets = self.execute("cmake", "--build", "bare", "--target", "help").stdout
         self.assertIn("anydev_cpu", targets)
         self.assertNotIn("anydev_opencl", targets)
+
+    def test_a_compiler_that_cannot_be_built_is_left_out_unless_it_is_demanded(self) -> None:
+        del self.environment["ANYDEV_PREBUILT_COMPILER"]
+        configure = ["cmake", "-S", SOURCE, "-B", "bare", f"-DANYDEV_LLVM_PREFIX={self.folder}"]
+        packages = (SOURCE / "compiler" / "debian-packages").read_text().strip()
+        self.assertIn(f"apt-get install {packages}", self.execute(*configure).stdout)
+        demanded = self.execute(*configure, "-DANYDEV_BUILD_COMPILER=ON", status=1)
+        self.assertIn(f"apt-get install {packages}", demanded.stderr)
+        for page in ("install.md", "python.md"):
+            self.assertIn(packages, (SOURCE / "docs" / page).read_text())

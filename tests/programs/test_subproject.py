@@ -13,8 +13,10 @@ MAIN = """
 #include <iostream>
 int main() {
   anydev_device *device = anydev_default_device();
-  std::cout << (device ? anydev_device_get_info(device)->id : anydev_last_error());
-  return !device;
+  anydev_program *program = nullptr;
+  anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, "kernel void k() {}", 0, "", &program);
+  std::cout << (program ? anydev_device_get_info(device)->id : anydev_last_error());
+  return !program;
 }
 """
 
@@ -27,6 +29,7 @@ add_executable(main main.cpp)
 if(TARGET anydev::anydev)
   target_link_libraries(main anydev::anydev)
 endif()
+{ending}
 """
 
 FETCH = """
@@ -51,8 +54,9 @@ class Subproject(ConsumerTest):
         (self.parent / "main.cpp").write_text(MAIN)
         self.subdirectory = f'add_subdirectory("{self.source}" anydev)'
 
-    def generate(self, inclusion, *options):
-        (self.parent / "CMakeLists.txt").write_text(PARENT.format(inclusion=inclusion))
+    def generate(self, inclusion, *options, ending=""):
+        text = PARENT.format(inclusion=inclusion, ending=ending)
+        (self.parent / "CMakeLists.txt").write_text(text)
         self.execute("cmake", "-S", self.parent, "-B", self.out, "-Werror=dev", *options)
 
     def cache(self):
@@ -66,6 +70,7 @@ class Subproject(ConsumerTest):
         return line
 
     def test_it_leaves_its_parent_as_it_was(self):
+        del self.environment["ANYDEV_PREBUILT_COMPILER"]  # nothing is built here
         self.generate("enable_language(C)", "-GNinja", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
         cache, command = self.cache(), self.command_for_main()
         self.generate(self.subdirectory)
@@ -96,9 +101,15 @@ class Subproject(ConsumerTest):
             "-DCMAKE_C_EXTENSIONS=OFF",
             f"-DCMAKE_LIBRARY_OUTPUT_DIRECTORY_DEBUG={self.out}/all",
             f"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY_DEBUG={self.out}/all",
+            ending="install(TARGETS main)\nanydev_install_runtime(main)",
         )
         self.build(self.out, "--config", "Debug", "--target", "main")
         self.assertEqual(self.run_from(self.out, self.out / "all" / "main"), "cpu:0")
+
+        self.execute("cmake", "--install", self.out, "--config", "Debug", "--prefix", "staged")
+        app = (self.folder / "staged").rename(self.folder / "shipped app")
+        shutil.rmtree(self.out)
+        self.assertEqual(self.run_from(app, app / "bin" / "main"), "cpu:0")
 
     def test_fetch_content_works_from_git_and_installs_when_asked(self):
         git = ["git", "-C", self.source, "-c", "user.name=test", "-c", "user.email="]

@@ -139,9 +139,7 @@ class Tutorial(ProgramTest):
         self.assertEqual(result.stderr, "")
 
     def check_without_a_compiler(self) -> None:
-        self.configure(b"[plugin cpu]\ncompiler = /no/such/compiler\n")
-        self.assertIn("skipped cpu:0", self.multiply(21).stdout)
-        self.configure(b"")
+        self.assertIn("skipped cpu:0", self.multiply(21, ANYDEV_COMPILER="none").stdout)
 
     def check_that_a_wrong_kernel_is_caught(self) -> None:
         kernel = self.folder / "elsewhere" / "share" / "tiled.cl"
