@@ -42,7 +42,9 @@ FOR_WRITABLE_SPACES(WITH_OUTPUT)
 
 #define GEOMETRIC(n)                                                                               \
   OVERLOAD float dot(float##n p, float##n q);                                                      \
-  OVERLOAD half dot(half##n p, half##n q) { return dot(convert_float##n(p), convert_float##n(q)); } \
+  OVERLOAD half dot(half##n p, half##n q) {                                                        \
+    return dot(convert_float##n(p), convert_float##n(q));                                          \
+  }                                                                                                \
   OVERLOAD float length(float##n p);                                                               \
   OVERLOAD half length(half##n p) { return length(convert_float##n(p)); }                          \
   OVERLOAD half distance(half##n p, half##n q) {                                                   \

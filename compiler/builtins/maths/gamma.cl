@@ -4,6 +4,8 @@
 
 #define STIRLING_FROM 10
 
+static constant T stirling_constant = 0.418938533204672741780; // log(2 pi / e) / 2
+
 // gamma(x) is above / (below (1 + rest)).
 typedef struct {
   T above, below, rest;
@@ -29,7 +31,7 @@ HELPER pair large_log_gamma(T x) {
   T a = fabs(x);
   T inverse = 1 / a;
   pair log_less_one = sum(precise_log(a), (pair){-1, 0});
-  T rest = POLYNOMIAL(stirling, inverse * inverse) * inverse + 0.418938533204672741780; // log(2 pi / e) / 2
+  T rest = POLYNOMIAL(stirling, inverse * inverse) * inverse + stirling_constant;
   pair result = sum(product(log_less_one, a - 0.5), (pair){rest, 0});
   if (x > 0) return result;
   return sum((pair){-result.high, -result.low}, precise_log(M_PI * inverse / fabs(sinpi(a))));

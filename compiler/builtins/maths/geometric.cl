@@ -19,7 +19,7 @@ HELPER bool is_sound(T square) {
 }
 
 HELPER T scale_for(T square) {
-  return square < 1 ? BY_TYPE(0x1p100, 0x1p600) : BY_TYPE(0x1p-100, 0x1p-600);
+  return square < 1 ? BY_TYPE(0x1p100, 0x1p600) : BY_TYPE(0x1p-66, 0x1p-514);
 }
 
 #define LENGTHS(n)                                                                   \

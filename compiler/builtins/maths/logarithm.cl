@@ -48,7 +48,7 @@ OVERLOAD T log1p(T x) {
 OVERLOAD T asinh(T x) {
   T a = fabs(x);
   T excess = a * a / (1 + sqrt(a * a + 1));
-  return copysign(log1p(a + (a < LARGE ? excess : 0)) + (a < LARGE ? 0 : M_LN2), x);
+  return copysign(log1p(a + (a < LARGE ? excess : -1)) + (a < LARGE ? 0 : M_LN2), x);
 }
 
 OVERLOAD T acosh(T x) {
