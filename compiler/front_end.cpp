@@ -45,6 +45,9 @@ const char *const fixed_arguments[] = {
     "-fno-builtin",
 };
 
+// clang's NAN is not a constant expression, as it must be.
+const char header_corrections[] = "#undef NAN\n#define NAN __builtin_nanf(\"\")\n";
+
 // Drivers are built on versions of clang that only warned of these.
 const char *const tolerances[] = {"-Wno-error=implicit-int", "-Wno-error=int-conversion",
                                   "-Wno-error=incompatible-pointer-types"};
@@ -137,7 +140,9 @@ struct Parse : ASTFrontendAction {
     return created;
   }
 
-  void EndSourceFileAction() override {
+  // Once the file has ended, clang can no longer print an error.
+  void ExecuteAction() override {
+    ASTFrontendAction::ExecuteAction();
     CompilerInstance &clang = getCompilerInstance();
     if (clang.getDiagnostics().hasErrorOccurred()) return;
     program.kernels = read_signatures(clang.getASTContext());
@@ -154,7 +159,7 @@ void give_files(const compile_job &job, CompilerInstance &clang) {
   const char *path = job.path ? job.path : OWN_FILES "/source";
   give(path,
        (job.path ? "" : "#line 1 \"<source>\"\n") + StringRef(job.source.start, job.source.length));
-  give(OWN_FILES "/opencl-c-base.h", clang_base_header);
+  give(OWN_FILES "/opencl-c-base.h", Twine(clang_base_header) + header_corrections);
   clang.getFrontendOpts().Inputs = {FrontendInputFile(path, Language::OpenCL)};
 }
 
