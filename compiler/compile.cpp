@@ -7,6 +7,7 @@
 
 #include "compiler/back_end.h"
 #include "compiler/cpu/cpu.h"
+#include "compiler/cuda/cuda.h"
 #include "compiler/front_end.h"
 #include "compiler/library.h"
 #include "compiler/messages.h"
@@ -26,6 +27,7 @@ const ::Target targets[] = {
     {"x86-64-v3", "x86_64-linux-gnu", "x86-64-v3", "", "cpu", generate_for_cpu},
     {"x86-64-v4", "x86_64-linux-gnu", "x86-64-v4", "", "cpu", generate_for_cpu},
     {"arm64", "aarch64-linux-gnu", "generic", "+neon", "cpu", generate_for_cpu},
+    {"ptx", "nvptx64-nvidia-cuda", "sm_50", "+ptx63", "cuda", generate_for_cuda},
 };
 
 std::vector<StringRef> choose_targets(const compile_job &job) {

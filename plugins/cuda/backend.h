@@ -48,7 +48,7 @@ struct anydev_plugin_event {
 struct anydev_plugin_kernel {
   cu_function function;
   const char *name;
-  bool is_opencl;     // it is called as common/clc/cuda.h says, and the core checks its arguments
+  bool is_opencl;     // it is called as formats/cuda_code.h says, and the core checks its arguments
   size_t param_count; // may be ANYDEV_UNKNOWN_COUNT
   const size_t *param_sizes;
   size_t max_block_size;
@@ -89,6 +89,10 @@ anydev_status cuda_find_device(const anydev_plugin_host *host, const char *key,
 PLUGIN_SLOT(available_memory) cuda_available_memory;
 PLUGIN_SLOT(can_reach) cuda_can_reach;
 bool is_pinned(const anydev_plugin_span *span);
+
+// ---- program.c
+
+PLUGIN_SLOT(targets) cuda_targets;
 
 // ---- event.c
 

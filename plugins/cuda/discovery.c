@@ -21,6 +21,21 @@ static unsigned attribute(const anydev_plugin_device *device, unsigned which) {
   return result == CUDA_SUCCESS && value > 0 ? (unsigned)value : 0;
 }
 
+// As 90 for 9.0.
+static int capability_of(const anydev_plugin_device *device) {
+  return (int)(10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+               attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+}
+
+// A program that uses one of these is compiled for the first generation that has it, as is one that
+// computes in half.
+static uint64_t features_of(const anydev_plugin_device *device) {
+  uint64_t features = COMPILER_FEATURES;
+  if (capability_of(device) < 60) features &= ~(uint64_t)ANYDEV_FEATURE_FLOAT_ATOMICS;
+  if (capability_of(device) < 61) features &= ~(uint64_t)ANYDEV_FEATURE_INTEGER_DOT_PRODUCT;
+  return features;
+}
+
 static anydev_status read_shared_key(const anydev_plugin_host *host, bool *wants_managed) {
   const char *value = host->config(host, "shared");
   *wants_managed = !value || slice_is(slice_of(value), "managed");
@@ -40,12 +55,9 @@ static void read_limits(anydev_plugin_device *device) {
 
 static void find_compiler(const anydev_plugin_host *host, int driver_version,
                           anydev_plugin_device *device) {
-  unsigned capability = 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                        attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   device->formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE);
-  if (!nvrtc_find(host, driver_version / 1000, (int)capability, &device->nvrtc)) return;
+  if (!nvrtc_find(host, driver_version / 1000, capability_of(device), &device->nvrtc)) return;
   device->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_CUDA_C);
-  device->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
 }
 
 static anydev_status describe(const anydev_plugin_device *device, int driver_version,
@@ -61,8 +73,8 @@ static anydev_status describe(const anydev_plugin_device *device, int driver_ver
       .type = ANYDEV_DEVICE_GPU,
       .memory_bytes = device->memory_bytes,
       .max_alloc_bytes = device->memory_bytes,
-      .features = COMPILER_FEATURES,
-      .has_fp16 = true,
+      .features = features_of(device),
+      .has_fp16 = capability_of(device) >= 53,
       .has_fp64 = true,
       .has_native_host = true,
       .has_native_shared = true,
@@ -123,7 +135,7 @@ static void advise_on_driver(const struct cuda_api *api) {
 static void remark_on_compiler(const anydev_plugin_device *device) {
   if (!(device->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_CUDA_C))) {
     char advice[NVRTC_ADVICE_SIZE];
-    core->remark("compiler", "no NVRTC that suits the driver, so kernels must be PTX or cubin",
+    core->remark("compiler", "no NVRTC that suits the driver, so CUDA C cannot be built",
                  nvrtc_advice(&device->nvrtc, advice));
     return;
   }

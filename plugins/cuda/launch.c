@@ -1,5 +1,6 @@
 // Launching a kernel: a work-group is a block, and local memory is dynamic shared memory.
-#include "plugins/common/clc/cuda.h"
+#include "formats/cuda_code.h"
+#include "formats/cuda_geometry.h"
 #include "plugins/cuda/backend.h"
 
 enum { WARP_SIZE = 32, PREFERRED_BLOCK_SIZE = 256 };
@@ -10,7 +11,7 @@ struct launch {
   size_t block[3];
   size_t blocks[3];
   size_t shared_bytes;
-  struct clc_cuda_geometry geometry;
+  struct cuda_geometry geometry;
   uint32_t *local_offsets;
   void **params; // the address of each value
 };
@@ -97,13 +98,13 @@ static anydev_status launch_opencl(struct launch *launch, const anydev_range *ra
   for (size_t i = 0; i < arg_count; i++) {
     launch->params[i] = value_of(&args[i]);
     if (args[i].kind != ANYDEV_ARG_LOCAL) continue;
-    size_t offset = round_up(launch->shared_bytes, CLC_LOCAL_ALIGNMENT);
+    size_t offset = round_up(launch->shared_bytes, CUDA_LOCAL_ALIGNMENT);
     launch->local_offsets[i] = (uint32_t)offset;
     launch->params[i] = &launch->local_offsets[i];
     launch->shared_bytes = offset + args[i].size;
   }
-  launch->geometry = (struct clc_cuda_geometry){
-      .global = {range->global[0], range->global[1], range->global[2]}, .dims = range->dims};
+  launch->geometry = (struct cuda_geometry){
+      .global_size = {range->global[0], range->global[1], range->global[2]}, .dims = range->dims};
   launch->params[arg_count] = &launch->geometry;
   const size_t *blocks = launch->blocks;
   const size_t *most = launch->queue->device->max_grid;

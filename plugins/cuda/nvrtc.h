@@ -1,4 +1,4 @@
-// NVRTC, the compiler for CUDA C. It is optional: without it, a device takes only binaries.
+// NVRTC, the compiler for CUDA C. It is optional: OpenCL C and binaries do not need it.
 #pragma once
 
 #include "plugins/cuda/api.h"

@@ -45,6 +45,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .can_reach = cuda_can_reach,
       .native_memory = native_memory_by_address,
       .import_release = import_release_nothing,
+      .targets = cuda_targets,
   };
   static const char *const build_variables[] = {"NVRTC*", "NVVM_*", "NV_NVVM_*", "EDG_*", NULL};
   build_variables_declare(build_variables);

@@ -2,15 +2,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/cuda_code.h"
+#include "plugins/common/saved.h"
 #include "plugins/common/variables.h"
 #include "plugins/cuda/backend.h"
-#include "plugins/cuda/saved_code.h"
+#include "plugins/cuda/image.h"
 
 enum { JIT_LOG_SIZE = 8192 };
 
 struct anydev_plugin_program {
   anydev_plugin_device *device;
-  struct buffer saved; // as in saved_code.h
+  struct buffer saved; // as in formats/cuda_code.h
   cu_module module;
   bool has_ptx;
   struct buffer entries;
@@ -19,48 +21,18 @@ struct anydev_plugin_program {
 
 // ---- From the input to saved code
 
-static anydev_status compile(const anydev_plugin_device *device, const char *source,
-                             const char *options, struct slice kernels, struct buffer *saved) {
+static anydev_status compile(const anydev_plugin_device *device, const anydev_plugin_source *source,
+                             struct buffer *saved) {
   struct buffer ptx = {0};
   struct buffer cubin = {0};
-  anydev_status status = nvrtc_compile(&device->nvrtc, source, options, &ptx, &cubin);
+  anydev_status status = nvrtc_compile(&device->nvrtc, source->data, source->options, &ptx, &cubin);
   if (status == ANYDEV_OK) {
-    status = saved_code_write(
-        &(struct saved_code){buffer_slice(&cubin), buffer_slice(&ptx), kernels}, saved);
+    cuda_code_write(&(struct cuda_code){.cubin = buffer_slice(&cubin), .ptx = buffer_slice(&ptx)},
+                    saved);
+    status = buffer_status(saved);
   }
   buffer_free(&ptx);
   buffer_free(&cubin);
-  return status;
-}
-
-static anydev_status compile_translation(const anydev_plugin_device *device,
-                                         const struct clc_cuda_program *translated,
-                                         struct buffer *saved) {
-  struct buffer options = {0};
-  // Designated initialisers need C++20, which came with NVRTC 12.
-  buffer_print(&options, "--std=c++%d -default-device", device->nvrtc.major >= 12 ? 20 : 17);
-  if (translated->allows_fast_math) buffer_print(&options, " --use_fast_math");
-  if (translated->forbids_contraction) buffer_print(&options, " --fmad=false");
-  if (translated->flushes_denormals) buffer_print(&options, " --ftz=true");
-  struct buffer kernels = {0};
-  for (size_t i = 0; i < translated->kernel_count; i++) {
-    saved_code_write_kernel(&translated->kernels[i], &kernels);
-  }
-  anydev_status status = options.failed || kernels.failed
-                             ? fail_no_memory()
-                             : compile(device, buffer_text(&translated->text), options.data,
-                                       buffer_slice(&kernels), saved);
-  buffer_free(&options);
-  buffer_free(&kernels);
-  return status;
-}
-
-static anydev_status compile_opencl(const anydev_plugin_device *device,
-                                    const anydev_plugin_source *source, struct buffer *saved) {
-  struct clc_cuda_program translated = {0};
-  anydev_status status = clc_translate_for_cuda(source->data, source->options, &translated);
-  if (status == ANYDEV_OK) status = compile_translation(device, &translated, saved);
-  clc_cuda_program_free(&translated);
   return status;
 }
 
@@ -68,23 +40,28 @@ static anydev_status make_saved_code(const anydev_plugin_device *device,
                                      const anydev_plugin_source *source, struct buffer *saved) {
   anydev_format format = source->format;
   if (!(device->formats & ANYDEV_FORMAT_BIT(format))) {
-    if (format != ANYDEV_FORMAT_CUDA_C && format != ANYDEV_FORMAT_OPENCL_C) {
-      return fail_format(format, device->formats);
-    }
+    if (format != ANYDEV_FORMAT_CUDA_C) return fail_format(format, device->formats);
     char advice[NVRTC_ADVICE_SIZE];
     return fail(ANYDEV_ERROR_UNSUPPORTED,
-                "source needs NVRTC, and none that suits this driver and device was found; %s",
+                "CUDA C needs NVRTC, and none that suits this driver and device was found; %s",
                 nvrtc_advice(&device->nvrtc, advice));
   }
-  if (format == ANYDEV_FORMAT_OPENCL_C) return compile_opencl(device, source, saved);
-  if (format == ANYDEV_FORMAT_CUDA_C) {
-    return compile(device, source->data, source->options, (struct slice){0}, saved);
-  }
+  if (format == ANYDEV_FORMAT_CUDA_C) return compile(device, source, saved);
   struct slice input = {source->data, source->size};
-  if (is_cubin(input)) return saved_code_write(&(struct saved_code){.cubin = input}, saved);
-  if (!is_saved_code(input)) return saved_code_write(&(struct saved_code){.ptx = input}, saved);
-  buffer_append(saved, input.start, input.length);
+  if (is_cuda_code(input)) {
+    buffer_append(saved, input.start, input.length);
+  } else if (is_cubin(input)) {
+    cuda_code_write(&(struct cuda_code){.cubin = input}, saved);
+  } else {
+    cuda_code_write(&(struct cuda_code){.ptx = input}, saved);
+  }
   return buffer_status(saved);
+}
+
+const char *const *cuda_targets(anydev_plugin_device *device) {
+  static const char *const targets[] = {"ptx", NULL};
+  (void)device;
+  return targets;
 }
 
 anydev_status cuda_build_identity(anydev_plugin_device *device, anydev_format format,
@@ -92,9 +69,7 @@ anydev_status cuda_build_identity(anydev_plugin_device *device, anydev_format fo
   if (!(device->formats & ANYDEV_FORMAT_BIT(format))) return fail_format(format, device->formats);
   if (format == ANYDEV_FORMAT_NATIVE) return ANYDEV_OK;
   TRY(build_variables_report(report, context));
-  TRY(nvrtc_report_identity(&device->nvrtc, report, context));
-  if (format != ANYDEV_FORMAT_OPENCL_C) return ANYDEV_OK;
-  return report(context, clc_prelude, strlen(clc_prelude));
+  return nvrtc_report_identity(&device->nvrtc, report, context);
 }
 
 // ---- From saved code to a module
@@ -110,7 +85,7 @@ static cu_result load_image(anydev_plugin_program *program, const char *image,
   return result;
 }
 
-static anydev_status load_module(anydev_plugin_program *program, const struct saved_code *code) {
+static anydev_status load_module(anydev_plugin_program *program, const struct cuda_code *code) {
   if (code->cubin.length) TRY(cubin_check(code->cubin));
   if (code->ptx.length ? !is_ptx(code->ptx.start) : !code->cubin.length) {
     return fail(ANYDEV_ERROR_BUILD, "the binary is not PTX, a cubin or a saved program");
@@ -196,9 +171,9 @@ static anydev_status report_cuda_kernel(anydev_plugin_program *program, struct e
 
 static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct slice *kernels,
                                           anydev_plugin_report_kernel report, void *context) {
-  struct clc_cuda_kernel declared;
+  struct cuda_kernel declared;
   anydev_param params[ANYDEV_MAX_ARGS];
-  TRY(saved_code_read_kernel(kernels, &declared, params));
+  if (!cuda_code_read_kernel(kernels, &declared, params)) return fail_damaged_binary();
   struct entry *entry = entries_find(&program->entries, declared.symbol);
   if (!entry || entry->param_count != declared.param_count + 1) {
     return fail(ANYDEV_ERROR_BUILD, "the program's code does not match kernel \"%s\"",
@@ -218,9 +193,10 @@ static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct
 
 static anydev_status load(anydev_plugin_program *program, anydev_plugin_report_kernel report,
                           void *context) {
-  struct saved_code code;
+  struct cuda_code code;
   struct buffer *entries = &program->entries;
-  TRY(saved_code_read(buffer_slice(&program->saved), &code));
+  const char *problem = cuda_code_read(buffer_slice(&program->saved), &code);
+  if (problem) return fail(ANYDEV_ERROR_BUILD, "the saved program %s", problem);
   TRY(load_module(program, &code));
   program->has_ptx = code.ptx.length != 0;
   TRY(program->has_ptx ? ptx_read_entries(code.ptx.start, entries)

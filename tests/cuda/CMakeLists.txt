@@ -14,20 +14,29 @@ target_compile_definitions(cuda_support PUBLIC FAKE_DRIVER="${fake_driver}"
                            CUDA_PLUGIN="$<TARGET_FILE:anydev_cuda>")
 add_dependencies(cuda_support fake_cuda)
 
-foreach(name plugin nvrtc search on_gpu fork_on_gpu)
+foreach(name plugin nvrtc opencl_c search on_gpu fork_on_gpu)
   add_executable(test_cuda_${name} test_${name}.c)
   target_link_libraries(test_cuda_${name} PRIVATE cuda_support)
 endforeach()
 
 anydev_add_test(cuda.plugin COMMAND test_cuda_plugin)
 
-# The fake runs no kernel, so it is given no compiler, and the cases that need one skip.
+# The fake runs no kernel, so it is given no compilers, and the cases that need one skip.
 foreach(shared managed pinned)
   anydev_add_behaviour_test(cuda-fake-${shared} cuda:0 BACKEND cuda MODEL ${shared} CONFIG
-    "[plugin cuda]\nloader = ${fake_driver}\ncompiler = none\nshared = ${shared}")
+    "[plugin cuda]\nloader = ${fake_driver}\ncompiler = none\nshared = ${shared}"
+    ENVIRONMENT ANYDEV_COMPILER=none)
   # No vendor's library is loaded, so they can run under the sanitizers.
   set_tests_properties(behaviour.cuda-fake-${shared} PROPERTIES LABELS "")
 endforeach()
+
+find_program(PTXAS ptxas PATHS /usr/local/cuda/bin)
+if(PTXAS)
+  set(assembler "TEST_PTXAS=${PTXAS}")
+else()
+  anydev_add_skipped_test(cuda.ptxas "ptxas is not installed")
+endif()
+anydev_add_test(cuda.opencl_c COMMAND test_cuda_opencl_c LABELS driver ENVIRONMENT ${assembler})
 
 find_library(NVRTC_LIBRARY NAMES libnvrtc.so.13 libnvrtc.so.12 libnvrtc.so.11.2
              PATHS /usr/local/cuda/lib64)

@@ -1,14 +1,9 @@
 // Builds with the real NVRTC, or the one that TEST_NVRTC names, loaded into the fake driver. No
 // kernel runs.
-#include <glob.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "plugins/common/clc/cuda.h"
-#undef fail // libcheck has its own
 #include "on_fake.h"
-
-#define CORPUS SOURCE_FOLDER "/tests/corpus/kernels"
 
 static const char source[] =
     "struct pair { double x; char tag; };\n"
@@ -20,6 +15,10 @@ static const char source[] =
 
 static anydev_device *card(void) {
   return device_named("cuda:0");
+}
+
+static bool takes_cuda_c(anydev_device *device) {
+  return anydev_device_get_info(device)->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_CUDA_C);
 }
 
 static anydev_status launch(anydev_kernel *kernel, const anydev_arg *args, size_t count) {
@@ -50,8 +49,6 @@ static void expect_checked_kernels(anydev_program *program, bool is_from_cubin) 
                INVALID_ARGUMENT, "argument 1 is 4 bytes, the kernel takes 16");
 }
 
-// ---- CUDA C
-
 TEST(kernels_are_found_by_their_names_in_the_source) {
   expect_checked_kernels(build_source("-D VALUE=\"1 + 2\"  --use_fast_math"), true);
 }
@@ -74,8 +71,7 @@ LOOP_TEST(a_compiler_that_does_not_suit_is_passed_over, 2) {
   setenv("ANYDEV_PROBE", "inline", 1); // where the fake driver has been told what to be
   if (_i) driver->driver_version = 10020;
   if (!_i) driver->capability = 20;
-  ck_assert_uint_eq(anydev_device_get_info(card())->formats,
-                    ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE));
+  ck_assert(!takes_cuda_c(card()));
 }
 
 TEST(a_saved_program_needs_no_compiler_and_falls_back_to_ptx) {
@@ -85,7 +81,7 @@ TEST(a_saved_program_needs_no_compiler_and_falls_back_to_ptx) {
   size_t size;
   ASSERT_OK(anydev_program_get_binary(build_source("-DVALUE=1"), &binary, &size));
   anydev_device *bare = device_named("bare:0");
-  ck_assert_uint_eq(anydev_device_get_info(bare)->formats, ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE));
+  ck_assert(!takes_cuda_c(bare));
   kernel_of(build(bare, ANYDEV_FORMAT_NATIVE, binary, size, NULL), "scale");
   expect_checked_kernels(build(card(), ANYDEV_FORMAT_NATIVE, binary, size, NULL), true);
   driver->refuses_cubins = true;
@@ -117,8 +113,6 @@ TABLE_TEST(a_quoted_folder_may_have_spaces, quoted_folders) {
   write_text("my headers/value.h", "#define VALUE 1\n");
   const char *options = format(quoted_folders[_i], scratch_path("my headers"));
   build(card(), ANYDEV_FORMAT_CUDA_C, format("#include \"value.h\"\n%s", source), 0, options);
-  build(card(), ANYDEV_FORMAT_OPENCL_C,
-        "#include \"value.h\"\nkernel void k(global int *x) { *x = VALUE; }", 0, options);
 }
 
 // Recent releases start the driver, for their cache.
@@ -149,93 +143,6 @@ LOOP_TEST(the_cache_serves_only_a_card_of_the_same_capability, 2) {
   ASSERT_OK(anydev_log_add(ANYDEV_LOG_INFO, note_hit, &was_hit));
   expect_checked_kernels(build_source("-DVALUE=1"), true);
   ck_assert(was_hit == !_i);
-}
-
-// ---- OpenCL C
-
-static struct {
-  uint32_t offsets[2];
-  size_t grid_count;
-  uint64_t group_count;
-  struct clc_cuda_geometry geometry;
-} seen;
-
-static void receive_opencl(const struct fake_launch *launched) {
-  last_launch = *launched;
-  memcpy(&seen.offsets[0], launched->params[0], sizeof(uint32_t));
-  memcpy(&seen.offsets[1], launched->params[2], sizeof(uint32_t));
-  memcpy(&seen.geometry, launched->params[3], sizeof seen.geometry);
-  seen.grid_count++;
-  seen.group_count += (uint64_t)launched->grid[0] * launched->grid[1] * launched->grid[2];
-}
-
-LOOP_TEST(opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes, 2) {
-  static const char text[] = "kernel void test(local char *a, uint n, local int *b) { *b = *a; }";
-  anydev_program *program = build(card(), ANYDEV_FORMAT_OPENCL_C, text, 0, NULL);
-  const void *binary;
-  size_t size;
-  ASSERT_OK(anydev_program_get_binary(program, &binary, &size));
-  if (_i) program = build(card(), ANYDEV_FORMAT_NATIVE, binary, size, NULL);
-  anydev_kernel *kernel = kernel_of(program, "test");
-  driver->on_launch = receive_opencl;
-  ASSERT_OK(anydev_launch(anydev_default_queue(card()), kernel,
-                          &(anydev_range){3, {6, 140000, 65536}, {2, 2, 1}},
-                          ARGS(ANYDEV_LOCAL(129), UINT(0), ANYDEV_LOCAL(60000))));
-  ck_assert(seen.offsets[0] == 0 && seen.offsets[1] == 256 && last_launch.shared_bytes == 60256);
-  ck_assert(seen.grid_count == 4 && seen.group_count == (uint64_t)3 * 70000 * 65536);
-  ck_assert(seen.geometry.dims == 3 && seen.geometry.global[1] == 140000);
-  ck_assert(seen.geometry.first_group[1] == 65535 && seen.geometry.first_group[2] == 65535);
-
-  ASSERT_ERROR(launch(kernel, ARGS(ANYDEV_LOCAL(1), ANYDEV_VALUE(size), ANYDEV_LOCAL(1))),
-               INVALID_ARGUMENT, "8 bytes, the kernel takes 4 (uint)");
-  ASSERT_ERROR(
-      launch(kernel, ARGS(ANYDEV_LOCAL(1), UINT(0), ANYDEV_LOCAL(FAKE_SHARED_BYTES - 100))),
-      TOO_LARGE, "padding included");
-}
-
-TEST(infinity_and_nan_are_constants_with_the_usual_bits) {
-  static const char text[] =
-      "constant float2 table[] = {(float2)(INFINITY, NAN)};\n"
-      "kernel void k(global float2 *x, int i) { *x = table[i]; }";
-  static const char bytes[] = "{0, 0, 128, 127, 0, 0, 192, 127}";
-  const void *binary;
-  size_t size;
-  ASSERT_OK(anydev_program_get_binary(build(card(), ANYDEV_FORMAT_OPENCL_C, text, 0, NULL), &binary,
-                                      &size));
-  ck_assert(memmem(binary, size, bytes, strlen(bytes)));
-}
-
-// It has designated initialisers.
-static bool needs_nvrtc_12(const char *path) {
-  const char *compiler = getenv("TEST_NVRTC");
-  return compiler && strstr(compiler, ".so.11") && strstr(path, "/raycast.cl");
-}
-
-// The options define what some of the kernels leave open.
-TEST(the_kernel_corpus_and_the_language_checks_compile) {
-  static const struct {
-    const char *file, *options;
-  } defines[] = {{"/axpy.cl", "-DWIDTH=8"},           {"/crc.cl", "-DPOLYNOMIAL=0x82f63b78"},
-                 {"/gemm.cl", "-DTILE=16 -DWORK=4"},  {"/mandelbrot.cl", "-DLIMIT=40"},
-                 {"/radix_sort.cl", "-DKEY_BITS=10"}, {"/reduce.cl", "-DT=uint"}};
-  glob_t found;
-  ck_assert(glob(CORPUS "/*.cl", 0, NULL, &found) == 0 && found.gl_pathc >= 30);
-  ck_assert(glob(SOURCE_FOLDER "/tests/language/*.cl", GLOB_APPEND, NULL, &found) == 0);
-  for (size_t i = 0; i < found.gl_pathc; i++) {
-    const char *path = found.gl_pathv[i];
-    const char *options = "";
-    for (size_t j = 0; j < COUNT_OF(defines); j++) {
-      if (strcmp(strrchr(path, '/'), defines[j].file) == 0) options = defines[j].options;
-    }
-    anydev_program *program;
-    anydev_status status =
-        anydev_program_create(card(), ANYDEV_FORMAT_OPENCL_C, read_file(path, NULL), 0,
-                              format("-I \"%s\" %s", CORPUS, options), &program);
-    if (status == ANYDEV_ERROR_BUILD && needs_nvrtc_12(path)) continue;
-    ck_assert_msg(status == ANYDEV_OK, "%s: %.1500s", path, anydev_last_error());
-    ASSERT_OK(anydev_program_destroy(program));
-  }
-  globfree(&found);
 }
 
 void add_tests(TCase *tests) {

@@ -1,4 +1,4 @@
-// The CUDA plugin's particulars, on the fake driver and with no compiler.
+// The CUDA plugin's particulars, on the fake driver and with no compilers.
 #include <unistd.h>
 
 #include "on_fake.h"
@@ -20,6 +20,7 @@ static const char ptx[] =
     ".visible .entry _Z5twiced(.param .f64 x) { ret; }\n";
 
 static void start(void) {
+  setenv("ANYDEV_COMPILER", "none", 1);
   use_fake_driver("compiler = none");
 }
 
@@ -60,7 +61,8 @@ TEST(listing_describes_the_devices_and_opens_none) {
   ck_assert_str_eq(info->driver_version, "13.0");
   ck_assert(info->has_uuid && info->uuid[15] == 0xc1 && info->type == ANYDEV_DEVICE_GPU);
   ck_assert(info->local_memory_bytes == FAKE_SHARED_BYTES && info->max_group_dims[2] == 64);
-  ck_assert_uint_eq(info->formats, ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE));
+  ck_assert_uint_eq(info->formats, ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE) |
+                                       ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_BUNDLE));
   ck_assert_int_eq(driver->retains, 0);
 }
 

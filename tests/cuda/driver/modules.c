@@ -38,7 +38,7 @@ cu_result cuModuleLoadDataEx(cu_module *module, const void *image, unsigned coun
           options[1] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
   bool is_cubin = strncmp(image, ELFMAG, SELFMAG) == 0;
   if (is_cubin && control.refuses_cubins) return CUDA_ERROR_NO_BINARY_FOR_GPU;
-  if (!is_cubin && strstr(image, "oops")) {
+  if (!is_cubin && strstr(image, " oops")) {
     snprintf(values[0], address_of(values[1]), "ptxas: cannot parse oops");
     return CUDA_ERROR_INVALID_PTX;
   }

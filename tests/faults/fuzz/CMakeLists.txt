@@ -31,4 +31,4 @@ target_compile_definitions(fuzz_source PRIVATE HEADER_FOLDER="${CMAKE_CURRENT_SO
 target_link_options(fuzz_source PRIVATE LINKER:--wrap=stat)
 
 set(cuda "${PROJECT_SOURCE_DIR}/plugins/cuda")
-anydev_add_fuzzer(image ${cuda}/saved_code.c ${cuda}/cubin.c ${cuda}/entries.c ${cuda}/ptx.c)
+anydev_add_fuzzer(image ${cuda}/cubin.c ${cuda}/entries.c ${cuda}/ptx.c)

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/cuda_code.h"
 #include "fuzz.h"
 #include "plugins/common/spirv.h"
-#include "plugins/cuda/saved_code.h"
 
 static bool is_accepted(anydev_status status) {
   REQUIRE(status == ANYDEV_OK || (status == ANYDEV_ERROR_BUILD && fuzz_failure[0]));
@@ -56,9 +56,9 @@ static void check_ptx(const char *text) {
 }
 
 static void check_kernels(struct slice kernels) {
-  struct clc_cuda_kernel kernel;
+  struct cuda_kernel kernel;
   anydev_param params[ANYDEV_MAX_ARGS];
-  while (kernels.length && is_accepted(saved_code_read_kernel(&kernels, &kernel, params))) {
+  while (kernels.length && cuda_code_read_kernel(&kernels, &kernel, params)) {
     fuzz_touch(kernel.name);
     fuzz_touch(kernel.symbol);
     for (size_t i = 0; i < kernel.param_count; i++) {
@@ -68,13 +68,14 @@ static void check_kernels(struct slice kernels) {
 }
 
 static void check_saved_code(struct slice saved) {
-  struct saved_code code;
-  if (!is_saved_code(saved) || !is_accepted(saved_code_read(saved, &code))) return;
+  struct cuda_code code;
+  if (cuda_code_read(saved, &code)) return;
   check_cubin(code.cubin);
   check_ptx(code.ptx.start);
   check_kernels(code.kernels);
   struct buffer written = {0};
-  REQUIRE(saved_code_write(&code, &written) == ANYDEV_OK && written.size == saved.length);
+  cuda_code_write(&code, &written);
+  REQUIRE(written.size == saved.length);
   buffer_free(&written);
 }
 

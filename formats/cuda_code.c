@@ -1,10 +1,8 @@
 // Its fields are a version and three parts. A part or a string is followed by 1 to 8 NULs
 // that end on a multiple of 8, since the driver takes PTX as a C string and a cubin where it lies.
-#include "plugins/cuda/saved_code.h"
+#include "formats/cuda_code.h"
 
-#include <inttypes.h>
-
-#include "plugins/common/saved.h"
+#include "formats/saved.h"
 
 #define MARK "ADVCUDA"
 
@@ -26,35 +24,32 @@ static void put_string(struct buffer *buffer, const char *text) {
   put_padded(buffer, slice_of(text ? text : ""));
 }
 
-bool is_saved_code(struct slice binary) {
+bool is_cuda_code(struct slice binary) {
   return saved_open(binary, MARK, &(struct saved){0});
 }
 
-anydev_status saved_code_write(const struct saved_code *code, struct buffer *binary) {
+void cuda_code_write(const struct cuda_code *code, struct buffer *binary) {
   saved_begin(binary, MARK, 0);
   wire_put_number(binary, VERSION);
   put_padded(binary, code->cubin);
   put_padded(binary, code->ptx);
   put_padded(binary, code->kernels);
-  return buffer_status(binary);
 }
 
-anydev_status saved_code_read(struct slice binary, struct saved_code *code) {
+const char *cuda_code_read(struct slice binary, struct cuda_code *code) {
+  static const char damaged[] = "is truncated or damaged";
   struct saved saved;
-  if (!saved_open(binary, MARK, &saved) || saved.variant) return fail_damaged_binary();
-  uint64_t version = wire_get_number(&saved.fields);
-  if (!saved.fields.failed && version != VERSION) {
-    return fail(ANYDEV_ERROR_BUILD,
-                "the saved program has format %" PRIu64 ", and this plugin reads %d; rebuild it",
-                version, VERSION);
+  if (!saved_open(binary, MARK, &saved) || saved.variant) return damaged;
+  if (wire_get_number(&saved.fields) != VERSION && !saved.fields.failed) {
+    return "has a format that this plugin does not read; rebuild it";
   }
   code->cubin = get_padded(&saved.fields);
   code->ptx = get_padded(&saved.fields);
   code->kernels = get_padded(&saved.fields);
-  return saved_close(&saved);
+  return saved_is_whole(&saved) ? NULL : damaged;
 }
 
-void saved_code_write_kernel(const struct clc_cuda_kernel *kernel, struct buffer *kernels) {
+void cuda_code_write_kernel(const struct cuda_kernel *kernel, struct buffer *kernels) {
   put_string(kernels, kernel->name);
   put_string(kernels, kernel->symbol);
   for (int i = 0; i < 3; i++) {
@@ -67,8 +62,8 @@ void saved_code_write_kernel(const struct clc_cuda_kernel *kernel, struct buffer
   }
 }
 
-anydev_status saved_code_read_kernel(struct slice *kernels, struct clc_cuda_kernel *kernel,
-                                     anydev_param params[ANYDEV_MAX_ARGS]) {
+bool cuda_code_read_kernel(struct slice *kernels, struct cuda_kernel *kernel,
+                           anydev_param params[ANYDEV_MAX_ARGS]) {
   struct wire_reader reader = {*kernels, false};
   kernel->name = get_padded(&reader).start;
   kernel->symbol = get_padded(&reader).start;
@@ -77,13 +72,13 @@ anydev_status saved_code_read_kernel(struct slice *kernels, struct clc_cuda_kern
   }
   kernel->param_count = wire_get_number(&reader);
   kernel->params = params;
-  if (kernel->param_count > ANYDEV_MAX_ARGS) return fail_damaged_binary();
+  if (kernel->param_count > ANYDEV_MAX_ARGS) return false;
   for (size_t i = 0; i < kernel->param_count; i++) {
     uint64_t kind = wire_get_number(&reader);
-    if (kind > ANYDEV_ARG_LOCAL) return fail_damaged_binary();
+    if (kind > ANYDEV_ARG_LOCAL) return false;
     params[i] =
         (anydev_param){.kind = (anydev_arg_kind)kind, .type_name = get_padded(&reader).start};
   }
   *kernels = reader.rest;
-  return reader.failed ? fail_damaged_binary() : ANYDEV_OK;
+  return !reader.failed;
 }

@@ -1,0 +1,119 @@
+// From a program to PTX, which NVIDIA's driver compiles for its card.
+#include "compiler/cuda/cuda.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/back_end.h"
+#include "compiler/calls.h"
+#include "compiler/cuda/entries.h"
+#include "compiler/cuda/limits.h"
+#include "compiler/printf.h"
+
+extern "C" {
+#include "formats/cuda_code.h"
+}
+
+using namespace llvm;
+
+namespace {
+
+// ---- printf
+
+constexpr size_t MAX_PRINTED_VALUES = 32;
+
+// The driver's vprintf takes the values in a struct.
+void call_vprintf(CallInst &call) {
+  Function &function = *call.getFunction();
+  auto values = to_vector_of<Value *>(drop_begin(call.args()));
+  auto types = map_to_vector(values, [](Value *value) { return value->getType(); });
+  StructType *type = StructType::get(call.getContext(), types);
+  IRBuilder<> builder(&function.getEntryBlock().front());
+  AllocaInst *packed = builder.CreateAlloca(type);
+  packed->setAlignment(Align(sizeof(double)));
+  builder.SetInsertPoint(&call);
+  for (auto [i, value] : enumerate(values)) {
+    builder.CreateStore(value, builder.CreateStructGEP(type, packed, unsigned(i)));
+  }
+  FunctionCallee print = function.getParent()->getOrInsertFunction(
+      "vprintf", call.getType(), packed->getType(), packed->getType());
+  call.replaceAllUsesWith(builder.CreateCall(print, {call.getArgOperand(0), packed}));
+  call.eraseFromParent();
+}
+
+// ---- The oldest card that suits a program
+
+bool computes_in_half(const Instruction &instruction) {
+  return isa<BinaryOperator, IntrinsicInst>(instruction) &&
+         instruction.getType()->getScalarType()->isHalfTy();
+}
+
+bool updates_double(const Instruction &instruction) {
+  return isa<AtomicRMWInst>(instruction) && instruction.getType()->isDoubleTy();
+}
+
+bool multiplies_bytes(const Instruction &instruction) {
+  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  return call && call->getCalledFunction()->getName().starts_with("llvm.nvvm.idp4a");
+}
+
+// Newest first. The plugin claims each of these features from the same generation on.
+const struct {
+  const char *processor;
+  bool (*is_needed_by)(const Instruction &);
+} generations[] = {
+    {"sm_61", multiplies_bytes}, {"sm_60", updates_double}, {"sm_53", computes_in_half}};
+
+::Target oldest_target(const Build &build) {
+  ::Target target = build.target;
+  for (const auto &generation : generations) {
+    if (functions_that_reach(*build.program.module, generation.is_needed_by).empty()) continue;
+    target.processor = generation.processor;
+    break;
+  }
+  return target;
+}
+
+// ---- The result
+
+void write_code(const Program &program, StringRef ptx, buffer *code) {
+  buffer kernels{};
+  for (const Kernel &kernel : program.kernels) {
+    auto params = map_to_vector(kernel.params, [](const Param &param) {
+      return anydev_param{param.kind, 0, param.type_name.c_str(), 0};
+    });
+    std::string symbol = entry_symbol(kernel);
+    auto [x, y, z] = kernel.required_group;
+    cuda_kernel described{
+        kernel.name.c_str(), symbol.c_str(), params.size(), params.data(), {x, y, z}};
+    cuda_code_write_kernel(&described, &kernels);
+  }
+  cuda_code parts{{}, {ptx.data(), ptx.size()}, buffer_slice(&kernels)};
+  cuda_code_write(&parts, code);
+  code->failed |= kernels.failed;
+  buffer_free(&kernels);
+}
+
+} // namespace
+
+void generate_for_cuda(const Build &given, buffer *code) {
+  Module &module = *given.program.module;
+  ::Target target = oldest_target(given);
+  std::unique_ptr<TargetMachine> machine = create_machine(target);
+  Build build{target, given.options, given.program, *machine, given.library};
+  check_limits(build.program);
+  lower_printf(module, MAX_PRINTED_VALUES);
+  for (CallInst *call : calls_to(module, "printf")) {
+    call_vprintf(*call);
+  }
+  create_entries(build);
+  if (build.options.flushes_denormals || build.options.relaxes_maths) {
+    for (Function &function : module) {
+      function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+    }
+  }
+  run_passes(build, "default<O3>");
+  write_code(build.program, emit_code(build, CodeGenFileType::AssemblyFile), code);
+}

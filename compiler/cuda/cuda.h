@@ -1,0 +1,6 @@
+// The target that the cuda plugin loads.
+#pragma once
+
+#include "compiler/target.h"
+
+void generate_for_cuda(const Build &build, struct buffer *code);

@@ -1,0 +1,8 @@
+// What NVIDIA's cards allow a kernel. Their driver would name neither the variable nor its line.
+#pragma once
+
+#include "compiler/program.h"
+
+// Refuses a kernel with too much local memory, private memory or parameters. It counts what the
+// source declares, so that the answer does not depend on the optimiser.
+void check_limits(const Program &program);

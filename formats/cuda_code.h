@@ -1,0 +1,38 @@
+// The form in which the CUDA plugin loads and saves every program, and the code of the target
+// `ptx`.
+#pragma once
+
+#include "anydev/anydev.h"
+#include "base/buffer.h"
+
+// Any part may be empty.
+struct cuda_code {
+  struct slice cubin;
+  struct slice ptx;     // for a device that the cubin does not fit
+  struct slice kernels; // what OpenCL C knows about them and their code does not tell
+};
+
+// An OpenCL C kernel. Its entry takes the kernel's own parameters, and then a cuda_geometry. In
+// place of a pointer to local memory it takes a uint32_t: an offset into the dynamic shared memory.
+struct cuda_kernel {
+  const char *name;
+  const char *symbol; // of its entry
+  size_t param_count;
+  const anydev_param *params; // kinds and type names; the entry has the sizes
+  size_t required_group[3];
+};
+
+enum { CUDA_LOCAL_ALIGNMENT = 128 }; // of those offsets
+
+void cuda_code_write(const struct cuda_code *code, struct buffer *binary);
+void cuda_code_write_kernel(const struct cuda_kernel *kernel, struct buffer *kernels);
+
+bool is_cuda_code(struct slice binary);
+
+// Returns NULL, or what is wrong, to follow the words "the saved program". The parts point into
+// `binary`. Each is aligned to 8 bytes within it, and followed by a NUL.
+const char *cuda_code_read(struct slice binary, struct cuda_code *code);
+
+// Takes one kernel off the front of `kernels`, or returns false if that is damaged.
+bool cuda_code_read_kernel(struct slice *kernels, struct cuda_kernel *kernel,
+                           anydev_param params[ANYDEV_MAX_ARGS]);

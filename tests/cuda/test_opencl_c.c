@@ -1,0 +1,189 @@
+// OpenCL C through anydev's compiler, loaded into the fake driver, which has no NVRTC here. No
+// kernel runs, but NVIDIA's assembler judges the code if TEST_PTXAS names it.
+#include <glob.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "formats/cuda_geometry.h"
+#include "on_fake.h"
+
+#define CORPUS SOURCE_FOLDER "/tests/corpus/kernels"
+#define LANGUAGE SOURCE_FOLDER "/tests/language"
+
+static anydev_device *card(void) {
+  return device_named("cuda:0");
+}
+
+static void start(void) {
+  use_fake_driver("compiler = none\nprobe = inline");
+}
+
+// ---- Launches
+
+static struct {
+  uint32_t offsets[2];
+  size_t grid_count;
+  uint64_t group_count;
+  struct cuda_geometry geometry;
+} seen;
+
+static void receive_opencl(const struct fake_launch *launched) {
+  last_launch = *launched;
+  memcpy(&seen.offsets[0], launched->params[0], sizeof(uint32_t));
+  memcpy(&seen.offsets[1], launched->params[2], sizeof(uint32_t));
+  memcpy(&seen.geometry, launched->params[3], sizeof seen.geometry);
+  seen.grid_count++;
+  seen.group_count += (uint64_t)launched->grid[0] * launched->grid[1] * launched->grid[2];
+}
+
+LOOP_TEST(opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes, 2) {
+  static const char text[] = "kernel void test(local char *a, uint n, local int *b) { *b = *a; }";
+  anydev_program *program = build(card(), ANYDEV_FORMAT_OPENCL_C, text, 0, NULL);
+  const void *binary;
+  size_t size;
+  ASSERT_OK(anydev_program_get_binary(program, &binary, &size));
+  if (_i) program = build(card(), ANYDEV_FORMAT_NATIVE, binary, size, NULL);
+  anydev_kernel *kernel = kernel_of(program, "test");
+  driver->on_launch = receive_opencl;
+  ASSERT_OK(anydev_launch(anydev_default_queue(card()), kernel,
+                          &(anydev_range){3, {6, 140000, 65536}, {2, 2, 1}},
+                          ARGS(ANYDEV_LOCAL(129), UINT(0), ANYDEV_LOCAL(60000))));
+  ck_assert(seen.offsets[0] == 0 && seen.offsets[1] == 256 && last_launch.shared_bytes == 60256);
+  ck_assert(seen.grid_count == 4 && seen.group_count == (uint64_t)3 * 70000 * 65536);
+  ck_assert(seen.geometry.dims == 3 && seen.geometry.global_size[1] == 140000);
+  ck_assert(seen.geometry.first_group[1] == 65535 && seen.geometry.first_group[2] == 65535);
+
+  ASSERT_ERROR(anydev_launch(anydev_default_queue(card()), kernel, RANGE(1, 0),
+                             ARGS(ANYDEV_LOCAL(1), ANYDEV_VALUE(size), ANYDEV_LOCAL(1))),
+               INVALID_ARGUMENT, "8 bytes, the kernel takes 4 (uint)");
+  ASSERT_ERROR(anydev_launch(anydev_default_queue(card()), kernel, RANGE(1, 0),
+                             ARGS(ANYDEV_LOCAL(1), UINT(0), ANYDEV_LOCAL(FAKE_SHARED_BYTES - 100))),
+               TOO_LARGE, "padding included");
+}
+
+// ---- The code
+
+// It lasts for the rest of the test.
+static const char *ptx_of(const char *source, const char *options) {
+  const void *binary;
+  size_t size;
+  anydev_program *program = build(card(), ANYDEV_FORMAT_OPENCL_C, source, 0, options);
+  ASSERT_OK(anydev_program_get_binary(program, &binary, &size));
+  const char *ptx = memmem(binary, size, ".version", strlen(".version"));
+  ck_assert(ptx);
+  return ptx;
+}
+
+static const struct {
+  const char *statement;
+  int capability;
+  uint64_t feature;
+} generations[] = {
+    {"*x = exp(vload_half(0, (global half *)x)) + sub_group_reduce_add(*x)", 50, 0},
+    {"*(global half *)x *= (half)x[1]", 53, 0},
+    {"atomic_fetch_add((global atomic_double *)x, 1.0)", 60, ANYDEV_FEATURE_FLOAT_ATOMICS},
+    {"*x = dot(as_char4(*x), as_char4(x[1]))", 61, ANYDEV_FEATURE_INTEGER_DOT_PRODUCT},
+};
+
+TABLE_TEST(code_is_for_the_oldest_card_that_claims_what_it_uses, generations) {
+  driver->capability = generations[_i].capability;
+  const char *source = format(
+      "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+      "kernel void k(global float *x) { %s; }",
+      generations[_i].statement);
+  ASSERT_CONTAINS(ptx_of(source, "-cl-std=CL3.0"), format(".target sm_%d\n", driver->capability));
+  const anydev_device_info *info = anydev_device_get_info(card());
+  ck_assert(info->has_fp16 == (driver->capability >= 53));
+  for (int i = 0; i < (int)COUNT_OF(generations); i++) {
+    ck_assert_uint_eq(info->features & generations[i].feature,
+                      i <= _i ? generations[i].feature : 0);
+  }
+}
+
+TEST(constant_memory_is_read_through_the_read_only_cache) {
+  ASSERT_CONTAINS(ptx_of("kernel void k(global int *x, constant int *c) { *x = c[*x]; }", NULL),
+                  "ld.global.nc");
+}
+
+TEST(infinity_and_nan_are_constants_with_the_usual_bits) {
+  static const char text[] =
+      "constant float2 table[] = {(float2)(INFINITY, NAN), (float2)0};\n"
+      "kernel void k(global float2 *x, int i) { *x = table[i]; }";
+  ASSERT_CONTAINS(ptx_of(text, NULL), "{0, 0, 128, 127, 0, 0, 192, 127");
+}
+
+static const struct {
+  const char *source, *message;
+} too_large[] = {
+    {"kernel void k(global int *x) { local int few[4], many[12285];\n many[*x] = few[*x]; }",
+     "<source>:2:2: error: kernel 'k' declares 49156 bytes of local memory, 49140 of them in "
+     "'many'"},
+    {"int f(int i) {\n volatile int heap[3 << 20]; return heap[i]; }\n"
+     "kernel void k(global int *x) { *x = f(*x); }",
+     "of private memory, 12582912 of them in 'heap', and CUDA allows 512000"},
+    {"typedef struct { int a[1010]; } big; kernel void k(char first, big second) {}",
+     "with 'second', the parameters of kernel 'k' take 4044 bytes"},
+};
+
+TABLE_TEST(what_no_card_can_hold_is_refused_by_name, too_large) {
+  anydev_program *program;
+  ASSERT_ERROR(anydev_program_create(card(), ANYDEV_FORMAT_OPENCL_C, too_large[_i].source, 0, NULL,
+                                     &program),
+               BUILD, too_large[_i].message);
+}
+
+// ---- NVIDIA's assembler
+
+static void assemble(const char *name, const char *source, const char *options) {
+  const char *path = write_text(format("%s.ptx", name), ptx_of(source, options));
+  const char *words[] = {getenv("TEST_PTXAS"),  "-arch=sm_75", "-O0", "-Werror", path, "-o",
+                         scratch_path("cubin"), NULL};
+  pid_t child;
+  int status;
+  ck_assert(posix_spawn(&child, words[0], NULL, NULL, (char **)words, environ) == 0);
+  ck_assert_msg(waitpid(child, &status, 0) == child && status == 0, "ptxas refused %s", name);
+}
+
+START_TEST(what_is_just_within_the_limits_assembles) {
+  assemble("limits",
+           "typedef struct { int a[1008]; } big;\n"
+           "kernel void caf\xc3\xa9(global int *x, big b) {\n"
+           "  local int many[12288]; volatile int heap[127000];\n"
+           "  many[*x] = b.a[*x]; barrier(CLK_LOCAL_MEM_FENCE); *x = heap[many[0]]; }\n"
+           "kernel void opencl_k() {} kernel void k() {} kernel void local_arguments(local int *a) "
+           "{ *a = 1; }",
+           NULL);
+}
+END_TEST
+
+static glob_t files;
+
+// The options define what some of the kernels leave open.
+START_TEST(the_corpus_and_the_language_checks_assemble) {
+  static const struct {
+    const char *file, *options;
+  } defines[] = {{"axpy.cl", "-DWIDTH=8"},           {"crc.cl", "-DPOLYNOMIAL=0x82f63b78"},
+                 {"gemm.cl", "-DTILE=16 -DWORK=4"},  {"mandelbrot.cl", "-DLIMIT=40"},
+                 {"radix_sort.cl", "-DKEY_BITS=10"}, {"reduce.cl", "-DT=uint"}};
+  const char *path = files.gl_pathv[_i];
+  const char *name = strrchr(path, '/') + 1;
+  const char *options = strstr(path, "/features/") ? "-cl-std=CL3.0" : "";
+  for (size_t i = 0; i < COUNT_OF(defines); i++) {
+    if (strcmp(name, defines[i].file) == 0) options = defines[i].options;
+  }
+  assemble(name, read_file(path, NULL),
+           format("-I \"%s\" -I \"%s\" %s", CORPUS, LANGUAGE, options));
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_checked_fixture(tests, start, NULL);
+  if (!getenv("TEST_PTXAS")) return;
+  if (glob(CORPUS "/*.cl", 0, NULL, &files) || glob(LANGUAGE "/*.cl", GLOB_APPEND, NULL, &files) ||
+      glob(LANGUAGE "/features/*.cl", GLOB_APPEND, NULL, &files)) {
+    abort();
+  }
+  tcase_add_test(tests, what_is_just_within_the_limits_assembles);
+  tcase_add_loop_test(tests, the_corpus_and_the_language_checks_assemble, 0, (int)files.gl_pathc);
+}
