@@ -107,7 +107,7 @@ endif()
 
 # ---- The behaviour suite, on every backend and tier
 
-add_library(suite_fixture STATIC support/runner.c)
+add_library(suite_fixture STATIC support/printed.c support/runner.c)
 target_link_libraries(suite_fixture PUBLIC anydev_conformance PkgConfig::CHECK m)
 add_executable(test_behaviour test_behaviour.c)
 target_link_libraries(test_behaviour PRIVATE suite_fixture)

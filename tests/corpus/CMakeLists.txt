@@ -5,9 +5,9 @@ target_link_libraries(test_corpus PRIVATE suite_fixture)
 target_compile_definitions(test_corpus PRIVATE KERNEL_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
 
 function(anydev_add_corpus_test name backend)
-  cmake_parse_arguments(PARSE_ARGV 2 test "" "CONFIG" "ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 2 test "" "" "ENVIRONMENT")
   set(config "${CMAKE_CURRENT_BINARY_DIR}/${name}.conf")
-  file(WRITE "${config}" "[anydev]\nbackend = ${backend}\n[plugin ${backend}]\n${test_CONFIG}\n")
+  file(WRITE "${config}" "[anydev]\nbackend = ${backend}\n")
   if(NOT backend STREQUAL cpu)
     set(labels driver)
   endif()
@@ -15,8 +15,7 @@ function(anydev_add_corpus_test name backend)
                   ENVIRONMENT "ANYDEV_CONFIG=${config}" ${test_ENVIRONMENT})
 endfunction()
 
-anydev_add_corpus_test(cpu-gcc cpu CONFIG "compiler = g++")
-anydev_add_corpus_test(cpu-clang cpu CONFIG "compiler = clang++")
+anydev_add_corpus_test(cpu cpu)
 anydev_add_corpus_test(pocl opencl ENVIRONMENT "OCL_ICD_VENDORS=${icd_folder}/pocl")
 
 # This run vouches for the kernels. Oclgrind reports a fault in one on stderr, and carries on.

@@ -1,10 +1,9 @@
 // Hashes, ciphers and bit patterns, and printf.
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "corpus.h"
+#include "support/printed.h"
 
 static void check_classify(struct fixture *fixture) {
   enum { COUNT = 128 };
@@ -123,32 +122,9 @@ static void check_crc(struct fixture *fixture) {
   }
 }
 
-// Nothing in here may end the case, since the standard output must be put back.
-static anydev_status launch_into(FILE *file, anydev_queue *queue, anydev_kernel *kernel) {
-  fflush(stdout);
-  int saved = dup(STDOUT_FILENO);
-  dup2(fileno(file), STDOUT_FILENO);
-  anydev_status status = LAUNCH(queue, kernel, 4, INT(-7), FLOAT(2.5F));
-  if (status == ANYDEV_OK) status = anydev_queue_sync(queue);
-  fflush(stdout);
-  dup2(saved, STDOUT_FILENO);
-  close(saved);
-  return status;
-}
-
 static void check_report(struct fixture *fixture) {
-  anydev_kernel *kernel = load_kernel(fixture, "report", "");
-  FILE *file = tmpfile();
-  EXPECT(file);
-  anydev_status status = launch_into(file, fixture->queue, kernel);
-  char output[256];
-  rewind(file);
-  output[fread(output, 1, sizeof output - 1, file)] = '\0';
-  fclose(file);
-  EXPECT_OK(status);
-  const char *expected =
-      "count = -7\nratio =   2.50\ncorpus k 0xff 1099511627776%\n-7,-14,-21,-28\n";
-  if (strcmp(output, expected) != 0) end_case(FAILED, "it printed:\n%s", output);
+  expect_printed(fixture, load_kernel(fixture, "report", ""), 4, ARGS(INT(-7), FLOAT(2.5F)),
+                 "count = -7\nratio =   2.50\ncorpus k 0xff 1099511627776%\n-7,-14,-21,-28\n");
 }
 
 const struct behaviour bit_cases[] = {CASE(classify), CASE(chacha), CASE(hash),

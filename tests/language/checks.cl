@@ -1,9 +1,5 @@
-// Statements that are true in OpenCL C 1.2. Each kernel runs as one group of 8 and stores the line of
-// one that is not. `one` is 1, but the compiler cannot know that.
-#define TEST(name) kernel void name(global uint *failed_line, int one)
-#define CHECK(...) do { if (!(__VA_ARGS__)) *failed_line = __LINE__; } while (0)
-#define SAME(a, ...) CHECK(all((a) == (__VA_ARGS__)))
-#define NEAR(a, b) CHECK(fabs((a) - (b)) <= 1e-4f * fmax(1.0f, fabs((float)(b))))
+// OpenCL C 1.2 and its built-in functions, in one group of 8.
+#include "check.h"
 
 #define JOIN(a, b) a##b
 #define JOINED(a, b) JOIN(a, b)
@@ -28,7 +24,7 @@ TEST(preprocessor) {
   JOINED(int, WIDTH) JOIN(v, ) = one;
   CHECK(self == 2 && TWICE(self) == 4 && TWICE(TWICE(one)) == 4 && v.w == 1 && BRANCH == 1);
   CHECK(APPLY(max, one, 3) == 3 && CHOOSER(4) == 8 && LONG_ONE(5, one) == 4 && JOIN(1, 2) == 12);
-  CHECK(sizeof QUOTE( a  "b" ) == 6 && __LINE__ == 31 && -LONG_ONE(-1, -one) == 0 && sizeof 'a' == 4);
+  CHECK(sizeof QUOTE( a  "b" ) == 6 && __LINE__ == 27 && -LONG_ONE(-1, -one) == 0 && sizeof 'a' == 4);
 }
 
 typedef float4 quad;
@@ -174,7 +170,7 @@ TEST(local_memory_and_barriers) {
   barrier(CLK_LOCAL_MEM_FENCE);
   CHECK(count == -7 && cells[0] == 255 && cells[1] == 4 && grid[0][0] == 2.5f);
   barrier(CLK_LOCAL_MEM_FENCE);
-  event_t copied = async_work_group_copy((local uint *)cells, failed_line + 1, 8, 0);
+  event_t copied = async_work_group_copy((local uint *)cells, (global uint *)zeros, 8, 0);
   wait_group_events(1, &copied);
   CHECK(cells[7 - me] == 0);
 }
@@ -185,7 +181,7 @@ typedef struct { global uint *seed; } generator;
 int next(int *state) { return ++*state; }
 __attribute__((const, noinline)) int position(void) { return get_local_id(0); }
 
-TEST(spellings_that_cxx_would_misread) {
+TEST(unusual_spellings) {
   int state = 0, v = one, slot = 0, *place = &slot;
   SAME((int4)(next(&state), next(&state), next(&state), next(&state)), (int4)(1, 2, 3, 4));
   CHECK(((__private int4)(1, 2, 3, 4)).x == 1 && ((int2 const)(one, 2)).x == 1);
@@ -197,7 +193,7 @@ TEST(spellings_that_cxx_would_misread) {
   float cosine, whole;
   CHECK(as_float(bits) == 1 && sincos(0.0 * one, &cosine) == 0 && cosine == 1 && modf(1.5, &whole) == 0.5f);
   if (*failed_line == 0) state = 1, *place = 2.0f;
-  const generator g = {failed_line + 1};
+  const generator g = {(global uint *)zeros + get_local_id(0)};
   g.seed[0] = 0;
   uint mine;
   mine = position();
