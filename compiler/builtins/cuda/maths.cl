@@ -18,6 +18,12 @@ float sqrt_approx_ftz(float x) __asm("llvm.nvvm.sqrt.approx.ftz.f");
 bool __anydev_has_fma(void) { return true; }
 
 OVERLOAD float __anydev_reciprocal(float x) { return rcp_approx_ftz(x); }
+
+// The factor keeps a negative denormal from counting as zero.
+OVERLOAD float __anydev_finish_log(float x, float result) {
+  return is_positive_and_finite(x) ? result : lg2_approx_ftz(x * 0x1p60f);
+}
+
 OVERLOAD float rsqrt(float x) { return rsqrt_approx(x); }
 OVERLOAD float exp2(float x) { return ex2_approx(x); }
 

@@ -1,5 +1,5 @@
 // erf and erfc.
-#include "compiler/builtins/maths/exponential.h"
+#include "compiler/builtins/maths/maths.h"
 
 // For |x| up to 1.
 HELPER T small_erf(T x) {
@@ -16,7 +16,9 @@ OVERLOAD T erf(T x) {
 OVERLOAD T erfc(T x) {
   T a = at_most(fabs(x), BY_TYPE(10.25, 27.5));
   T inverse = __anydev_reciprocal(a + 3);
-  T tail = POLYNOMIAL(erfc, (a - 3) * inverse) * inverse * exp_of(product(-a, a));
+  T factor = POLYNOMIAL(erfc, (a - 3) * inverse) * inverse;
+  pair exponent = product(-a, a);
+  T tail = (factor * exponent.low + factor) * exp(exponent.high);
   T middle = 1 - small_erf(x);
   return a < 0.5 ? middle : x < 0 ? 2 - tail : tail;
 }

@@ -37,12 +37,12 @@ OVERLOAD T expm1(T x) {
 
 OVERLOAD T sinh(T x) {
   T q = quarter_expm1(fabs(x));
-  return unless_tiny(x, copysign(2 * q + 0.5 * (q / (q + 0.25)), x));
+  return unless_tiny(x, copysign(2 * q + q * __anydev_reciprocal(2 * q + 0.5), x));
 }
 
 OVERLOAD T cosh(T x) {
   T quarter = quarter_expm1(fabs(x)) + 0.25;
-  return 2 * quarter + 0.125 / quarter;
+  return 2 * quarter + 0.125 * __anydev_reciprocal(quarter);
 }
 
 OVERLOAD T tanh(T x) {

@@ -15,7 +15,7 @@ OVERLOAD T normalize(T p) { return p == 0 || p != p ? p : copysign(1.0, p); }
 
 // A sum of squares that overflowed, or lost digits to underflow, is made again at another scale.
 HELPER bool is_sound(T square) {
-  return (square > BY_TYPE(0x1p-100, 0x1p-960)) & (square < INFINITY);
+  return (square > BY_TYPE(0x1p-100, 0x1p-960)) & (square <= HIGHEST);
 }
 
 HELPER T scale_for(T square) {

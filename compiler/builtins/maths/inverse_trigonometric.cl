@@ -29,7 +29,7 @@ HELPER T first_quadrant(T ratio, bool is_inverted) {
 
 OVERLOAD T atan(T x) {
   T a = fabs(x);
-  T inverse = 1 / a;
+  T inverse = __anydev_reciprocal(a);
   return copysign(first_quadrant(a > 1 ? inverse : a, a > 1), x);
 }
 

@@ -1,18 +1,18 @@
 // Logarithms, and the inverse hyperbolic functions.
 #include "compiler/builtins/maths/logarithm.h"
 
-// log(1 + f) - f. For a double, a division is shorter than the terms that it spares.
-HELPER T log_tail(T f) {
+// log(1 + f) - f + addend. For a double, a division is shorter than the terms that it spares.
+HELPER T log_tail(T f, T addend) {
 #if BITS == 32
-  return f * POLYNOMIAL(log, f) * f;
+  return f * POLYNOMIAL(log, f) * f + addend;
 #else
   T u = f / (0.5 * f + 1);
   T z = u * u;
-  return u * ((POLYNOMIAL(atanh, z) * z + twelfth_parts[0]) * z - 0.5 * f);
+  return u * ((POLYNOMIAL(atanh, z) * z + twelfth_parts[0]) * z - 0.5 * f) + addend;
 #endif
 }
 
-HELPER T with_special_cases(T x, T result) {
+OVERLOAD T __anydev_finish_log(T x, T result) {
   result = x < INFINITY ? result : x;
   result = x < 0 ? NAN : result;
   return x == 0 ? -INFINITY : result;
@@ -20,26 +20,26 @@ HELPER T with_special_cases(T x, T result) {
 
 OVERLOAD T log(T x) {
   reduced_log parts = reduce_log(x);
-  return with_special_cases(x, parts.n * M_LN2 + (parts.f + log_tail(parts.f)));
+  return __anydev_finish_log(x, parts.n * M_LN2 + log_tail(parts.f, parts.f));
 }
 
 OVERLOAD T log2(T x) {
   reduced_log parts = reduce_log(x);
-  return with_special_cases(x, (parts.f + log_tail(parts.f)) * M_LOG2E + parts.n);
+  return __anydev_finish_log(x, log_tail(parts.f, parts.f) * M_LOG2E + parts.n);
 }
 
 OVERLOAD T log10(T x) {
   reduced_log parts = reduce_log(x);
-  T rest = (parts.f + log_tail(parts.f)) * M_LOG10E + parts.n * log10_2_parts[1];
-  return with_special_cases(x, parts.n * log10_2_parts[0] + rest);
+  T rest = log_tail(parts.f, parts.f) * M_LOG10E + parts.n * log10_2_parts[1];
+  return __anydev_finish_log(x, parts.n * log10_2_parts[0] + rest);
 }
 
 OVERLOAD T log1p(T x) {
   T rounded = 1 + x;
-  T lost = (x - (rounded - 1)) / rounded;
+  T lost = (x - (rounded - 1)) * __anydev_reciprocal(rounded);
   reduced_log parts = reduce_log(rounded);
-  T rest = parts.f + (log_tail(parts.f) + (parts.n * ln2_parts[1] + lost));
-  return rounded == 1 ? x : with_special_cases(rounded, parts.n * ln2_parts[0] + rest);
+  T rest = parts.f + log_tail(parts.f, parts.n * ln2_parts[1] + lost);
+  return rounded == 1 ? x : __anydev_finish_log(rounded, parts.n * ln2_parts[0] + rest);
 }
 
 // From here on, asinh(x) and acosh(x) are log(2x), and the square might overflow.

@@ -26,8 +26,10 @@ typedef UNSIGNED() word;
 // A constant, from the target's folder.
 bool __anydev_has_fma(void);
 
-// 1 / x within 1 ulp, where both are normal. A target may have a quicker one than a division.
+// Steps that a target may have a quicker way to. The first is 1 / x within 1 ulp, though it may
+// take denormals for zero. The second is `result` if x is positive and finite, and else log(x).
 OVERLOAD T __anydev_reciprocal(T x);
+OVERLOAD T __anydev_finish_log(T x, T result);
 
 HELPER word bits_of(T x) {
   return AS(word, x);
@@ -60,8 +62,9 @@ HELPER T negated_if(T x, word sign) {
   return from_bits(bits_of(x) ^ (sign & SIGN_BIT));
 }
 
+// LLVM would make two comparisons of x into one test of its class, which takes a dozen steps.
 HELPER bool is_positive_and_finite(T x) {
-  return (x > 0) & (x < INFINITY);
+  return bits_of(x) - 1 < bits_of(HIGHEST);
 }
 
 HELPER T horner(T x, constant T *terms, int count) {
