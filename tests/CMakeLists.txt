@@ -172,6 +172,7 @@ else()
 endif()
 
 add_subdirectory(level_zero)
+add_subdirectory(builtins)
 add_subdirectory(cache)
 add_subdirectory(conform)
 add_subdirectory(corpus)

@@ -3,10 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void runner_add(Suite *suite, const char *name, const TTest *test, int index) {
+TCase *runner_add(Suite *suite, const char *name, const TTest *test, int index) {
   TCase *one = tcase_create(name);
   tcase_add_loop_test(one, test, index, index + 1);
   suite_add_tcase(suite, one);
+  return one;
 }
 
 void runner_check(const struct behaviour *behaviour, anydev_device *device) {

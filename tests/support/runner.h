@@ -6,7 +6,7 @@
 #include "conformance/suite.h"
 
 // Makes `test`, with `_i` set to `index`, a case that CK_RUN_CASE can name.
-void runner_add(Suite *suite, const char *name, const TTest *test, int index);
+TCase *runner_add(Suite *suite, const char *name, const TTest *test, int index);
 
 // Fails the current test if the behaviour fails, and prints the reason if it skips.
 void runner_check(const struct behaviour *behaviour, anydev_device *device);
