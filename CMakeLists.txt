@@ -21,6 +21,7 @@ endif()
 include(cmake/Bundles.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Layout.cmake)
+include(cmake/OwnKernels.cmake)
 include(cmake/Ship.cmake)
 find_package(Threads REQUIRED)
 

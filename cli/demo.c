@@ -6,13 +6,9 @@
 #include "base/os/forked_worker.h"
 #include "cli/command.h"
 #include "cli/json.h"
+#include "demo_kernels.h"
 
 enum { COUNT = 4096, TIMEOUT_SECONDS = 120 };
-
-static const char source[] =
-    "kernel void write_index(global uint *out) {\n"
-    "  out[get_global_id(0)] = (uint)get_global_id(0);\n"
-    "}\n";
 
 static int write_index(const anydev_host_share *share) {
   uint32_t *out = share->args[0];
@@ -32,15 +28,15 @@ struct trial {
 
 static anydev_status create_program(struct trial *trial) {
   uint32_t formats = anydev_device_get_info(trial->device)->formats;
-  if (formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C)) {
+  if (formats & ANYDEV_FORMAT_BIT(OWN_KERNELS_FORMAT)) {
     trial->method = "OpenCL C kernel";
-    return anydev_program_create(trial->device, ANYDEV_FORMAT_OPENCL_C, source, 0, NULL,
-                                 &trial->program);
+    return anydev_program_create(trial->device, OWN_KERNELS_FORMAT, demo_kernels, demo_kernels_size,
+                                 NULL, &trial->program);
   }
   if (formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST)) {
     static const anydev_host_kernel kernel = {
         .struct_size = sizeof kernel, .name = "write_index", .function = write_index};
-    trial->method = "host function, as there is no compiler";
+    trial->method = "host function, as it takes no OpenCL C";
     return anydev_program_create(trial->device, ANYDEV_FORMAT_HOST, &kernel, sizeof kernel, NULL,
                                  &trial->program);
   }

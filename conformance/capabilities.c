@@ -3,8 +3,9 @@
 // Each is at the end of its file of cases.
 extern const struct behaviour device_behaviours[], memory_behaviours[], copy_behaviours[],
     fill_behaviours[], queue_behaviours[], event_behaviours[], profiling_behaviours[],
-    kernel_behaviours[], host_function_behaviours[], opencl_c_behaviours[], binary_behaviours[],
-    spirv_behaviours[], native_behaviours[], partner_behaviours[];
+    kernel_behaviours[], host_function_behaviours[], opencl_c_behaviours[], language_behaviours[],
+    binary_behaviours[], bundle_behaviours[], spirv_behaviours[], native_behaviours[],
+    partner_behaviours[];
 
 const struct capability capabilities[] = {
     {"device", device_behaviours},
@@ -17,7 +18,9 @@ const struct capability capabilities[] = {
     {"kernels", kernel_behaviours},
     {"host_functions", host_function_behaviours},
     {"opencl_c", opencl_c_behaviours},
+    {"language", language_behaviours},
     {"binaries", binary_behaviours},
+    {"bundles", bundle_behaviours},
     {"spirv", spirv_behaviours},
     {"native_handles", native_behaviours},
     {"other_devices", partner_behaviours},

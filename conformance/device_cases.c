@@ -11,7 +11,7 @@ static void the_device_has_a_name_and_limits_that_agree(struct fixture *f) {
 }
 
 static void formats_that_are_not_listed_are_unsupported(struct fixture *f) {
-  for (anydev_format format = 0; format <= ANYDEV_FORMAT_HOST; format++) {
+  for (anydev_format format = 0; format <= ANYDEV_FORMAT_BUNDLE; format++) {
     if (f->info->formats & ANYDEV_FORMAT_BIT(format)) continue;
     anydev_program *program;
     EXPECT_ERROR(anydev_program_create(f->device, format, "text", 4, NULL, &program), UNSUPPORTED,

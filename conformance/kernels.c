@@ -1,21 +1,9 @@
-// The kernels that most cases use, as OpenCL C and as host functions.
+// The kernels that most cases use, from kernels/basic.cl or as host functions.
 #include <string.h>
 
 #include "base/os/clock.h"
+#include "basic_kernels.h"
 #include "conformance/suite.h"
-
-static const char source[] =
-    "kernel void iota(global uint *out, uint first) {\n"
-    "  out[get_global_id(0)] = first + get_global_id(0);\n"
-    "}\n"
-    "kernel void add(global uint *out, global const uint *in, uint amount) {\n"
-    "  out[get_global_id(0)] = in[get_global_id(0)] + amount;\n"
-    "}\n"
-    "kernel void churn(global uint *out, uint rounds) {\n"
-    "  uint value = out[get_global_id(0)];\n"
-    "  for (uint i = 0; i < rounds; i++) value = (value ^ value >> 13) * 2654435761u + 1;\n"
-    "  out[get_global_id(0)] = value;\n"
-    "}\n";
 
 uint32_t churned(uint32_t value, uint32_t rounds) {
   for (uint32_t i = 0; i < rounds; i++) {
@@ -70,9 +58,9 @@ anydev_kernel *basic_kernel(const struct fixture *fixture, const char *name) {
     cached.device = NULL;
     cached.program = NULL;
     cached.slow_rounds = 0;
-    if (fixture->info->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C)) {
-      EXPECT_OK(anydev_program_create(fixture->device, ANYDEV_FORMAT_OPENCL_C, source, 0, NULL,
-                                      &cached.program));
+    if (fixture->info->formats & ANYDEV_FORMAT_BIT(OWN_KERNELS_FORMAT)) {
+      EXPECT_OK(anydev_program_create(fixture->device, OWN_KERNELS_FORMAT, basic_kernels,
+                                      basic_kernels_size, NULL, &cached.program));
     } else {
       if (!(fixture->info->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST))) {
         end_case(SKIPPED, "the device takes neither OpenCL C nor host functions");

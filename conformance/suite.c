@@ -153,7 +153,8 @@ static anydev_status release(struct resource resource) {
 }
 
 void require_format(const struct fixture *fixture, anydev_format format) {
-  static const char *const names[] = {"OpenCL C", "SPIR-V", "CUDA C", "binaries", "host functions"};
+  static const char *const names[] = {"OpenCL C", "SPIR-V",         "CUDA C",
+                                      "binaries", "host functions", "bundles"};
   if (fixture->info->formats & ANYDEV_FORMAT_BIT(format)) return;
   end_case(SKIPPED, "the device does not take %s", names[format]);
 }

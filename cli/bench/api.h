@@ -5,10 +5,9 @@
 #include <anydev/anydev.h>
 #include <stdbool.h>
 
-// One kernel in each language. Those that take PTX prefer it.
+// One kernel in each language. Its OpenCL C is in kernels.cl. Those that take PTX prefer it.
 struct source {
   const char *name;
-  const char *opencl_c;
   const char *cuda_c;
   const char *ptx;
 };

@@ -1,6 +1,7 @@
 // anydev's own API. It uses no shared memory, which on CUDA may be managed.
 #include <string.h>
 
+#include "bench_kernels.h"
 #include "cli/bench/api.h"
 #include "cli/bench/give_up.h"
 
@@ -37,12 +38,15 @@ static void unpin(struct api *api, struct resource pinned) {
 
 static struct resource build(struct api *api, const struct source *source) {
   anydev_device *device = self(api)->device;
-  bool is_ptx = source->ptx && takes_ptx(device);
-  const char *text = is_ptx ? source->ptx : source->opencl_c;
   anydev_program *program;
   anydev_kernel *kernel;
-  must(anydev_program_create(device, is_ptx ? ANYDEV_FORMAT_NATIVE : ANYDEV_FORMAT_OPENCL_C, text,
-                             strlen(text), NULL, &program));
+  if (source->ptx && takes_ptx(device)) {
+    must(anydev_program_create(device, ANYDEV_FORMAT_NATIVE, source->ptx, strlen(source->ptx), NULL,
+                               &program));
+  } else {
+    must(anydev_program_create(device, OWN_KERNELS_FORMAT, bench_kernels, bench_kernels_size, NULL,
+                               &program));
+  }
   must(anydev_kernel_get(program, source->name, &kernel));
   return (struct resource){kernel, program};
 }

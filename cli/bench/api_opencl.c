@@ -38,6 +38,8 @@ enum { BLOCKING = 1, MEM_READ_WRITE = 1, MEM_ALLOC_HOST_PTR = 16, MAP_READ_AND_W
 #if __has_include(<CL/cl_icd.h>)
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
+
+extern const char bench_source[]; // kernels.cl, embedded by the build
 #define CHECK_PLACE(place, result, name, parameters) \
   _Static_assert(offsetof(cl_icd_dispatch, name) == (place) * sizeof(void *), #name);
 FUNCTIONS(CHECK_PLACE)
@@ -109,8 +111,8 @@ static void unpin(struct api *api, struct resource pinned) {
 
 static struct resource build(struct api *api, const struct source *source) {
   int error;
-  void *program =
-      self(api)->clCreateProgramWithSource(self(api)->context, 1, &source->opencl_c, NULL, &error);
+  void *program = self(api)->clCreateProgramWithSource(self(api)->context, 1,
+                                                       &(const char *){bench_source}, NULL, &error);
   check("clCreateProgramWithSource", error);
   CALL(clBuildProgram, program, 1, &self(api)->device, "", NULL, NULL);
   void *kernel = self(api)->clCreateKernel(program, source->name, &error);

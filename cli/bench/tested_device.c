@@ -22,6 +22,10 @@ bool needs_opencl_c(void) {
                "it has no compiler for OpenCL C");
 }
 
+bool needs_kernels(void) {
+  return tested.info->formats & ANYDEV_FORMAT_BIT(OWN_KERNELS_FORMAT) || needs_opencl_c();
+}
+
 void record_race(struct race *race) {
   race->is_quick = tested.is_quick;
   race_run(race);

@@ -32,4 +32,5 @@ size_t large_array_size(void);
 
 // Marks the row as skipped unless the condition holds, which it returns.
 bool needs(bool condition, const char *reason);
-bool needs_opencl_c(void);
+bool needs_opencl_c(void); // that the device can compile it here
+bool needs_kernels(void);  // that it can run those of this command

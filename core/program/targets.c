@@ -1,5 +1,7 @@
 #include "core/program/targets.h"
 
+#include <string.h>
+
 #include "base/wire.h"
 #include "core/common/error.h"
 #include "core/common/log.h"
@@ -26,6 +28,14 @@ const char *const *targets_of(anydev_device *device) {
   static const char *const none[] = {NULL};
   const char *const *named = device->table->targets ? device->table->targets(device->native) : NULL;
   return named ? named : none;
+}
+
+bool targets_include(anydev_device *device, const char *target) {
+  const char *const *own = targets_of(device);
+  while (*own && strcmp(*own, target) != 0) {
+    own++;
+  }
+  return *own != NULL;
 }
 
 anydev_status targets_check(anydev_device *device, size_t source_size) {

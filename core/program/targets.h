@@ -12,8 +12,9 @@ void targets_configure(const struct compiler_settings *chosen);
 // Adds the formats that the core serves to those that a probe found.
 uint32_t targets_complete_formats(uint32_t probed);
 
-// Best first, and ending with NULL. Empty for a plugin that names none.
+// Those of an open device: best first, and ending with NULL. Empty for a plugin that names none.
 const char *const *targets_of(anydev_device *device);
+bool targets_include(anydev_device *device, const char *target);
 
 // Whether it is the core that compiles such a source for the device, and not the plugin.
 static inline bool targets_take(const anydev_device *device, anydev_format format) {

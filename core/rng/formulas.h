@@ -63,6 +63,8 @@ struct job {
   struct mapping mapping;
 };
 
+enum { WIDEST_GROUP = 256 }; // of the kernels for counter-based engines
+
 // ---- MT19937. Its state is always the last 624 words before tempering, so it has no index.
 
 enum {

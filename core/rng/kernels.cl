@@ -63,16 +63,17 @@ kernel void generate(global VALUE *out, struct job job) {
   ulong quad = first_quad + get_local_id(0);
   ulong index = 4 * quad - job.discard;
   ulong state = ENGINE == MCG59 ? job.counter.low * mcg_power(4 * quad) : 0;
+  ulong stride = ENGINE == MCG59 ? mcg_power(4 * WIDTH) : 0;
   bool is_aligned = ((size_t)out / sizeof(VALUE) - job.discard) % 4 == 0;
   if (is_aligned && 4 * first_quad >= job.discard &&
       4 * (first_quad + WIDTH * job.turns) <= job.discard + job.count) {
     global QUAD *to = (global QUAD *)(out + index);
-    for (uint turn = 0; turn < job.turns; turn++, state *= MCG_STRIDE) {
+    for (uint turn = 0; turn < job.turns; turn++, state *= stride) {
       to[turn * WIDTH] = quad_of(&job, quad + turn * WIDTH, state);
     }
     return;
   }
-  for (uint turn = 0; turn < job.turns; turn++, state *= MCG_STRIDE, index += 4 * WIDTH) {
+  for (uint turn = 0; turn < job.turns; turn++, state *= stride, index += 4 * WIDTH) {
     QUAD values = quad_of(&job, quad + turn * WIDTH, state);
     if (index < job.count) out[index] = values.x;
     if (index + 1 < job.count) out[index + 1] = values.y;

@@ -1,17 +1,16 @@
 #include "core/rng/per_device.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/common/error.h"
 #include "core/device/device.h"
+#include "core/program/targets.h"
+#include "core/rng/bundles.h"
 #include "core/rng/host.h"
 
 // formulas.h, soft_double.cl and kernels.cl, embedded by the build.
 extern const char rng_source[];
-
-enum { WIDEST_GROUP = 256 };
 
 struct rng_device *rng_device_of(const anydev_device *device) {
   static struct rng_device all[MAX_DEVICES];
@@ -21,9 +20,14 @@ struct rng_device *rng_device_of(const anydev_device *device) {
 enum route route_for(const anydev_device *device) {
   uint32_t formats = anydev_device_get_info(device)->formats;
   if (formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST)) return BY_HOST_FUNCTIONS;
-  return formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C) ? BY_OPENCL_C : BY_COPIES;
+  return formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_BUNDLE) ? BY_OPENCL_C : BY_COPIES;
 }
 
+static size_t usual_width(enum engine engine) {
+  return engine == MT19937 ? TWISTER_STEP : WIDEST_GROUP;
+}
+
+// CMakeLists.txt gives the bundles the same options.
 static anydev_status compile(const anydev_rng *rng, enum output output, struct rng_kernel *built) {
   enum engine engine = rng->stream.engine;
   const char *type = output_size(output) == sizeof(double) ? "double" : "float";
@@ -31,12 +35,25 @@ static anydev_status compile(const anydev_rng *rng, enum output output, struct r
   char options[256];
   snprintf(
       options, sizeof options,
-      "-DENGINE=%d -DIS_TWISTER=%d -DOUTPUT=%d -DVALUE=%s -DQUAD=%s4 -DHAS_FP64=%d -DWIDTH=%zu "
-      "-DMCG_STRIDE=%" PRIu64 "UL -w",
+      "-DENGINE=%d -DIS_TWISTER=%d -DOUTPUT=%d -DVALUE=%s -DQUAD=%s4 -DHAS_FP64=%d -DWIDTH=%zu -w",
       engine, engine == MT19937, output, type, type, anydev_device_get_info(rng->device)->has_fp64,
-      built->width, mcg_power(4 * built->width));
+      built->width);
   return anydev_program_create(rng->device, ANYDEV_FORMAT_OPENCL_C, rng_source, 0, options,
                                &built->program);
+}
+
+// Makes no program for a device that takes neither the bundle nor source.
+static anydev_status create(const anydev_rng *rng, enum output output, struct rng_kernel *built) {
+  TRY(device_require(rng->device));
+  const anydev_device_info *info = anydev_device_get_info(rng->device);
+  const struct rng_bundle *bundle = &rng_bundles[rng->stream.engine][output];
+  if (bundle->data && info->has_fp64 && built->width == usual_width(rng->stream.engine) &&
+      targets_include(rng->device, "ptx")) {
+    return anydev_program_create(rng->device, ANYDEV_FORMAT_BUNDLE, bundle->data, *bundle->size,
+                                 NULL, &built->program);
+  }
+  return info->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C) ? compile(rng, output, built)
+                                                                   : ANYDEV_OK;
 }
 
 // A driver tells how wide a kernel's groups may be only once it has built it.
@@ -48,11 +65,12 @@ static anydev_status build(const anydev_rng *rng, enum output output, struct rng
   }
   bool is_twister = rng->stream.engine == MT19937;
   uint64_t widest = anydev_device_get_info(rng->device)->max_group_dims[0];
-  built->width = is_twister ? TWISTER_STEP : WIDEST_GROUP;
+  built->width = usual_width(rng->stream.engine);
   if (widest && widest < built->width) built->width = widest;
   while (!is_twister || built->width == TWISTER_STEP) {
     anydev_kernel_info info = {.struct_size = sizeof info};
-    TRY(compile(rng, output, built));
+    TRY(create(rng, output, built));
+    if (!built->program) break;
     TRY(anydev_kernel_get(built->program, "generate", &built->kernel));
     TRY(anydev_kernel_get_info(built->kernel, &info));
     if (!info.max_group_size || built->width <= info.max_group_size) return ANYDEV_OK;

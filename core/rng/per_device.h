@@ -8,7 +8,7 @@
 
 struct rng_kernel {
   anydev_program *program;
-  anydev_kernel *kernel; // NULL if work-groups are too narrow for MT19937, which is then copied
+  anydev_kernel *kernel; // NULL if the device can run none, and so gets copies
   size_t width;          // of its work-groups
 };
 

@@ -9,7 +9,7 @@
 enum { GROUP = 256, TILE = 16 };
 
 static bool runs_groups_of(size_t size) {
-  return needs_opencl_c() &&
+  return needs_kernels() &&
          needs(tested.info->max_group_size >= size, "its work-groups are too small");
 }
 
@@ -17,18 +17,6 @@ static bool runs_groups_of(size_t size) {
 
 static const struct source reduce = {
     "reduce",
-    "kernel void reduce(global float *sums, global const float *in, uint n) {\n"
-    "  local float part[256];\n"
-    "  uint me = get_local_id(0);\n"
-    "  size_t i = get_global_id(0);\n"
-    "  part[me] = i < n ? in[i] : 0;\n"
-    "  barrier(CLK_LOCAL_MEM_FENCE);\n"
-    "  for (uint step = get_local_size(0) / 2; step > 0; step /= 2) {\n"
-    "    if (me < step) part[me] += part[me + step];\n"
-    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
-    "  }\n"
-    "  if (me == 0) sums[get_group_id(0)] = part[0];\n"
-    "}\n",
     .cuda_c =
         "extern \"C\" __global__ void reduce(float *sums, const float *in, unsigned n) {\n"
         "  __shared__ float part[256];\n"
@@ -71,20 +59,6 @@ static void measure_reduction(void) {
 
 static const struct source gemm = {
     "gemm",
-    "kernel void gemm(global float *c, global const float *a, global const float *b, uint n) {\n"
-    "  local float a_tile[16][16], b_tile[16][16];\n"
-    "  uint x = get_local_id(0), y = get_local_id(1);\n"
-    "  uint column = get_global_id(0), row = get_global_id(1);\n"
-    "  float sum = 0;\n"
-    "  for (uint start = 0; start < n; start += 16) {\n"
-    "    a_tile[y][x] = a[row * n + start + x];\n"
-    "    b_tile[y][x] = b[(start + y) * n + column];\n"
-    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
-    "    for (uint k = 0; k < 16; k++) sum += a_tile[y][k] * b_tile[k][x];\n"
-    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
-    "  }\n"
-    "  c[row * n + column] = sum;\n"
-    "}\n",
     .cuda_c =
         "extern \"C\" __global__ void gemm(float *c, const float *a, const float *b, unsigned n) "
         "{\n"

@@ -6,7 +6,6 @@ enum { MARK = 7 };
 
 static const struct source empty = {
     "empty",
-    "kernel void empty(global float *out, uint mark) { if (mark) *out = mark; }\n",
     .ptx =
         ".version 7.0\n.target sm_52\n.address_size 64\n"
         ".visible .entry empty(.param .u64 out, .param .u32 mark) {\n"
@@ -37,7 +36,7 @@ static float mark_at(size_t index) {
 }
 
 static void race_empty_kernel(void (*step)(struct job *)) {
-  if (!takes_ptx(tested.device) && !needs_opencl_c()) return;
+  if (!takes_ptx(tested.device) && !needs_kernels()) return;
   race_recipe((struct recipe){.output_count = 1,
                               .source = &empty,
                               .range = {1, {1, 1, 1}, {1, 1, 1}},

@@ -7,10 +7,6 @@ enum { FILLING = 1234567 }; // as a float, its bytes all differ
 
 static const struct source triad = {
     "triad",
-    "kernel void triad(global float *a, global const float *b, global const float *c, uint s) {\n"
-    "  size_t i = get_global_id(0);\n"
-    "  a[i] = b[i] + s * c[i];\n"
-    "}\n",
     .cuda_c =
         "extern \"C\" __global__ void triad(float *a, const float *b, const float *c, unsigned s) "
         "{\n"
@@ -24,7 +20,7 @@ static float triad_at(size_t index) {
 }
 
 static void measure_triad(void) {
-  if (!needs_opencl_c()) return;
+  if (!needs_kernels()) return;
   size_t count = large_array_size() / sizeof(float);
   race_recipe((struct recipe){.output_count = count,
                               .input_count = count,

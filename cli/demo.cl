@@ -1,0 +1,3 @@
+kernel void write_index(global uint *out) {
+  out[get_global_id(0)] = (uint)get_global_id(0);
+}
