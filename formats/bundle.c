@@ -130,8 +130,12 @@ static bool are_readable(struct slice records) {
   return kernels.length == 0 && records.length == 0;
 }
 
+bool is_bundle(struct slice file) {
+  return file.length >= sizeof magic && memcmp(file.start, magic, sizeof magic) == 0;
+}
+
 const char *bundle_open(struct slice file, struct bundle *bundle) {
-  if (file.length >= sizeof magic && memcmp(file.start, magic, sizeof magic) != 0) {
+  if (file.length >= sizeof magic && !is_bundle(file)) {
     return "is damaged, or is not from `anydev compile`";
   }
   uint64_t version;

@@ -40,6 +40,9 @@ struct bundle {
   struct slice records;
 };
 
+// Whether the file claims to be one.
+bool is_bundle(struct slice file);
+
 // Checks the whole file. Returns NULL, or what is wrong, to follow the words "the bundle".
 const char *bundle_open(struct slice file, struct bundle *bundle);
 

@@ -32,7 +32,8 @@ add_library(harness STATIC support/harness.c)
 target_link_libraries(harness PUBLIC anydev::anydev anydev_base PkgConfig::CHECK m)
 target_compile_definitions(harness PUBLIC
   FAKE_PLUGIN="${fake_plugin}" ONLY_CPU_CONFIG="${only_cpu_config}" ICD_FOLDER="${icd_folder}"
-  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" CORE_LIBRARY="$<TARGET_FILE:anydev>")
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" CORE_LIBRARY="$<TARGET_FILE:anydev>"
+  COMPILER="$<TARGET_FILE_DIR:anydev>/anydev/anydev-compiler")
 add_dependencies(harness fake_plugin)
 
 # Tests with the label "driver" load a vendor's library, which is not built for sanitizers.
@@ -93,6 +94,7 @@ anydev_add_program_test(examples driver)
 anydev_add_program_test(layers)
 anydev_add_program_test(man_pages)
 if(NOT ANYDEV_SANITIZE)
+  anydev_add_program_test(compile packaging)
   anydev_add_program_test(debian packaging)
   anydev_add_program_test(install packaging)
   anydev_add_program_test(shipping packaging)
@@ -174,6 +176,7 @@ endif()
 add_subdirectory(level_zero)
 add_subdirectory(builtins)
 add_subdirectory(cache)
+add_subdirectory(bundles)
 add_subdirectory(conform)
 add_subdirectory(corpus)
 add_subdirectory(cuda)

@@ -138,6 +138,11 @@ static anydev_status create(anydev_device *device, anydev_plugin_source source,
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: only source text may have its size given as 0",
                 device->info.id);
   }
+  if (source.format == ANYDEV_FORMAT_NATIVE &&
+      is_bundle((struct slice){source.data, source.size})) {
+    return fail(ANYDEV_ERROR_BUILD, "%s: this is a bundle; load it as ANYDEV_FORMAT_BUNDLE",
+                device->info.id);
+  }
   if (source.format == ANYDEV_FORMAT_NATIVE && binary_is_saved(source.data, source.size)) {
     return binary_load(device, source, program);
   }

@@ -1,11 +1,14 @@
 #include "stub_compiler.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "plugins/common/locks.h"
 #include "plugins/common/variables.h"
 
 ANYDEV_API struct stub_control *stub_control;
+static os_mutex lock = OS_MUTEX_INIT(RANK_DEVICE);
 
 static anydev_status stub_enumerate(const anydev_plugin_host *host, const char *driver,
                                     anydev_plugin_report_device report, void *context) {
@@ -17,6 +20,7 @@ static anydev_status stub_enumerate(const anydev_plugin_host *host, const char *
                              .driver_version = host->config(host, "driver_version"),
                              .has_fp64 = host->config(host, "fp64") != NULL,
                              .type = ANYDEV_DEVICE_GPU};
+  if (host->config(host, "takes_source")) info.formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
   return report(context, "stub", &info);
 }
 
@@ -71,6 +75,11 @@ static anydev_status stub_program_create(anydev_plugin_device *device,
   static const anydev_param param = {ANYDEV_ARG_VALUE, sizeof(float), "float", 0};
   anydev_plugin_kernel_info info = {.struct_size = sizeof info, .name = "test", .param_count = 1};
   *program = NULL;
+  struct slice given = {source->data, source->size};
+  os_lock(&lock);
+  snprintf(stub_control->given, sizeof stub_control->given, "%.*s", SLICE_ARGS(given));
+  snprintf(stub_control->options, sizeof stub_control->options, "%s", source->options);
+  os_unlock(&lock);
   if (source->format == ANYDEV_FORMAT_NATIVE) {
     stub_control->loads++;
     TRY(obey(stub_control->load_result));
@@ -106,6 +115,12 @@ static anydev_status stub_build_identity(anydev_plugin_device *device, anydev_fo
   return report(context, &stub_control->identity, sizeof stub_control->identity);
 }
 
+static const char *const *stub_targets(anydev_plugin_device *device) {
+  (void)device;
+  static const char *const targets[] = {"ptx", "x86-64", NULL};
+  return targets;
+}
+
 const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const anydev_plugin table = {
       ANYDEV_PLUGIN_HEADER,
@@ -121,14 +136,16 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .program_binary = stub_program_binary,
       .launch = stub_launch,
       .build_identity = stub_build_identity,
+      .targets = stub_targets,
   };
   static const char *const variables[] = {"!STUB_DEVICE", "STUB_*", NULL};
-  static anydev_plugin anonymous;
+  static anydev_plugin chosen;
   build_variables_declare(variables);
   if (!core) core = host;
-  if (!host->config(host, "anonymous")) return &table;
-  anonymous = table;
-  anonymous.build_identity = NULL;
-  anonymous.variables = variables + 1;
-  return &anonymous;
+  chosen = table;
+  if (!host->config(host, "has_targets")) chosen.struct_size = offsetof(anydev_plugin, targets);
+  if (!host->config(host, "anonymous")) return &chosen;
+  chosen.build_identity = NULL;
+  chosen.variables = variables + 1;
+  return &chosen;
 }

@@ -159,10 +159,11 @@ const char *capture_stderr(void) {
 }
 
 static void isolate_test(void) {
-  static const char *const variables[] = {
-      "ANYDEV_BACKEND",         "ANYDEV_DEVICE_SELECTOR", "ANYDEV_VERBOSE",
-      "ONEAPI_DEVICE_SELECTOR", "XDG_CONFIG_HOME",        "XDG_CACHE_HOME",
-      "ANYDEV_CACHE_DIR",       "ANYDEV_PROBE",           "ANYDEV_PROBE_TIMEOUT_MS"};
+  static const char *const variables[] = {"ANYDEV_BACKEND",          "ANYDEV_DEVICE_SELECTOR",
+                                          "ANYDEV_VERBOSE",          "ONEAPI_DEVICE_SELECTOR",
+                                          "XDG_CONFIG_HOME",         "XDG_CACHE_HOME",
+                                          "ANYDEV_CACHE_DIR",        "ANYDEV_PROBE",
+                                          "ANYDEV_PROBE_TIMEOUT_MS", "ANYDEV_COMPILER"};
   for (size_t i = 0; i < COUNT_OF(variables); i++) {
     unsetenv(variables[i]);
   }

@@ -18,6 +18,7 @@ function(anydev_add_fuzzer name)
   anydev_add_test(fuzz.${name} COMMAND fuzz_${name} ${seeds})
 endfunction()
 
+anydev_add_fuzzer(bundle)
 anydev_add_fuzzer(config)
 anydev_add_fuzzer(selector)
 anydev_add_fuzzer(probe)
