@@ -4,6 +4,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+set(compiler "$<TARGET_FILE_DIR:anydev>/anydev/anydev-compiler")
 set(only_cpu_config "${CMAKE_CURRENT_SOURCE_DIR}/support/only-cpu.conf")
 add_compile_definitions(_GNU_SOURCE)
 include_directories(. ..)
@@ -33,7 +34,7 @@ target_link_libraries(harness PUBLIC anydev::anydev anydev_base PkgConfig::CHECK
 target_compile_definitions(harness PUBLIC
   FAKE_PLUGIN="${fake_plugin}" ONLY_CPU_CONFIG="${only_cpu_config}" ICD_FOLDER="${icd_folder}"
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" CORE_LIBRARY="$<TARGET_FILE:anydev>"
-  COMPILER="$<TARGET_FILE_DIR:anydev>/anydev/anydev-compiler")
+  COMPILER="${compiler}")
 add_dependencies(harness fake_plugin)
 
 # Tests with the label "driver" load a vendor's library, which is not built for sanitizers.
@@ -135,10 +136,11 @@ function(anydev_add_opencl_test name vendors model config)
 endfunction()
 
 anydev_add_behaviour_test(cpu cpu:0)
-anydev_add_behaviour_test(cpu-one-thread cpu:0 CONFIG "[plugin cpu]\nthreads = 1\ncompiler = none")
-anydev_add_behaviour_test(cpu-clang cpu:0 CONFIG "[plugin cpu]\nthreads = 5\ncompiler = clang++")
-anydev_add_behaviour_test(cpu-verbose cpu:0 CONFIG "[plugin cpu]\ncompiler = none"
-                          ENVIRONMENT ANYDEV_VERBOSE=1)
+anydev_add_behaviour_test(cpu-one-thread cpu:0 CONFIG "[plugin cpu]\nthreads = 1"
+                          ENVIRONMENT ANYDEV_COMPILER=none)
+anydev_add_behaviour_test(cpu-five-threads cpu:0 CONFIG "[plugin cpu]\nthreads = 5"
+                          ENVIRONMENT ANYDEV_COMPILER=none)
+anydev_add_behaviour_test(cpu-verbose cpu:0 ENVIRONMENT ANYDEV_COMPILER=none ANYDEV_VERBOSE=1)
 anydev_add_behaviour_test(fake-buffers fake:0 CONFIG "devices = 2")
 anydev_add_behaviour_test(fake-peers fake:0 CONFIG "devices = 2\nmemory = pointer\npeers = yes")
 anydev_add_behaviour_test(fake-synchronous fake:0 CONFIG "devices = 2\nomit = queues, fill")

@@ -82,7 +82,7 @@ static const struct {
     {"[anydev]\ncache_dir = \xe2\x80\x9c/tmp\xe2\x80\x9d\n", "the quotes must be plain ones"},
     {"[anydev]\ntrace = /tmp/$$.json\n", "a $ starts neither $NAME nor ${NAME}"},
     {"[plugin acme]\npath = $UNSET_HERE/acme.so\n", "test.conf:2: in the path"},
-    {"[plugin cpu]\ncompiler = $UNSET_HERE/bin/c++\n", "test.conf:2: in the path"},
+    {"[anydev]\ncompiler = $UNSET_HERE/bin/c++\n", "test.conf:2: in the path"},
 };
 
 TABLE_TEST(a_mistake_gets_its_file_line_and_cause, mistakes) {
@@ -174,10 +174,8 @@ LOOP_TEST(configs_plugins_and_traces_are_found_from_home, 2) {
 }
 
 TEST(a_plugins_own_path_is_found_from_home) {
-  ck_assert(symlink("/bin/true", scratch_path("c++")) == 0);
-  use_config("[plugin cpu]\ncompiler = ~/c++\n");
-  ck_assert(anydev_device_get_info(device_named("cpu:0"))->formats &
-            ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C));
+  use_config("[plugin cuda]\nenabled = yes\nloader = ~/libcuda.so\n");
+  ASSERT_CONTAINS(skipped_named("cuda")->reason, scratch_path("libcuda.so"));
 }
 
 TEST(a_path_that_is_not_used_is_no_mistake) {

@@ -86,7 +86,10 @@ static uint64_t identify_file(const char *path) {
 void compiler_describe(const struct compiler_settings *settings, struct buffer *identity) {
   char path[PATH_MAX];
   wire_put_string(identity, settings->path);
-  if (!os_resolve_path(settings->path, path)) return;
+  if (!os_resolve_path(settings->path, path)) {
+    identity->failed |= errno == ENOMEM;
+    return;
+  }
   uint64_t sum = identify_file(path); // in whatever order the folder lists its files
   *strrchr(path, '/') = '\0';
   struct os_folder folder;

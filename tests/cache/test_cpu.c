@@ -11,12 +11,12 @@ static int build_answer(void) {
       "-Iinc");
 }
 
-static void use_logging_compiler(const char *options) {
+static void use_logging_compiler(const char *comment) {
   ck_assert(chdir(scratch_path("")) == 0);
-  const char *script =
-      format("#!/bin/sh\necho run >> %s\nexec c++ %s \"$@\"\n", write_text("runs", ""), options);
-  ck_assert(chmod(write_text("bin/cc", script), 0700) == 0);
-  use_config("[plugin cpu]\ncompiler = bin/cc\n");
+  const char *script = format("#!/bin/sh\necho run >> %s\nexec '" COMPILER "' # %s\n",
+                              write_text("runs", ""), comment);
+  ck_assert(chmod(write_text("bin/compiler", script), 0700) == 0);
+  use_config("[anydev]\ncompiler = bin/compiler\n");
 }
 
 static bool compiler_ran(void) {
@@ -34,12 +34,14 @@ TEST(a_warm_build_starts_no_compiler_until_a_header_changes) {
   ck_assert(in_new_process(build_answer) == 43 && compiler_ran());
 }
 
-TEST(a_replaced_compiler_builds_afresh) {
-  write_text("inc/answer.h", "");
-  use_logging_compiler("-DANSWER=5");
-  ck_assert_int_eq(in_new_process(build_answer), 5);
-  use_logging_compiler("-DANSWER=66");
-  ck_assert_int_eq(in_new_process(build_answer), 66);
+LOOP_TEST(a_replaced_compiler_or_library_of_built_ins_builds_afresh, 2) {
+  write_text("inc/answer.h", "#define ANSWER 42");
+  write_text("bin/anydev-builtins-cpu.a", "older");
+  use_logging_compiler("older");
+  ck_assert(in_new_process(build_answer) == 42 && compiler_ran());
+  if (_i == 0) use_logging_compiler("a newer one");
+  if (_i == 1) write_text("bin/anydev-builtins-cpu.a", "a newer one");
+  ck_assert(in_new_process(build_answer) == 42 && compiler_ran());
 }
 
 TEST(sixteen_processes_building_one_program_leave_one_sound_entry) {

@@ -24,14 +24,18 @@ endforeach()
 add_library(proxy_plugin MODULE proxy.c)
 target_link_libraries(proxy_plugin PRIVATE shortage anydev_plugin_common)
 
+add_executable(compile_once compile_once.c)
+target_link_libraries(compile_once PRIVATE anydev_base_unsanitized)
+target_compile_definitions(compile_once PRIVATE COMPILER="${compiler}")
+
 # The copy comes before the harness's original, and so takes its place.
 function(anydev_add_starved_test name)
   add_executable(test_${name} test_${name}.c ${ARGN})
   target_link_libraries(test_${name} PRIVATE starved_core shortage harness)
   target_compile_definitions(test_${name} PRIVATE PROXY_PLUGIN="$<TARGET_FILE:proxy_plugin>"
                              CPU_PLUGIN="$<TARGET_FILE:starved_cpu>"
-                             COMPILE_ONCE="${CMAKE_CURRENT_SOURCE_DIR}/compile-once")
-  add_dependencies(test_${name} proxy_plugin starved_cpu)
+                             COMPILE_ONCE="$<TARGET_FILE:compile_once>")
+  add_dependencies(test_${name} compile_once proxy_plugin starved_cpu)
   if(ANYDEV_SANITIZE MATCHES thread)
     anydev_add_skipped_test(faults.${name} "one thread calls the library, so TSan only slows it")
   else()

@@ -9,5 +9,6 @@ void use_queues(struct props *props);
 void use_other_devices(struct props *props);
 void use_native_handles(struct props *props);
 
-// It needs the file factor.h, in the working directory, to define FACTOR as 3.
+// These need the file factor.h, in the working directory, to define FACTOR as 3.
 void use_compiler(struct props *props);
+void use_bundles(struct props *props);

@@ -14,6 +14,7 @@ struct props {
   anydev_queue *queues[3];
   anydev_event *events[3];
   anydev_program *programs[3];
+  anydev_bundle *bundle;
 };
 
 struct scenario {

@@ -14,7 +14,7 @@
 
 enum { THREADS = 16, HELD = 8, MAX_DEVICES = 5, MAILBOXES = 8, DEFAULT_MOVES = 1500 };
 
-#define CPU "[plugin cpu]\nthreads = 3\ncompiler = none\n"
+#define CPU "[plugin cpu]\nthreads = 3\n"
 #define PEERS FAKE("peers") "devices = 2\nmemory = pointer\npeers = yes\n"
 #define SYNCHRONOUS FAKE("synchronous") "omit = queues, fill\n"
 

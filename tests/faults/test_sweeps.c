@@ -4,7 +4,7 @@
 #include "scenarios.h"
 
 #define SUBJECT(inner) "[plugin subject]\npath = " PROXY_PLUGIN "\ninner = " inner "\n"
-#define CPU_PARTNER "[plugin partner]\npath = " CPU_PLUGIN "\nthreads = 1\ncompiler = none\n"
+#define CPU_PARTNER "[plugin partner]\npath = " CPU_PLUGIN "\nthreads = 1\n"
 #define FAKE_SUBJECT CPU_PARTNER SUBJECT(FAKE_PLUGIN) "devices = 2\nnative = yes\n"
 
 static const char buffers[] = FAKE_SUBJECT;
@@ -12,7 +12,7 @@ static const char pointers[] = FAKE_SUBJECT "memory = pointer\npeers = yes\n";
 static const char synchronous[] = FAKE_SUBJECT "omit = queues, fill\nname0 = synchronous\n";
 static const char verbose[] = FAKE_SUBJECT "[anydev]\nverbose = yes\n";
 static const char cpu[] =
-    FAKE("partner") SUBJECT(CPU_PLUGIN) "threads = 1\ncompiler = " COMPILE_ONCE "\n";
+    FAKE("partner") SUBJECT(CPU_PLUGIN) "threads = 1\n[anydev]\ncompiler = " COMPILE_ONCE "\n";
 
 static const struct {
   const char *config;
@@ -35,6 +35,7 @@ static const struct {
     {cpu, use_queues},
     {cpu, use_other_devices},
     {cpu, use_compiler},
+    {cpu, use_bundles},
 };
 
 static const struct fault faults[] = {

@@ -9,7 +9,7 @@ add_dependencies(saved_programs fake_cuda test_ze_driver)
 
 function(anydev_add_saved_test release backend mode keys)
   set(config "${CMAKE_CURRENT_BINARY_DIR}/saved-${backend}.conf")
-  file(WRITE "${config}" "[anydev]\nbackend = ${backend}\n[plugin ${backend}]\n${keys}\n")
+  file(WRITE "${config}" "[anydev]\nbackend = ${backend}\ncompiler = none\n[plugin ${backend}]\n${keys}\n")
   anydev_add_test(frozen.${release}.saved.${backend} ${ARGN} ENVIRONMENT "ANYDEV_CONFIG=${config}"
     COMMAND saved_programs ${mode} "${CMAKE_CURRENT_SOURCE_DIR}/${release}/saved/${backend}.bin")
 endfunction()
@@ -50,7 +50,7 @@ function(anydev_add_frozen_release release)
   anydev_add_saved_test(${release} opencl run "" LABELS driver
                         ENVIRONMENT "OCL_ICD_VENDORS=${icd_folder}/oclgrind")
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
-    anydev_add_saved_test(${release} cpu run "compiler = none")
+    anydev_add_saved_test(${release} cpu run "")
     set_tests_properties(frozen.${release}.saved.cpu PROPERTIES
                          SKIP_REGULAR_EXPRESSION "instructions that this processor lacks")
   endif()

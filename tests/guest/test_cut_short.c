@@ -1,4 +1,6 @@
 // A process that ends in the middle of a build, or of opening a driver.
+#include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -7,7 +9,8 @@
 
 #include "guest/guest.h"
 
-static const char *temporary_folder, *compiler_pid;
+static const char *temporary_folder, *endless_header, *source = "kernel void k() {}";
+static int header_writer = -1;
 
 static bool happens_soon(bool (*has_happened)(void)) {
   for (int i = 0; i < 20000 && !has_happened(); i++) {
@@ -16,13 +19,11 @@ static bool happens_soon(bool (*has_happened)(void)) {
   return has_happened();
 }
 
-// It makes a temporary file of its own, and never finishes.
-static void use_slow_compiler(void) {
-  compiler_pid = scratch_path("pid");
-  const char *script = format("#!/bin/sh\nmktemp\necho $$ >%s.new\nmv %s.new %s\nexec sleep 600\n",
-                              compiler_pid, compiler_pid, compiler_pid);
-  ck_assert(chmod(write_text("cc", script), 0700) == 0);
-  use_config("[plugin cpu]\ncompiler = ./cc\n");
+// The compiler waits for a pipe that nobody writes to.
+static void use_endless_source(void) {
+  endless_header = scratch_path("endless.h");
+  ck_assert(mkfifo(endless_header, 0600) == 0);
+  source = format("#include \"%s\"\n", endless_header);
 }
 
 static void use_temporary_folder(void) {
@@ -31,14 +32,14 @@ static void use_temporary_folder(void) {
   setenv("TMPDIR", temporary_folder, 1);
 }
 
+// A pipe opens without waiting only if it has a reader.
 static bool compiler_has_started(void) {
-  return access(compiler_pid, F_OK) == 0;
+  if (header_writer < 0) header_writer = open(endless_header, O_WRONLY | O_NONBLOCK);
+  return header_writer >= 0;
 }
 
-// One that nobody has reaped has no program.
 static bool compiler_has_ended(void) {
-  long process = strtol(read_file(compiler_pid, NULL), NULL, 10);
-  return access(format("/proc/%ld/exe", process), F_OK) != 0;
+  return poll(&(struct pollfd){header_writer, 0, 0}, 1, 0) == 1;
 }
 
 static bool folder_is_removed(void) {
@@ -48,7 +49,7 @@ static bool folder_is_removed(void) {
 static anydev_status build(void) {
   anydev_program *program;
   anydev_status status = anydev_program_create(anydev_default_device(), ANYDEV_FORMAT_OPENCL_C,
-                                               "kernel void k() {}", 0, NULL, &program);
+                                               source, 0, NULL, &program);
   anydev_program_destroy(program);
   return status;
 }
@@ -65,21 +66,27 @@ static void start_building(void) {
   pthread_detach(thread);
 }
 
+static bool is_time_to_end(void) {
+  return access(scratch_path("end"), F_OK) == 0;
+}
+
 enum ending { BY_EXIT, BY_QUICK_EXIT, BY_CTRL_C, BY_KILL, ENDING_COUNT };
 
 LOOP_TEST(a_build_leaves_neither_files_nor_a_compiler_however_the_process_ends, ENDING_COUNT) {
-  use_slow_compiler();
+  use_endless_source();
   use_temporary_folder();
   pid_t child = fork_child();
   if (child == 0) {
     setpgid(0, 0);
     signal(SIGINT, SIG_DFL);
     start_building();
-    ck_assert(happens_soon(compiler_has_started));
+    ck_assert(happens_soon(is_time_to_end));
     if (_i == BY_EXIT) exit(EXIT_SUCCESS);
     if (_i != BY_QUICK_EXIT) kill(0, _i == BY_CTRL_C ? SIGINT : SIGKILL);
     _exit(EXIT_SUCCESS);
   }
+  ck_assert(happens_soon(compiler_has_started));
+  write_text("end", "");
   waitpid(child, NULL, 0);
   ck_assert(_i == BY_EXIT ? folder_is_removed() : happens_soon(folder_is_removed));
   ck_assert(happens_soon(compiler_has_ended));
@@ -101,7 +108,7 @@ TEST(exit_leaves_no_files_while_another_thread_loads_cached_programs) {
 }
 
 TEST(a_child_that_exits_leaves_its_parents_build_alone) {
-  use_slow_compiler();
+  use_endless_source();
   use_temporary_folder();
   start_building();
   ck_assert(happens_soon(compiler_has_started));

@@ -25,8 +25,7 @@ static const struct {
     {"ANYDEV_DEVICE_SELECTOR", false, "nonsense", "nonsense"},
     {"ANYDEV_VERBOSE", false, "1", "anydev: "},
     {"ANYDEV_TRACE", true, "absent/trace.json", "absent/trace.json"},
-    {"PATH", true, "bin", "impostor"},
-    {"COMPILER_PATH", true, "bin", "impostor"},
+    {"ANYDEV_COMPILER", true, "bin/impostor", "impostor"},
 };
 
 static const char *assignment(size_t i) {
@@ -37,10 +36,7 @@ static const char *assignment(size_t i) {
 static void write_files(void) {
   write_text("bad.conf", "nonsense\n");
   write_text("home/.config/anydev/anydev.conf", "nonsense\n");
-  static const char *const tools[] = {"bin/c++", "bin/cc1plus", "bin/as", "bin/ld"};
-  for (size_t i = 0; i < COUNT_OF(tools); i++) {
-    ck_assert(chmod(write_text(tools[i], "#!/bin/sh\necho impostor\nexit 1\n"), 0755) == 0);
-  }
+  ck_assert(chmod(write_text("bin/impostor", "#!/bin/sh\n"), 0755) == 0);
   ck_assert(mkdir(scratch_path("untouched"), 0700) == 0);
   // Creating or removing anything in the folder moves this time.
   ck_assert(

@@ -67,12 +67,17 @@ class DoctorTest(ProgramTest):
         self.assertIn("enabled = yes", left_out["opencl"]["advice"])
 
     def test_it_names_the_package_for_a_missing_driver_or_compiler(self):
-        self.configure(
-            b"[plugin cuda]\nenabled = yes\nloader = libnone.so\n[plugin cpu]\ncompiler = none\n"
+        self.configure(b"[plugin cuda]\nenabled = yes\nloader = libnone.so\n")
+        self.assertIn("nvidia-driver", self.findings("remark")["driver"]["advice"])
+        (present,) = self.findings("compiler").values()
+        self.assertEqual(present["state"], "ok")
+        library = shutil.copy(LIBRARY_FOLDER / "libanydev.so.0", self.folder)
+        (missing,) = self.findings("compiler", LD_LIBRARY_PATH=str(self.folder)).values()
+        self.assertEqual(
+            missing["subject"], library.replace("libanydev.so.0", "anydev/anydev-compiler")
         )
-        remarks = self.findings("remark")
-        self.assertIn("nvidia-driver", remarks["driver"]["advice"])
-        self.assertIn("g++", remarks["compiler"]["advice"])
+        self.assertEqual(missing["state"], "missing")
+        self.assertIn("install the package anydev-compiler", missing["advice"])
 
     def test_it_says_why_the_cache_is_of_no_use(self):
         self.assertEqual(self.findings("cache")[str(self.folder / "cache")]["state"], "ok")
@@ -140,7 +145,7 @@ class DoctorTest(ProgramTest):
             self.assertEqual((probe["state"], probe["origin"]), ("ok", "inline"))
 
     def test_the_demo_outlives_a_driver_that_dies_in_use(self):
-        self.configure(b"[plugin opencl]\nenabled = yes\n[plugin cpu]\ncompiler = none\n")
+        self.configure(b"[plugin opencl]\nenabled = yes\n")
         icd = {"OCL_ICD_VENDORS": str(BUILD / "tests" / "libfaulty_icd.so")}
         for fault, fate in ("crash", "signal 6"), ("exit", "status 0"), ("chatter", "status 0"):
             result = self.execute(COMMAND, "demo", "--json", status=1, OCL_FAULT=fault, **icd)

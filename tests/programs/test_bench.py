@@ -41,7 +41,7 @@ class Rows(BenchTest):
     def test_the_cpu_plugin_runs_every_work_and_leaves_no_file(self):
         places = {"TMPDIR": str(self.folder), "ANYDEV_CACHE_DIR": str(self.folder / "cache")}
         rows = self.bench("cpu:0", **places)
-        self.assertEqual(len(rows), 27)
+        self.assertEqual(len(rows), 28)
         # A fill may always have finished before it is polled.
         self.assertEqual(having("skipped", rows) - {"alloc-busy"}, {"twin-to", "twin-from"})
         for work in having("measured", rows) - {"pool-overhead"}:
@@ -53,6 +53,11 @@ class Rows(BenchTest):
         pool = rows["pool-overhead"]
         self.assertGreaterEqual(pool["reserved_bytes"], pool["live_bytes"])
         self.assertEqual([path.name for path in self.folder.iterdir()], ["test.conf"])
+
+    def test_only_the_timing_of_builds_needs_the_compiler(self):
+        for group, outcome in ("barrier", "measured"), ("program", "skipped"):
+            rows = self.bench("cpu:0", "--only", group, ANYDEV_COMPILER="none")
+            self.assertEqual(len(having(outcome, rows)), 2)
 
     def test_opencl_runs_beside_its_raw_driver_which_is_called_correctly(self):
         self.use_opencl()

@@ -100,8 +100,8 @@ class Calls(ProgramTest):
 
 class Demo(ProgramTest):
     def test_it_passes_with_no_compiler(self):
-        output = self.execute(COMMAND, "demo", PATH="/nonexistent").stdout
-        self.assertRegex(output, r"ok +cpu:0 .*4096 values verified \(host function")
+        output = self.execute(COMMAND, "demo", ANYDEV_COMPILER="none").stdout
+        self.assertRegex(output, r"ok +cpu:0 .*4096 values verified \(OpenCL C kernel")
 
     def test_a_failing_device_does_not_stop_the_others(self):
         self.use_fake(b"fail = open")
