@@ -8,6 +8,7 @@
 
 struct spirv_id {
   const uint32_t *definition; // NULL unless it is a type, a constant or a function
+  const char *name;           // or NULL
   uint32_t size;              // of a type; 0 if it is not known
   uint16_t alignment;
   bool is_packed;
@@ -78,6 +79,7 @@ static void note(struct spirv_module *module, const uint32_t *instruction) {
   uint32_t id = operand(instruction, has_type ? 2 : 1);
   if (id == 0 || id >= module->id_bound) return;
   struct spirv_id *entry = &module->ids[id];
+  if (opcode == OP_NAME) entry->name = string_at(instruction, 2);
   if (opcode == OP_DECORATE) entry->is_packed |= operand(instruction, 2) == DECORATION_PACKED;
   if ((!is_type && !has_type) || entry->definition) return;
   entry->definition = instruction;
@@ -147,6 +149,17 @@ static void note_type_names(const char *text, const char *kernel,
   snprintf(signature->type_names, sizeof signature->type_names, "%s", text + 1);
 }
 
+// The module ends with the end of a function, so `function` is followed by something.
+static void note_names(const struct spirv_module *module, const uint32_t *function,
+                       struct spirv_signature *signature) {
+  const uint32_t *at = function + length_of(function);
+  for (size_t i = 0; i < signature->count; i++) {
+    bool is_there = opcode_of(at) == OP_FUNCTION_PARAMETER;
+    signature->names[i] = is_there ? look_up(module, operand(at, 2))->name : NULL;
+    if (is_there) at += length_of(at);
+  }
+}
+
 bool spirv_find_kernel(const struct spirv_module *module, const char *name,
                        struct spirv_signature *signature) {
   if (module->word_count == 0) return false;
@@ -172,5 +185,6 @@ bool spirv_find_kernel(const struct spirv_module *module, const char *name,
     signature->params[i] = describe(module, param);
     signature->params[i].type_name = strsep(&names, ",");
   }
+  note_names(module, function, signature);
   return true;
 }

@@ -20,6 +20,7 @@ struct spirv_signature {
   size_t count;
   bool takes_images;
   anydev_param params[ANYDEV_MAX_ARGS];
+  const char *names[ANYDEV_MAX_ARGS]; // in the module; NULL where it has none
   char type_names[2048];
 };
 

@@ -184,6 +184,7 @@ static anydev_status add_kernel(anydev_plugin_program *program, const char *name
   struct spirv_signature signature;
   if (spirv_find_kernel(&program->spirv, name, &signature) && signature.count == info.param_count) {
     info.params = signature.params;
+    info.param_names = signature.names;
     kernel->takes_images = signature.takes_images;
   }
   return report(context, &info);

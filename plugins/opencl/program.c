@@ -111,6 +111,7 @@ static anydev_status report_kernel(const anydev_plugin_program *program,
   struct spirv_signature signature;
   if (spirv_find_kernel(&program->spirv, name, &signature) && signature.count == count) {
     info.params = signature.params;
+    info.param_names = signature.names;
     kernel->takes_images = signature.takes_images;
   }
   describe_limits(device, &info);

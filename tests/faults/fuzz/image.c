@@ -22,6 +22,7 @@ static void check_spirv(struct slice image) {
     REQUIRE(is_whole && signature.count <= ANYDEV_MAX_ARGS);
     for (size_t i = 0; i < signature.count; i++) {
       if (signature.params[i].type_name) fuzz_touch(signature.params[i].type_name);
+      if (signature.names[i]) fuzz_touch(signature.names[i]);
     }
   }
   spirv_free(&module);

@@ -42,6 +42,18 @@ TEST(the_cache_tells_models_and_addressing_modes_apart) {
   }
 }
 
+TEST(parameters_have_their_names_and_built_in_types) {
+  start(3, "");
+  anydev_kernel *kernel = build_kernel(
+      "kernel void scale(global float4 *values, float factor) { *values *= factor; }", "", "scale");
+  anydev_param_info info = {.struct_size = sizeof info};
+  ASSERT_OK(anydev_kernel_get_param_info(kernel, 0, &info));
+  ck_assert_str_eq(format("%s %s %zu", info.resolved_type, info.name, info.alignment),
+                   "float4* values 16");
+  ASSERT_OK(anydev_kernel_get_param_info(kernel, 1, &info));
+  ck_assert_str_eq(info.name, "factor");
+}
+
 TEST(too_many_groups_are_refused) {
   start(3, "");
   anydev_program *program = load(device, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota);
