@@ -11,10 +11,14 @@ FOLDERS = "base cli cmake compiler conf conformance core docs formats include ma
 MAIN = """
 #include <anydev/anydev.h>
 #include <iostream>
+#include "kernels.h"
 int main() {
   anydev_device *device = anydev_default_device();
   anydev_program *program = nullptr;
   anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, "kernel void k() {}", 0, "", &program);
+  if (program) {
+    anydev_program_create(device, ANYDEV_FORMAT_BUNDLE, kernels, kernels_size, "", &program);
+  }
   std::cout << (program ? anydev_device_get_info(device)->id : anydev_last_error());
   return !program;
 }
@@ -31,6 +35,8 @@ if(TARGET anydev::anydev)
 endif()
 {ending}
 """
+
+EMBEDS = "anydev_embed_bundle(main kernels kernels.cl)\n"
 
 FETCH = """
 include(FetchContent)
@@ -52,6 +58,7 @@ class Subproject(ConsumerTest):
             shutil.copytree(SOURCE / name, self.source / name)
         self.parent.mkdir()
         (self.parent / "main.cpp").write_text(MAIN)
+        (self.parent / "kernels.cl").write_text("kernel void k() {}")
         self.subdirectory = f'add_subdirectory("{self.source}" anydev)'
 
     def generate(self, inclusion, *options, ending=""):
@@ -101,7 +108,7 @@ class Subproject(ConsumerTest):
             "-DCMAKE_C_EXTENSIONS=OFF",
             f"-DCMAKE_LIBRARY_OUTPUT_DIRECTORY_DEBUG={self.out}/all",
             f"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY_DEBUG={self.out}/all",
-            ending="install(TARGETS main)\nanydev_install_runtime(main)",
+            ending=EMBEDS + "install(TARGETS main)\nanydev_install_runtime(main)",
         )
         self.build(self.out, "--config", "Debug", "--target", "main")
         self.assertEqual(self.run_from(self.out, self.out / "all" / "main"), "cpu:0")
@@ -116,7 +123,7 @@ class Subproject(ConsumerTest):
         for step in (["init"], ["add", "."], ["commit", "-m", "Release"], ["tag", "release"]):
             self.execute(*git, *step, GIT_CONFIG_GLOBAL="/dev/null")
         options = ["-DBUILD_SHARED_LIBS=OFF", "-DANYDEV_INSTALL=ON", "-DCMAKE_INSTALL_LIBDIR=lib64"]
-        self.generate(FETCH.format(source=self.source), "-GUnix Makefiles", *options)
+        self.generate(FETCH.format(source=self.source), "-GUnix Makefiles", *options, ending=EMBEDS)
         self.build(self.out)
         self.assertEqual(self.run_from(self.out, self.out / "main"), "cpu:0")
 
