@@ -26,6 +26,10 @@ int main(int argc, char **argv) {
     fprintf(stderr, "the memory model should be \"%s\"\n", argv[2]);
     return EXIT_FAILURE;
   }
+  // For a fake driver that loads code and runs none. The cases that need a kernel then skip.
+  if (getenv("RUNS_NO_KERNELS")) {
+    ((anydev_device_info *)info)->formats &= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE);
+  }
   Suite *suite = suite_create("behaviour");
   for (int i = 0; behaviour_get((size_t)i); i++) {
     runner_add(suite, behaviour_get((size_t)i)->name, behaves, i);

@@ -35,6 +35,7 @@ struct api_calls {
   struct resource (*pin)(struct api *api, size_t size); // its handle is a host address
   void (*unpin)(struct api *api, struct resource pinned);
 
+  bool (*can_build)(const struct source *source); // NULL if it always can
   struct resource (*build)(struct api *api, const struct source *source);
   void (*discard)(struct api *api, struct resource kernel);
 

@@ -104,22 +104,25 @@ static void unpin(struct api *api, struct resource pinned) {
 
 // ---- Kernels
 
-// The one that the plugin has loaded comes first, so that both APIs have the same compiler.
-static void load_compiler(void) {
+// One that the plugin has loaded comes first, since it suits the driver.
+static bool load_compiler(void) {
   static const char *const names[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"};
   void *library = NULL;
-  const char *reason = "";
   for (size_t i = 0; !library && i < 2 * COUNT_OF(names); i++) {
     const char *name = names[i % COUNT_OF(names)];
     if (i < COUNT_OF(names) && !os_library_if_loaded(name)) continue;
-    library = os_library_open(name, &reason);
+    library = os_library_open(name, &(const char *){NULL});
   }
-  if (!library) give_up("the raw driver needs NVRTC: %s", reason);
+  if (!library) return false;
   NVRTC_BENCH_FUNCTIONS(LOAD)
+  return true;
+}
+
+static bool can_build(const struct source *source) {
+  return source->ptx || cuda.nvrtcCreateProgram || load_compiler();
 }
 
 static char *compile(struct api *api, const char *text) {
-  if (!cuda.nvrtcCreateProgram) load_compiler();
   char architecture[48];
   snprintf(architecture, sizeof architecture, "-arch=sm_%d%d",
            attribute_of(api, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
@@ -201,6 +204,7 @@ static const struct api_calls calls = {
     .queue_free = queue_free,
     .pin = pin,
     .unpin = unpin,
+    .can_build = can_build,
     .build = build,
     .discard = discard,
     .launch = launch,

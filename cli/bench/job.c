@@ -102,13 +102,16 @@ void job_check_and_end(struct job *job) {
 void race_recipe(struct recipe recipe) {
   struct job jobs[MAX_CONTENDERS];
   struct race race = {.amount = recipe.amount, .unit = recipe.unit};
-  size_t count = tested.api_count;
-  for (size_t i = 0; i < count; i++) {
-    job_start(&jobs[i], &recipe, tested.apis[i]);
-    race.contenders[i] = (struct contender){tested.apis[i]->name, job_run, .context = &jobs[i]};
-    if (count > 1 && tested.info->type == ANYDEV_DEVICE_CPU) {
-      race.contenders[i].prepare = let_workers_park;
+  size_t count = 0;
+  for (size_t i = 0; i < tested.api_count; i++) {
+    struct api *api = tested.apis[i];
+    if (recipe.source && api->calls->can_build && !api->calls->can_build(recipe.source)) continue;
+    job_start(&jobs[count], &recipe, api);
+    race.contenders[count] = (struct contender){api->name, job_run, .context = &jobs[count]};
+    if (tested.api_count > 1 && tested.info->type == ANYDEV_DEVICE_CPU) {
+      race.contenders[count].prepare = let_workers_park;
     }
+    count++;
   }
   record_race(&race);
   for (size_t i = 0; i < count; i++) {

@@ -21,11 +21,10 @@ endforeach()
 
 anydev_add_test(cuda.plugin COMMAND test_cuda_plugin)
 
-# The fake runs no kernel, so it is given no compilers, and the cases that need one skip.
 foreach(shared managed pinned)
   anydev_add_behaviour_test(cuda-fake-${shared} cuda:0 BACKEND cuda MODEL ${shared} CONFIG
     "[plugin cuda]\nloader = ${fake_driver}\ncompiler = none\nshared = ${shared}"
-    ENVIRONMENT ANYDEV_COMPILER=none)
+    ENVIRONMENT ANYDEV_COMPILER=none RUNS_NO_KERNELS=1)
   # No vendor's library is loaded, so they can run under the sanitizers.
   set_tests_properties(behaviour.cuda-fake-${shared} PROPERTIES LABELS "")
 endforeach()

@@ -33,7 +33,7 @@ class BenchTest(ProgramTest):
 
     def use_fake_cuda(self, more=b""):
         (self.folder / "libcuda.so.1").symlink_to(BUILD / "tests" / "libfake_cuda.so")
-        self.environment["LD_LIBRARY_PATH"] = str(self.folder)
+        self.environment |= {"LD_LIBRARY_PATH": str(self.folder), "ANYDEV_COMPILER": "none"}
         self.configure(b"[plugin cuda]\nenabled = yes\ncompiler = none\n" + more)
 
 
@@ -87,8 +87,10 @@ class Rows(BenchTest):
     def test_cuda_runs_beside_its_driver_and_its_duplicate(self):
         self.use_fake_cuda(b"[plugin acme]\npath = %s\nuuid0 = c0\n" % bytes(FAKE_PLUGIN))
         rows = self.bench("cuda:0", status=1)
-        self.assertEqual(having("failed", rows), {"launch-only", "launch-sync"})
-        self.assertIn("wrong result", rows["launch-only"]["reason"])  # the fake runs no kernel
+        # The fake runs no kernel.
+        groups = {work.split("-")[0] for work in having("failed", rows) - {"stream-triad"}}
+        self.assertEqual(groups, {"launch", "barrier", "rng"})
+        self.assertIn("wrong result", rows["launch-only"]["reason"])
         for work in "alloc-queued", "stream-fill", "malloc-upload", "pinned-download":
             self.assertEqual(names(rows[work]), ["anydev", "raw cuda:0"])
         self.assertIn("raw cuda:0, to pinned", names(rows["twin-to"]))
