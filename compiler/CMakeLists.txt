@@ -123,6 +123,10 @@ foreach(back_end IN LISTS unused)
   endforeach()
 endforeach()
 
+# Only link-time optimisation would call Polly, of which Debian has no static library.
+target_link_options(anydev_compiler_program PRIVATE
+                    LINKER:--defsym=_Z18getPollyPluginInfov=skip_back_end)
+
 # ---- The built-in functions
 
 # Compiles a folder of builtins/, once for each of the types that follow, or else just once, and

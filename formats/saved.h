@@ -25,7 +25,8 @@ static inline void saved_begin(struct buffer *binary, const char *mark, uint8_t 
 
 // False if the binary lacks the mark.
 static inline bool saved_open(struct slice binary, const char *mark, struct saved *saved) {
-  saved->fields = (struct wire_reader){binary, false};
+  struct wire_reader whole = {binary, false};
+  saved->fields = whole;
   struct slice head = wire_take(&saved->fields, SAVED_MARK_SIZE + 1);
   if (saved->fields.failed || memcmp(head.start, mark, SAVED_MARK_SIZE) != 0) return false;
   saved->variant = (uint8_t)head.start[SAVED_MARK_SIZE];

@@ -5,12 +5,8 @@ set_target_properties(anydev_plugin PROPERTIES EXPORT_NAME plugin)
 target_include_directories(anydev_plugin INTERFACE
                            "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 
-anydev_glob(common_sources GLOB_RECURSE common/*.c)
+anydev_glob(common_sources GLOB common/*.c)
 add_library(anydev_plugin_common STATIC ${common_sources})
-anydev_embed(anydev_plugin_common clc_predefined common/clc/predefined.cl)
-anydev_embed(anydev_plugin_common clc_prelude common/clc/prelude/types.hpp
-             common/clc/prelude/maths.hpp common/clc/prelude/integers.hpp
-             common/clc/prelude/conversions.hpp common/clc/prelude/work_items.hpp)
 target_link_libraries(anydev_plugin_common PUBLIC anydev::plugin anydev_formats)
 
 # The sources are those of the folder of that name.
@@ -24,7 +20,6 @@ function(anydev_add_plugin name)
 endfunction()
 
 anydev_add_plugin(cpu)
-anydev_embed(anydev_cpu cpu_runtime cpu/runtime.hpp)
 
 find_path(ANYDEV_OPENCL_INCLUDE_DIR CL/cl_ext.h)
 set(has_opencl_headers FALSE)

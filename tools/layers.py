@@ -45,7 +45,7 @@ REPLACED_IN_LIBC = {"dlclose"}  # by one program, for itself: see base/os/no_unl
 PORTABLE_HEADER = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|locale|math|setjmp|string|time"  # ISO C
     r"|std(align|arg|atomic|bool|def|int|io|lib|noreturn)"
-    r"|elf|\w+intrin|xxhash|Python|(CL|level_zero)/\w+)\.h"
+    r"|elf|cpuid|\w+intrin|xxhash|Python|(CL|level_zero)/\w+)\.h"
 )
 COMPILERS_HEADER = re.compile(r"(clang|lld|llvm)/.+|\w+")  # the last is ISO C++
 MAY_CALL_THE_SYSTEM = ("base/os/", "examples/")

@@ -25,11 +25,11 @@ int os_alias_file(const char *path, const char *unwanted, char alias[PATH_MAX]) 
   return snprintf(alias, PATH_MAX, "%s/fd/%d%s", process, file, name) < PATH_MAX ? 0 : ENAMETOOLONG;
 }
 
-int os_alias_text(const char *text, char alias[PATH_MAX]) {
+int os_alias_bytes(const void *data, size_t size, char alias[PATH_MAX]) {
   int file = memfd_create("anydev", MFD_CLOEXEC);
   if (file < 0) return errno;
   snprintf(alias, PATH_MAX, "/proc/self/fd/%d", file);
-  return os_write_open_file(file, text, strlen(text));
+  return os_write_open_file(file, data, size);
 }
 
 int os_folder_alias_create(struct os_folder_alias *alias, const char *path) {

@@ -235,7 +235,7 @@ static int configure_candidate(struct plan *plan) {
   plan->options.config = config;
   plan->options.backend = CANDIDATE ", cpu";
   plan->options.device_selector = "*";
-  return os_alias_text(text, config);
+  return os_alias_bytes(text, strlen(text), config);
 }
 
 static enum exit_code make_plan(const struct request *request, struct plan *plan) {

@@ -1,5 +1,80 @@
+// The stages that turn a kernel into loops over its work-items.
 #include "compiler/cpu/cpu.h"
-#include "compiler/messages.h"
-void generate_for_cpu(const Build &, struct buffer *) {
-  refuse("the cpu targets are not written yet");
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+
+#include "compiler/back_end.h"
+#include "compiler/calls.h"
+#include "compiler/cpu/module.h"
+#include "compiler/cpu/vectorise.h"
+#include "compiler/printf.h"
+
+using namespace llvm;
+
+namespace {
+
+enum { MAX_PRIVATE_BYTES_IN_A_LANE = 16 << 10 }; // more would crowd the cache
+
+// It unrolls short loops, which frees their arrays from memory. It leaves out the passes that make
+// phis of their own accord, since those would hide what work-items agree on.
+const char simplify_bodies[] =
+    "function(sroa,early-cse,simplifycfg," COMBINE
+    ",simplifycfg,loop-mssa(loop-rotate,licm),loop-unroll<O3;no-partial;no-peeling;no-runtime>,"
+    "sroa,early-cse<memssa>," COMBINE ",simplifycfg,adce),cgscc(function-attrs)";
+
+const char simplify_region[] = "sroa,early-cse,simplifycfg,loop-mssa(licm),adce";
+
+const char finish_entries[] =
+    "function(sroa,adce),always-inline,globaldce,function(sroa,early-cse," COMBINE
+    ",simplifycfg,loop-mssa(licm),adce)";
+
+// Two vectors' worth hides the latency of a loop's arithmetic, but a group's rows may be short.
+unsigned choose_width(const Build &build, const Kernel &kernel, Function &region, bool has_groups) {
+  size_t row = kernel.required_group[0];
+  if (has_groups && (!row || row % MAX_LANES)) return MAX_LANES / 2;
+  StringRef processor = build.target.processor;
+  bool has_loops = !LoopInfo(DominatorTree(region)).empty();
+  return processor == "x86-64-v4" || (processor == "x86-64-v3" && has_loops) ? MAX_LANES
+                                                                             : MAX_LANES / 2;
+}
+
+void answer_questions_of_processor(const Build &build) {
+  Module &module = *build.program.module;
+  bool has_fma = !is_contained({"x86-64", "x86-64-v2"}, StringRef(build.target.processor));
+  for (CallInst *call : calls_to(module, "__anydev_has_fma")) {
+    call->replaceAllUsesWith(ConstantInt::getBool(module.getContext(), has_fma));
+    call->eraseFromParent();
+  }
+}
+
+Entry compile_kernel(const Build &build, const Body &body) {
+  Layout layout = lay_out_memory(body);
+  bool has_groups = sees_groups(body, layout);
+  Regions regions = split_at_barriers(build, body, layout);
+  for (Region &region : regions.list) {
+    if (layout.has_barriers) run_passes(build, *region.function, simplify_region);
+    if (layout.private_bytes > MAX_PRIVATE_BYTES_IN_A_LANE) continue;
+    vectorise(build, region, choose_width(build, *body.kernel, *region.function, has_groups));
+  }
+  return create_entry(body, layout, regions, has_groups);
+}
+
+} // namespace
+
+void generate_for_cpu(const Build &build, buffer *code) {
+  Module &module = *build.program.module;
+  lower_printf(module);
+  answer_questions_of_processor(build);
+  std::vector<Body> bodies = create_bodies(build);
+  run_passes(build, simplify_bodies);
+  std::vector<Entry> entries;
+  entries.reserve(bodies.size());
+  for (const Body &body : bodies) {
+    entries.push_back(compile_kernel(build, body));
+  }
+  add_tables(module, entries);
+  for_each(module, relax_atomics);
+  run_passes(build, finish_entries);
+  write_module(build, code);
 }

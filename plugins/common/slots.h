@@ -27,8 +27,7 @@
   X(plugin, native_device)     \
   X(plugin, native_run)        \
   X(plugin, import_memory)     \
-  X(plugin, import_queue)      \
-  X(plugin, build_identity)
+  X(plugin, import_queue)
 
 #define DECLARE_SLOT(plugin, slot) PLUGIN_SLOT(slot) plugin##_##slot;
 #define DECLARE_USUAL_SLOTS(plugin) USUAL_SLOTS(DECLARE_SLOT, plugin)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/os/c_locale.h"
-#include "base/os/file.h"
+#include "formats/cpu_module.h"
 #include "plugins/common/locks.h"
 #include "plugins/common/slots.h"
 #include "plugins/cpu/workers.h"
@@ -12,10 +12,11 @@ DECLARE_USUAL_SLOTS(cpu)
 // How long a fork waits for a running command, and again for the dynamic loader.
 enum { FORK_PATIENCE_NS = 1000000000, FORK_POLL_NS = 50000 };
 
+#define CPU_FORMATS \
+  (ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST) | ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE))
+
 struct anydev_plugin_device {
   struct workers *workers;
-  const anydev_plugin_host *host;
-  uint32_t formats;
   os_mutex lock; // for the list
   struct list queues;
   atomic_bool lacks_workers; // in a child, until its first use; cleared with release
@@ -52,10 +53,10 @@ void queues_at_fork(anydev_plugin_device *device, anydev_plugin_fork_stage stage
 
 void modules_at_fork(anydev_plugin_fork_stage stage);
 
-// ---- compiler.c
+// ---- scratch.c
 
-bool compiler_find(const anydev_plugin_host *host, char path[PATH_MAX]);
+// For a module that was saved with this size of stack.
+struct module_scratch scratch_for_module(size_t stack_bytes);
 
-// Compiles OpenCL C into a saved module (see module.h), in an empty buffer.
-anydev_status compiler_build(const anydev_plugin_host *host, const anydev_plugin_source *source,
-                             struct buffer *binary);
+// After a kernel, on its thread.
+void scratch_trim(void);

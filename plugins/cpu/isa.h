@@ -2,8 +2,8 @@
 // and not for a model, so that a saved program loads on every machine that can run it.
 #pragma once
 
-// This processor's.
+// This processor's, counted from 0.
 unsigned isa_level(void);
 
-// The compiler's options for a level, ending with NULL.
-const char *const *isa_options(unsigned level);
+// The compiler's targets that it runs, best first and ending with NULL.
+const char *const *isa_targets(void);

@@ -40,6 +40,7 @@ static void call_kernel(const struct tiling *tiling, const anydev_host_share *sh
   os_locale saved = kernel->is_compiled ? os_use_locale(kernel->locale) : NULL;
   int result = kernel->function(share);
   if (saved) os_use_locale(saved);
+  scratch_trim();
   if (result == 0) return;
   if (kernel->is_compiled) {
     queue_fail(tiling->queue, ANYDEV_ERROR_OUT_OF_MEMORY,
@@ -57,10 +58,11 @@ static void call_with_local_memory(const struct tiling *tiling, anydev_host_shar
     queue_fail(tiling->queue, ANYDEV_ERROR_OUT_OF_MEMORY, "no room for local memory");
     return;
   }
-  void *args[ANYDEV_MAX_ARGS];
+  void *args[ANYDEV_MAX_ARGS + 1];
   for (size_t i = 0, offset = 0; i < launch->arg_count; offset += local_sizes_of(launch)[i++]) {
     args[i] = local_sizes_of(launch)[i] ? memory + offset : launch->args[i];
   }
+  args[launch->arg_count] = memory + launch->local_bytes; // see module_kernel
   share.args = args;
   call_kernel(tiling, &share);
   free(memory);

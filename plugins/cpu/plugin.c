@@ -6,8 +6,8 @@
 #include "base/os/machine.h"
 #include "base/os/memory.h"
 #include "plugins/common/features.h"
-#include "plugins/common/variables.h"
 #include "plugins/cpu/cpu.h"
+#include "plugins/cpu/isa.h"
 
 enum { MAX_THREADS = 4096, MAX_GROUP_SIZE = 1024, LOCAL_MEMORY_BYTES = 1 << 20 };
 
@@ -46,30 +46,22 @@ anydev_status cpu_enumerate(const anydev_plugin_host *host, const char *driver,
       .has_fp64 = 1,
       .has_native_host = 1,
       .has_native_shared = 1,
-      .formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST) | ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE),
+      .formats = CPU_FORMATS,
       .local_memory_bytes = LOCAL_MEMORY_BYTES,
       .max_group_size = MAX_GROUP_SIZE,
       .max_group_dims = {MAX_GROUP_SIZE, MAX_GROUP_SIZE, MAX_GROUP_SIZE},
   };
   TRY(count_threads(host, &info.compute_units));
-  char compiler[PATH_MAX];
-  if (compiler_find(host, compiler)) {
-    info.formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
-    host->remark("compiler", compiler, NULL);
-  } else {
-    host->remark("compiler", "not found, so kernels must be C functions or saved programs",
-                 "install a C++ compiler (Debian's g++), or name one with the key compiler");
-  }
   return report(context, "", &info);
 }
 
 anydev_status cpu_open(const anydev_plugin_host *host, const char *key,
                        const anydev_device_info *listed, anydev_plugin_device **device) {
+  (void)host;
   (void)key;
   *device = malloc(sizeof **device);
   if (!*device) return fail_no_memory();
-  **device = (anydev_plugin_device){
-      .host = host, .formats = listed->formats, .lock = OS_MUTEX_INIT(RANK_DEVICE)};
+  **device = (anydev_plugin_device){.lock = OS_MUTEX_INIT(RANK_DEVICE)};
   list_init(&(*device)->queues);
   anydev_status status = workers_start(listed->compute_units, &(*device)->workers);
   if (status != ANYDEV_OK) free(*device);
@@ -152,8 +144,13 @@ static void cpu_at_fork(anydev_plugin_device *device, anydev_plugin_fork_stage s
   modules_at_fork(stage);
 }
 
+static const char *const *cpu_targets(anydev_plugin_device *device) {
+  (void)device;
+  return isa_targets();
+}
+
 const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
-  static const char *const config_keys[] = {"threads", "compiler", NULL};
+  static const char *const config_keys[] = {"threads", NULL};
   static const anydev_plugin table = {
       FILL_USUAL_SLOTS(cpu),
       .flags = ANYDEV_PLUGIN_DRIVERLESS,
@@ -162,11 +159,8 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .native_memory = native_memory_by_address,
       .import_release = import_release_nothing,
       .at_fork = cpu_at_fork,
+      .targets = cpu_targets,
   };
-  static const char *const build_variables[] = {"GCC_EXEC_PREFIX",      "COMPILER_PATH",
-                                                "LIBRARY_PATH",         "LD_RUN_PATH",
-                                                "CCC_OVERRIDE_OPTIONS", NULL};
-  build_variables_declare(build_variables);
   if (!core) core = host;
   return &table;
 }

@@ -10,13 +10,12 @@
 #include "plugins/common/workspace.h"
 #include "plugins/cpu/cpu.h"
 #include "plugins/cpu/isa.h"
-#include "plugins/cpu/module.h"
 
 struct anydev_plugin_program {
   anydev_plugin_kernel *kernels;
   void *library;        // NULL for host functions
   struct buffer binary; // the saved module
-  struct module_stacks stacks;
+  struct module_scratch scratch;
   os_locale locale;
 };
 
@@ -81,7 +80,7 @@ static anydev_status read_binary(anydev_plugin_program *program, struct slice *l
     return fail(ANYDEV_ERROR_BUILD,
                 "this is not a binary that the CPU plugin made, or it was made by a newer one");
   }
-  program->stacks = module_stacks_for(wire_get_number(&saved.fields));
+  program->scratch = scratch_for_module(wire_get_number(&saved.fields));
   *library = wire_take(&saved.fields, saved.fields.rest.length);
   TRY(saved_close(&saved));
   if (saved.variant <= isa_level()) return ANYDEV_OK;
@@ -116,8 +115,9 @@ static anydev_status load_module(anydev_plugin_program *program, const struct re
   struct slice library;
   TRY(read_binary(program, &library));
   TRY(load_library(program, library));
-  const struct module_kernel *table = os_library_symbol(program->library, MODULE_SYMBOL);
+  const struct module_kernel *table = os_library_symbol(program->library, MODULE_KERNELS);
   if (!table) return fail(ANYDEV_ERROR_BUILD, "the binary has no table of kernels");
+  const size_t *local_bytes = os_library_symbol(program->library, MODULE_LOCAL_BYTES);
   size_t count = 0;
   while (table[count].name) {
     count++;
@@ -130,10 +130,10 @@ static anydev_status load_module(anydev_plugin_program *program, const struct re
                                       .kernel = &program->kernels[i],
                                       .params = table[i].params,
                                       .param_count = table[i].param_count};
-    info.local_memory_bytes = module_local_bytes(library, info.name);
+    info.local_memory_bytes = local_bytes ? local_bytes[i] : 0;
     memcpy(info.required_group, table[i].required_group, sizeof info.required_group);
     info.kernel->function = table[i].function;
-    info.kernel->user_data = &program->stacks;
+    info.kernel->user_data = &program->scratch;
     info.kernel->is_compiled = true;
     info.kernel->locale = program->locale;
     info.kernel->sees_groups = table[i].sees_groups;
@@ -142,24 +142,21 @@ static anydev_status load_module(anydev_plugin_program *program, const struct re
   return ANYDEV_OK;
 }
 
-static anydev_status load(const anydev_plugin_device *device, anydev_plugin_program *program,
-                          const anydev_plugin_source *source, const struct reporter *reporter) {
+static anydev_status load(anydev_plugin_program *program, const anydev_plugin_source *source,
+                          const struct reporter *reporter) {
   if (source->format == ANYDEV_FORMAT_HOST) return load_host_table(program, source, reporter);
-  if (source->format == ANYDEV_FORMAT_NATIVE) {
-    buffer_append(&program->binary, source->data, source->size);
-    return load_module(program, reporter);
-  }
-  if (source->format != ANYDEV_FORMAT_OPENCL_C) return fail_format(source->format, device->formats);
-  TRY(compiler_build(device->host, source, &program->binary));
+  if (source->format != ANYDEV_FORMAT_NATIVE) return fail_format(source->format, CPU_FORMATS);
+  buffer_append(&program->binary, source->data, source->size);
   return load_module(program, reporter);
 }
 
 anydev_status cpu_program_create(anydev_plugin_device *device, const anydev_plugin_source *source,
                                  anydev_plugin_report_kernel report, void *context,
                                  anydev_plugin_program **program) {
+  (void)device;
   *program = calloc(1, sizeof **program);
   if (!*program) return fail_no_memory();
-  anydev_status status = load(device, *program, source, &(struct reporter){report, context});
+  anydev_status status = load(*program, source, &(struct reporter){report, context});
   if (status != ANYDEV_OK) cpu_program_destroy(*program);
   return status;
 }

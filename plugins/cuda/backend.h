@@ -8,6 +8,7 @@
 #include "plugins/cuda/nvrtc.h"
 
 DECLARE_USUAL_SLOTS(cuda)
+DECLARE_SLOT(cuda, build_identity)
 
 struct anydev_plugin_device {
   // Filled in by discovery.

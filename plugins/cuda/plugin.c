@@ -39,6 +39,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
                                           "VIRTUAL_ENV", NULL};
   static const anydev_plugin table = {
       FILL_USUAL_SLOTS(cuda),
+      .build_identity = cuda_build_identity,
       .config_keys = config_keys,
       .variables = variables,
       .available_memory = cuda_available_memory,

@@ -9,6 +9,7 @@
 #include "plugins/level_zero/api.h"
 
 DECLARE_USUAL_SLOTS(level_zero)
+DECLARE_SLOT(level_zero, build_identity)
 
 enum { OCLOC_PATH_SIZE = 960 }; // it travels in a device's key, which has at most 1024 bytes
 

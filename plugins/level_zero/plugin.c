@@ -41,6 +41,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const variables[] = {"ZE_*", "ZES_*", "ZET_*", "ZEL_*", "ZEX_*", "NEO*", NULL};
   static anydev_plugin table = {
       FILL_USUAL_SLOTS(level_zero),
+      .build_identity = level_zero_build_identity,
       .flags = ANYDEV_PLUGIN_PINS_HOST_MEMORY,
       .config_keys = config_keys,
       .available_memory = level_zero_available_memory,

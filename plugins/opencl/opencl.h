@@ -10,6 +10,7 @@
 #include "plugins/opencl/pocl_launch.h"
 
 DECLARE_USUAL_SLOTS(opencl)
+DECLARE_SLOT(opencl, build_identity)
 
 // The allocations that kernels may reach through stored pointers.
 struct reachable {

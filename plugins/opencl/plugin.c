@@ -147,6 +147,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       "OCLGRIND_*", NULL};
   static anydev_plugin table = {
       FILL_USUAL_SLOTS(opencl),
+      .build_identity = opencl_build_identity,
       .flags = ANYDEV_PLUGIN_PINS_HOST_MEMORY,
       .config_keys = config_keys,
       .list_drivers = opencl_list_drivers,

@@ -3,8 +3,7 @@
 //
 // Each work-item has a cell, which others touch only between the two.
 #include "compiler/builtins/collectives.h"
-
-enum { MAX_GROUP_SIZE = 1024, SUB_GROUP_SIZE = 8 };
+#include "compiler/builtins/cpu/places.h"
 
 #define CELLS(T, lowest, highest)                                     \
   static local T *cells_of_##T(void) {                                \

@@ -27,9 +27,5 @@ anydev_add_fuzzer(cache_entry)
 target_compile_definitions(fuzz_cache_entry PRIVATE STUB_PLUGIN="$<TARGET_FILE:stub_compiler>")
 add_dependencies(fuzz_cache_entry stub_compiler)
 
-anydev_add_fuzzer(source)
-target_compile_definitions(fuzz_source PRIVATE HEADER_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/headers")
-target_link_options(fuzz_source PRIVATE LINKER:--wrap=stat)
-
 set(cuda "${PROJECT_SOURCE_DIR}/plugins/cuda")
 anydev_add_fuzzer(image ${cuda}/cubin.c ${cuda}/entries.c ${cuda}/ptx.c)

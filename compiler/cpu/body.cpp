@@ -1,0 +1,166 @@
+#include "compiler/cpu/body.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/back_end.h"
+#include "compiler/calls.h"
+
+using namespace llvm;
+
+namespace {
+
+enum {
+  MAX_STACK_VARIABLE = 4096, // bytes; a larger one goes to the kernel's private memory
+  SMALL_FUNCTION = 200,      // instructions
+  MAX_GROWTH = 10000,        // from the copies of one function
+};
+
+bool is_local_variable(const Value *value) {
+  const auto *constant = dyn_cast<Constant>(value);
+  if (!constant) return false;
+  if (const auto *global = dyn_cast<GlobalValue>(constant)) {
+    return global->getAddressSpace() == LOCAL_SPACE;
+  }
+  return any_of(constant->operands(), is_local_variable);
+}
+
+bool belongs_in_body(const Instruction &instruction) {
+  if (const auto *variable = dyn_cast<AllocaInst>(&instruction)) {
+    std::optional<TypeSize> size = variable->getAllocationSize(instruction.getDataLayout());
+    return !size || *size > MAX_STACK_VARIABLE;
+  }
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  const Function *callee = call ? call->getCalledFunction() : nullptr;
+  if (callee && callee->isDeclaration() && callee->getName().starts_with("__anydev_")) return true;
+  return any_of(instruction.operands(), is_local_variable);
+}
+
+// Only what is inlined can be vectorised, so all is, unless that would swell the program.
+class Inlining {
+ public:
+  explicit Inlining(Module &module) : needed(functions_that_reach(module, belongs_in_body)) {}
+
+  // Returns how many instructions a call of the function stands for.
+  uint64_t decide(Function &function) {
+    if (function.isDeclaration()) return 1;
+    if (auto known = sizes.find(&function); known != sizes.end()) return known->second;
+    uint64_t size = 0;
+    for (Instruction &instruction : instructions(function)) {
+      auto *call = dyn_cast<CallInst>(&instruction);
+      size += call ? decide(*call->getCalledFunction()) : 1;
+    }
+    bool swells = size > SMALL_FUNCTION && size * function.getNumUses() > size + MAX_GROWTH;
+    bool stays = !needed.contains(&function) && !function.use_empty() &&
+                 (swells || function.hasFnAttribute(Attribute::NoInline));
+    function.removeFnAttr(stays ? Attribute::AlwaysInline : Attribute::NoInline);
+    function.addFnAttr(stays ? Attribute::NoInline : Attribute::AlwaysInline);
+    return sizes[&function] = stays ? 1 : size;
+  }
+
+ private:
+  SetVector<Function *> needed;
+  DenseMap<Function *, uint64_t> sizes;
+};
+
+// A kernel may cast any address to a vector's type, and an application may pass any.
+void forget_alignment(Function &function) {
+  for (Argument &parameter : function.args()) {
+    if (!parameter.hasByValAttr()) parameter.removeAttr(Attribute::Alignment);
+  }
+  for (Instruction &instruction : instructions(function)) {
+    if (instruction.isAtomic()) continue;
+    if (isa<LoadInst, StoreInst>(instruction)) setLoadStoreAlignment(&instruction, Align(1));
+    if (auto *write = dyn_cast<MemIntrinsic>(&instruction)) write->setDestAlignment(Align(1));
+    if (auto *copy = dyn_cast<MemTransferInst>(&instruction)) copy->setSourceAlignment(Align(1));
+  }
+}
+
+void describe_places(Function &body) {
+  auto limit = [&](unsigned place, uint64_t lowest, uint64_t end) {
+    ConstantRange range(APInt(64, lowest), APInt(64, end));
+    body.addParamAttr(place, Attribute::get(body.getContext(), Attribute::Range, range));
+  };
+  for (unsigned dimension = 0; dimension < 3; dimension++) {
+    limit(LOCAL_ID + dimension, 0, MAX_GROUP_SIZE);
+    limit(LOCAL_SIZE + dimension, 1, MAX_GROUP_SIZE + 1);
+  }
+  limit(ITEM, 0, MAX_GROUP_SIZE);
+}
+
+Function *wrap(Function &kernel) {
+  IRBuilder<> builder(kernel.getContext());
+  SmallVector<Type *> types(SCRATCH, builder.getInt64Ty());
+  types.resize(PLACE_COUNT, builder.getPtrTy());
+  append_range(types, kernel.getFunctionType()->params());
+  Function *body = Function::Create(FunctionType::get(builder.getVoidTy(), types, false),
+                                    GlobalValue::ExternalLinkage, "body." + kernel.getName(),
+                                    kernel.getParent());
+  describe_places(*body);
+  SmallVector<Value *> arguments(make_pointer_range(drop_begin(body->args(), PLACE_COUNT)));
+  builder.SetInsertPoint(BasicBlock::Create(kernel.getContext(), "", body));
+  CallInst *call = builder.CreateCall(&kernel, arguments);
+  builder.CreateRetVoid();
+  call->setAttributes(kernel.getAttributes().removeFnAttributes(kernel.getContext()));
+  for (Argument &parameter : kernel.args()) {
+    Type *type = parameter.getParamByValType();
+    if (!type) continue;
+    // A work-item then needs a copy of the struct only if it writes to it.
+    AttrBuilder constant(kernel.getContext());
+    constant.addAttribute(Attribute::NoAlias).addAttribute(Attribute::ReadOnly);
+    constant.addDereferenceableAttr(kernel.getDataLayout().getTypeAllocSize(type));
+    constant.addAlignmentAttr(parameter.getParamAlign());
+    body->addParamAttrs(PLACE_COUNT + parameter.getArgNo(), constant);
+  }
+  kernel.setLinkage(GlobalValue::InternalLinkage);
+  kernel.removeFnAttr(Attribute::NoInline);
+  kernel.addFnAttr(Attribute::AlwaysInline);
+  return body;
+}
+
+void read_places_from_parameters(const Body &body) {
+  for (Instruction &call : make_early_inc_range(instructions(body.function))) {
+    if (!is_call_to(call, "__anydev_place")) continue;
+    auto place = unsigned(cast<ConstantInt>(call.getOperand(0))->getZExtValue());
+    bool is_size = place >= LOCAL_SIZE && place < LOCAL_SIZE + 3;
+    size_t required = is_size ? body.kernel->required_group[place - LOCAL_SIZE] : 0;
+    Value *parameter = body.function->getArg(place);
+    call.replaceAllUsesWith(required ? ConstantInt::get(call.getType(), required) : parameter);
+    call.eraseFromParent();
+  }
+}
+
+} // namespace
+
+std::vector<Body> create_bodies(const Build &build) {
+  Module &module = *build.program.module;
+  for (Function &function : module) {
+    forget_alignment(function);
+  }
+  run_passes(build, "globaldce,function(lower-expect,sroa)");
+  SetVector<Function *> printing = functions_that_reach(
+      module, [](const Instruction &instruction) { return is_call_to(instruction, "printf"); });
+  Inlining inlining(module);
+  std::vector<Body> bodies;
+  for (const Kernel &kernel : build.program.kernels) {
+    Function *function = module.getFunction(kernel.name);
+    inlining.decide(*function);
+    bodies.push_back({&kernel, wrap(*function), printing.contains(function)});
+  }
+  run_passes(build, "always-inline,globaldce");
+  for_each(bodies, read_places_from_parameters);
+  // Each copy of a barrier, from unrolling a loop, would be another region to compile.
+  if (Function *barrier = module.getFunction(BARRIER)) barrier->setCannotDuplicate();
+  return bodies;
+}
+
+bool counts_items(const Argument &parameter) {
+  return is_contained({GLOBAL_ID, LOCAL_ID, ITEM, LANE}, parameter.getArgNo());
+}
+
+bool differs_in_group(const Argument &parameter) {
+  return counts_items(parameter) ||
+         is_contained({GLOBAL_ID + 1, GLOBAL_ID + 2, LOCAL_ID + 1, LOCAL_ID + 2},
+                      int(parameter.getArgNo()));
+}
