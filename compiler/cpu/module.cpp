@@ -114,12 +114,14 @@ std::string in_memory(StringRef bytes) {
   return path;
 }
 
-// Returns the library's path.
+// Returns the library's path. lld would write a named file by renaming another.
 std::string link_library(ArrayRef<std::string> inputs) {
   std::string output = in_memory("");
-  SmallVector<const char *> arguments = {"ld.lld",           "-shared",   "--threads=1",
-                                         "--no-rosegment",   "-znorelro", "--no-mmap-output-file",
-                                         "--hash-style=gnu", "-o",        output.c_str()};
+  if (!freopen(output.c_str(), "w", stdout))
+    refuse("cannot open " + output + ": " + strerror(errno));
+  SmallVector<const char *> arguments = {
+      "ld.lld",    "-shared",          "--threads=1", "--no-rosegment",
+      "-znorelro", "--hash-style=gnu", "-o",          "-"};
   for (const std::string &input : inputs) {
     arguments.push_back(input.c_str());
   }

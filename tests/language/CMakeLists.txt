@@ -24,7 +24,5 @@ add_executable(test_barriers test_barriers.c)
 target_link_libraries(test_barriers PRIVATE harness)
 target_compile_definitions(test_barriers PRIVATE
                            BARRIERS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/barriers.cl")
-anydev_add_test(barriers.clang COMMAND test_barriers ENVIRONMENT BARRIERS_COMPILER=clang++)
-anydev_add_test(barriers.gcc COMMAND test_barriers LABELS driver
-                ENVIRONMENT BARRIERS_COMPILER=g++ BARRIERS_REFERENCE=opencl:0
-                            "OCL_ICD_VENDORS=${icd_folder}/oclgrind")
+anydev_add_test(barriers COMMAND test_barriers LABELS driver
+                ENVIRONMENT "OCL_ICD_VENDORS=${icd_folder}/oclgrind")

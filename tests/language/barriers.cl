@@ -1,6 +1,4 @@
 // Kernels that are awkward to split at their barriers. Each work-item leaves a number in OUT.
-// A name's first word says how the CPU must run the kernel: `split` or as `fibers`. `loose` ones
-// are split too, but not all of their work-items reach each barrier, which OpenCL leaves undefined.
 #define KERNEL(name) kernel void name(global uint *out, local uint *tile, uint three)
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define SIZE ((uint)(get_local_size(0) * get_local_size(1) * get_local_size(2)))
@@ -20,7 +18,7 @@ typedef uint pair[2];
 typedef struct { uint a, list[3]; } record;
 void bump(uint *p) { *p += ID; }
 
-KERNEL(split_loops) {
+KERNEL(loops) {
   uint x = PLACE, n = three, k;
   for (uint i = 0, j = 9; i < j; i++, j -= 2) for (k = i; k < three; k++) PASS(x)
   while (n--) PASS(x)
@@ -29,7 +27,7 @@ KERNEL(split_loops) {
   OUT = x + n + k;
 }
 
-KERNEL(split_conditions_from_memory) {
+KERNEL(conditions_from_memory) {
   local uint turns;
   uint x = PLACE, count = 0, i;
   if (ID == 0) turns = three + get_group_id(0);
@@ -41,7 +39,7 @@ KERNEL(split_conditions_from_memory) {
 }
 
 // The conditions differ between work-items, which is allowed while no barrier is reached.
-KERNEL(split_barriers_not_reached) {
+KERNEL(barriers_not_reached) {
   uint x = PLACE, a = 0, b = 0, c = 0;
   if (ID & 1) { a = 5; if (three == 4) SYNC; } else { if (three == 4) SYNC; b += 2; }
   for (uint i = 0; i < 9; i++) {
@@ -54,7 +52,7 @@ KERNEL(split_barriers_not_reached) {
   OUT = x + a + 10 * b + 100 * c;
 }
 
-KERNEL(split_jumps) {
+KERNEL(jumps) {
   uint x = PLACE, i = 0;
   for (;; i++) {
     if (i == 1) continue;
@@ -66,7 +64,7 @@ KERNEL(split_jumps) {
   OUT = x + i;
 }
 
-KERNEL(split_returns) {
+KERNEL(returns) {
   uint x = OUT = PLACE;
   if (get_group_id(0) == 1) return;
   for (uint i = 0;; i++) {
@@ -81,7 +79,7 @@ KERNEL(split_returns) {
   OUT += late;
 }
 
-KERNEL(split_shadows) {
+KERNEL(shadows) {
   uint x = PLACE, u = three, id = ID, twice = id * 2;
   {
     x += u + id;
@@ -98,7 +96,7 @@ KERNEL(split_shadows) {
   OUT += x + u + id + r.a + a;
 }
 
-KERNEL(split_addresses) {
+KERNEL(addresses) {
   uint list[4] = {ID, 2}, x = 1, y = 2, z = 3, *p = &x, *q = (uint *)&(y), grid[2][3];
   uint *from_list = list;
   record r = {1, {2, 3, 4}};
@@ -114,7 +112,7 @@ KERNEL(split_addresses) {
         13 * from_pair[1] + row[1][2];
 }
 
-KERNEL(split_writes) {
+KERNEL(writes) {
   word a = 1, b = 1, c = 1, d = 1;
   uint4 v = (uint4)(1), w = (uint4)(2);
   volatile uint e = 1;
@@ -128,7 +126,7 @@ KERNEL(split_writes) {
   OUT = a + 3 * b + 9 * c + 27 * d + 81 * v.y + 243 * w.z + e + early + step + (cursor - tile);
 }
 
-KERNEL(split_parameters) {
+KERNEL(parameters) {
   out += PLACE;
   three += ID;
   tile += 1;
@@ -137,7 +135,7 @@ KERNEL(split_parameters) {
   *out = three + tile[(int)((ID + 1) % SIZE) - 1];
 }
 
-KERNEL(split_local_variables) {
+KERNEL(local_variables) {
   local uint *front, first[64], second[64], *back = second;
   const int length = 2;
   uint kept[length];
@@ -153,8 +151,8 @@ KERNEL(split_local_variables) {
   OUT = front[ID] + kept[1];
 }
 
-// A region that is one test of the local id may skip some work-items, but never one that passes.
-KERNEL(split_guards) {
+// Neighbours mostly agree on a test of the local id, but not always.
+KERNEL(guards) {
   const uint x = get_local_id(0);
   const int signed_x = get_local_id(0), minus = -(int)three;
   const uint shifted = get_local_id(0) - 2;
@@ -174,29 +172,12 @@ KERNEL(split_guards) {
   SYNC; if (x < ID) OUT += 8192;
 }
 
-KERNEL(split_large_private_data) {
+KERNEL(large_private_data) {
   uint many[4096];
   for (uint i = 0; i < 4096; i++) many[i] = i * PLACE;
   tile[ID] = PLACE * 37;
   SYNC;
   OUT = many[tile[(ID + 1) % SIZE] % 4096];
-}
-
-KERNEL(loose_early_return) {
-  OUT = 1;
-  if (ID >= three) return;
-  tile[ID] = PLACE;
-  SYNC;
-  OUT = tile[(ID + 1) % min(three, SIZE)];
-}
-
-KERNEL(loose_guarded_body) {
-  OUT = 1;
-  if (ID < three) {
-    tile[ID] = PLACE;
-    SYNC;
-    OUT = tile[(ID + 1) % min(three, SIZE)];
-  }
 }
 
 uint passed(uint x, local uint *tile) {
@@ -211,11 +192,11 @@ static inline void exchange(uint *x, uint y, local uint *tile) {
 void meet(void) { SYNC; }
 uchar narrow(uchar x, uchar y) { meet(); return x * 3 + y; }
 
-KERNEL(split_helpers) {
+KERNEL(helpers) {
   uint x = passed(PLACE, tile) + 1;
   uint y = ID;
   for (uint i = 0; i < 2; i++) if (i) exchange(&y, three, tile); else meet();
-  uint z = narrow(y, x) - narrow(300, 1);
+  uint z = narrow(y, x) - narrow(44, 1);
   OUT = x + y + z;
 }
 
@@ -224,28 +205,28 @@ uint biased(uint x) { SYNC; return x + bias; }
 uint returns_early(uint x) { SYNC; if (x & 1) return 0; return x; }
 uint points_back(uint *x) { *x = 4; SYNC; return *x + 1; }
 
-KERNEL(fibers_hidden_from_helper) {
+KERNEL(hidden_from_helper) {
   uint bias = 1;
   OUT = biased(ID) + bias;
 }
 
-KERNEL(fibers_helper_returns_early) {
+KERNEL(helper_returns_early) {
   OUT = returns_early(ID);
 }
 
-KERNEL(fibers_helper_not_always_called) {
+KERNEL(helper_not_always_called) {
   uint x = 1;
   OUT = three == 4 && points_back(&x);
   OUT += x;
 }
 
-KERNEL(fibers_helper_given_its_result) {
+KERNEL(helper_given_its_result) {
   uint x = 1;
   { uint x = points_back(&x); OUT = x; }
   OUT += x;
 }
 
-KERNEL(fibers_goto) {
+KERNEL(loop_of_a_goto) {
   uint x = PLACE;
 again:
   PASS(x)
@@ -253,24 +234,80 @@ again:
   OUT = x;
 }
 
-KERNEL(fibers_switch) {
+KERNEL(falling_through) {
   uint x = PLACE;
   switch (three) { case 3: PASS(x) default: x++; }
   OUT = x;
 }
 
-KERNEL(fibers_barrier_in_expression) {
+KERNEL(barrier_in_expression) {
   tile[ID] = PLACE, SYNC;
   OUT = tile[(ID + 1) % SIZE];
 }
 
-KERNEL(fibers_own_address) {
+KERNEL(own_address) {
   void *self = &self;
   SYNC;
   OUT = self == &self;
 }
 
-KERNEL(fibers_size_from_a_variable) {
+KERNEL(size_from_a_variable) {
   uint x = PLACE;
   { char x = ID; x++; uint list[sizeof x]; SYNC; OUT = sizeof list; }
+}
+
+KERNEL(loop_with_two_ways_in) {
+  uint x = PLACE, i = 0;
+  if (get_group_id(0) & 1) goto second;
+first:
+  PASS(x)
+second:
+  x += i;
+  PASS(x)
+  if (i++ < three) goto first;
+  OUT = x;
+}
+
+// ---- Not all work-items reach each barrier. OpenCL leaves that undefined, so the reference is told
+// the result, but GPUs allow it and kernels rely on it.
+
+KERNEL(early_return) {
+  OUT = 1;
+  if (ID >= three) return;
+#ifdef REFERENCE
+  OUT = 7 * ((ID + 1) % min(three, SIZE));
+#else
+  tile[ID] = 7 * ID;
+  SYNC;
+  OUT = tile[(ID + 1) % min(three, SIZE)];
+#endif
+}
+
+// In each round, those who are left add the number that the last of them wrote.
+KERNEL(leaving_a_loop_in_turn) {
+  uint sum = 0, round;
+  for (round = 0; round <= ID / 2; round++) {
+#ifdef REFERENCE
+    sum += (round + 1) * SIZE;
+#else
+    if (ID == SIZE - 1) tile[0] = (round + 1) * SIZE;
+    SYNC;
+    sum += tile[0];
+    SYNC;
+#endif
+  }
+  OUT = sum * 100 + round;
+}
+
+// Those who skip a round's barriers must not run ahead into the next.
+KERNEL(skipping_rounds) {
+  uint sum = 0;
+  for (uint round = 0; round < three * 2; round++) {
+    if ((ID + round) % 3 == 0) continue;
+#ifndef REFERENCE
+    SYNC;
+#endif
+    sum = sum * 7 + round;
+  }
+  OUT = sum;
 }
