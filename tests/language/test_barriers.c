@@ -31,6 +31,7 @@ static void run(anydev_device *device, anydev_program *program, const char *name
 }
 
 TEST(kernels_agree_with_the_reference) {
+  use_config("[plugin opencl]\nenabled = yes\n");
   const char *source = read_file(BARRIERS_SOURCE, NULL);
   anydev_device *cpu = device_named("cpu:0");
   anydev_device *other = device_named("opencl:0");
