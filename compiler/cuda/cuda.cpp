@@ -10,6 +10,7 @@
 #include "compiler/calls.h"
 #include "compiler/cuda/entries.h"
 #include "compiler/cuda/limits.h"
+#include "compiler/cuda/ptxas_faults.h"
 #include "compiler/printf.h"
 
 extern "C" {
@@ -115,5 +116,6 @@ void generate_for_cuda(const Build &given, buffer *code) {
     }
   }
   run_passes(build, "default<O3>");
-  write_code(build.program, emit_code(build, CodeGenFileType::AssemblyFile), code);
+  write_code(build.program, avoid_ptxas_faults(emit_code(build, CodeGenFileType::AssemblyFile)),
+             code);
 }

@@ -98,6 +98,20 @@ TEST(conversions) {
   SAME(halves.xy, (ushort2)(0x7bff, 0xbc01));
 }
 
+// NVIDIA's assembler would convert these, unless the compiler steps in.
+TEST(a_narrow_store_takes_the_low_bits_of_a_real) {
+  global uchar *bytes = (global uchar *)zeros + 16 * get_local_id(0);
+  float real = 100.001f * one;
+  bytes[0] = as_uint(real), ((global ushort *)bytes)[2] = as_uint(real + 1);
+#ifdef cl_khr_fp64
+  ((global uint *)bytes)[2] = as_ulong(0.1 * one);
+  SYNC;
+  CHECK(((global uint *)bytes)[2] == 0x9999999a);
+#endif
+  SYNC;
+  CHECK(bytes[0] == 0x83 && ((global ushort *)bytes)[2] == 0x0083);
+}
+
 TEST(integer_functions) {
   char2 c = (char2)(100 * one, -100);
   SAME(add_sat(c, c), (char2)(127, -128)); SAME(sub_sat(c, -c), (char2)(127, -128)); SAME(abs(c), (uchar2)(100));
