@@ -33,15 +33,11 @@ const struct {
   unsigned bits;
 } lengths[] = {{"hh", 8}, {"hl", 32}, {"h", 16}, {"ll", 64}, {"l", 64}, {"z", 64}};
 
-StringRef after_number(StringRef text) {
-  return text.consume_front("*") ? text : text.drop_while(isDigit);
-}
-
 // Takes one off the front of a format, which starts with '%'. What is not valid has no letter.
 Conversion take_conversion(StringRef &format) {
   Conversion conversion;
-  StringRef rest = after_number(format.drop_front().ltrim("-+ #0"));
-  if (rest.consume_front(".")) rest = after_number(rest);
+  StringRef rest = format.drop_front().ltrim("-+ #0").drop_while(isDigit);
+  if (rest.consume_front(".")) rest = rest.drop_while(isDigit);
   conversion.layout = format.drop_front().drop_back(rest.size());
   bool is_valid = !rest.consume_front("v") || (!rest.consumeInteger(10, conversion.elements) &&
                                                is_contained({2, 3, 4, 8, 16}, conversion.elements));
@@ -105,7 +101,8 @@ class Translation {
     values.clear();
   }
 
-  Value *take_argument(const Conversion &conversion, unsigned elements) {
+  Value *take_argument(const Conversion &conversion) {
+    unsigned elements = conversion.elements;
     if (arguments_taken == original.arg_size()) refuse_conversion(conversion, "has no argument");
     if (original.isByValArgument(arguments_taken))
       refuse_conversion(conversion, "is given a struct");
@@ -114,13 +111,6 @@ class Translation {
     if ((vector ? vector->getNumElements() : 1) == elements) return argument;
     if (elements == 1) refuse_conversion(conversion, "takes a scalar, not a vector");
     refuse_conversion(conversion, "takes a vector of " + Twine(elements));
-  }
-
-  // Programs print a size_t with "%d", and drivers let them. So any width of integer will do.
-  Value *integer(const Conversion &conversion, Value *value, unsigned bits, bool is_signed) {
-    if (!value->getType()->isIntegerTy()) refuse_conversion(conversion, "takes an integer");
-    value = builder.CreateIntCast(value, builder.getIntNTy(bits), is_signed);
-    return builder.CreateIntCast(value, builder.getIntNTy(std::max(bits, 32U)), is_signed);
   }
 
   Value *promote(const Conversion &conversion, Value *value) {
@@ -134,27 +124,25 @@ class Translation {
         refuse_conversion(conversion, "takes a floating-point number");
       return builder.CreateFPCast(value, builder.getDoubleTy());
     }
-    unsigned usual_bits = conversion.elements > 1 ? type->getScalarSizeInBits() : 32;
-    bool has_length = conversion.bits && conversion.letter != 'c';
-    return integer(conversion, value, has_length ? conversion.bits : usual_bits,
-                   StringRef("di").contains(conversion.letter));
+    if (!type->isIntegerTy()) refuse_conversion(conversion, "takes an integer");
+    // Programs print a size_t with "%d", and drivers let them. So any width of integer will do.
+    unsigned bits = conversion.elements > 1 ? type->getIntegerBitWidth() : 32;
+    if (conversion.bits && conversion.letter != 'c') bits = conversion.bits;
+    bool is_signed = StringRef("di").contains(conversion.letter);
+    value = builder.CreateIntCast(value, builder.getIntNTy(bits), is_signed);
+    return builder.CreateIntCast(value, builder.getIntNTy(std::max(bits, 32U)), is_signed);
   }
 
   void add_conversion(const Conversion &conversion) {
     if (!conversion.letter) refuse_conversion(conversion, "is not a conversion of OpenCL C");
-    SmallVector<Value *> stars;
-    while (stars.size() < conversion.layout.count('*')) {
-      stars.push_back(integer(conversion, take_argument(conversion, 1), 32, true));
-    }
-    Value *argument = take_argument(conversion, conversion.elements);
+    Value *argument = take_argument(conversion);
     for (unsigned i = 0; i < conversion.elements; i++) {
-      if (values.size() + stars.size() >= most_values) flush();
+      if (values.size() == most_values) flush();
       bool is_vector = conversion.elements > 1;
       Value *value =
           promote(conversion, is_vector ? builder.CreateExtractElement(argument, i) : argument);
       text.append(i ? ",%" : "%").append(conversion.layout);
       text.append(value->getType()->isIntegerTy(64) ? "ll" : "").push_back(conversion.letter);
-      append_range(values, stars);
       values.push_back(value);
     }
   }

@@ -3,15 +3,23 @@ add_executable(test_language test_language.c)
 target_link_libraries(test_language PRIVATE suite_fixture)
 target_compile_definitions(test_language PRIVATE CHECKS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
-function(anydev_add_language_test name backend)
-  anydev_add_test(language.${name} COMMAND test_language ${backend}:0 LABELS driver
-                  ENVIRONMENT ANYDEV_CONFIG=/dev/null ANYDEV_BACKEND=${backend} ${ARGN})
+function(anydev_add_language_test name backend vendors)
+  anydev_add_test(language.${name} COMMAND test_language ${backend}:0 ${ARGN} LABELS driver
+    ENVIRONMENT ANYDEV_CONFIG=/dev/null ANYDEV_BACKEND=${backend} "OCL_ICD_VENDORS=${vendors}")
 endfunction()
 
-anydev_add_language_test(cpu cpu)
-anydev_add_language_test(pocl opencl "OCL_ICD_VENDORS=${icd_folder}/pocl")
+anydev_add_language_test(cpu cpu "${icd_folder}/none")
+anydev_add_language_test(pocl opencl "${icd_folder}/pocl")
+
+# These two have features that Debian's PoCL lacks, but get some of the other files wrong.
+if(ANYDEV_NEW_POCL)
+  anydev_add_language_test(new-pocl opencl "${ANYDEV_NEW_POCL}/etc/OpenCL/vendors" features/work_groups)
+else()
+  anydev_add_skipped_test(language.new-pocl "ANYDEV_NEW_POCL names no PoCL 7")
+endif()
 if(ANYDEV_INTEL_OPENCL)
-  anydev_add_language_test(intel opencl "OCL_ICD_VENDORS=${ANYDEV_INTEL_OPENCL}/etc/OpenCL/vendors")
+  anydev_add_language_test(intel opencl "${ANYDEV_INTEL_OPENCL}/etc/OpenCL/vendors" features/half
+                           features/float_atomics features/shuffles features/dot_products)
 else()
   anydev_add_skipped_test(language.intel "ANYDEV_INTEL_OPENCL names no Intel runtime")
 endif()

@@ -43,6 +43,7 @@ static const struct {
     {"", "printf(\"%v4hld\", (int2)1);", "takes a vector of 4"},
     {"", "printf(\"%v5hld\", (int2)1);", "printf's \"%v5hld\" is not a conversion"},
     {"", "printf(\"%n\", x);", "printf's \"%n\" is not a conversion"},
+    {"", "printf(\"%*d\", 5, 1);", "printf's \"%*\" is not a conversion"},
     {"", "printf(\"100%\");", "printf's \"%\" is not a conversion"},
     {"struct pair { int a, b; };", "printf(\"%p\", (struct pair){1, 2});", "is given a struct"},
     {"constant char texts[2][4] = {\"a\", \"b\"};", "printf(texts[*x], 1);",
