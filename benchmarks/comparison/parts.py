@@ -16,6 +16,7 @@ GET_DPCPP = (
 )
 GET_MKL = "micromamba create -p PREFIX -c conda-forge mkl mkl-include; then give --mkl PREFIX"
 NO_POCL = "no PoCL: apt-get install pocl-opencl-icd"
+GET_CUDA = "install the CUDA toolkit, or give --cuda PREFIX"
 NVIDIA_OPENCL = "libnvidia-opencl.so.1"
 
 
@@ -206,14 +207,31 @@ def bench_drivers(setup: Setup) -> list[Race]:
 
 
 def race_curand(setup: Setup) -> list[Race]:
-    advice = "install the CUDA toolkit, or give --cuda PREFIX"
-    include = find_in(setup.cuda, "include/curand.h", "cuRAND", advice).parent
+    include = find_in(setup.cuda, "include/curand.h", "cuRAND", GET_CUDA).parent
     flags = [f"-I{include}", *link_from(setup.cuda / "lib64"), "-lcurand", "-lcudart"]
     program = setup.machine.compile("curand.c", flags)
     if not setup.build_only and not setup.machine.list_devices(ANYDEV_BACKEND="cuda"):
         raise Absent("no CUDA device: see anydev doctor")
     setup.machine.versions["cuRAND"] = (setup.cuda / "lib64" / "libcurand.so").resolve().name
     return run_races(setup, [program], ANYDEV_BACKEND="cuda,cpu")
+
+
+def race_nvcc(setup: Setup) -> list[Race]:
+    machine = setup.machine
+    nvcc = find_in(setup.cuda, "bin/nvcc", "nvcc", GET_CUDA)
+    program = machine.compile("nvcc.c", ["-lm"])
+    if setup.build_only:
+        return []
+    if not machine.list_devices(ANYDEV_BACKEND="cuda"):
+        raise Absent("no CUDA device: see anydev doctor")
+    machine.versions["nvcc"] = machine.run([nvcc, "--version"]).splitlines()[-2]
+    sources = SOURCE / "benchmarks" / "nvcc"
+    options: Command = ["-x", "cu", "-include", sources / "opencl.cuh", "-cubin", "-arch=native"]
+    for source in sources.glob("*.cl"):
+        machine.run([nvcc, *options, source, "-o", machine.scratch / f"{source.stem}.cubin"])
+    config = machine.write("no-cache.conf", "[anydev]\ncache = no\n")
+    variables = {"ANYDEV_CONFIG": str(config), "CUDA_CACHE_PATH": str(machine.scratch / "cuda")}
+    return run_races(setup, [program, sources, machine.scratch], ANYDEV_BACKEND="cuda", **variables)
 
 
 PARTS: dict[str, Callable[[Setup], list[Race]]] = {
@@ -227,4 +245,5 @@ PARTS: dict[str, Callable[[Setup], list[Race]]] = {
     "mkl": race_mkl,
     "drivers": bench_drivers,
     "curand": race_curand,
+    "nvcc": race_nvcc,
 }

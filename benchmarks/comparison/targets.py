@@ -150,6 +150,10 @@ TARGETS = [
     Target("CPU program, cached / cold", "program-cache", COLD, 30, "cpu", "cpu:*"),
     Target("CPU program, from a bundle / cold", "program-bundle", COLD, 100, "cpu", "cpu:*"),
     Target("CUDA program, cached / cold", "program-cache", COLD, 30, "drivers", "cuda:*"),
+    *(Target(f"{name} / nvcc", name, against("nvcc"), 1 / 1.02, "nvcc", "cuda:*")
+      for name in ("sgemm", "reduction", "maths")),
+    *(Target(f"cold build of {name} / NVRTC", f"cold build: {name}", against("NVRTC"), 1 / 2,
+             "nvcc", "cuda:*") for name in ("sgemm", "reduction", "maths")),
     Target("mt19937, 2^16 floats / MKL", "mt19937: 2^16 uniform*", MKL, 4, "mkl", "cpu:*"),
     Target("mt19937, 2^26 floats / MKL", "mt19937: 2^26 uniform*", MKL, 4, "mkl", "cpu:*"),
     Target("mcg59, 2^16 floats / MKL", "mcg59: 2^16 uniform*", MKL, 2, "mkl", "cpu:*"),
