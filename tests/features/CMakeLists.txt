@@ -7,6 +7,7 @@ function(anydev_add_features_test name backend)
                   ENVIRONMENT BACKEND=${backend} ${ARGN})
 endfunction()
 
+anydev_add_features_test(cpu cpu)
 anydev_add_features_test(pocl opencl "OCL_ICD_VENDORS=${icd_folder}/pocl"
                          "CLAIMS=fp64 opencl_c_3 c11_atomics int64_atomics printf")
 anydev_add_features_test(oclgrind opencl "OCL_ICD_VENDORS=${icd_folder}/oclgrind"
@@ -16,6 +17,12 @@ anydev_add_features_test(oclgrind opencl "OCL_ICD_VENDORS=${icd_folder}/oclgrind
 anydev_add_features_test(level-zero level_zero BUILD_ONLY=1 ZE_ENABLE_ALT_DRIVERS=libze_intel_gpu.so.1
                          NEOReadDebugKeys=1 SetCommandStreamReceiver=1 ProductFamilyOverride=tgllp
                          "CLAIMS=fp16 opencl_c_3 generic_address_space c11_atomics int64_atomics sub_groups work_group_collectives printf")
+
+if(RUSTICL_ICD)
+  anydev_add_features_test(rusticl opencl "OCL_ICD_VENDORS=${icd_folder}/rusticl" RUSTICL_ENABLE=llvmpipe)
+else()
+  anydev_add_skipped_test(features.rusticl "mesa-opencl-icd is not installed")
+endif()
 
 foreach(prefix INTEL_OPENCL NEW_POCL)
   string(TOLOWER ${prefix} name)

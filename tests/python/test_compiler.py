@@ -100,7 +100,7 @@ def test_a_bundle_needs_no_compiler(tmp_path: Path) -> None:
 
 def test_a_bundle_for_other_targets_says_what_is_missing(cpu: Device) -> None:
     with pytest.raises(anydev.Error, match="ptx"):
-        cpu.program(anydev.compile(KERNELS, targets=["ptx", "source"]), format="bundle")
+        cpu.program(anydev.compile(KERNELS, targets=["ptx"]), format="bundle")
 
 
 def test_errors_and_warnings_name_their_place() -> None:

@@ -115,13 +115,13 @@ def test_a_bad_range_says_why(cpu, size, group, message):
 
 
 @pytest.mark.parametrize("seed", [0, 5, 2**40 + 3])
-def test_mt19937_is_pythons_own(device, seed):
+def test_mt19937_is_pythons_own(worker, seed):
     reference = random.Random(seed)
     words = [reference.getrandbits(32) for _ in range(1500)]
-    rng = device.rng("mt19937", seed)
-    assert_holds(rng.bits(device.empty(700, np.uint32)), words[:700])
+    rng = worker.rng("mt19937", seed)
+    assert_holds(rng.bits(worker.empty(700, np.uint32)), words[:700])
     rng.skip(300)
-    assert_holds(rng.bits(device.empty((5, 100), np.uint32, "device")).reshape(-1), words[1000:])
+    assert_holds(rng.bits(worker.empty((5, 100), np.uint32, "device")).reshape(-1), words[1000:])
 
 
 @pytest.mark.parametrize("engine", ["mt19937", "mcg59", "philox4x32_10"])
