@@ -16,10 +16,10 @@ endif()
 find_file(OPENCL_C_HEADER opencl-c.h PATHS "${ANYDEV_LLVM_PREFIX}" /usr/lib/llvm-22
           PATH_SUFFIXES lib/clang/22/include NO_DEFAULT_PATH)
 if(OPENCL_C_HEADER)
-  anydev_add_test(builtins.overloads COMMAND Python3::Interpreter -B -m unittest test_overloads
+  anydev_add_test(builtins.library COMMAND Python3::Interpreter -B -m unittest test_library
                   ENVIRONMENT "ANYDEV_BUILD=${PROJECT_BINARY_DIR}" "OPENCL_C_HEADER=${OPENCL_C_HEADER}"
                   "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/tests/programs"
                   LABELS driver)
 else()
-  anydev_add_skipped_test(builtins.overloads "clang 22's opencl-c.h is not installed")
+  anydev_add_skipped_test(builtins.library "clang 22's opencl-c.h is not installed")
 endif()

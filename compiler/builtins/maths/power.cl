@@ -10,13 +10,19 @@ HELPER T signed_power(T x, T magnitude, bool y_is_negative, bool y_is_odd) {
   return y_is_odd ? copysign(magnitude, x) : magnitude;
 }
 
-OVERLOAD T pow(T x, T y) {
+HELPER T any_power(T x, T y) {
   T magnitude = exp_of(product(precise_log(fabs(x)), y));
   if (is_positive_and_finite(x) & isfinite(y)) return magnitude;
   bool is_whole = trunc(y) == y;
   T result = signed_power(x, magnitude, y < 0, is_whole & (trunc(0.5 * y) != 0.5 * y));
   result = (y != y) | (is_positive_and_finite(-x) & !is_whole) ? NAN : result;
   return (y == 0) | (x == 1) | ((x == -1) & isinf(y)) ? 1 : result;
+}
+
+// Many powers in real kernels are squares, and a constant 2 leaves only the product.
+OVERLOAD T pow(T x, T y) {
+  T result = any_power(x, y);
+  return y == 2 ? x * x : result;
 }
 
 // Its special cases are just those of e^(y log(x)).
@@ -34,7 +40,8 @@ OVERLOAD T pown(T x, int n) {
   T y = n;
 #endif
   T magnitude = exp_of(product(precise_log(fabs(x)), y));
-  return n == 0 ? 1 : signed_power(x, magnitude, n < 0, n & 1);
+  T result = signed_power(x, magnitude, n < 0, n & 1);
+  return n == 0 ? 1 : n == 2 ? x * x : result;
 }
 
 OVERLOAD T rootn(T x, int n) {

@@ -7,8 +7,18 @@ typedef struct {
   T rest;
 } angle;
 
-// The rest and the quadrant of an x that is at least 1. Few kernels ever call it.
-__attribute__((noinline, const)) VECTOR(2) JOIN(__anydev_reduce_large_, T)(T x);
+// A call vectorises only if it returns one number. The top two bits of the exponent are the same in
+// every rest, so they can carry the quadrant.
+HELPER word packed(word quadrant, T rest) {
+  return bits_of(rest) ^ (quadrant & 3) << (BITS - 3);
+}
+
+#define QUADRANT_IN(packed, bits) ((packed >> (bits - 3) ^ 1) & 3)
+#define REST_IN(packed, bits) (packed ^ QUADRANT_IN(packed, bits) << (bits - 3))
+
+// The packed angle of an x that is at least 1, if finite. Few kernels ever call these.
+__attribute__((noinline, const)) uint __anydev_reduce_large_float(float x);
+__attribute__((noinline, const)) ulong __anydev_reduce_large_double(double x);
 
 #if BITS == 64
 HELPER ulong bits_of_two_over_pi(int first) {
@@ -18,8 +28,7 @@ HELPER ulong bits_of_two_over_pi(int first) {
 
 // Payne and Hanek's way: x is an integer times a power of two, so the earlier bits of 2 / pi give
 // only whole turns, and the next 192 are enough for the double that is nearest to a right angle.
-double2 __anydev_reduce_large_double(double x) {
-  if (x == INFINITY) return NAN;
+ulong __anydev_reduce_large_double(double x) {
   ulong digits = bits_of(x) << 12 >> 12 | 1UL << 52;
   int first = (int)(bits_of(x) >> 52) - (BIAS + 52) + 62;
   ulong middle = bits_of_two_over_pi(first + 64);
@@ -34,13 +43,12 @@ double2 __anydev_reduce_large_double(double x) {
   pair fraction = exact_sum((double)(high >> 11) * 0x1p-51,
                             (double)(high & 0x7ff) * 0x1p-62 + (double)low * 0x1p-126);
   pair rest = product(fraction, (pair){half_pi_parts[0], half_pi_parts[1]});
-  return (double2)(negated_if(rest.high + rest.low, sign), quadrant);
+  return packed(quadrant, negated_if(rest.high + rest.low, sign));
 }
 #else
-double2 __attribute__((const)) __anydev_reduce_large_double(double x);
-
-float2 __anydev_reduce_large_float(float x) {
-  return convert_float2(__anydev_reduce_large_double(x));
+uint __anydev_reduce_large_float(float x) {
+  ulong precise = __anydev_reduce_large_double(x);
+  return packed(QUADRANT_IN(precise, 64), as_double(REST_IN(precise, 64)));
 }
 #endif
 
@@ -53,9 +61,8 @@ HELPER angle reduce_radians(T x) {
   rest = fused(n, -half_pi_parts[1], rest);
   rest = fused(n, -half_pi_parts[2], rest);
   if (__builtin_expect(a > BY_TYPE(0x1p18, 0x1p26), false)) {
-    VECTOR(2) large = JOIN(__anydev_reduce_large_, T)(a);
-    rest = large.x;
-    rounded = large.y + ROUNDER;
+    word large = JOIN(__anydev_reduce_large_, T)(a);
+    return (angle){QUADRANT_IN(large, BITS), a < INFINITY ? from_bits(REST_IN(large, BITS)) : NAN};
   }
   return (angle){bits_of(rounded), rest};
 }

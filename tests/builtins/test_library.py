@@ -1,11 +1,11 @@
-"""Every overload of a pure built-in that clang's opencl-c.h declares can be called and linked."""
+"""What the compiler makes of the pure built-ins, apart from their results."""
 
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from support import COMMAND, ProgramTest
+from support import COMMAND, LIBRARY_FOLDER, ProgramTest
 
 DECLARATION = re.compile(r"^\w+ __ovld (?:__\w+fn )?(\w+)\((.*)\);$", re.M)
 NOT_PURE = re.compile(r"atom|group|^get_|barrier|fence|prefetch|image|event|queue|ndrange|_id$")
@@ -24,6 +24,8 @@ def calls(is_version_3: bool) -> Iterator[str]:
 
 
 class Overloads(ProgramTest):
+    """Each one that clang's opencl-c.h declares can be called."""
+
     def link(self, version: str, at_least: int) -> None:
         lines = sorted(set(calls(is_version_3=version == "CL3.0")))
         self.assertGreater(len(lines), at_least)
@@ -45,3 +47,28 @@ class Overloads(ProgramTest):
 
     def test_those_that_version_3_adds(self) -> None:
         self.link("CL3.0", at_least=300)
+
+
+class Vectorising(ProgramTest):
+    USUAL = "exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan tanh erf erfc atan asin"
+
+    def test_the_usual_functions_run_in_vectors_without_tables(self) -> None:
+        uses = [f"{name}(x)" for name in self.USUAL.split()] + ["pow(x, y)", "atan2(x, y)"]
+        kernels = [
+            f"kernel void k{i}_{type}(global {type} *p, {type} y) {{\n"
+            f"  {type} x = p[get_global_id(0)]; p[get_global_id(0)] = {use};\n}}\n"
+            for i, use in enumerate(uses)
+            for type in ("float", "double")
+        ]
+        (self.folder / "maths.cl").write_text("".join(kernels))
+        compiler = LIBRARY_FOLDER / "anydev" / "anydev-compiler"
+        self.execute(
+            compiler, "--code", "maths.cl", "out", "x86-64-v3", "", ANYDEV_COMPILER_DUMP="."
+        )
+        stages = self.folder.glob("*.ll")
+        code = max(stages, key=lambda stage: int(stage.name.split("-")[0])).read_text()
+        bodies = dict(re.findall(r"^define .*@kernel\.(\w+)((?:.*\n)*?)}", code, re.M))
+        self.assertEqual(len(bodies), len(kernels))
+        scalar = [name for name, body in bodies.items() if "llvm.fmuladd.v" not in body]
+        self.assertEqual(scalar, [], uses)
+        self.assertFalse("llvm.masked.gather" in code)
