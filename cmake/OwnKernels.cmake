@@ -18,16 +18,18 @@ function(anydev_own_targets result)
   endif()
 endfunction()
 
-# Like anydev_embed_bundle, for a file that includes no other. The target's macro OWN_KERNELS_FORMAT
-# says how to load it.
+# Like anydev_embed_bundle, for a file that includes no other. The target gets macros that say which
+# form it has.
 function(anydev_embed_own_kernels target name file)
   anydev_own_targets(targets)
   if(targets)
     anydev_embed_bundle(${target} ${name} ${file} TARGETS ${targets} source)
-    target_compile_definitions(${target} PRIVATE OWN_KERNELS_FORMAT=ANYDEV_FORMAT_BUNDLE)
+    target_compile_definitions(${target} PRIVATE OWN_KERNELS_ARE_BUNDLES=1
+                               OWN_KERNELS_FORMAT=ANYDEV_FORMAT_BUNDLE)
   else()
     anydev_declare_embedded(${target} ${name} source)
     anydev_write_embedded("${source}" ${name} ${file})
-    target_compile_definitions(${target} PRIVATE OWN_KERNELS_FORMAT=ANYDEV_FORMAT_OPENCL_C)
+    target_compile_definitions(${target} PRIVATE OWN_KERNELS_ARE_BUNDLES=0
+                               OWN_KERNELS_FORMAT=ANYDEV_FORMAT_OPENCL_C)
   endif()
 endfunction()

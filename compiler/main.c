@@ -8,6 +8,7 @@
 #include "base/depfile.h"
 #include "base/os/file.h"
 #include "base/os/library.h"
+#include "base/os/own_limits.h"
 #include "base/os/supervisor.h"
 #include "base/words.h"
 #include "compiler/compile.h"
@@ -49,6 +50,11 @@ static void print(const char *text, size_t size) {
 
 static void give_up(void) {
   _Exit(EXIT_FAILURE);
+}
+
+static void run_out_of_stack(void) {
+  fputs(OUT_OF_STACK_MESSAGE, stderr);
+  give_up();
 }
 
 static struct compile_job read_job(const char *input, const char *output, const char *options) {
@@ -106,6 +112,7 @@ static int embed(char **words) {
 
 int main(int count, char **words) {
   if (count == 1 && supervisor_begin()) serve_request();
+  os_limit_stack(COMPILER_STACK_BYTES, run_out_of_stack);
   if (count >= 7 && strcmp(words[1], "--embed") == 0) return embed(words + 2);
   if (count == 6 && strcmp(words[1], "--code") == 0) {
     return write_code(read_job(words[2], words[3], words[5]), words[3], words[4]);

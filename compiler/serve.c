@@ -10,7 +10,7 @@
 #include "compiler/compile.h"
 #include "formats/request.h"
 
-enum { STACK_BYTES = 64 << 20, MAX_INCLUDES_BYTES = 8 << 20 };
+enum { MAX_INCLUDES_BYTES = 8 << 20 };
 
 enum ending { UNEXPECTED, COMPILED, REFUSED, OUT_OF_STACK, OUT_OF_MEMORY, TOO_LARGE };
 
@@ -66,7 +66,7 @@ static void compile(void *context) {
   const char **targets = compiler_split_targets(request->targets);
   if (!targets) end(OUT_OF_MEMORY);
   results->memory_bytes = os_limit_memory(request->memory_bytes);
-  os_limit_stack(STACK_BYTES, run_out_of_stack);
+  os_limit_stack(COMPILER_STACK_BYTES, run_out_of_stack);
   struct compile_job job = {.path = request->path[0] ? request->path : NULL,
                             .source = slice_of(request->source),
                             .options = request->options,
@@ -96,7 +96,7 @@ static void explain_ending(const struct supervision *run, struct buffer *log) {
   if (results->ending == COMPILED || results->ending == REFUSED) return;
   if (log->size && log->data[log->size - 1] != '\n') buffer_print(log, "\n");
   if (results->ending == OUT_OF_STACK) {
-    buffer_print(log, "error: the source nests so deeply that the compiler ran out of stack\n");
+    buffer_print(log, OUT_OF_STACK_MESSAGE);
   } else if (results->ending == TOO_LARGE) {
     buffer_print(log, "error: the compiled program is larger than the limit of %d MiB\n",
                  COMPILER_MAX_BUNDLE_BYTES >> 20);

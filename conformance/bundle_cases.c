@@ -5,7 +5,7 @@
 #include "language_kernels.h"
 
 static void require_bundles(const struct fixture *f) {
-  if (OWN_KERNELS_FORMAT != ANYDEV_FORMAT_BUNDLE) {
+  if (!OWN_KERNELS_ARE_BUNDLES) {
     end_case(SKIPPED, "anydev was built without its compiler, so the suite has no bundle");
   }
   require_format(f, ANYDEV_FORMAT_BUNDLE);

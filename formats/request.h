@@ -9,6 +9,7 @@
 
 #define COMPILER_MAX_SOURCE_BYTES (8 << 20) // with the files that it includes
 #define COMPILER_MAX_BUNDLE_BYTES (128 << 20)
+#define COMPILER_STACK_BYTES (64 << 20)
 #define COMPILER_MAX_LOG_BYTES (32 << 10)
 #define COMPILER_MAX_MESSAGE_BYTES (COMPILER_MAX_BUNDLE_BYTES + (16 << 20))
 

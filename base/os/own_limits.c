@@ -8,7 +8,7 @@
 
 enum { HANDLER_STACK_BYTES = 64 << 10, LARGEST_FRAME = 1 << 20 };
 
-static uint64_t set_limit(int resource, uint64_t bytes) {
+static uint64_t set_limit(__rlimit_resource_t resource, uint64_t bytes) {
   struct rlimit limit = {0, RLIM_INFINITY};
   getrlimit(resource, &limit);
   limit.rlim_cur = MIN(bytes, limit.rlim_max);

@@ -174,7 +174,8 @@ bool spirv_find_kernel(const struct spirv_module *module, const char *name,
     }
   }
   const uint32_t *type = look_up(module, operand(function, 4))->definition;
-  if (opcode_of(type) != OP_TYPE_FUNCTION || length_of(type) - 3 > ANYDEV_MAX_ARGS) return false;
+  if (!function || opcode_of(type) != OP_TYPE_FUNCTION || length_of(type) - 3 > ANYDEV_MAX_ARGS)
+    return false;
   signature->count = length_of(type) - 3;
   signature->takes_images = false;
   char *names = signature->type_names;

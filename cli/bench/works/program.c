@@ -88,7 +88,7 @@ static void measure_cached_program(void) {
 
 static void measure_bundle(void) {
   if (!needs_opencl_c() ||
-      !needs(OWN_KERNELS_FORMAT == ANYDEV_FORMAT_BUNDLE, "anydev was built without its compiler")) {
+      !needs(OWN_KERNELS_ARE_BUNDLES, "anydev was built without its compiler")) {
     return;
   }
   race_cold_builds((struct contender){"anydev", .run = load_again});
