@@ -72,20 +72,7 @@ static void a_program_from_a_bundle_can_be_saved(struct fixture *f) {
 }
 
 static void a_damaged_bundle_is_refused(struct fixture *f) {
-  char *bundle = copy_bundle(f);
-  size_t size = language_kernels_size;
-  anydev_program *program;
-  const size_t places[] = {1, 9, size / 2, size - 1};
-  for (size_t i = 0; i < COUNT_OF(places); i++) {
-    EXPECT_ERROR(
-        anydev_program_create(f->device, ANYDEV_FORMAT_BUNDLE, bundle, places[i], NULL, &program),
-        BUILD, "truncated");
-    bundle[places[i]] ^= 1;
-    EXPECT_ERROR(
-        anydev_program_create(f->device, ANYDEV_FORMAT_BUNDLE, bundle, size, NULL, &program), BUILD,
-        "damaged");
-    bundle[places[i]] ^= 1;
-  }
+  expect_damage_to_be_refused(f, ANYDEV_FORMAT_BUNDLE, copy_bundle(f), language_kernels_size);
 }
 
 const struct behaviour bundle_behaviours[] = {

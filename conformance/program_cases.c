@@ -140,18 +140,7 @@ static void a_saved_binary_runs_and_still_checks_arguments(struct fixture *f) {
 static void a_damaged_binary_is_refused(struct fixture *f) {
   size_t size;
   char *binary = save_scale(f, &size);
-  anydev_program *program;
-  const size_t places[] = {1, 3, 9, size / 2, size - 1};
-  for (size_t i = 0; i < COUNT_OF(places); i++) {
-    EXPECT_ERROR(
-        anydev_program_create(f->device, ANYDEV_FORMAT_NATIVE, binary, places[i], NULL, &program),
-        BUILD, "truncated");
-    binary[places[i]] ^= 1;
-    EXPECT_ERROR(
-        anydev_program_create(f->device, ANYDEV_FORMAT_NATIVE, binary, size, NULL, &program), BUILD,
-        "damaged");
-    binary[places[i]] ^= 1;
-  }
+  expect_damage_to_be_refused(f, ANYDEV_FORMAT_NATIVE, binary, size);
 }
 
 static void spirv_runs(struct fixture *f) {

@@ -186,6 +186,20 @@ anydev_kernel *build_kernel(const struct fixture *fixture, const char *source,
   return kernel;
 }
 
+void expect_damage_to_be_refused(const struct fixture *fixture, anydev_format format, char *bytes,
+                                 size_t size) {
+  anydev_program *program;
+  const size_t places[] = {1, 3, 9, size / 2, size - 1};
+  for (size_t i = 0; i < COUNT_OF(places); i++) {
+    EXPECT_ERROR(anydev_program_create(fixture->device, format, bytes, places[i], NULL, &program),
+                 BUILD, "truncated");
+    bytes[places[i]] ^= 1;
+    EXPECT_ERROR(anydev_program_create(fixture->device, format, bytes, size, NULL, &program), BUILD,
+                 "damaged");
+    bytes[places[i]] ^= 1;
+  }
+}
+
 // ---- Running
 
 void behaviour_set_partners(const char *selector) {

@@ -79,6 +79,10 @@ int find_partners(const struct fixture *fixture, anydev_device *partners[MAX_PAR
 // Builds OpenCL C that has a kernel named "test".
 anydev_kernel *build_kernel(const struct fixture *fixture, const char *source, const char *options);
 
+// Loads a saved program or a bundle cut short, and with single bits changed, which it puts back.
+void expect_damage_to_be_refused(const struct fixture *fixture, anydev_format format, char *bytes,
+                                 size_t size);
+
 // Runs `run` on several threads at once. It must not use the EXPECT macros, and returns whether all
 // went well.
 void expect_on_threads(int count, bool (*run)(const void *context, int thread),

@@ -13,6 +13,13 @@ if(MPI_C_FOUND)
   list(APPEND examples monte_carlo)
 endif()
 
+# A project of its own, like the backend below.
+anydev_find_compiler(compiler)
+if(compiler)
+  add_subdirectory(bundle)
+  list(APPEND examples polynomial)
+endif()
+
 foreach(example ${examples})
   target_link_libraries(${example} PRIVATE anydev::anydev)
   set_target_properties(${example} PROPERTIES
