@@ -33,20 +33,20 @@ static anydev_status compile(const char *text, const char *path, const char *tar
 // ---- Where it is
 
 static int takes_source(void) {
-  uint32_t formats = anydev_device_get_info(device_named("cpu:0"))->formats;
+  uint32_t formats = anydev_device_get_info(device_named("stub"))->formats;
   ck_assert(formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_BUNDLE));
   return formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C) ? 10 : 11;
 }
 
 TEST(the_formats_follow_the_compiler_though_the_probe_is_cached) {
-  use_config("[plugin cpu]\nprobe = cached\n[anydev]\ncompiler = link\n");
+  use_stub("has_targets = yes\nanonymous = yes\n[anydev]\ncompiler = link\n");
   ck_assert_int_eq(in_new_process(takes_source), 11);
   ck_assert(symlink(COMPILER, scratch_path("link")) == 0);
   ck_assert_int_eq(in_new_process(takes_source), 10);
   ck_assert(unlink(scratch_path("link")) == 0);
   log_text();
   ck_assert_int_eq(takes_source(), 11);
-  ASSERT_CONTAINS(log_text(), "found cpu in the probe cache");
+  ASSERT_CONTAINS(log_text(), "found stub in the probe cache");
 }
 
 static const struct {

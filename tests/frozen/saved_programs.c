@@ -3,6 +3,7 @@
 //
 //   saved_programs run FILE          loads it on the default device, and runs it
 //   saved_programs launch FILE       the same, for a driver that runs no code
+//   saved_programs run FILE bundle   either of those, for a bundle
 //   saved_programs save SOURCE FILE  makes the file, when it is linked to a release's library
 #include <anydev/anydev.h>
 #include <stdbool.h>
@@ -74,8 +75,8 @@ int main(int argc, char **argv) {
   bool runs_code = strcmp(argv[1], "run") == 0;
   device = anydev_default_device();
   REQUIRE(device);
-  anydev_program *program =
-      create_from_file(saves ? ANYDEV_FORMAT_OPENCL_C : ANYDEV_FORMAT_NATIVE, argv[2]);
+  anydev_format format = argc > 3 ? ANYDEV_FORMAT_BUNDLE : ANYDEV_FORMAT_NATIVE;
+  anydev_program *program = create_from_file(saves ? ANYDEV_FORMAT_OPENCL_C : format, argv[2]);
   check(program, runs_code);
   const void *binary;
   size_t size;
