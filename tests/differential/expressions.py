@@ -175,7 +175,7 @@ class Expressions:
             template = dice.choice(("($0 && $1)", "($0 || $1)", "(!$0 != !$1)"))
             parts = [self.condition(depth - 1), self.condition(depth - 1)]
         else:  # as uniform as its part, though no compiler can tell
-            template, parts = "(member < small + 200 && $0)", [self.condition(0)]
+            template, parts = "(item < small + 200 && $0)", [self.condition(0)]
         return Code(template, parts, ["1", "0", *(parts if kind in ("logic", "hidden") else ())])
 
     def comparison_of_ids(self) -> str:

@@ -33,18 +33,17 @@ class Range:
             text = f"({text} * {size}({dim}) + {function}({dim}))"
         return text
 
-    def integers(self) -> tuple[Bounded, ...]:
-        """What the work-item functions return. Those of dimension 0 are listed more often."""
-        found = []
-        for dim in [0, *range(min(self.dims + 1, 3))]:
-            whole, group, groups = self.whole[dim], self.group[dim], self.groups[dim]
-            ids = [Bounded(f"get_global_id({dim})", 0, whole - 1)]
-            ids += [Bounded(f"get_local_id({dim})", 0, group - 1)]
-            found += ids * (2 if dim == 0 else 1)
-            found.append(Bounded(f"get_group_id({dim})", 0, groups - 1, True))
-        found.append(Bounded("get_local_size(0)", self.group[0], self.group[0], True))
+    def integers(self, sees_groups: bool) -> tuple[Bounded, ...]:
+        """What the work-item functions return. Those that vary along x are listed more often."""
+        found = [Bounded("item", 0, self.items - 1)]
         found.append(Bounded("get_global_size(0)", self.whole[0], self.whole[0], True))
-        found += [Bounded("item", 0, self.items - 1), Bounded("member", 0, self.group_items - 1)]
+        dims = [0, 0, 0, *range(1, min(self.dims + 1, 3))]
+        found += [Bounded(f"get_global_id({dim})", 0, self.whole[dim] - 1) for dim in dims]
+        if sees_groups:
+            found += [Bounded(f"get_local_id({dim})", 0, self.group[dim] - 1) for dim in dims]
+            found += [Bounded(f"get_group_id({d})", 0, self.groups[d] - 1, True) for d in dims[2:]]
+            found.append(Bounded("get_local_size(0)", self.group[0], self.group[0], True))
+            found.append(Bounded("member", 0, self.group_items - 1))
         return tuple(found)
 
 
@@ -98,13 +97,52 @@ def wrapped(dice: Dice, inner: Bounded) -> Bounded:
     return Bounded(text, t.least + shift, t.greatest + shift, inner.is_uniform)
 
 
+def bent(dice: Dice, inner: Bounded, uniforms: list[Bounded]) -> Bounded:
+    """Affine in stretches, whose ends a vector of work-items may straddle."""
+    t = dice.choice((INT, INT, UINT, LONG, ULONG))
+    whole = typed(f"({t}){inner.text}", t, inner.least, inner.greatest, inner.is_uniform)
+    x, least, greatest = whole.text, whole.least, whole.greatest
+    number = dice.choice((1, 3, 7, 8, 15, 16, 31, 32, 63, dice.randint(1, 70)))
+    other = Bounded(str(number), number, number)
+    if dice.chance(0.4):
+        other = dice.choice([each for each in uniforms if each.least > 0])
+    y, limit, count = f"({t}){other.text}", other.greatest, dice.randint(1, 6)
+    ones = (1 << max(abs(least), abs(greatest), limit).bit_length()) - 1
+    any_bits = -ones - 1 if least < 0 else 0, ones
+    either = min(least, 0), max(greatest, limit)
+    text, (least, greatest) = dice.choice(
+        (
+            (f"{x} >> {count}", (least >> count, greatest >> count)),
+            (f"{x} >> ({y} & 7)", either),
+            (f"{x} / {y}", either),
+            (f"{x} % {y}", (-limit if least < 0 else 0, limit - 1)),
+            (f"{x} & {y}", (0, limit)),
+            (f"{x} & ~{y}", any_bits),
+            (f"{x} | {y}", any_bits),
+            (f"{x} ^ {y}", any_bits),
+            (f"~{x}", (-greatest - 1, -least - 1)),
+            (f"min({x}, {y})", (min(least, 0), limit)),
+            (f"max({x}, {y})", (0, max(greatest, limit))),
+            (
+                f"{x} {dice.choice(('<', '>', '==', '!='))} {y} ? {x} : ({t}){count - 1}",
+                (either[0], max(greatest, count)),
+            ),
+        )
+    )
+    return typed(f"({text})", t, least, greatest, inner.is_uniform)
+
+
 def affine(dice: Dice, integers: tuple[Bounded, ...], is_uniform: bool) -> Bounded:
     usable = [each for each in integers if each.is_uniform or not is_uniform]
-    if dice.chance(0.25):
-        return dice.choice(usable)
     small = [each for each in usable if each.least > -SMALL and each.greatest < SMALL]
-    result = sum_of_multiples(dice, small)
-    return wrapped(dice, result) if dice.has("wrapping") and dice.chance(0.4) else result
+    result = dice.choice(usable)
+    if dice.chance(0.7):
+        result = sum_of_multiples(dice, small)
+        if dice.has("wrapping") and dice.chance(0.4):
+            result = wrapped(dice, result)
+    while dice.has("bending") and dice.chance(0.35):
+        result = bent(dice, result, [each for each in small if each.is_uniform])
+    return result
 
 
 def confined(dice: Dice, index: Bounded, length: int) -> str:

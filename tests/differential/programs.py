@@ -60,7 +60,8 @@ class Builder:
             dice.records.append(random_record(dice, dice.new_name(f"{self.name}_t")))
             self.top.append(optional(dice.records[-1].definition()))
         argument = Bounded("small", self.small, self.small, True)
-        self.scope = Scope(integers=(*self.range.integers(), argument, argument))
+        self.sees_groups = dice.has("groups") or dice.has("barriers")
+        self.scope = Scope(integers=(*self.range.integers(self.sees_groups), argument, argument))
         if dice.has("arrays") and dice.chance(0.4):
             self.add_table()
         self.statements = Statements(dice, self.range, self.name, self.scope)
@@ -167,7 +168,9 @@ class Builder:
         body = self.body(size)
 
         whole, group = (" ".join(map(str, sizes)) for sizes in (shape.whole, shape.group))
-        launch = f"// launch {self.name} dims {shape.dims} global {whole} local {group} "
+        is_chosen = not self.sees_groups and dice.chance(0.5)
+        launch = f"// launch {self.name} dims {shape.dims} global {whole} "
+        launch += f"local {'0 0 0' if is_chosen else group} "
         launch += f"words {self.output_words} small {self.small} edge {2**32 - dice.randint(1, 20)}"
         required = f"__attribute__((reqd_work_group_size({group.replace(' ', ', ')})))"
         parameters = ["global uint *out", *SURROUNDINGS.values()]
@@ -178,7 +181,7 @@ class Builder:
             lines(self.prologue),
             body,
         )
-        attribute = optional(required if dice.chance(0.15) else "")
+        attribute = optional(required if not is_chosen and dice.chance(0.15) else "")
         parts = [launch, *self.top, *self.statements.definitions, attribute, kernel]
         return Program(self.name, lines(parts))
 

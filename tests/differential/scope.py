@@ -13,7 +13,7 @@ T = TypeVar("T")
 FEATURES = (
     *("built-ins", "choices", "conversions", "vectors", "reals"),
     *("arrays", "records", "pointers", "helpers", "switch", "goto", "irreducible"),
-    *("barriers", "atomics", "wrapping"),
+    *("barriers", "groups", "atomics", "wrapping", "bending"),
 )
 
 

@@ -109,7 +109,7 @@ class Statements:
         has_targets = any(self.can_point_to(each) for each in scope.variables)
         return dice.weighted(
             (5, self.variable),
-            (1, self.named_index),
+            (2, self.named_index),
             (2 * has_targets * dice.has("pointers"), self.pointer),
         )(scope)
 
@@ -119,7 +119,7 @@ class Statements:
         if dice.records and dice.chance(0.3):
             element = dice.choice(dice.records)
         if dice.has("arrays") and dice.chance(0.35):
-            return Array(element, dice.choice((2, 3, 4, 5, 8, 13)))
+            return Array(element, dice.choice((2, 2, 3, 4, 4, 5, 8, 8, 13, 70)))
         return element
 
     def variable(self, scope: Scope) -> tuple[Code, Scope]:
@@ -258,34 +258,44 @@ class Statements:
             return Code(str(dice.randint(1, MAX_TRIPS)), simpler=["1", "2"])
         return Code(f"(int)($0 % {MAX_TRIPS + 1})", [values.value(UINT, 1)], ["1", "2"])
 
-    def loop(self, scope: Scope, size: int) -> Code:
-        """The counter outlives the loop, so that it shows when each work-item left."""
+    def loop_form(self, scope: Scope, i: str, n: str) -> tuple[str, str, int]:
+        """Its first and last lines, with a hole $2 for a condition, and a bound for `i`."""
         dice = self.dice
-        i, n = dice.new_name("i"), dice.new_name("n")
-        t = dice.choice((INT, INT, UINT, LONG, UCHAR))
-        step = dice.randint(2, 40)
+        if not scope.is_convergent and dice.chance(0.25):
+            start = dice.choice([e for e in scope.integers if e.least >= 0 and e.greatest < 150])
+            step = dice.randint(2, 20)
+            head = f"for ({i} = {start.text}; {i} < {n} * {step}; {i} += {step}) {{"
+            return head, "}", max(start.greatest, (MAX_TRIPS + 1) * step)
         head, tail = dice.weighted(
             (3, (f"for (; {i} < {n}; {i}++) {{", "}")),
             (1, (f"for ({i} = {n}; {i} > 0; {i}--) {{", "}")),
             (1, (f"while ({i}++ < {n} && $2) {{", "}")),
             (1, ("do {", f"}} while (++{i} < {n});")),
             (1, (f"for (;;) {{\nif (++{i} > {n}) break;", "}")),
-            (
-                not scope.is_convergent,
-                (f"for ({i} = member % 50; {i} < {n} * {step}; {i} += {step}) {{", "}"),
-            ),
         )
-        greatest = MAX_TRIPS * step if "member" in head else MAX_TRIPS + 1
-        counted = scope.with_integer(
-            Bounded(i, 0, greatest + 50 * ("member" in head), scope.is_convergent)
-        )
-        inner = counted.with_integer(counted.integers[-1]).with_jumps("break;", "continue;")
+        return head, tail, MAX_TRIPS + 1
+
+    def loop(self, scope: Scope, size: int) -> Code:
+        """The counter outlives the loop, so that it shows when each work-item left."""
+        dice = self.dice
+        i, n, cursor = dice.new_name("i"), dice.new_name("n"), dice.new_name("c")
+        head, tail, greatest = self.loop_form(scope, i, n)
+        counter = Bounded(i, 0, greatest, scope.is_convergent)
+        inner = scope.with_integer(counter).with_integer(counter).with_jumps("break;", "continue;")
         body = self.block(replace(inner, loop_depth=scope.loop_depth + 1), size)
-        after = optional("h = h * 31 + $0;", dice.choice((i, f"in[{i}]", f"in[{i} + item]")))
-        template = f"{{\n{t} {i} = 0;\nconst int {n} = $0;\n{head}\n$1\n{tail}\n$3\n}}"
-        return fill(
-            template, self.trip_count(scope), body, self.controls(scope).condition(0), after
-        )
+        before: Text = ""
+        after = dice.choice((i, f"in[{i}]", f"in[{i} + item]"))
+        if dice.has("pointers") and dice.chance(0.4):
+            start = Expressions(dice, scope).index(1024, -1)
+            before = optional(f"global const uint *{cursor} = in + $0;", start)
+            step = dice.choice(("1", "8", "small % 9", "item % 3"))
+            body = lines([optional(f"h ^= *{cursor};\n{cursor} += {step};"), body])
+            after = f"*{cursor}"
+        t = dice.choice((INT, INT, UINT, LONG, UCHAR))
+        template = f"{{\n{t} {i} = 0;\nconst int {n} = $0;\n$3\n{head}\n$1\n{tail}\n$4\n}}"
+        count, condition = self.trip_count(scope), self.controls(scope).condition(0)
+        observation = optional(f"h = h * 31 + {after};")
+        return fill(template, count, body, condition, before, observation)
 
     def switch(self, scope: Scope, size: int) -> Code:
         dice = self.dice
