@@ -31,7 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--runner", metavar="COMMAND", help="for the device, such as qemu and a run_launches")
     add("--first", type=int, default=0, metavar="SEED")
     add("--count", type=int, default=100, help="of programs, one for each seed")
-    add("--size", type=int, default=12, help="about how many statements each has")
+    add("--size", type=int, default=8, help="about how many statements each has")
     add("--without", nargs="+", default=[], choices=FEATURES, metavar="FEATURE", help="%(choices)s")
     add("--batch", type=int, default=50, help="how many programs share a build")
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)))

@@ -47,7 +47,7 @@ class Comparison:
         answers = {
             reference.name: reference.run(programs)
             for reference, period in self.references
-            if number % period == 0
+            if number % period == period - 1
         }
         tally = Tally()
         for i, (seed, got) in enumerate(zip(seeds, results, strict=True)):

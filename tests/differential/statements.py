@@ -34,7 +34,7 @@ def as_array(place: Place) -> Array:
 
 @dataclass
 class Statements:
-    """Each statement costs at least 1 of the `size` that it is given, and shares out the rest."""
+    """A statement takes 1 of the `size` that it is given, and shares the rest among its parts."""
 
     dice: Dice
     range: Range
@@ -62,13 +62,10 @@ class Statements:
         outer_count = len(scope.variables)
         parts: list[Text] = []
         while size > 0:
-            if dice.chance(0.3):
+            if dice.chance(0.25):
                 declaration, scope = self.declaration(scope)
                 parts.append(declaration)
-                size -= 1
-                continue
-            share = dice.randint(1, size)
-            share = 1 if dice.chance(0.35) else share
+            share = dice.weighted((1, 1), (2, dice.randint(1, size)), (1, size))
             parts.append(optional("$0", self.statement(scope, share)))
             size -= share
         if then:
@@ -85,7 +82,7 @@ class Statements:
             return dice.weighted(
                 (6, self.assignment),
                 (2 * bool(scope.sinks), self.store),
-                (3 * bool(scope.jumps), self.conditional_jump),
+                (min(len(scope.jumps), 4), self.conditional_jump),
                 (2 * bool(scope.pointers), self.redirection),
                 (dice.has("records"), self.record_copy),
                 (2 * scope.is_convergent, self.lone_barrier),
@@ -243,11 +240,12 @@ class Statements:
         if not scope.is_convergent and dice.chance(0.1):
             operator = dice.choice(("&&", "||"))
             condition = Code(f"$0 {operator} (h += 5) % 3", [condition], [condition])
-        first_size = dice.randint(1, size)
+        has_else = dice.chance(0.5)
+        first_size = dice.randint(1, size) if has_else else size
         first = self.arm(scope, first_size)
-        if first_size == size:
+        if not has_else:
             return Code("if ($0) {\n$1\n}", [condition, first], [fill("{\n$0\n}", first)])
-        second = self.arm(scope, size - first_size)
+        second = self.arm(scope, max(size - first_size, 1))
         simpler = [fill("{\n$0\n}", each) for each in (first, second)]
         return Code("if ($0) {\n$1\n} else {\n$2\n}", [condition, first, second], simpler)
 
@@ -283,6 +281,8 @@ class Statements:
         counter = Bounded(i, 0, greatest, scope.is_convergent)
         inner = scope.with_integer(counter).with_integer(counter).with_jumps("break;", "continue;")
         body = self.block(replace(inner, loop_depth=scope.loop_depth + 1), size)
+        if dice.chance(0.3):
+            body = lines(dice.sample([body, optional("$0", self.conditional_jump(inner))], 2))
         before: Text = ""
         after = dice.choice((i, f"in[{i}]", f"in[{i} + item]"))
         if dice.has("pointers") and dice.chance(0.4):
