@@ -3,7 +3,7 @@
 import json
 import re
 
-from support import COMMAND, SOURCE, ProgramTest
+from support import BUILD, COMMAND, SOURCE, ProgramTest
 
 
 class Listing(ProgramTest):
@@ -139,7 +139,7 @@ class Cache(ProgramTest):
         }
         self.assertEqual(self.show("--clear"), empty)
         self.assertFalse(self.cache.exists())
-        self.execute(COMMAND, "demo")
+        self.execute(BUILD / "examples" / "first")
         (entry,) = (self.cache / "kernels").iterdir()
         self.assertEqual(self.show(), empty | {"entries": 1, "bytes": entry.stat().st_size})
         summary = self.execute(COMMAND, "cache").stdout

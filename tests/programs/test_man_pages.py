@@ -31,7 +31,7 @@ class ManPages(ProgramTest):
         return self.execute(COMMAND, *command, "--help").stdout
 
     def options(self, *command):
-        return set(re.findall(r"(?:^  |, )-(-\w+)", self.help(*command), re.MULTILINE))
+        return set(re.findall(r"(?:^  |, )-(-\w+|[a-z]\b)", self.help(*command), re.MULTILINE))
 
     def commands(self):
         return set(re.findall(r"^  ([a-z]+) ", self.help(), re.MULTILINE))
@@ -49,7 +49,7 @@ class ManPages(ProgramTest):
 
     def test_the_synopsis_gives_each_command_its_options(self):
         forms = re.findall(
-            r"^\.Cm (\w+)\n((?:\.Op .*\n)*)", section(COMMAND_PAGE, "SYNOPSIS"), re.M
+            r"^\.Cm (\w+)\n((?:\.(?:Op|Ar|Fl) .*\n)*)", section(COMMAND_PAGE, "SYNOPSIS"), re.M
         )
         self.assertEqual(
             {name: set(re.findall(r"Fl (\S+)", form)) for name, form in forms},
