@@ -76,13 +76,21 @@ class Access {
     if (!is_dense(access, lanes.flow)) return scattered();
     int64_t step = *step_of(access, lanes.flow);
     bool is_masked = mask && step == 1 && has_masked_form();
-    Value *is_fast = builder.getTrue();
-    if (is_masked || !Promises(lanes.flow).ensure_shape(address)) {
-      is_fast = lanes.holds(address);
-      if (!isa<Constant>(is_fast)) is_fast = builder.CreateFreeze(is_fast);
+    bool is_sure = !is_masked && Promises(lanes.flow).ensure_shape(address);
+    Value *holds = is_sure ? builder.getTrue() : lanes.holds(address);
+    if (holds != builder.getTrue() && lanes.may_give_up) {
+      lanes.give_up_unless(std::exchange(holds, builder.getTrue()));
     }
-    if (mask && !is_masked) is_fast = builder.CreateAnd(builder.CreateAndReduce(mask), is_fast);
-    return choose(is_fast, [&] { return is_masked ? masked() : dense(step); });
+    auto singly = [&] { return lanes.repeat_in_loop(access, mask); };
+    if (is_masked)
+      return choose(
+          holds, [&] { return masked(); }, singly);
+    if (!mask)
+      return choose(
+          holds, [&] { return dense(step); }, singly);
+    return choose(
+        builder.CreateAnd(builder.CreateAndReduce(mask), holds), [&] { return dense(step); },
+        [&] { return scattered(); });
   }
 
  private:
@@ -100,10 +108,13 @@ class Access {
                   : machine.isLegalMaskedLoad(type, Align(1), 0);
   }
 
+  // Some processors take ten times as long over a masked store.
   Value *masked() {
     Value *start = lanes.first(address);
-    return stored ? builder.CreateMaskedStore(lanes.all(stored), start, Align(1), mask)
-                  : builder.CreateMaskedLoad(type, start, Align(1), mask);
+    if (!stored) return builder.CreateMaskedLoad(type, start, Align(1), mask);
+    return choose(
+        builder.CreateAndReduce(mask), [&] { return dense(1); },
+        [&] { return builder.CreateMaskedStore(lanes.all(stored), start, Align(1), mask); });
   }
 
   Value *dense(int64_t step) {
@@ -138,29 +149,31 @@ class Access {
 
   Value *scattered() {
     bool is_spaced = !mask && lanes.flow.shape(address).kind == Shape::CERTAIN;
-    if (is_spaced) return lanes.repeat_for_all(access);
+    if (is_spaced) return lanes.repeat_for_all(access, mask);
     if (stored && machine.isLegalMaskedScatter(type, Align(1))) {
       return builder.CreateMaskedScatter(lanes.all(stored), lanes.all(address), Align(1), mask);
     }
     if (!stored && machine.isLegalMaskedGather(type, Align(1))) {
       return builder.CreateMaskedGather(type, lanes.all(address), Align(1), mask);
     }
-    return mask ? lanes.repeat_in_loop(access, mask) : lanes.repeat_for_all(access);
+    return lanes.repeat_for_all(access, mask);
   }
 
-  Value *choose(Value *is_fast, function_ref<Value *()> write_fast) {
+  Value *choose(Value *is_fast, function_ref<Value *()> write_fast,
+                function_ref<Value *()> write_slow) {
     if (is_fast == builder.getTrue()) return write_fast();
     LLVMContext &context = builder.getContext();
     Function *function = builder.GetInsertBlock()->getParent();
     BasicBlock *fast = BasicBlock::Create(context, "dense", function);
     BasicBlock *slow = BasicBlock::Create(context, "", function);
     BasicBlock *after = BasicBlock::Create(context, "", function);
-    builder.CreateCondBr(is_fast, fast, slow, MDBuilder(context).createLikelyBranchWeights());
+    builder.CreateCondBr(builder.CreateFreeze(is_fast), fast, slow,
+                         MDBuilder(context).createLikelyBranchWeights());
     builder.SetInsertPoint(fast);
     Value *usual = write_fast();
-    builder.CreateBr(after);
+    fast = builder.CreateBr(after)->getParent();
     builder.SetInsertPoint(slow);
-    Value *unusual = lanes.repeat_in_loop(access, mask);
+    Value *unusual = write_slow();
     slow = builder.CreateBr(after)->getParent();
     builder.SetInsertPoint(after);
     if (stored) return nullptr;

@@ -83,12 +83,12 @@ bool fits_a_lane(const Value *value, const Convergence &flow) {
 
 // Work-items that run in step could wait for each other for ever, and would print in turns.
 bool must_run_alone(const Instruction &instruction, const Convergence &flow) {
-  if (instruction.isVolatile() || is_call_to(instruction, "printf")) return true;
+  if (is_call_to(instruction, "printf")) return true;
   if (const auto *store = dyn_cast<StoreInst>(&instruction)) {
     if (!VectorType::isValidElementType(store->getValueOperand()->getType())) return true;
   }
-  bool is_in_loop = flow.loops.getLoopFor(instruction.getParent());
-  if (is_in_loop && instruction.isAtomic() && !instruction.use_empty()) return true;
+  bool may_wait = instruction.isVolatile() || (instruction.isAtomic() && !instruction.use_empty());
+  if (may_wait && flow.loops.getLoopFor(instruction.getParent())) return true;
   return !fits_a_lane(&instruction, flow) ||
          !all_of(instruction.operands(),
                  [&](const Value *each) { return fits_a_lane(each, flow); });

@@ -25,6 +25,10 @@ const char simplify_bodies[] =
 
 const char simplify_region[] = "sroa,early-cse,simplifycfg,loop-mssa(licm),adce";
 
+// For a region that runs one work-item at a time, LLVM may find vectors within it.
+const char tune_lone_region[] =
+    "loop-vectorize,slp-vectorizer,vector-combine," COMBINE ",simplifycfg";
+
 const char finish_entries[] =
     "function(sroa,adce),always-inline,globaldce,function(sroa,early-cse," COMBINE
     ",simplifycfg,loop-mssa(licm),adce)";
@@ -54,8 +58,10 @@ Entry compile_kernel(const Build &build, const Body &body) {
   Regions regions = split_at_barriers(build, body, layout);
   for (Region &region : regions.list) {
     if (layout.has_barriers) run_passes(build, *region.function, simplify_region);
-    if (layout.private_bytes > MAX_PRIVATE_BYTES_IN_A_LANE) continue;
-    vectorise(build, region, choose_width(build, *body.kernel, *region.function, has_groups));
+    if (layout.private_bytes <= MAX_PRIVATE_BYTES_IN_A_LANE) {
+      vectorise(build, region, choose_width(build, *body.kernel, *region.function, has_groups));
+    }
+    if (!region.vector) run_passes(build, *region.function, tune_lone_region);
   }
   return create_entry(body, layout, regions, has_groups);
 }

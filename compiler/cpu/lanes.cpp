@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
 
 using namespace llvm;
 
@@ -83,14 +84,31 @@ Instruction *Lanes::run_once(Instruction &instruction) {
   return copy(instruction, [&](Value *operand) { return first(operand); });
 }
 
-Value *Lanes::repeat_for_all(Instruction &instruction) {
-  Type *type = instruction.getType();
-  Value *results = type->isVoidTy() ? nullptr : PoisonValue::get(vector_of(type));
+Value *Lanes::repeat_for_all(Instruction &access, Value *mask) {
+  Type *type = getLoadStoreType(&access);
+  Value *address = getLoadStorePointerOperand(&access);
+  BasicBlock &start = builder.GetInsertBlock()->getParent()->getEntryBlock();
+  Value *spare = builder.CreateAddrSpaceCast(IRBuilder<>(&start, start.begin()).CreateAlloca(type),
+                                             address->getType());
+  Value *active = mask ? builder.CreateBitCast(mask, builder.getIntNTy(flow.width)) : nullptr;
+  Value *results = PoisonValue::get(vector_of(type));
   for (unsigned i = 0; i < flow.width; i++) {
     Copies known;
     Value *lane = builder.getInt64(i);
-    Value *one = copy(instruction, [&](Value *operand) { return in_lane(operand, lane, known); });
-    if (results) results = builder.CreateInsertElement(results, one, lane);
+    Value *place = in_lane(address, lane, known);
+    if (active) {
+      place = builder.CreateSelect(builder.CreateIsNotNull(builder.CreateAnd(active, 1U << i)),
+                                   place, spare);
+      if (auto *choice = dyn_cast<SelectInst>(place)) {
+        choice->setMetadata(LLVMContext::MD_unpredictable, MDNode::get(builder.getContext(), {}));
+      }
+    }
+    if (isa<StoreInst>(access)) {
+      builder.CreateAlignedStore(in_lane(access.getOperand(0), lane, known), place, Align(1));
+    } else {
+      results = builder.CreateInsertElement(results,
+                                            builder.CreateAlignedLoad(type, place, Align(1)), lane);
+    }
   }
   return results;
 }
@@ -128,6 +146,17 @@ Value *Lanes::repeat_in_loop(Instruction &instruction, Value *mask) {
 }
 
 // ---- Checking likely shapes
+
+void Lanes::give_up_unless(Value *condition) {
+  LLVMContext &context = builder.getContext();
+  Function *function = builder.GetInsertBlock()->getParent();
+  BasicBlock *agreed = BasicBlock::Create(context, "", function);
+  BasicBlock *parted = BasicBlock::Create(context, "", function);
+  builder.CreateCondBr(builder.CreateFreeze(condition), agreed, parted,
+                       MDBuilder(context).createLikelyBranchWeights());
+  ReturnInst::Create(context, builder.getFalse(), parted);
+  builder.SetInsertPoint(agreed);
+}
 
 Value *Lanes::does_not_wrap(Instruction &instruction) {
   Value *result = builder.getTrue();

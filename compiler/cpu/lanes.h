@@ -21,6 +21,7 @@ class Lanes {
   const Convergence &flow;
   llvm::IRBuilder<> &builder;
   llvm::DenseMap<const llvm::Value *, Parts> parts;
+  bool may_give_up = false; // nothing has been written yet, and starting again costs little
 
   llvm::VectorType *vector_of(llvm::Type *type) const;
   llvm::Value *first(llvm::Value *value) const;
@@ -33,9 +34,14 @@ class Lanes {
   // For an instruction that is neither a phi, a branch, a load nor a store.
   void compute(llvm::Instruction &instruction, llvm::Value *mask);
 
-  // Each runs an instruction for one lane after another, and returns the results, if any.
+  // Each runs an instruction for one lane after another, and returns the results, if any. The
+  // second has no branch, and is for a load or store, which an inactive lane makes in a spare
+  // variable.
   llvm::Value *repeat_in_loop(llvm::Instruction &instruction, llvm::Value *mask);
-  llvm::Value *repeat_for_all(llvm::Instruction &instruction);
+  llvm::Value *repeat_for_all(llvm::Instruction &access, llvm::Value *mask);
+
+  // Has the function return false unless the condition holds.
+  void give_up_unless(llvm::Value *condition);
 
   // Runs it once, on the first lane's operands.
   llvm::Instruction *run_once(llvm::Instruction &instruction);

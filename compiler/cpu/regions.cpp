@@ -1,47 +1,15 @@
 #include "compiler/cpu/regions.h"
 
-#include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-#include <llvm/Transforms/Utils/Local.h>
 
-#include "compiler/calls.h"
+#include "compiler/cpu/barriers.h"
 #include "compiler/cpu/convergence.h"
 #include "compiler/cpu/survivors.h"
 
 using namespace llvm;
 
 namespace {
-
-bool has_barrier(const BasicBlock *block) {
-  return any_of(*block, [](const Instruction &each) { return is_call_to(each, BARRIER); });
-}
-
-// Each barrier then ends its block, and the only way on from there is a block of its own.
-void isolate_barriers(Function &function) {
-  for (CallInst *barrier : calls_to(*function.getParent(), BARRIER)) {
-    if (barrier->getFunction() == &function) {
-      barrier->getParent()->splitBasicBlock(barrier->getNextNode(), "resume");
-    }
-  }
-}
-
-// A valid kernel may part ways where sub-groups meet, and many a kernel returns early. Work-items
-// then also wait for each other as they go round a loop that has a barrier. That keeps them in the
-// same round, and so in agreement about whatever the analysis calls uniform.
-bool keep_rounds_together(Function &function) {
-  Convergence flow(function, Convergence::WHOLE_GROUP);
-  if (all_of(flow.order,
-             [&](BasicBlock *each) { return flow.is_full(each) || !has_barrier(each); })) {
-    return false;
-  }
-  for (Loop *loop : flow.loops.getLoopsInPreorder()) {
-    if (none_of(loop->blocks(), has_barrier)) continue;
-    IRBuilder<>(loop->getLoopLatch()->getTerminator())
-        .CreateCall(function.getParent()->getFunction(BARRIER));
-  }
-  return true;
-}
 
 class Splitter {
  public:
@@ -153,9 +121,7 @@ class Splitter {
 Regions split_at_barriers(const Build &build, const Body &body, Layout &layout) {
   Function &function = *body.function;
   if (!layout.has_barriers) return {{{&function, {1}}}, 0, std::nullopt};
-  normalise_flow(build, function);
-  bool may_part = keep_rounds_together(function);
-  isolate_barriers(function);
+  bool may_part = settle_barriers(build, function);
   Regions regions = Splitter(function, layout, may_part).split();
   function.eraseFromParent();
   return regions;

@@ -63,8 +63,9 @@ class Recomputer {
 
   bool find_steps(Instruction &value, SetVector<Instruction *> &steps, unsigned depth) const {
     if (is_given(&value) || steps.contains(&value)) return true;
-    bool is_cheap = isa<BinaryOperator, CastInst, GetElementPtrInst, ICmpInst, SelectInst>(value);
-    if (!is_cheap || !value.getType()->isIntOrPtrTy() || depth == MAX_STEPS) return false;
+    bool is_cheap = isa<BinaryOperator, CastInst, GetElementPtrInst, ICmpInst, SelectInst,
+                        ExtractElementInst, InsertElementInst, ShuffleVectorInst>(value);
+    if (!is_cheap || value.getType()->isFPOrFPVectorTy() || depth == MAX_STEPS) return false;
     if (value.isIntDivRem() && !isa<Constant>(value.getOperand(1))) return false;
     for (Value *operand : value.operands()) {
       auto *step = dyn_cast<Instruction>(operand);

@@ -2,7 +2,6 @@
 
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "compiler/cpu/accesses.h"
@@ -11,6 +10,8 @@
 using namespace llvm;
 
 namespace {
+
+enum { SHORT_REGION = 100 }; // instructions
 
 // Lays the blocks out as convergence.h describes. The lanes that wait for a block, and the values
 // that they bring to its phis, are in variables, which later passes turn into phis again.
@@ -33,6 +34,8 @@ class Linearisation {
       declare(*block);
     }
     builder.CreateBr(heads[flow.order[0]]);
+    lanes.may_give_up =
+        flow.loops.empty() && flow.order[0]->getParent()->getInstructionCount() <= SHORT_REGION;
     for (BasicBlock *block : flow.order) {
       builder.SetInsertPoint(heads[block]);
       Value *mask = enter(*block);
@@ -105,6 +108,7 @@ class Linearisation {
     } else if (!isa<PHINode>(instruction)) {
       lanes.compute(instruction, mask);
     }
+    if (instruction.mayWriteToMemory()) lanes.may_give_up = false;
   }
 
   void send(BasicBlock &from, BasicBlock &to, Value *mask) {
@@ -142,15 +146,6 @@ class Linearisation {
     builder.CreateBr(heads[flow.next(&from, {jump.getSuccessor(0), jump.getSuccessor(1)})]);
   }
 
-  void give_up_unless(Value *condition) {
-    BasicBlock *agreed = new_block();
-    BasicBlock *parted = new_block();
-    builder.CreateCondBr(builder.CreateFreeze(condition), agreed, parted,
-                         MDBuilder(function.getContext()).createLikelyBranchWeights());
-    ReturnInst::Create(function.getContext(), builder.getFalse(), parted);
-    builder.SetInsertPoint(agreed);
-  }
-
   void leave(BasicBlock &block, Value *mask) {
     auto *jump = dyn_cast<BranchInst>(block.getTerminator());
     if (!jump) {
@@ -161,7 +156,7 @@ class Linearisation {
       send_apart(*jump, mask);
     } else {
       Value *condition = jump->getCondition();
-      if (flow.branch(&block) == Convergence::GUARD) give_up_unless(lanes.holds(condition));
+      if (flow.branch(&block) == Convergence::GUARD) lanes.give_up_unless(lanes.holds(condition));
       BasicBlock *taken = send_together(block, jump->getSuccessor(0), mask);
       BasicBlock *not_taken = send_together(block, jump->getSuccessor(1), mask);
       builder.CreateCondBr(lanes.first(condition), taken, not_taken);
