@@ -2,7 +2,7 @@ add_executable(first first.c)
 add_executable(blur blur.c pgm.c)
 set(examples first blur)
 
-if(ANYDEV_BUILD_TESTS)
+if(ANYDEV_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)
   find_package(MPI REQUIRED COMPONENTS C)
 else()
   find_package(MPI QUIET COMPONENTS C)

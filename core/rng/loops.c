@@ -2,11 +2,10 @@
 // values. Most of the loops are left to the compiler's vectoriser. FILL names this copy.
 #include "core/rng/loops.h"
 
-#include <immintrin.h>
 #include <string.h>
 
 #ifdef __x86_64__
-
+#include <immintrin.h>
 #endif
 
 enum { BATCH = 1024, LINE = 64, POWERS = 256 };
