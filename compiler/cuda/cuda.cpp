@@ -44,6 +44,30 @@ void call_vprintf(CallInst &call) {
   call.eraseFromParent();
 }
 
+// ---- Initial values
+
+bool has_triples(Type *type) {
+  if (auto *vector = dyn_cast<FixedVectorType>(type)) return vector->getNumElements() == 3;
+  return any_of(type->subtypes(), has_triples);
+}
+
+// LLVM writes a vector of three without its padding, which moves whatever follows it.
+Constant *with_triples_padded(Constant *value) {
+  Type *type = value->getType();
+  if (!has_triples(type) || (type->isAggregateType() && !value->getAggregateElement(0U)))
+    return value;
+  SmallVector<Constant *> parts;
+  while (Constant *part = value->getAggregateElement(unsigned(parts.size()))) {
+    parts.push_back(with_triples_padded(part));
+  }
+  if (auto *record = dyn_cast<StructType>(type))
+    return ConstantStruct::getAnon(parts, record->isPacked());
+  if (type->isArrayTy())
+    return ConstantArray::get(ArrayType::get(parts[0]->getType(), parts.size()), parts);
+  parts.push_back(Constant::getNullValue(type->getScalarType()));
+  return ConstantVector::get(parts);
+}
+
 // ---- The oldest card that suits a program
 
 bool computes_in_half(const Instruction &instruction) {
@@ -116,6 +140,10 @@ void generate_for_cuda(const Build &given, buffer *code) {
     }
   }
   run_passes(build, "default<O3>");
+  for (GlobalVariable &variable : module.globals()) {
+    if (!variable.hasInitializer() || isa<UndefValue>(variable.getInitializer())) continue;
+    variable.replaceInitializer(with_triples_padded(variable.getInitializer()));
+  }
   write_code(build.program, avoid_ptxas_faults(emit_code(build, CodeGenFileType::AssemblyFile)),
              code);
 }

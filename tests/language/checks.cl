@@ -53,6 +53,15 @@ TEST(literals_and_components) {
   CHECK(b.lo == 3 && b.xy.x == 2 && b.inner.even == 4 && sizeof(tight) == 5 && sizeof(roomy) == 16);
 }
 
+typedef struct { char tag; short3 v; char last; } padded;
+constant uchar3 triples[][2] = {{(uchar3)(1, 2, 3), (uchar3)(0)}, {(uchar3)(4), (uchar3)(7, 8, 9)}};
+constant padded records[] = {{1, (short3)(2, 3, 4), 5}, {6, (short3)(7), 8}};
+
+TEST(constant_vectors_of_three_keep_their_padding) {
+  SAME(triples[one][one], (uchar3)(7, 8, 9));
+  CHECK(records[one - 1].last == 5 && records[one].v.z == 7 && records[one].last == 8);
+}
+
 TEST(operators) {
   int4 a = (int4)(-7, 0, 5, 9) * one;
   float4 f = convert_float4(a);
