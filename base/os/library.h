@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 // The folder of the library or program that this code is part of, or NULL.
 const char *os_own_folder(void);
@@ -16,6 +17,10 @@ int os_library_check(const char *path, const char **defect);
 void *os_library_open(const char *name, const char **reason);
 
 void *os_library_open_closable(const char *name, const char **reason);
+
+// Loads one from memory, likewise. That takes /proc, and a system that lets such files run.
+void *os_library_open_bytes(const void *data, size_t size, const char **reason);
+
 void os_library_close(void *library);
 
 // Whether it failed because it does not exist, and not, say, for want of a library that it needs.

@@ -97,7 +97,7 @@ static anydev_status open_library(anydev_plugin_program *program, const char *pa
   return fail(ANYDEV_ERROR_BUILD, "cannot load the code: %s", reason);
 }
 
-static anydev_status load_library(anydev_plugin_program *program, struct slice library) {
+static anydev_status load_through_file(anydev_plugin_program *program, struct slice library) {
   // The loader tells libraries apart by path, and a folder's name can come up again.
   static atomic_ulong modules_loaded;
   char name[40];
@@ -109,6 +109,19 @@ static anydev_status load_library(anydev_plugin_program *program, struct slice l
   if (status == ANYDEV_OK) status = open_library(program, workspace_path(&workspace, name, path));
   temp_folder_remove(&workspace);
   return status;
+}
+
+// A temporary folder takes many times as long, so it serves only where memory will not do.
+static anydev_status load_library(anydev_plugin_program *program, struct slice library) {
+  const char *reason;
+  gate_enter(&loader);
+  program->library = os_library_open_bytes(library.start, library.length, &reason);
+  gate_leave(&loader);
+  if (program->library) return ANYDEV_OK;
+  if (errno == ENOMEM) return fail_no_memory();
+  core->log_message(ANYDEV_LOG_INFO, "loading code through a file, and not from memory: %s",
+                    reason);
+  return load_through_file(program, library);
 }
 
 static anydev_status load_module(anydev_plugin_program *program, const struct reporter *reporter) {

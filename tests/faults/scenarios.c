@@ -202,10 +202,14 @@ void use_bundles(struct props *props) {
   anydev_compile_options options = {sizeof options, "main.cl", "-DTERM=1", "x86-64,arm64"};
   STEP(anydev_compile(source, 0, &options, &props->bundle));
   EXPECT(props->bundle->include_count == 1);
-  STEP(anydev_program_create(device, ANYDEV_FORMAT_BUNDLE, props->bundle->data, props->bundle->size,
-                             NULL, &props->programs[0]));
+  for (int i = 0; i < 2; i++) {
+    STEP(anydev_program_create(device, ANYDEV_FORMAT_BUNDLE, props->bundle->data,
+                               props->bundle->size, NULL, &props->programs[i]));
+  }
   STEP(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, BYTES, &props->memory[0]));
   TAKE(fill(props->queues[0], props->memory[0], 1));
-  TAKE(launch(props->queues[0], props->programs[0], props->memory[0]));
-  TAKE(check(props->queues[0], props->memory[0], 4));
+  for (int i = 0; i < 2; i++) {
+    TAKE(launch(props->queues[0], props->programs[i], props->memory[0]));
+  }
+  TAKE(check(props->queues[0], props->memory[0], 13));
 }

@@ -57,3 +57,17 @@ function(anydev_add_frozen_release release)
 endfunction()
 
 anydev_add_frozen_release(0.1)
+
+# Format 1, from 0.1/saved/source.cl. It uses the configs above, and so has no compiler.
+function(anydev_add_frozen_bundle_test backend mode)
+  anydev_add_test(frozen.bundle.${backend} ${ARGN}
+    ENVIRONMENT "ANYDEV_CONFIG=${CMAKE_CURRENT_BINARY_DIR}/saved-${backend}.conf"
+    COMMAND saved_programs ${mode} "${CMAKE_CURRENT_SOURCE_DIR}/format-1.bundle" bundle)
+endfunction()
+
+anydev_add_frozen_bundle_test(cuda launch)
+anydev_add_frozen_bundle_test(opencl run LABELS driver
+                              ENVIRONMENT "OCL_ICD_VENDORS=${icd_folder}/oclgrind")
+if(TEST frozen.0.1.saved.cpu)
+  anydev_add_frozen_bundle_test(cpu run)
+endif()

@@ -1,9 +1,14 @@
 // A process that ends in the middle of a build, or of opening a driver.
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -92,30 +97,59 @@ LOOP_TEST(a_build_leaves_neither_files_nor_a_compiler_however_the_process_ends, 
   ck_assert(happens_soon(compiler_has_ended));
 }
 
-TEST(exit_leaves_no_files_while_another_thread_loads_cached_programs) {
+// As a sandbox may.
+static void refuse_files_in_memory(void) {
+  struct sock_filter steps[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_memfd_create, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  ck_assert(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+  ck_assert(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+                  &(struct sock_fprog){COUNT_OF(steps), steps}) == 0);
+}
+
+static bool folder_was_used(void) {
+  struct stat folder;
+  return stat(temporary_folder, &folder) == 0 && folder.st_mtime != 1;
+}
+
+TEST(code_needs_a_temporary_folder_only_where_it_cannot_load_from_memory) {
   use_temporary_folder();
+  ck_assert(utimensat(AT_FDCWD, temporary_folder, (struct timespec[2]){{1, 0}, {1, 0}}, 0) == 0);
+  ASSERT_OK(build());
+  ck_assert(!folder_was_used());
+  refuse_files_in_memory();
+  ASSERT_OK(build());
+  ck_assert(folder_was_used() && folder_is_removed());
+}
+
+LOOP_TEST(no_file_is_left_by_a_process_that_ends_while_it_loads_code_through_files, 2) {
+  use_temporary_folder();
+  ASSERT_OK(build()); // fills the cache, since the compiler needs files in memory too
+  refuse_files_in_memory();
   for (unsigned round = 0; round < 20; round++) {
     pid_t child = fork_child();
     if (child == 0) {
       ASSERT_OK(build());
       start_building();
       usleep(2000 + 137 * round);
-      exit(EXIT_SUCCESS);
+      (_i == BY_EXIT ? exit : _exit)(EXIT_SUCCESS);
     }
     assert_succeeds(child);
   }
-  ck_assert(folder_is_removed());
+  ck_assert(_i == BY_EXIT ? folder_is_removed() : happens_soon(folder_is_removed));
 }
 
 TEST(a_child_that_exits_leaves_its_parents_build_alone) {
   use_endless_source();
-  use_temporary_folder();
   start_building();
   ck_assert(happens_soon(compiler_has_started));
   pid_t child = fork_child();
   if (child == 0) exit(EXIT_SUCCESS);
   assert_succeeds(child);
-  ck_assert(!folder_is_removed() && !compiler_has_ended());
+  ck_assert(!compiler_has_ended());
 }
 
 static const char *opening;
