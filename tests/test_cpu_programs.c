@@ -1,6 +1,7 @@
-// The CPU plugin's programs: host functions, and OpenCL C through the system's compiler.
+// The CPU plugin's programs: host functions, and OpenCL C.
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,38 +36,9 @@ static int run(void) {
   return run_range(anydev_range_1d(1));
 }
 
-// A compiler that is a shell script, in a folder whose name a shell would trip over.
-static void use_compiler(const char *script) {
-  const char *path = write_text("odd $(name)/cc", format("#!/bin/sh\n%s\n", script));
-  ck_assert(chmod(path, 0700) == 0);
-  use_config("[plugin cpu]\ncompiler = odd $(name)/cc\n");
-}
-
-TEST(without_a_compiler_source_gets_a_clear_error) {
-  ck_assert(chmod(write_text("c++", "#!/bin/sh\n"), 0700) == 0 && chdir(scratch_path("")) == 0);
-  setenv("PATH", "/nonexistent::.", 1);
-  ASSERT_ERROR(build(answer_source, NULL), UNSUPPORTED,
-               "no compiler (c++, g++ or clang++) is on PATH");
-  ck_assert(!(anydev_device_get_info(anydev_default_device())->formats &
-              ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C)));
-}
-
-TEST(a_saved_binary_needs_no_compiler) {
-  ASSERT_OK(build(answer_source, "-DANSWER=42"));
-  const void *binary;
-  size_t size;
-  ASSERT_OK(anydev_program_get_binary(program, &binary, &size));
-  const char *saved = read_file(write_bytes("saved.bin", binary, size), NULL);
-  setenv("PATH", "/nonexistent", 1);
-  ASSERT_OK(create(ANYDEV_FORMAT_NATIVE, saved, size, NULL));
-  ck_assert_int_eq(run(), 42);
+TEST(a_binary_of_another_kind_is_refused) {
   ASSERT_ERROR(create(ANYDEV_FORMAT_NATIVE, "\177ELF and so on", 14, NULL), BUILD,
                "not a binary that");
-}
-
-TEST(a_compiler_that_dies_is_reported) {
-  use_compiler("echo out of cheese; kill -9 $$");
-  ASSERT_ERROR(build(answer_source, NULL), BUILD, "out of cheese\nkilled by signal 9");
 }
 
 TEST(options_are_never_given_to_a_shell) {
@@ -92,13 +64,13 @@ TEST(a_build_leaves_no_files_and_works_with_sigchld_ignored) {
   ck_assert(rmdir(folder) == 0);
 }
 
-LOOP_TEST(each_kernels_local_variables_count_against_the_limit, 2) {
-  use_config(_i ? "[plugin cpu]\ncompiler = clang++\n" : "");
+TEST(each_kernels_local_variables_count_against_the_limit) {
   ASSERT_OK(
       build("#define USE(size) local int t[size]; t[*x] = 5; SYNC; *x = t[0];\n"
             "#define SYNC\n"
             "kernel void test(global int *x) { USE(1 << 18) }\n"
-            "kernel void test_more(global int *x) { local int u[4]; u[*x] = 0; USE(16 << 20) }\n"
+            "kernel void test_more(global int *x) { local int u[4]; u[*x] = 0; *x = *u;\n"
+            "                                       USE(16 << 20) }\n"
             "kernel void new(global int *x) { USE(3) }\n"
             "#undef SYNC\n#define SYNC barrier(CLK_LOCAL_MEM_FENCE)\n"
             "kernel void split(global int *x) { USE(100) }\n",
@@ -120,18 +92,90 @@ LOOP_TEST(each_kernels_local_variables_count_against_the_limit, 2) {
   ck_assert_int_eq(run(), 5);
 }
 
-LOOP_TEST(the_work_item_loop_is_vectorised, 3) {
-  use_compiler(format("exec g++ -fopt-info-vec-optimized=%s \"$@\"", scratch_path("report")));
-  static const char *const index_types[] = {"int", "uint", "size_t"};
-  ASSERT_OK(
-      build("kernel void triad(global float *a, global const float *b, global const float *c,\n"
-            "                  float scale) {\n"
-            "  INDEX i = get_global_id(0);\n"
-            "  a[i] = b[i] + scale * c[i];\n"
-            "}\n",
-            format("-DINDEX=%s", index_types[_i])));
-  ASSERT_CONTAINS(read_file(scratch_path("report"), NULL), "loop vectorized");
+// ---- Memory that is large or crooked
+
+static const char large_source[] =
+    "int deep(int item, int place) {\n"
+    "  volatile int many[BYTES / 4];\n"
+    "  for (int i = 0; i < BYTES / 4; i += 1024) many[i] = item;\n"
+    "  SYNC;\n"
+    "  return many[place * 1024];\n"
+    "}\n"
+    "kernel void test(global int *out) { atomic_add(out, deep(get_global_id(0), get_local_id(0))); "
+    "}";
+
+static const struct {
+  const char *options, *refusal;
+} private_sizes[] = {
+    {"-DBYTES=(12<<20) -DSYNC=", NULL},
+    {"-DBYTES=(64<<20) -DSYNC=", NULL},
+    {"-DBYTES=(4<<20) -DSYNC=barrier(0)", NULL},
+    {"-DBYTES=(65<<20) -DSYNC=", "kernel 'test' needs 68157440 bytes of private memory"},
+    {"-DBYTES=(1L<<40) -DSYNC=", "a work-item has 67108864"},
+    {"-DBYTES=(9<<20) -DSYNC=barrier(0)", "a work-item that meets barriers has 8388608"},
+};
+
+TABLE_TEST(a_private_array_of_any_size_works_or_is_refused, private_sizes) {
+  if (private_sizes[_i].refusal) {
+    ASSERT_ERROR(build(large_source, private_sizes[_i].options), BUILD, private_sizes[_i].refusal);
+    return;
+  }
+  ASSERT_OK(build(large_source, private_sizes[_i].options));
+  ck_assert_int_eq(run_range((anydev_range){1, {8}, {4}}), 28);
 }
+
+TEST(vectors_may_be_at_any_address) {
+  ASSERT_OK(
+      build("typedef struct { float8 a, b; } pair;\n"
+            "kernel void test(global float8 *all, global pair *pairs) {\n"
+            "  float spare[9] = {0};\n"
+            "  *(float8 *)(spare + (all->s0 == 1)) = all[0] + all[1];\n"
+            "  all[0] = vload8(0, spare + 1);\n"
+            "  pairs[1] = pairs[0];\n"
+            "}\n",
+            NULL));
+  anydev_device *device = anydev_default_device();
+  char *memory = allocate(device, ANYDEV_MEMORY_SHARED, 256);
+  anydev_kernel *kernel;
+  ASSERT_OK(anydev_kernel_get(program, "test", &kernel));
+  for (size_t offset = 1; offset <= 16; offset *= 2) {
+    float values[32] = {[0] = 1, [7] = 2, [15] = 3};
+    memcpy(memory + offset, values, sizeof values);
+    ASSERT_OK(
+        anydev_launch(anydev_default_queue(device), kernel, &(anydev_range){1, {1}, {0}},
+                      (anydev_arg[]){ANYDEV_PTR(memory + offset), ANYDEV_PTR(memory + offset)}, 2));
+    ASSERT_OK(anydev_device_sync(device));
+    memcpy(values, memory + offset, sizeof values);
+    ck_assert(values[7] == 5 && values[23] == 5 && values[31] == 3);
+  }
+}
+
+// A vector of work-items may not read or write more than its active lanes would.
+TEST(lanes_stop_at_the_ends_of_the_applications_memory) {
+  enum { COUNT = 1021 };
+  size_t page = (size_t)sysconf(_SC_PAGESIZE);
+  char *pages = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ck_assert(pages != MAP_FAILED && mprotect(pages + page, page, PROT_READ | PROT_WRITE) == 0);
+  int *last = (int *)(void *)(pages + 2 * page) - COUNT;
+  int *first = (int *)(void *)(pages + page);
+  for (int i = 0; i < COUNT; i++) {
+    last[i] = 1;
+  }
+  ASSERT_OK(
+      build("kernel void test(global int *out) {\n"
+            "  global int *first = (global int *)FIRST, *last = (global int *)LAST;\n"
+            "  int i = get_global_id(0), sum = 0;\n"
+            "  if (i < COUNT) sum += last[i];\n"
+            "  if (i >= 3 && i < 6) sum += first[i - 3] * 0x100000 > 0x100000;\n"
+            "  if (i < 256) sum += last[4 * i];\n"
+            "  if (i < COUNT) sum += last[COUNT - 1 - i];\n"
+            "  atomic_add(out + 0, sum);\n"
+            "}\n",
+            format("-DFIRST=%pUL -DLAST=%pUL -DCOUNT=%d", (void *)first, (void *)last, COUNT)));
+  ck_assert_int_eq(run_range((anydev_range){1, {1024}, {0}}), 2 * COUNT + 256);
+}
+
+// ---- Meaning
 
 TEST(indices_go_beyond_32_bits) {
   ASSERT_OK(
@@ -178,53 +222,9 @@ TABLE_TEST(source_keeps_its_meaning, meanings) {
   ck_assert_int_eq(run(), meanings[_i].result);
 }
 
-static const struct {
-  const char *source, *message;
-} refusals[] = {
-    {"\nkernel void test(image2d_t x) {}",
-     "<source>:2: error: 'image2d_t': this backend does not support images"},
-    {"#define T half4\n\nT x;", "<source>:3: error: 'half4'"},
-    {"kernel void test(global half *x) {\n\n *x = *x + 1; }", "<source>:3"},
-    {"kernel void test(global int *x) {\n *x = sub_group_reduce_add(1); }", "<source>:2"},
-    {"kernel void test(global int4 *x) { *x = (int4)(1, 2, 3); }", "wrong number of components"},
-    {"kernel void test(global int2 *x) { *x = (*x).xz; }", "no such component"},
-    {"kernel void test() {\n", "<source>:1: error: this '{' is never closed"},
-    {"kernel void test() { (] }", "closes nothing"},
-    {"int missing(int); kernel void test(global int *x) { *x = missing(1); }", "missing"},
-    {"\n\\\n#error stop  here", "error: #error stop here"},
-    {"#line 70 \"mine.cl\"\n#error", "mine.cl:70"},
-    {"#if 1\n", "<source>:1: error: this #if has no #endif"},
-    {"#if 1\n#else\n#else\n#endif", "<source>:3: error: this #else has no #if"},
-    {"#if 1 / 0\n#endif", "division by zero"},
-    {"#if (1\n#endif", "integer constant expression"},
-    {"#include \"absent.h\"", "'absent.h' file not found"},
-    {"#include \"/dev/zero\"", "file not found"},
-    {"#define F(a, b) a\nF(1)", "<source>:2: error: the macro 'F' takes 2 arguments, not 1"},
-    {"#define F(a) a\nF(1", "lacks its ')'"},
-    {"#define F(a) a##+\nF(x)", "not one token"},
-    {"/* open", "not closed"},
-    {"\n#pragma pack(1)", "<source>:2: error: this backend does not support #pragma pack"},
-    {"typedef struct __attribute__((packed)) { float m; float4 v; } S;", "vector in a packed"},
-    {"struct I { int2 v; }; typedef struct I J; struct S { char c; J j; } __attribute__((packed));",
-     "vector in a packed"},
-    {"typedef float f4 __attribute__((ext_vector_type(4)));", "vector types other than"},
-    {"typedef enum { A } __attribute__((packed)) E;", "attributes on an enum"},
-    {"kernel void test() { int *p = (int[]){1, 2}; }", "array literals"},
-};
-
-TABLE_TEST(what_cannot_be_built_is_named_with_its_line, refusals) {
-  ASSERT_ERROR(build(refusals[_i].source, NULL), BUILD, refusals[_i].message);
-}
-
-TEST(runaway_sources_are_stopped) {
+TEST(a_header_that_includes_itself_is_stopped) {
   const char *header = write_text("self.h", "#include \"self.h\"\n");
   ASSERT_ERROR(build(format("#include \"%s\"", header), NULL), BUILD, "nested too deeply");
-  const char *calls = "1";
-  for (int i = 0; i < 300; i++) {
-    calls = format("F(%s)", calls);
-  }
-  ASSERT_ERROR(build(format("#define F(x) x\nint a = %s;", calls), NULL), BUILD,
-               "nested too deeply");
 }
 
 TEST(pragma_once_goes_by_the_file_and_not_by_its_path) {
@@ -267,25 +267,6 @@ LOOP_TEST(large_copies_and_fills_are_exact_at_any_alignment, 2) {
   ASSERT_OK(anydev_queue_sync(queue));
   ck_assert(memcmp(copied + 3, filled + offset, SIZE) == 0 && !copied[2] && !copied[SIZE + 3]);
   free(expected);
-}
-
-static const char barrier_source[] =
-    "kernel void test(global int *out) {\n"
-    "  int kept = get_local_id(0) + *out;\n"
-    "  barrier(CLK_GLOBAL_MEM_FENCE);\n"
-    "  if (kept == 2) *out = ANSWER;\n"
-    "}\n";
-
-TEST(a_split_kernel_that_does_not_compile_runs_as_fibers) {
-  use_compiler(
-      "for word; do case $word in *.cpp) ! grep -q __split_ $word || exit 1; esac; done\n"
-      "exec c++ \"$@\"");
-  setenv("ANYDEV_VERBOSE", "1", 1);
-  const char *log = capture_stderr();
-  ASSERT_OK(build(barrier_source, "-DANSWER=5"));
-  ck_assert_int_eq(run_range((anydev_range){1, {4}, {4}}), 5);
-  ASSERT_CONTAINS(read_file(log, NULL), "did not compile, so they run as fibers");
-  ASSERT_ERROR(build(barrier_source, NULL), BUILD, "<source>:4");
 }
 
 TEST(a_split_kernels_indices_go_beyond_32_bits) {

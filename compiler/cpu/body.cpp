@@ -2,7 +2,6 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/back_end.h"
 #include "compiler/calls.h"
@@ -70,10 +69,14 @@ void forget_alignment(Function &function) {
     if (!parameter.hasByValAttr()) parameter.removeAttr(Attribute::Alignment);
   }
   for (Instruction &instruction : instructions(function)) {
-    if (instruction.isAtomic()) continue;
-    if (isa<LoadInst, StoreInst>(instruction)) setLoadStoreAlignment(&instruction, Align(1));
-    if (auto *write = dyn_cast<MemIntrinsic>(&instruction)) write->setDestAlignment(Align(1));
-    if (auto *copy = dyn_cast<MemTransferInst>(&instruction)) copy->setSourceAlignment(Align(1));
+    if (auto *call = dyn_cast<CallInst>(&instruction)) {
+      for (unsigned i = 0; i < call->arg_size(); i++) {
+        if (!call->isByValArgument(i)) call->removeParamAttr(i, Attribute::Alignment);
+      }
+    }
+    if (isa<LoadInst, StoreInst>(instruction) && !instruction.isAtomic()) {
+      setLoadStoreAlignment(&instruction, Align(1));
+    }
   }
 }
 

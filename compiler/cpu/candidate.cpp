@@ -9,7 +9,6 @@
 #include <cmath>
 
 #include "compiler/back_end.h"
-#include "compiler/calls.h"
 #include "compiler/cpu/accesses.h"
 #include "compiler/cpu/body.h"
 
@@ -83,7 +82,8 @@ bool fits_a_lane(const Value *value, const Convergence &flow) {
 
 // Work-items that run in step could wait for each other for ever, and would print in turns.
 bool must_run_alone(const Instruction &instruction, const Convergence &flow) {
-  if (is_call_to(instruction, "printf")) return true;
+  bool is_call = isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction);
+  if (is_call && instruction.mayWriteToMemory()) return true;
   if (const auto *store = dyn_cast<StoreInst>(&instruction)) {
     if (!VectorType::isValidElementType(store->getValueOperand()->getType())) return true;
   }

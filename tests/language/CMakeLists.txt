@@ -34,3 +34,6 @@ target_compile_definitions(test_barriers PRIVATE
                            BARRIERS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/barriers.cl")
 anydev_add_test(barriers COMMAND test_barriers LABELS driver
                 ENVIRONMENT "OCL_ICD_VENDORS=${icd_folder}/oclgrind")
+
+anydev_add_test(vectorising COMMAND Python3::Interpreter -B -m unittest test_vectorising LABELS driver
+                ENVIRONMENT "COMPILER=${compiler}" "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}")

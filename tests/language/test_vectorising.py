@@ -1,0 +1,89 @@
+"""What the compiler makes of kernels for the CPU. Results are checked elsewhere; this is form."""
+
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+HEAD = "kernel void k(global float *out, global const float *in, int n) {"
+WIDE_LOAD = re.compile(r"load <(8|16) x (float|half)>")
+CALL = re.compile(r"call .*@(?!llvm\.)")
+
+
+def final_code(body: str, target: str = "x86-64-v3") -> str:
+    """The IR that goes to the code generator."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "k.cl").write_text(f"{HEAD}\n{body}\n}}\n")
+        command = [os.environ["COMPILER"], "--code", "k.cl", "k.bin", target, ""]
+        subprocess.run(command, cwd=folder, env={"ANYDEV_COMPILER_DUMP": name}, check=True)
+        return max(folder.glob("*.ll"), key=lambda path: int(path.name.split("-")[0])).read_text()
+
+
+class Vectorising(unittest.TestCase):
+    def assert_dense(self, body: str) -> str:
+        code = final_code(body)
+        self.assertRegex(code, WIDE_LOAD)
+        self.assertNotIn("masked.gather", code)
+        return code
+
+    def test_an_index_of_any_type_gives_whole_vectors(self) -> None:
+        for index in ("int", "uint", "size_t"):
+            with self.subTest(index):
+                code = self.assert_dense(
+                    f"{index} i = get_global_id(0); if (i < n) out[i] = in[i];"
+                )
+                self.assertNotIn("masked.", code)
+
+    def test_every_target_has_vectors(self) -> None:
+        for target in ("x86-64", "x86-64-v2", "x86-64-v4", "arm64"):
+            with self.subTest(target):
+                code = final_code("out[get_global_id(0)] = in[get_global_id(0)];", target)
+                self.assertRegex(code, WIDE_LOAD)
+
+    def test_maths_functions_are_inline_arithmetic(self) -> None:
+        for call in ("exp(x)", "log(x)", "pow(x, 1 - x)", "tanh(x)", "erf(x)", "atan2(x, 2)"):
+            with self.subTest(call):
+                code = self.assert_dense(
+                    f"int i = get_global_id(0); float x = in[i]; out[i] = {call};"
+                )
+                self.assertNotRegex(code, CALL)
+
+    def test_a_rare_slow_path_leaves_the_rest_in_vectors(self) -> None:
+        code = self.assert_dense("int i = get_global_id(0); out[i] = sin(in[i]);")
+        self.assertRegex(code, r"<8 x float> @llvm\.(fma|fmuladd)")
+
+    def test_halves_are_converted_a_vector_at_a_time(self) -> None:
+        code = self.assert_dense(
+            "int i = get_global_id(0); out[i] = vload_half(i, (global half *)in);"
+        )
+        self.assertIn("fpext <8 x half>", code)
+
+    def test_indices_stay_dense_across_barriers_and_loops(self) -> None:
+        self.assert_dense("""
+            local float tile[256];
+            int id = get_local_id(0), at = get_global_id(0);
+            for (int round = 0; round < n; round++, at += n) {
+              tile[id] = in[at];
+              barrier(CLK_LOCAL_MEM_FENCE);
+              out[at] = tile[255 - id] + tile[0];
+              barrier(CLK_LOCAL_MEM_FENCE);
+            }""")
+
+    def test_a_small_private_array_is_interleaved(self) -> None:
+        self.assert_dense("""
+            float sums[32] = {0};
+            int i = get_global_id(0);
+            for (int j = 0; j < n; j++) sums[j * j % 32] += in[i + j];
+            out[i] = sums[n % 32];""")
+
+    def test_a_lock_is_taken_by_one_work_item_at_a_time(self) -> None:
+        code = final_code("""
+            global int *lock = (global int *)out;
+            float x = exp(in[get_global_id(0)]);
+            while (atomic_cmpxchg(lock, 0, 1)) continue;
+            out[1] += x;
+            atomic_xchg(lock, 0);""")
+        self.assertNotRegex(code, WIDE_LOAD)
