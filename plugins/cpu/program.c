@@ -111,7 +111,7 @@ static anydev_status load_through_file(anydev_plugin_program *program, struct sl
   return status;
 }
 
-// A temporary folder takes many times as long, so it serves only where memory will not do.
+// A temporary folder is slower, and may not be had, so it serves only where memory will not do.
 static anydev_status load_library(anydev_plugin_program *program, struct slice library) {
   const char *reason;
   gate_enter(&loader);

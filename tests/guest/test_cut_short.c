@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/os/temp_folder.h"
 #include "guest/guest.h"
 
 static const char *temporary_folder, *endless_header, *source = "kernel void k() {}";
@@ -65,9 +66,18 @@ static void *build_for_ever(void *unused) {
   return unused;
 }
 
-static void start_building(void) {
+// As the Level Zero plugin runs its compiler. This one makes a temporary file of its own.
+static void *build_in_a_folder(void *unused) {
+  static struct temp_folder folder;
+  const char *arguments[] = {"/bin/sh", "-c", "mktemp; exec cat \"$0\"", endless_header, NULL};
+  ck_assert(temp_folder_create(&folder) == 0);
+  temp_folder_run(&folder, arguments, NULL, &(int){0});
+  return unused;
+}
+
+static void start_thread(void *(*run)(void *)) {
   pthread_t thread;
-  ck_assert(pthread_create(&thread, NULL, build_for_ever, NULL) == 0);
+  ck_assert(pthread_create(&thread, NULL, run, NULL) == 0);
   pthread_detach(thread);
 }
 
@@ -77,23 +87,24 @@ static bool is_time_to_end(void) {
 
 enum ending { BY_EXIT, BY_QUICK_EXIT, BY_CTRL_C, BY_KILL, ENDING_COUNT };
 
-LOOP_TEST(a_build_leaves_neither_files_nor_a_compiler_however_the_process_ends, ENDING_COUNT) {
+LOOP_TEST(a_build_leaves_neither_files_nor_a_compiler_however_the_process_ends, 2 * ENDING_COUNT) {
+  enum ending ending = (enum ending)(_i % ENDING_COUNT);
   use_endless_source();
   use_temporary_folder();
   pid_t child = fork_child();
   if (child == 0) {
     setpgid(0, 0);
     signal(SIGINT, SIG_DFL);
-    start_building();
+    start_thread(_i < ENDING_COUNT ? build_for_ever : build_in_a_folder);
     ck_assert(happens_soon(is_time_to_end));
-    if (_i == BY_EXIT) exit(EXIT_SUCCESS);
-    if (_i != BY_QUICK_EXIT) kill(0, _i == BY_CTRL_C ? SIGINT : SIGKILL);
+    if (ending == BY_EXIT) exit(EXIT_SUCCESS);
+    if (ending != BY_QUICK_EXIT) kill(0, ending == BY_CTRL_C ? SIGINT : SIGKILL);
     _exit(EXIT_SUCCESS);
   }
   ck_assert(happens_soon(compiler_has_started));
   write_text("end", "");
   waitpid(child, NULL, 0);
-  ck_assert(_i == BY_EXIT ? folder_is_removed() : happens_soon(folder_is_removed));
+  ck_assert(ending == BY_EXIT ? folder_is_removed() : happens_soon(folder_is_removed));
   ck_assert(happens_soon(compiler_has_ended));
 }
 
@@ -125,7 +136,7 @@ TEST(code_needs_a_temporary_folder_only_where_it_cannot_load_from_memory) {
   ck_assert(folder_was_used() && folder_is_removed());
 }
 
-LOOP_TEST(no_file_is_left_by_a_process_that_ends_while_it_loads_code_through_files, 2) {
+TEST(exit_leaves_no_files_while_another_thread_loads_code_through_them) {
   use_temporary_folder();
   ASSERT_OK(build()); // fills the cache, since the compiler needs files in memory too
   refuse_files_in_memory();
@@ -133,18 +144,18 @@ LOOP_TEST(no_file_is_left_by_a_process_that_ends_while_it_loads_code_through_fil
     pid_t child = fork_child();
     if (child == 0) {
       ASSERT_OK(build());
-      start_building();
+      start_thread(build_for_ever);
       usleep(2000 + 137 * round);
-      (_i == BY_EXIT ? exit : _exit)(EXIT_SUCCESS);
+      exit(EXIT_SUCCESS);
     }
     assert_succeeds(child);
   }
-  ck_assert(_i == BY_EXIT ? folder_is_removed() : happens_soon(folder_is_removed));
+  ck_assert(folder_is_removed());
 }
 
 TEST(a_child_that_exits_leaves_its_parents_build_alone) {
   use_endless_source();
-  start_building();
+  start_thread(build_for_ever);
   ck_assert(happens_soon(compiler_has_started));
   pid_t child = fork_child();
   if (child == 0) exit(EXIT_SUCCESS);

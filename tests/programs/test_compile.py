@@ -142,5 +142,5 @@ class Function(ProgramTest):
         self.check_that_it_follows_a_header()
 
     def test_without_the_compiler_it_says_how_to_get_one(self) -> None:
-        next(self.prefix.rglob("anydev-compiler")).unlink()
+        next(self.prefix.rglob("anydev/anydev-compiler")).unlink()
         self.assertIn("ANYDEV_HOST_COMPILER", self.generate(status=1))

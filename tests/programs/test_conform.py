@@ -80,7 +80,9 @@ class BrokenPlugins(ConformTest):
     def test_with_no_defect_it_passes_and_what_it_prints_stays_out_of_the_report(self):
         device = self.conform_broken("open_chatters", status=0)
         skipped = [name for name, result in results(device).items() if result != "pass"]
-        self.assertEqual(skipped, ["opencl_c", "binaries", "spirv", "native_handles"])
+        self.assertEqual(
+            skipped, ["opencl_c", "language", "binaries", "bundles", "spirv", "native_handles"]
+        )
         self.assertIn("does not take SPIR-V", cases(device)["spirv_runs"]["reason"])
         self.assertEqual(sum(device["counts"].values()), len(cases(device)))
         for case, _ in DEFECTS.values():
