@@ -144,6 +144,7 @@ void generate_for_cuda(const Build &given, buffer *code) {
     if (!variable.hasInitializer() || isa<UndefValue>(variable.getInitializer())) continue;
     variable.replaceInitializer(with_triples_padded(variable.getInitializer()));
   }
-  write_code(build.program, avoid_ptxas_faults(emit_code(build, CodeGenFileType::AssemblyFile)),
-             code);
+  give_loops_one_entry(build);
+  write_code(build.program,
+             replace_risky_instructions(emit_code(build, CodeGenFileType::AssemblyFile)), code);
 }

@@ -1,7 +1,13 @@
 #include "compiler/cuda/ptxas_faults.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/Support/FormatVariadic.h>
+
+#include "compiler/back_end.h"
 
 using namespace llvm;
 
@@ -34,23 +40,35 @@ std::string fix_narrow_store(StringRef line) {
   return ("\t{ " + copies + start.ltrim() + "], " + list + "; }").str();
 }
 
-// In "mov.b32 {%rs1, %rs2}, %r3;" it may shift the upper half twice, if %r3 was just made of two.
+// After "mov.b64 {%r1, %r2}, %rd3;" it may take a half for the whole, and so fold the arithmetic
+// that made %rd3 into that on %r2. It makes the same code of a shift, with no such mistake.
 std::string fix_unpacking(StringRef line) {
-  auto [before, rest] = line.split("mov.b32");
-  rest = rest.ltrim();
-  if (!rest.consume_front("{")) return line.str();
-  auto [halves, source] = rest.split("}, ");
+  auto [before, rest] = line.split("mov.b");
+  unsigned bits;
+  if (rest.consumeInteger(10, bits) || !rest.ltrim().starts_with("{")) return line.str();
+  auto [halves, source] = rest.ltrim().drop_front().split("}, ");
   auto [low, high] = halves.split(", ");
   auto [whole, after] = source.split(';');
   return formatv(
-      "{0}{{ .reg .u32 upper; shr.u32 upper, {1}, 16; cvt.u16.u32 {2}, {1}; "
-      "cvt.u16.u32 {3}, upper; }{4}",
-      before, whole, low, high, after);
+      "{0}{{ .reg .u{1} upper; shr.u{1} upper, {3}, {2}; cvt.u{2}.u{1} {4}, {3}; "
+      "cvt.u{2}.u{1} {5}, upper; }{6}",
+      before, bits, bits / 2, whole, low, high, after);
 }
 
 } // namespace
 
-std::string avoid_ptxas_faults(StringRef ptx) {
+// Where lanes enter a loop at different places, it may keep their counters in one register.
+void give_loops_one_entry(const Build &build) {
+  for (Function &function : *build.program.module) {
+    if (function.isDeclaration()) continue;
+    ReversePostOrderTraversal<Function *> order(&function);
+    if (containsIrreducibleCFG<BasicBlock *>(order, LoopInfo(DominatorTree(function)))) {
+      run_passes(build, function, "lower-switch,fix-irreducible");
+    }
+  }
+}
+
+std::string replace_risky_instructions(StringRef ptx) {
   std::string result;
   for (StringRef line : split(ptx.rtrim(), '\n')) {
     result += line.starts_with("\tst.") ? fix_narrow_store(line) : fix_unpacking(line);

@@ -1,9 +1,10 @@
-// Valid PTX that NVIDIA's assembler gets wrong, as seen with CUDA 13.0. LLVM chooses these
-// instructions after its last pass that we can add to, so they are changed in its text.
+// Avoiding valid PTX that NVIDIA's assembler gets wrong, as seen with CUDA 13.0.
 #pragma once
 
-#include <llvm/ADT/StringRef.h>
+#include "compiler/target.h"
 
-#include <string>
+// Comes after the optimiser, which makes such loops too.
+void give_loops_one_entry(const Build &build);
 
-std::string avoid_ptxas_faults(llvm::StringRef ptx);
+// LLVM chooses these instructions after the last pass that we can add, so this changes its text.
+std::string replace_risky_instructions(llvm::StringRef ptx);

@@ -107,7 +107,7 @@ TEST(conversions) {
   SAME(halves.xy, (ushort2)(0x7bff, 0xbc01));
 }
 
-// NVIDIA's assembler would convert these, unless the compiler steps in.
+// NVIDIA's assembler gets these three wrong, unless the compiler steps in.
 TEST(a_narrow_store_takes_the_low_bits_of_a_real) {
   global uchar *bytes = (global uchar *)zeros + 16 * get_local_id(0);
   float real = 100.001f * one;
@@ -119,6 +119,29 @@ TEST(a_narrow_store_takes_the_low_bits_of_a_real) {
 #endif
   SYNC;
   CHECK(bytes[0] == 0x83 && ((global ushort *)bytes)[2] == 0x0083);
+}
+
+TEST(the_upper_half_of_a_product_is_multiplied_again) {
+  global ulong *keys = (global ulong *)zeros + 2 * get_local_id(0);
+  keys[0] = keys[1] = 0x500000007UL * one;
+  uint sum = 0;
+  for (int i = 0; i < 2 * one; i++) {
+    SYNC;
+    sum += (uint)(keys[i] * 0x100000001b3UL >> 32) * 3;
+  }
+  CHECK(sum == 6 * (7 * 0x100 + 5 * 0x1b3));
+}
+
+TEST(work_items_enter_a_loop_at_different_places) {
+  global volatile int *own = (global int *)zeros + get_local_id(0);
+  int turns = 0, steps = 0;
+  if (get_local_id(0) % 3 == one) goto middle;
+top:
+  *own += 1;
+middle:
+  for (int i = 0; i < get_local_id(0); i++) steps = steps * 3 + one;
+  if (++turns < 2) goto top;
+  CHECK(*own == (get_local_id(0) % 3 == 1 ? 1 : 2) && (get_local_id(0) != 2 || steps == 40));
 }
 
 TEST(integer_functions) {
