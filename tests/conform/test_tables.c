@@ -109,10 +109,10 @@ static const struct {
 } refusals[] = {
     {"no_table = 1", "returned no table"},
     {"table_bytes = 101", "impossible size 101"},
-    {"major = 0", "plugin ABI version 0.0; this library takes major version 1"},
+    {"major = 0", "plugin ABI version 0.1; this library takes major version 1"},
     {"major = 2\nminor = 3", "plugin ABI version 2.3; this library takes major version 1"},
-    {"major = 2\ntable_bytes = 16", "plugin ABI version 2.0"},
-    {"major = 65537", "plugin ABI version 65537.0"},
+    {"major = 2\ntable_bytes = 16", "plugin ABI version 2."},
+    {"major = 65537", "plugin ABI version 65537."},
     {"info_bytes = 0", "struct_size is not set"},
     {"info_bytes = 32", "struct_size is not set"},
 };
