@@ -48,6 +48,7 @@ PORTABLE_HEADER = re.compile(
     r"|elf|cpuid|\w+intrin|xxhash|Python|(CL|level_zero)/\w+)\.h"
 )
 COMPILERS_HEADER = re.compile(r"(clang|lld|llvm)/.+|\w+")  # the last is ISO C++
+OWN_KERNELS_HEADER = re.compile(r"\w+_kernels?\.h")  # written by cmake/OwnKernels.cmake
 MAY_CALL_THE_SYSTEM = ("base/os/", "examples/")
 
 Graph = dict[str, dict[str, str]]  # for each file, the files that it uses and what it uses of them
@@ -64,6 +65,14 @@ def layer_of(file: str) -> tuple[str, list[str]]:
 def may_use(file: str, other: str) -> bool:
     layer, below = layer_of(file)
     return layer_of(other)[0] in (layer, *below)
+
+
+def may_include(file: str, name: str) -> bool:
+    """For a header that is not in the checkout."""
+    headers = [PORTABLE_HEADER, OWN_KERNELS_HEADER]
+    if file.startswith("compiler/"):
+        headers.append(COMPILERS_HEADER)
+    return file.startswith(MAY_CALL_THE_SYSTEM) or any(each.fullmatch(name) for each in headers)
 
 
 def headers_of(root: Path, path: Path) -> Iterator[tuple[str, Path | None]]:
@@ -106,9 +115,7 @@ def add_sources(root: Path, graph: Graph) -> Iterator[str]:
         for name, header in headers_of(root, path):
             if header:
                 graph[file][header.resolve().relative_to(root).as_posix()] = "includes it"
-            elif file.startswith("compiler/") and COMPILERS_HEADER.fullmatch(name):
-                continue
-            elif not (PORTABLE_HEADER.fullmatch(name) or file.startswith(MAY_CALL_THE_SYSTEM)):
+            elif not may_include(file, name):
                 yield f"{file} includes <{name}>; calls to the system belong in base/os"
 
 
