@@ -128,6 +128,7 @@ struct Parse : ASTFrontendAction {
   Parse(const compile_job &given, llvm::LLVMContext &shared, std::string &whole)
       : job(given), context(shared), whole_source(whole) {}
 
+ protected:
   bool BeginInvocation(CompilerInstance &clang) override {
     Renumbered::apply(clang.getTarget());
     return true;
@@ -166,6 +167,8 @@ void give_files(const compile_job &job, CompilerInstance &clang) {
 // clang writes a line in pieces, and may crash at any point.
 struct Log : llvm::raw_ostream {
   Log() : raw_ostream(/*unbuffered=*/true) {}
+
+ private:
   void write_impl(const char *text, size_t size) override {
     print_message({text, size});
   }

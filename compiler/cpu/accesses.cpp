@@ -48,17 +48,6 @@ class Promises {
   }
 };
 
-// How many elements lie from one lane's address to the next.
-std::optional<int64_t> step_of(const Instruction &access, const Convergence &flow) {
-  Type *type = getLoadStoreType(&access);
-  Shape address = flow.shape(getLoadStorePointerOperand(&access));
-  auto size = int64_t(access.getDataLayout().getTypeStoreSize(type));
-  bool packs =
-      access.getDataLayout().typeSizeEqualsStoreSize(type) && isPowerOf2_64(uint64_t(size));
-  if (address.kind == Shape::VARYING || !packs || address.stride % size) return std::nullopt;
-  return address.stride / size;
-}
-
 class Access {
  public:
   Access(Instruction &given, Value *active, Lanes &values, const TargetTransformInfo &target)
@@ -73,8 +62,9 @@ class Access {
 
   Value *widen() {
     if (access.isAtomic()) return lanes.repeat_in_loop(access, mask);
-    if (!is_dense(access, lanes.flow)) return scattered();
-    int64_t step = *step_of(access, lanes.flow);
+    std::optional<int64_t> found = dense_step(access, lanes.flow);
+    if (!found) return scattered();
+    int64_t step = *found;
     bool is_masked = mask && step == 1 && has_masked_form();
     bool is_sure = !is_masked && Promises(lanes.flow).ensure_shape(address);
     Value *holds = is_sure ? builder.getTrue() : lanes.holds(address);
@@ -186,10 +176,15 @@ class Access {
 
 } // namespace
 
-bool is_dense(const Instruction &access, const Convergence &flow) {
-  std::optional<int64_t> step = step_of(access, flow);
-  return step &&
-         (std::abs(*step) == 1 || (isa<LoadInst>(access) && *step >= 0 && *step <= MAX_GAP));
+std::optional<int64_t> dense_step(const Instruction &access, const Convergence &flow) {
+  Type *type = getLoadStoreType(&access);
+  Shape address = flow.shape(getLoadStorePointerOperand(&access));
+  uint64_t bits = access.getDataLayout().getTypeSizeInBits(type);
+  if (address.kind == Shape::VARYING || bits < 8 || !isPowerOf2_64(bits)) return std::nullopt;
+  auto size = int64_t(bits / 8);
+  int64_t step = address.stride / size;
+  bool is_near = step == 1 || step == -1 || (isa<LoadInst>(access) && step >= 0 && step <= MAX_GAP);
+  return is_near && address.stride % size == 0 ? std::optional(step) : std::nullopt;
 }
 
 void widen_access(Instruction &access, Value *mask, Lanes &lanes,

@@ -5,8 +5,9 @@
 
 #include "compiler/cpu/lanes.h"
 
-// Whether the lanes' addresses are certain or likely to be near enough for one wide access.
-bool is_dense(const llvm::Instruction &access, const Convergence &flow);
+// How many elements lie from one lane's address to the next, if they are certain or likely to be
+// near enough for one wide access.
+std::optional<int64_t> dense_step(const llvm::Instruction &access, const Convergence &flow);
 
 void widen_access(llvm::Instruction &access, llvm::Value *mask, Lanes &lanes,
                   const llvm::TargetTransformInfo &machine);

@@ -116,7 +116,7 @@ double vector_cost(const Instruction &instruction, const Convergence &flow) {
   }
   if (isa<LoadInst, StoreInst>(instruction) && !instruction.isAtomic()) {
     if (flow.shape(getLoadStorePointerOperand(&instruction)).is_uniform()) return once;
-    return is_dense(instruction, flow) ? 0.25 : isa<LoadInst>(instruction) ? 2 : 2.5;
+    return dense_step(instruction, flow) ? 0.25 : isa<LoadInst>(instruction) ? 2 : 2.5;
   }
   bool divides = instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1));
   if (divides || !can_widen(instruction)) return scalar_cost(instruction) + 4;

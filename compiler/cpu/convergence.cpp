@@ -54,8 +54,8 @@ void normalise_flow(const Build &build, Function &function) {
 Convergence::Convergence(Function &function, unsigned lanes)
     : width(lanes), loops(DominatorTree(function)) {
   auto all = to_vector(ReversePostOrderTraversal<Function *>(&function));
-  std::stable_partition(all.begin(), all.end(),
-                        [](BasicBlock *block) { return !succ_empty(block); });
+  auto *exit = find_if(all, [](BasicBlock *block) { return succ_empty(block); });
+  if (exit != all.end()) std::rotate(exit, exit + 1, all.end()); // to after any endless loop
   put_in_order(all, nullptr);
   for (BasicBlock *block : order) {
     blocks[block].waiting.resize(unsigned(order.size()));

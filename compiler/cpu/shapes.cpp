@@ -31,9 +31,8 @@ class Derivation {
       case Instruction::Sub:
         return linear(stride(0) - stride(1));
       case Instruction::Mul:
-        return constant(1) ? linear(stride(0) * *constant(1)) : VARYING;
       case Instruction::Shl:
-        return constant(1) && *constant(1) < 64 ? linear(stride(0) << *constant(1)) : VARYING;
+        return product();
       case Instruction::GetElementPtr:
         return address();
       case Instruction::AddrSpaceCast:
@@ -102,6 +101,12 @@ class Derivation {
       }
     }
     return {Shape::LIKELY, int64_t(result), check};
+  }
+
+  Shape product() const {
+    std::optional<uint64_t> factor = constant(1);
+    if (!factor) return VARYING;
+    return linear(instruction.isShift() ? stride(0) << *factor % 64 : stride(0) * *factor);
   }
 
   Shape address() const {

@@ -115,7 +115,7 @@ void write_code(const Program &program, StringRef ptx, buffer *code) {
         kernel.name.c_str(), symbol.c_str(), params.size(), params.data(), {x, y, z}};
     cuda_code_write_kernel(&described, &kernels);
   }
-  cuda_code parts{{}, {ptx.data(), ptx.size()}, buffer_slice(&kernels)};
+  cuda_code parts{{}, {ptx.begin(), ptx.size()}, buffer_slice(&kernels)};
   cuda_code_write(&parts, code);
   code->failed |= kernels.failed;
   buffer_free(&kernels);

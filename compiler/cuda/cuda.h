@@ -3,4 +3,4 @@
 
 #include "compiler/target.h"
 
-void generate_for_cuda(const Build &build, struct buffer *code);
+void generate_for_cuda(const Build &given, struct buffer *code);
