@@ -112,9 +112,13 @@ class MonteCarlo(JobTest):
         self.configure(b"[plugin opencl]\nenabled = yes\n")
         self.environment["OCL_ICD_VENDORS"] = str(BUILD / "tests" / "icd" / "pocl")
 
-    def check_job(self, ids, *selector, points=POINTS, **variables):
-        """Runs a rank for each id, which must get that device. Returns the job's stderr."""
-        result = self.mpirun("-n", len(ids), MONTE_CARLO, points, *selector, **variables)
+    def check_job(self, ids, selector=None, points=POINTS, **variables):
+        """Runs a rank for each id, which is its selector unless one is given for all.
+
+        Each must get that device. Returns the job's stderr.
+        """
+        ranks = [[":", "-n", 1, MONTE_CARLO, points, selector or each] for each in ids]
+        result = self.mpirun(*[word for rank in ranks for word in rank][1:], **variables)
         self.assertIn(answer(points), result.stdout.splitlines())
         shares = sorted(re.findall(r"rank (\d+): (\d+) points on (\S+)", result.stdout))
         self.assertEqual([device for _, _, device in shares], ids)
@@ -124,7 +128,7 @@ class MonteCarlo(JobTest):
 
     def test_the_answer_is_the_same_on_any_number_of_ranks(self):
         for ranks in (1, 2, 3, 4, 7):
-            self.check_job(["cpu:0"] * ranks, "cpu:0")
+            self.check_job(["cpu:0"] * ranks, "*")  # of which PoCL is a duplicate
 
     def test_the_answer_is_the_same_on_pocl_and_on_mixed_backends(self):
         self.check_job(["opencl:0"], "opencl")
