@@ -5,6 +5,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/OptBisect.h>
 
 #include "compiler/back_end.h"
 #include "compiler/calls.h"
@@ -103,6 +104,31 @@ const struct {
 
 // ---- The result
 
+// This pass of LLVM 22 derives one address from another as if a 32-bit index could not wrap.
+struct WithoutStrengthReduction : OptPassGate {
+  bool isEnabled() const override {
+    return true;
+  }
+  bool shouldRunPass(StringRef pass, StringRef /*function*/) const override {
+    return pass != "slsr";
+  }
+};
+
+std::string emit_ptx(const Build &build) {
+  Module &module = *build.program.module;
+  for (GlobalVariable &variable : module.globals()) {
+    if (!variable.hasInitializer() || isa<UndefValue>(variable.getInitializer())) continue;
+    variable.replaceInitializer(with_triples_padded(variable.getInitializer()));
+  }
+  give_loops_one_entry(build);
+  OptPassGate &usual = module.getContext().getOptPassGate();
+  WithoutStrengthReduction gate;
+  module.getContext().setOptPassGate(gate);
+  SmallString<0> ptx = emit_code(build, CodeGenFileType::AssemblyFile);
+  module.getContext().setOptPassGate(usual);
+  return replace_risky_instructions(ptx);
+}
+
 void write_code(const Program &program, StringRef ptx, buffer *code) {
   buffer kernels{};
   for (const Kernel &kernel : program.kernels) {
@@ -140,11 +166,5 @@ void generate_for_cuda(const Build &given, buffer *code) {
     }
   }
   run_passes(build, "default<O3>");
-  for (GlobalVariable &variable : module.globals()) {
-    if (!variable.hasInitializer() || isa<UndefValue>(variable.getInitializer())) continue;
-    variable.replaceInitializer(with_triples_padded(variable.getInitializer()));
-  }
-  give_loops_one_entry(build);
-  write_code(build.program,
-             replace_risky_instructions(emit_code(build, CodeGenFileType::AssemblyFile)), code);
+  write_code(build.program, emit_ptx(build), code);
 }

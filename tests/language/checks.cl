@@ -107,6 +107,14 @@ TEST(conversions) {
   SAME(halves.xy, (ushort2)(0x7bff, 0xbc01));
 }
 
+TEST(an_index_wraps_between_two_accesses) {
+  global volatile int *words = zeros;
+  uint last = INT_MAX * one;
+  int before = last, after = last + 2;
+  words[1] = 5;
+  CHECK(words[before - 0x7fffffffL] == 0 && words[after + 0x80000000L] == 5);
+}
+
 // NVIDIA's assembler gets these three wrong, unless the compiler steps in.
 TEST(a_narrow_store_takes_the_low_bits_of_a_real) {
   global uchar *bytes = (global uchar *)zeros + 16 * get_local_id(0);
