@@ -1,7 +1,7 @@
 // From OpenCL C to LLVM's IR, through clang. The result is unoptimised, and suits every target.
 #pragma once
 
-#include "compiler/compile.h"
+#include "compiler/job.h"
 #include "compiler/options.h"
 #include "compiler/program.h"
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "compiler/compile.h"
+#include "compiler/job.h"
 
 namespace clang {
 class Preprocessor;

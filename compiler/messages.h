@@ -3,7 +3,7 @@
 
 #include <llvm/ADT/Twine.h>
 
-#include "compiler/compile.h"
+#include "compiler/job.h"
 
 namespace llvm {
 class Instruction;
