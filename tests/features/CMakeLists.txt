@@ -19,7 +19,8 @@ anydev_add_features_test(level-zero level_zero BUILD_ONLY=1 ZE_ENABLE_ALT_DRIVER
                          "CLAIMS=fp16 opencl_c_3 generic_address_space c11_atomics int64_atomics sub_groups work_group_collectives printf")
 
 if(RUSTICL_ICD)
-  anydev_add_features_test(rusticl opencl "OCL_ICD_VENDORS=${icd_folder}/rusticl" RUSTICL_ENABLE=llvmpipe)
+  anydev_add_features_test(rusticl opencl "OCL_ICD_VENDORS=${icd_folder}/rusticl" RUSTICL_ENABLE=llvmpipe
+                           "CLAIMS=opencl_c_3 printf")
 else()
   anydev_add_skipped_test(features.rusticl "mesa-opencl-icd is not installed")
 endif()

@@ -7,6 +7,7 @@
 //   ZE_TEST_API            the minor version of the API that it presents (default 3)
 //   ZE_TEST_DEVICES        how many it has (default 1); the second is another model, without
 //                          fp64, atomics in host memory or concurrent access to shared memory
+//   ZE_TEST_FEATURES       if set, it lists all its extensions, with float atomics and sub-groups
 //   ZE_TEST_INTEGRATED     if set, its devices use the host's memory
 //   ZE_TEST_TIMER_BITS     how many its timestamps have (default 32)
 //   ZE_TEST_USABLE_MEMORY  if set, it has the usable-memory extension

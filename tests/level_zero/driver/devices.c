@@ -84,10 +84,13 @@ static ze_result_t get_extensions(ze_driver_handle_t driver, uint32_t *count,
   static const ze_driver_extension_properties_t extensions[] = {
       {ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, 1 << 16},
       {"ZE_extension_kernel_max_group_size_properties", 1 << 16},
-      {"ZE_extension_device_usablemem_size_properties", 1 << 16}};
+      {"ZE_extension_device_usablemem_size_properties", 1 << 16},
+      {ZE_FLOAT_ATOMICS_EXT_NAME, 1 << 16},
+      {ZE_SUBGROUPS_EXT_NAME, 1 << 16}};
   (void)driver;
   uint32_t total = api_minor < 7 ? 1 : 2;
   if (getenv("ZE_TEST_USABLE_MEMORY")) total = 3;
+  if (getenv("ZE_TEST_FEATURES")) total = COUNT_OF(extensions);
   if (*count == 0 || *count > total) *count = total;
   if (out) memcpy(out, extensions, *count * sizeof *out);
   return ZE_RESULT_SUCCESS;
@@ -156,7 +159,14 @@ static ze_result_t get_compute(ze_device_handle_t device, ze_device_compute_prop
 }
 
 static ze_result_t get_module(ze_device_handle_t device, ze_device_module_properties_t *out) {
-  DEMAND_PLAIN(out, DEVICE_MODULE_PROPERTIES);
+  DEMAND_TYPE(out, DEVICE_MODULE_PROPERTIES);
+  ze_float_atomic_ext_properties_t *atomics = out->pNext;
+  if (atomics) {
+    DEMAND(getenv("ZE_TEST_FEATURES"), "the extension is not offered");
+    DEMAND_PLAIN(atomics, FLOAT_ATOMIC_EXT_PROPERTIES);
+    atomics->fp32Flags =
+        device->ordinal == 0 ? ~0U : ~(uint32_t)ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_ADD;
+  }
   out->maxArgumentsSize = DRIVER_MAX_ARG_BYTES;
   out->spirvVersionSupported = 1 << 16 | 2;
   out->flags = device->ordinal == 0 ? ZE_DEVICE_MODULE_FLAG_FP64 : 0;

@@ -22,6 +22,21 @@ TABLE_TEST(every_device_is_described_in_every_api_version, api_versions) {
   ck_assert_int_eq(driver->violations, 0);
 }
 
+LOOP_TEST(optional_features_need_their_extension_and_all_of_its_operations, 2) {
+  enum {
+    SUB_GROUP_EXTRAS = ANYDEV_FEATURE_SUB_GROUP_SHUFFLE | ANYDEV_FEATURE_SUB_GROUP_BALLOT,
+    OPTIONAL = SUB_GROUP_EXTRAS | ANYDEV_FEATURE_FLOAT_ATOMICS
+  };
+  if (_i) setenv("ZE_TEST_FEATURES", "1", 1);
+  configure(3, "");
+  uint64_t first = anydev_device_get_info(device_named("level_zero:0"))->features;
+  uint64_t second = anydev_device_get_info(device_named("level_zero:1"))->features;
+  ck_assert_uint_eq(first & OPTIONAL, _i ? OPTIONAL : 0);
+  ck_assert_uint_eq(second & OPTIONAL, _i ? SUB_GROUP_EXTRAS : 0);
+  ck_assert(!(first & (ANYDEV_FEATURE_INT64_ATOMICS | ANYDEV_FEATURE_PRINTF)));
+  ck_assert_int_eq(driver->violations, 0);
+}
+
 LOOP_TEST(newer_calls_are_used_only_when_the_driver_has_them, 3) {
   // The old loader's parameter check refuses the in-order flag.
   bool is_checked = _i != 2;
