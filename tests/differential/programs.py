@@ -11,6 +11,7 @@ from statements import ATOMICS, CHECKSUM, FENCES, SURROUNDINGS, Statements
 from tree import Code, Text, fill, indented, lines, optional
 
 SCRATCH_BYTES = 8192
+STORE_CHECKSUM = "out[item] = h ^ path;"
 PREAMBLE = "#pragma OPENCL FP_CONTRACT OFF\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
 
 
@@ -61,7 +62,8 @@ class Builder:
             self.top.append(optional(dice.records[-1].definition()))
         argument = Bounded("small", self.small, self.small, True)
         self.sees_groups = dice.has("groups") or dice.has("barriers")
-        self.scope = Scope(integers=(*self.range.integers(self.sees_groups), argument, argument))
+        integers = (*self.range.integers(self.sees_groups), argument, argument)
+        self.scope = Scope(integers=integers, constants=(Place("path", UINT),))
         if dice.has("arrays") and dice.chance(0.4):
             self.add_table()
         self.statements = Statements(dice, self.range, self.name, self.scope)
@@ -72,7 +74,7 @@ class Builder:
         values = [Expressions(dice, self.scope).literal(t) for _ in range(dice.randint(2, 7))]
         self.top.append(optional(f"constant {t} {name}[] = {{{', '.join(values)}}};"))
         table = Place(name, Array(t, len(values)), is_uniform=True)
-        self.scope = replace(self.scope, constants=(table,))
+        self.scope = replace(self.scope, constants=(*self.scope.constants, table))
 
     def region(self, t: Number, length: int) -> str:
         """A part of the output that is used through one type only."""
@@ -137,19 +139,18 @@ class Builder:
     def body(self, size: int) -> Code:
         """Work-items may return at different times only after the last barrier."""
         dice, statements = self.dice, self.statements
-        leave = "out[item] = h;\nreturn;"
+        leave = f"{STORE_CHECKSUM}\nreturn;"
         for _ in range(dice.randint(1, 3)):
             declaration, self.scope = statements.variable(self.scope)
             self.prologue.append(declaration)
-        if not self.scope.is_convergent:
-            body = statements.block(self.scope.with_jumps(leave), size)
-        else:
-            last = dice.randint(0, size // 3)
-            body = statements.block(
-                self.scope.with_jumps(leave),
-                size - last,
-                then=lambda scope: statements.block(scope.divergent().with_jumps(leave), last),
-            )
+        tail_size = dice.randint(0, size // 3) * self.scope.is_convergent
+
+        def tail(scope: Scope) -> Code:
+            barrier = statements.lone_barrier(scope) if scope.is_convergent else ""
+            block = statements.block(scope.divergent().with_jumps(leave), tail_size)
+            return lines([optional("$0", barrier), block])
+
+        body = statements.block(self.scope.with_jumps(leave), size - tail_size, then=tail)
         private = [each for each in self.scope.variables[1:] if each.space == "private"]
         return lines([body, *(statements.observation(self.scope, each) for each in private)])
 
@@ -177,7 +178,7 @@ class Builder:
         parameters.insert(2, "local long16 *scratch")
         kernel = fill(
             f"kernel void {self.name}({', '.join(parameters)}) {{\n{self.statements.opening()}\n"
-            "$0\n$1\nout[item] = h;\n}",
+            f"$0\n$1\n{STORE_CHECKSUM}\n}}",
             lines(self.prologue),
             body,
         )

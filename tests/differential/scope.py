@@ -84,7 +84,7 @@ class Scope:
     """In a convergent scope all of a group's work-items take the same path.
 
     Only there may a program have a barrier, or assign to a uniform variable. Memory that a group
-    shares is in `constants`, and is written only between the two barriers of an exchange.
+    shares is written only between the two barriers of an exchange.
     """
 
     variables: tuple[Place, ...] = ()

@@ -1,4 +1,8 @@
-"""Statements and functions. `h` is each work-item's checksum of the values that it has seen."""
+"""Statements and functions.
+
+`h` is each work-item's checksum of the values that it has seen, and `path` of the blocks that it
+has entered. Only uniform values go into `path`, so only the branches show that it varies.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -46,12 +50,12 @@ class Statements:
         self.definitions: list[Code] = []
 
     def opening(self) -> str:
-        """Declares the work-item's number in the range and in its group, and its checksum."""
+        """Declares the work-item's number in the range and in its group, and its checksums."""
         item = self.range.linear("get_global_id", "get_global_size")
         member = self.range.linear("get_local_id", "get_local_size")
         first, second = self.dice.choices(("int", "uint", "size_t"), k=2)
         ids = f"const {first} item = {item};\nconst {second} member = {member};"
-        return f"{ids}\nuint h = {'in[item]' if self.dice.chance(0.7) else 1};"
+        return f"{ids}\nuint h = {'in[item]' if self.dice.chance(0.7) else 1}, path = small;"
 
     def controls(self, scope: Scope) -> Expressions:
         """For the expressions that choose a path."""
@@ -61,12 +65,16 @@ class Statements:
         dice = self.dice
         outer_count = len(scope.variables)
         parts: list[Text] = []
+        if dice.chance(0.4):
+            parts.append(optional(f"path = path * 3 + {dice.randint(1, 9)};"))
         while size > 0:
             if dice.chance(0.25):
                 declaration, scope = self.declaration(scope)
                 parts.append(declaration)
             share = dice.weighted((1, 1), (2, dice.randint(1, size)), (1, size))
             parts.append(optional("$0", self.statement(scope, share)))
+            if scope.is_convergent and dice.chance(0.3):
+                parts.append(optional("$0", self.lone_barrier(scope)))
             size -= share
         if then:
             parts.append(then(scope))
@@ -444,7 +452,7 @@ class Statements:
         scope = replace(self.outermost, variables=variables, shared=shared)
         scope = replace(scope, is_convergent=is_convergent, loop_depth=caller.loop_depth)
         values = Expressions(dice, scope)
-        leave = f"return {values.converted('h', UINT, result)};"
+        leave = f"return {values.converted('(h ^ path)', UINT, result)};"
         scope = scope.with_jumps(leave, f"return {values.literal(result)};")
         body = self.block(scope, size)
         head = f"{result} {name}({', '.join([*declared, *SURROUNDINGS.values()])})"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from comparison import AGREED, DIFFERED, FAULTS, OUTVOTED, UNDEFINED, Comparison, Tally
 from devices import Device, find_device
-from programs import Program, generate
+from programs import STORE_CHECKSUM, Program, generate
 from reducer import reduce
 from scope import FEATURES
 from tree import Code
@@ -28,7 +28,7 @@ def miscompiling(device: Device, macro: str) -> Device:
 
 def sabotaged(seed: int, statement: str) -> Program:
     program = generate(seed, 1, PLAIN)
-    return replace(program, code=Code(program.source().replace("out[item] = h;", statement)))
+    return replace(program, code=Code(program.source().replace(STORE_CHECKSUM, statement)))
 
 
 class Agreement(unittest.TestCase):
