@@ -104,8 +104,6 @@ class Translation {
   Value *take_argument(const Conversion &conversion) {
     unsigned elements = conversion.elements;
     if (arguments_taken == original.arg_size()) refuse_conversion(conversion, "has no argument");
-    if (original.isByValArgument(arguments_taken))
-      refuse_conversion(conversion, "is given a struct");
     Value *argument = original.getArgOperand(arguments_taken++);
     auto *vector = dyn_cast<FixedVectorType>(argument->getType());
     if ((vector ? vector->getNumElements() : 1) == elements) return argument;

@@ -15,10 +15,7 @@ START_TEST(behaves) {
 END_TEST
 
 int main(int argc, char **argv) {
-  if (argc < 2 || anydev_device_find(argv[1], &device) != ANYDEV_OK) {
-    fprintf(stderr, "no device to test: %s\n", anydev_last_error());
-    return EXIT_FAILURE;
-  }
+  device = runner_device(argc, argv);
   const anydev_device_info *info = anydev_device_get_info(device);
   printf("%s: %s, %s, memory model \"%s\"\n", info->id, info->name, info->driver,
          info->memory_model);

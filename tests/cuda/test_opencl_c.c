@@ -101,16 +101,26 @@ TABLE_TEST(code_is_for_the_oldest_card_that_claims_what_it_uses, generations) {
   }
 }
 
-TEST(constant_memory_is_read_through_the_read_only_cache) {
-  ASSERT_CONTAINS(ptx_of("kernel void k(global int *x, constant int *c) { *x = c[*x]; }", NULL),
-                  "ld.global.nc");
-}
+// On a card, tests/language checks the results that most of these are for.
+static const struct {
+  const char *source, *expected;
+} forms[] = {
+    {"kernel void k(global int *x, constant int *c) { *x = c[*x]; }", "ld.global.nc"},
+    {"constant float2 table[] = {(float2)(INFINITY, NAN), (float2)0};\n"
+     "kernel void k(global float2 *x, int i) { *x = table[i]; }",
+     "{0, 0, 128, 127, 0, 0, 192, 127"},
+    {"constant char3 table[] = {(char3)1, (char3)2};\n"
+     "kernel void k(global char3 *x, int i) { *x = table[i]; }",
+     "{1, 1, 1, 0, 2, 2, 2"},
+    {"kernel void k(global uint *x, double d) { *x = as_ulong(d * d); }", "mov.b64 whole1"},
+    {"kernel void k(global uint *x, ulong n) { *x = (uint)(n * 77 >> 32) * 3; }", "shr.u64 upper"},
+    {"kernel void k(global int *x, uint i) {\n"
+     "  x[(int)i - 9000000000L] = x[(int)(i + 2) + 9000000000L]; }",
+     "-36000000000;"},
+};
 
-TEST(infinity_and_nan_are_constants_with_the_usual_bits) {
-  static const char text[] =
-      "constant float2 table[] = {(float2)(INFINITY, NAN), (float2)0};\n"
-      "kernel void k(global float2 *x, int i) { *x = table[i]; }";
-  ASSERT_CONTAINS(ptx_of(text, NULL), "{0, 0, 128, 127, 0, 0, 192, 127");
+TABLE_TEST(code_has_the_forms_that_a_card_needs, forms) {
+  ASSERT_CONTAINS(ptx_of(forms[_i].source, NULL), forms[_i].expected);
 }
 
 static const struct {
@@ -135,10 +145,12 @@ TABLE_TEST(what_no_card_can_hold_is_refused_by_name, too_large) {
 
 // ---- NVIDIA's assembler
 
+static const char *ptxas;
+
 static void assemble(const char *name, const char *source, const char *options) {
   const char *path = write_text(format("%s.ptx", name), ptx_of(source, options));
-  const char *words[] = {getenv("TEST_PTXAS"),  "-arch=sm_75", "-O0", "-Werror", path, "-o",
-                         scratch_path("cubin"), NULL};
+  const char *words[] = {ptxas, "-arch=sm_75",         "-O0", "-Werror", path,
+                         "-o",  scratch_path("cubin"), NULL};
   pid_t child;
   int status;
   ck_assert(posix_spawn(&child, words[0], NULL, NULL, (char **)words, environ) == 0);
@@ -179,7 +191,8 @@ END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, start, NULL);
-  if (!getenv("TEST_PTXAS")) return;
+  ptxas = getenv("TEST_PTXAS");
+  if (!ptxas) return;
   if (glob(CORPUS "/*.cl", 0, NULL, &files) || glob(LANGUAGE "/*.cl", GLOB_APPEND, NULL, &files) ||
       glob(LANGUAGE "/features/*.cl", GLOB_APPEND, NULL, &files)) {
     abort();

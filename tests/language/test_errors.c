@@ -45,7 +45,7 @@ static const struct {
     {"", "printf(\"%n\", x);", "printf's \"%n\" is not a conversion"},
     {"", "printf(\"%*d\", 5, 1);", "printf's \"%*\" is not a conversion"},
     {"", "printf(\"100%\");", "printf's \"%\" is not a conversion"},
-    {"struct pair { int a, b; };", "printf(\"%p\", (struct pair){1, 2});", "is given a struct"},
+    {"struct pair { int a, b; };", "printf(\"%p\", (struct pair){1, 2});", "takes a pointer"},
     {"constant char texts[2][4] = {\"a\", \"b\"};", "printf(texts[*x], 1);",
      "format must be a string"},
 };

@@ -210,10 +210,7 @@ START_TEST(behaves) {
 END_TEST
 
 int main(int argc, char **argv) {
-  if (argc < 2 || anydev_device_find(argv[1], &device) != ANYDEV_OK) {
-    fprintf(stderr, "no device to test: %s\n", anydev_last_error());
-    return EXIT_FAILURE;
-  }
+  device = runner_device(argc, argv);
   Suite *suite = suite_create("language");
   for (int i = 0; i < (int)COUNT_OF(files); i++) {
     bool is_wanted = argc == 2;

@@ -3,6 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+anydev_device *runner_device(int argc, char **argv) {
+  anydev_device *device;
+  if (argc > 1 && anydev_device_find(argv[1], &device) == ANYDEV_OK) return device;
+  fprintf(stderr, "no device to test: %s\n", argc > 1 ? anydev_last_error() : "give a selector");
+  exit(EXIT_FAILURE);
+}
+
 TCase *runner_add(Suite *suite, const char *name, const TTest *test, int index) {
   TCase *one = tcase_create(name);
   tcase_add_loop_test(one, test, index, index + 1);

@@ -5,6 +5,9 @@
 
 #include "conformance/suite.h"
 
+// The one that the first argument selects. Without it, the program ends.
+anydev_device *runner_device(int argc, char **argv);
+
 // Makes `test`, with `_i` set to `index`, a case that CK_RUN_CASE can name.
 TCase *runner_add(Suite *suite, const char *name, const TTest *test, int index);
 
