@@ -11,6 +11,7 @@
 #include "compiler/calls.h"
 #include "compiler/cuda/entries.h"
 #include "compiler/cuda/limits.h"
+#include "compiler/cuda/null_pointers.h"
 #include "compiler/cuda/ptxas_faults.h"
 #include "compiler/printf.h"
 
@@ -159,12 +160,16 @@ void generate_for_cuda(const Build &given, buffer *code) {
   for (CallInst *call : calls_to(module, "printf")) {
     call_vprintf(*call);
   }
+  bool names_local_null = make_local_null_zero(module);
   create_entries(build);
-  if (build.options.flushes_denormals || build.options.relaxes_maths) {
-    for (Function &function : module) {
+  for (Function &function : module) {
+    // A switch could become a table of local addresses, which PTX cannot initialise.
+    function.addFnAttr("no-jump-tables", "true");
+    if (build.options.flushes_denormals || build.options.relaxes_maths) {
       function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
     }
   }
   run_passes(build, "default<O3>");
+  if (names_local_null) keep_local_memory_off_zero(module);
   write_code(build.program, emit_ptx(build), code);
 }

@@ -41,6 +41,16 @@ TEST(atomics_in_local_memory_return_each_value_once) {
   CHECK(count == GROUP_SIZE && seen[OWN_ID] == 1);
 }
 
+typedef struct { local int *cells; int count, spare[9]; } view;
+
+TEST(a_local_pointer_is_null_only_if_it_is_made_so) {
+  local int cells[4];
+  view listed[3] = {{0, 1}, {0, 2}, {0, 3, {4}}}, cleared[3] = {0};
+  listed[2 * one].cells = cleared[2 * one].cells = cells;
+  int which = OWN_ID % 3;
+  CHECK(!listed[which].cells == (which < 2) && !cleared[which].cells == (which < 2) && listed[which].count == which + 1);
+}
+
 TEST(a_group_copies_with_strides) {
   local short line[50];
   local int3 triples[2];

@@ -25,6 +25,27 @@ TEST(a_pointer_knows_its_memory) {
   CHECK(get_fence(places[0]) & CLK_GLOBAL_MEM_FENCE && get_fence((const int *)places[one]) & CLK_LOCAL_MEM_FENCE);
 }
 
+TEST(null_stays_null_in_another_address_space) {
+  local int cells[8];
+  local int *volatile named = get_local_id(0) % 2 ? cells : NULL;
+  int *volatile any = named;
+  CHECK(!any == !named && (local int *)any == named);
+}
+
+// This needs no feature, but PoCL 3.1, which skips this file, gets it wrong.
+TEST(a_switch_picks_a_local_array) {
+  local int a[64], b[64], c[64], d[64], *picked;
+  switch (OWN_ID % 4) {
+    case 0: picked = a; break;
+    case 1: picked = b; break;
+    case 2: picked = c; break;
+    default: picked = d;
+  }
+  a[OWN_ID] = 0, b[OWN_ID] = one, c[OWN_ID] = 2, d[OWN_ID] = 3;
+  SYNC;
+  CHECK(picked[GROUP_SIZE - 1] == OWN_ID % 4);
+}
+
 #ifdef __opencl_c_program_scope_global_variables
 global int tally = 5, *tally_place = &tally;
 
