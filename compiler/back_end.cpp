@@ -6,6 +6,7 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 
 #include "compiler/messages.h"
@@ -19,6 +20,14 @@ TargetLibraryInfoImpl no_library(const TargetMachine &machine) {
   TargetLibraryInfoImpl library(machine.getTargetTriple());
   library.disableAllFunctions();
   return library;
+}
+
+// A literal such as 1ULL has 128 bits in OpenCL C. LLVM would call a library to divide or convert
+// those, and only its command line can have it write the code in place.
+void expand_wide_arithmetic() {
+  for (StringRef name : {"expand-div-rem-bits", "expand-fp-convert-bits"}) {
+    cl::getRegisteredOptions().at(name)->addOccurrence(0, name, "64");
+  }
 }
 
 void dump(const Build &build) {
@@ -67,6 +76,7 @@ std::unique_ptr<TargetMachine> create_machine(const ::Target &target) {
   InitializeAllTargets();
   InitializeAllTargetMCs();
   InitializeAllAsmPrinters();
+  expand_wide_arithmetic();
   Triple triple(target.triple);
   std::string error;
   const llvm::Target *known = TargetRegistry::lookupTarget(triple, error);

@@ -43,6 +43,8 @@ const char *const fixed_arguments[] = {
     "-ferror-limit",
     "20",
     "-fno-builtin",
+    // No other file can define what is only `inline` here, as C99 would have it.
+    "-fgnu89-inline",
 };
 
 // clang's NAN is not a constant expression, as it must be.
@@ -107,14 +109,17 @@ std::vector<std::string> arguments_for(const Options &options) {
   return arguments;
 }
 
-// clang offers the choice of numbers for address spaces only to its own targets.
-struct Renumbered : TargetInfo {
+// clang offers these choices only to its own targets. Its `long double`, which a literal such as
+// 1.5L has, would need a library for arithmetic in 128 bits.
+struct Adjusted : TargetInfo {
   static void apply(TargetInfo &target) {
     static LangASMap numbers;
     numbers[unsigned(LangAS::opencl_global)] = GLOBAL_SPACE;
     numbers[unsigned(LangAS::opencl_constant)] = GLOBAL_SPACE;
     numbers[unsigned(LangAS::opencl_local)] = LOCAL_SPACE;
-    target.*&Renumbered::AddrSpaceMap = &numbers;
+    target.*&Adjusted::AddrSpaceMap = &numbers;
+    target.LongDoubleFormat = &target.getDoubleFormat();
+    target.LongDoubleWidth = target.LongDoubleAlign = 64;
   }
 };
 
@@ -129,8 +134,8 @@ struct Parse : ASTFrontendAction {
       : job(given), context(shared), whole_source(whole) {}
 
  protected:
-  bool BeginInvocation(CompilerInstance &clang) override {
-    Renumbered::apply(clang.getTarget());
+  bool BeginSourceFileAction(CompilerInstance &clang) override {
+    Adjusted::apply(clang.getTarget());
     return true;
   }
 

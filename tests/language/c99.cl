@@ -105,3 +105,18 @@ enum { SIDE = 2 };
 __attribute__((reqd_work_group_size(SIDE * sizeof(int), 1, 1))) TEST(a_required_size_is_any_constant) {
   CHECK(get_local_size(0) == 8 && get_local_size(one) == 1);
 }
+
+inline __attribute__((noinline)) int only_inline(int x) { return x + 2; }
+
+TEST(a_function_that_is_only_inline_need_not_be_inlined) {
+  CHECK(only_inline(one) == 3);
+}
+
+TEST(long_long_has_128_bits_and_long_double_works) {
+  ulong x = ULONG_MAX - OWN_ID * one;
+  CHECK(x * 16ULL / (x * one) == 16 && (x * 10ULL + 7) % (5 * one) == 2);
+  CHECK(-3LL * x / (long)(4 * one) == -(3ULL * x >> 2) && (-5LL * x - 2) % (5 * one) == -2);
+  CHECK((float)(x * 4ULL) == 0x1p66f && (double)(-0x4000000000000000LL * 8 * one) == -0x1p65);
+  CHECK((long long)(-0x1p70f * one) >> 68 == -4 && (unsigned long long)(0x1p127 * one) >> 126 == 2);
+  CHECK((OWN_ID + one) * 1.5L == 1.5 * OWN_ID + 1.5);
+}
