@@ -124,6 +124,24 @@ TABLE_TEST(a_private_array_of_any_size_works_or_is_refused, private_sizes) {
   ck_assert_int_eq(run_range((anydev_range){1, {8}, {4}}), 28);
 }
 
+TEST(a_struct_larger_than_a_stack_is_passed_to_a_function_that_forbids_inlining) {
+  ASSERT_OK(
+      build("typedef struct { int at[3 << 20]; } large;\n"
+            "__attribute__((noinline)) int next(large all, int i) { return ++all.at[i]; }\n"
+            "kernel void test(global int *out) {\n"
+            "  large all;\n"
+            "  all.at[*out] = 5;\n"
+            "  *out = next(all, *out) * 10 + all.at[*out];\n"
+            "}\n",
+            NULL));
+  ck_assert_int_eq(run(), 65);
+}
+
+TEST(code_that_could_not_be_loaded_is_refused_as_it_is_compiled) {
+  ASSERT_ERROR(build("kernel void test(global int *x) { *x = __builtin_powif(2, *x); }", NULL),
+               BUILD, "the code needs '__powisf2'");
+}
+
 TEST(vectors_may_be_at_any_address) {
   ASSERT_OK(
       build("typedef struct { float8 a, b; } pair;\n"

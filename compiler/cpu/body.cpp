@@ -11,9 +11,9 @@ using namespace llvm;
 namespace {
 
 enum {
-  MAX_STACK_VARIABLE = 4096, // bytes; a larger one goes to the kernel's private memory
-  SMALL_FUNCTION = 200,      // instructions
-  MAX_GROWTH = 10000,        // from the copies of one function
+  MAX_STACK_BYTES = 16 << 10, // of a call; with more, its variables go to private memory
+  SMALL_FUNCTION = 200,       // instructions
+  MAX_GROWTH = 10000,         // from the copies of one function
 };
 
 bool is_local_variable(const Value *value) {
@@ -26,41 +26,70 @@ bool is_local_variable(const Value *value) {
 }
 
 bool belongs_in_body(const Instruction &instruction) {
-  if (const auto *variable = dyn_cast<AllocaInst>(&instruction)) {
-    std::optional<TypeSize> size = variable->getAllocationSize(instruction.getDataLayout());
-    return !size || *size > MAX_STACK_VARIABLE;
-  }
   const auto *call = dyn_cast<CallInst>(&instruction);
   const Function *callee = call ? call->getCalledFunction() : nullptr;
   if (callee && callee->isDeclaration() && callee->getName().starts_with("__anydev_")) return true;
   return any_of(instruction.operands(), is_local_variable);
 }
 
+// For its variables, and for its copies of the structs that it is passed.
+uint64_t own_stack_bytes(const Function &function) {
+  const DataLayout &data = function.getDataLayout();
+  uint64_t bytes = 0;
+  for (const Argument &parameter : function.args()) {
+    bytes = SaturatingAdd(bytes, parameter.getPassPointeeByValueCopySize(data));
+  }
+  for (const Instruction &instruction : instructions(function)) {
+    const auto *variable = dyn_cast<AllocaInst>(&instruction);
+    if (!variable) continue;
+    std::optional<TypeSize> size = variable->getAllocationSize(data);
+    bytes = SaturatingAdd(bytes, size ? size->getFixedValue() : UINT64_MAX);
+  }
+  return bytes;
+}
+
 // Only what is inlined can be vectorised, so all is, unless that would swell the program.
 class Inlining {
  public:
+  // What a call of a function stands for.
+  struct Cost {
+    uint64_t instructions = 1;
+    uint64_t frame_bytes = 0;  // of the caller's stack
+    uint64_t deeper_bytes = 0; // of the stack below that
+  };
+
   explicit Inlining(Module &module) : needed(functions_that_reach(module, belongs_in_body)) {}
 
-  // Returns how many instructions a call of the function stands for.
-  uint64_t decide(Function &function) {
-    if (function.isDeclaration()) return 1;
-    if (auto known = sizes.find(&function); known != sizes.end()) return known->second;
-    uint64_t size = 0;
-    for (Instruction &instruction : instructions(function)) {
-      auto *call = dyn_cast<CallInst>(&instruction);
-      size += call ? decide(*call->getCalledFunction()) : 1;
-    }
+  Cost decide(Function &function) {
+    if (function.isDeclaration()) return {};
+    if (auto known = costs.find(&function); known != costs.end()) return known->second;
+    Cost cost = cost_if_inlined(function);
+    uint64_t size = cost.instructions;
+    uint64_t stack_bytes = SaturatingAdd(cost.frame_bytes, cost.deeper_bytes);
     bool swells = size > SMALL_FUNCTION && size * function.getNumUses() > size + MAX_GROWTH;
     bool stays = !needed.contains(&function) && !function.use_empty() &&
+                 stack_bytes <= MAX_STACK_BYTES &&
                  (swells || function.hasFnAttribute(Attribute::NoInline));
     function.removeFnAttr(stays ? Attribute::AlwaysInline : Attribute::NoInline);
     function.addFnAttr(stays ? Attribute::NoInline : Attribute::AlwaysInline);
-    return sizes[&function] = stays ? 1 : size;
+    return costs[&function] = stays ? Cost{1, 0, stack_bytes} : cost;
   }
 
  private:
   SetVector<Function *> needed;
-  DenseMap<Function *, uint64_t> sizes;
+  DenseMap<Function *, Cost> costs;
+
+  Cost cost_if_inlined(Function &function) {
+    Cost cost{0, own_stack_bytes(function), 0};
+    for (Instruction &instruction : instructions(function)) {
+      auto *call = dyn_cast<CallInst>(&instruction);
+      Cost part = call ? decide(*call->getCalledFunction()) : Cost();
+      cost.instructions += part.instructions;
+      cost.frame_bytes = SaturatingAdd(cost.frame_bytes, part.frame_bytes);
+      cost.deeper_bytes = std::max(cost.deeper_bytes, part.deeper_bytes);
+    }
+    return cost;
+  }
 };
 
 // A kernel may cast any address to a vector's type, and an application may pass any.

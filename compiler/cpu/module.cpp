@@ -95,16 +95,19 @@ void link_half_conversions(const Build &build) {
   link_builtins(module, build.library);
 }
 
-// Old levels of x86-64 call C's library to round, and to fuse a multiply and an add.
+// Old levels of x86-64 call C's library to round, and to fuse a multiply and an add. A compiler's
+// own library, which clang's `__builtin_` functions may call, will not be there.
 bool needs_libm(StringRef code) {
+  static const StringRef in_libc[] = {"fflush", "memcpy", "memmove", "memset", "printf", "stdout"};
   auto object = cantFail(object::ObjectFile::createObjectFile({code, ""}));
-  return any_of(object->symbols(), [](const object::SymbolRef &symbol) {
-    static const StringRef in_libc[] = {"fflush", "memcpy", "memmove",
-                                        "memset", "printf", "stdout"};
+  bool is_needed = false;
+  for (const object::SymbolRef &symbol : object->symbols()) {
+    if (!(cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined)) continue;
     StringRef name = cantFail(symbol.getName());
-    return cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined && !name.empty() &&
-           !name.starts_with("_GLOBAL_") && !is_contained(in_libc, name);
-  });
+    if (name.starts_with("__")) refuse("the code needs '" + name + "', which OpenCL C lacks");
+    is_needed |= !name.empty() && !name.starts_with("_GLOBAL_") && !is_contained(in_libc, name);
+  }
+  return is_needed;
 }
 
 std::string in_memory(StringRef bytes) {
