@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from datatypes import INT, UINT, WIDTHS, Array, Number, Record, Type
 from indices import affine, confined, is_within
-from operations import COMPARISONS, COMPONENTS, Operation, operations
+from operations import COMPARISONS, COMPONENTS, Operation, once_rounded, operations
 from scope import Bounded, Dice, Place, Scope
 from tree import Code, Text, fill, join
 
@@ -85,7 +85,11 @@ class Expressions:
         if source.is_real and not t.is_real:
             value = fill(f"convert_{target}(fmin(fabs($0), {source.constant(127)}))", value)
         elif source != target:
-            value = fill(f"convert_{target}($0)" if target.width > 1 else f"(({target})$0)", value)
+            operand = once_rounded(source, target)
+            is_cast = target.width == 1
+            value = fill(
+                f"(({target}){operand})" if is_cast else f"convert_{target}({operand})", value
+            )
         return value if target == t else fill(f"(({t})($0))", value)
 
     def load(self, t: Number, depth: int) -> Text:

@@ -97,8 +97,10 @@ def choices(t: Number) -> Iterator[Operation]:
     for comparison in COMPARISONS:
         yield Operation(f"{result}($0 {comparison} $1 ? $2 : $3)", (t, t, t, t))
     if t == t.signed and t.width > 1:
-        for operator in (*COMPARISONS, "&&", "||"):
+        for operator in COMPARISONS:
             yield Operation(f"($0 {operator} $1)", (t, t))
+        for operator in ("&&", "||"):  # Oclgrind gets them wrong if one side is a constant
+            yield Operation(f"(($0 & ({t})(small)) {operator} ($1 & ({t})(small)))", (t, t))
         yield Operation("(!$0)", (t,))
     for real in (each.times(t.width) for each in REALS):
         if t == (INT if t.width == 1 else real.signed):
@@ -106,10 +108,18 @@ def choices(t: Number) -> Iterator[Operation]:
             yield from calls("isless isnotequal islessgreater isunordered", real, real)
 
 
+def once_rounded(source: Number, t: Number) -> str:
+    """An operand to convert. Oclgrind goes from long to float through double, and rounds twice."""
+    is_at_risk = t.is_real and not source.is_real and source.bits > t.bits
+    return "($0 >> 11)" if is_at_risk else "$0"
+
+
 def conversions(t: Number) -> Iterator[Operation]:
     for source in (each.times(t.width) for each in INTEGERS):
         if t.is_real:
-            yield from calls(" ".join(f"convert_{t}{mode}" for mode in ROUNDINGS), source)
+            operand = once_rounded(source, t)
+            for mode in ROUNDINGS:
+                yield Operation(f"convert_{t}{mode}({operand})", (source,))
         else:
             yield from calls(f"convert_{t} convert_{t}_sat", source)
     for source in (each.times(t.width) for each in REALS):
