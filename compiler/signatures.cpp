@@ -75,6 +75,8 @@ Param read_param(const ASTContext &tree, const ParmVarDecl &declared) {
   }
   if (type->isIncompleteType()) return param;
   param.size = size_t(tree.getTypeSizeInChars(type).getQuantity());
+  if (param.kind == ANYDEV_ARG_VALUE && param.size == 0)
+    report(declared, "a kernel cannot take an empty struct");
   param.alignment = size_t(tree.getTypeAlignInChars(type).getQuantity());
   return param;
 }

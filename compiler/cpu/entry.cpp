@@ -1,24 +1,13 @@
 #include "compiler/cpu/entry.h"
 
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
 
+#include "compiler/cpu/idlers.h"
 #include "formats/cpu_module.h"
 
 using namespace llvm;
 
 namespace {
-
-// Such a region only decides for the group what comes next.
-bool is_same_for_all(const Function &region) {
-  auto is_used = [](const Argument &each) { return differs_in_group(each) && !each.use_empty(); };
-  return none_of(region.args(), is_used) && none_of(instructions(region), [&](const auto &each) {
-           const auto *store = dyn_cast<StoreInst>(&each);
-           if (!store) return each.mayHaveSideEffects();
-           return store->getPointerOperand()->stripInBoundsConstantOffsets() !=
-                  region.getArg(SHARED_AFTER);
-         });
-}
 
 class EntryWriter {
  public:
@@ -254,23 +243,28 @@ class EntryWriter {
       call(*region.function, number(0), number(0));
       return;
     }
+    Function *limit = create_row_limit(*region.function);
     repeat(number(0), size[2], 1, [&](Value *z) {
       set_id(2, z);
       repeat(number(0), size[1], 1, [&](Value *y) {
         set_id(1, y);
         Value *row =
             builder.CreateMul(builder.CreateAdd(builder.CreateMul(z, size[1]), y), size[0]);
-        if (region.vector) return run_row_in_vectors(region, row);
-        repeat(number(0), size[0], 1, [&](Value *x) { call(*region.function, row, x); });
+        Value *length = size[0];
+        if (limit)
+          length =
+              builder.CreateBinaryIntrinsic(Intrinsic::umin, length, call(*limit, row, number(0)));
+        if (region.vector) return run_row_in_vectors(region, row, length);
+        repeat(number(0), length, 1, [&](Value *x) { call(*region.function, row, x); });
       });
     });
   }
 
   // Vectors run until one gives up or would not fit. As many work-items then run singly.
-  void run_row_in_vectors(const Region &region, Value *row) {
+  void run_row_in_vectors(const Region &region, Value *row, Value *length) {
     Value *is_narrow = builder.CreateICmpULE(end[0], number(INT32_MAX));
     Value *whole = builder.CreateFreeze(builder.CreateSelect(
-        is_narrow, builder.CreateAnd(size[0], -uint64_t(region.width)), number(0)));
+        is_narrow, builder.CreateAnd(length, -uint64_t(region.width)), number(0)));
     Value *position = new_variable(word);
     auto x = [&] { return builder.CreateLoad(word, position); };
     auto next = [&] { return builder.CreateNUWAdd(x(), number(region.width)); };
@@ -291,11 +285,11 @@ class EntryWriter {
     builder.CreateCondBr(builder.CreateICmpULT(x(), whole), vectors, ended);
 
     builder.SetInsertPoint(ended);
-    builder.CreateCondBr(builder.CreateICmpULT(x(), size[0]), singly, done,
+    builder.CreateCondBr(builder.CreateICmpULT(x(), length), singly, done,
                          MDBuilder(function.getContext()).createBranchWeights(1, 8));
 
     builder.SetInsertPoint(singly);
-    Value *stop = builder.CreateBinaryIntrinsic(Intrinsic::umin, next(), size[0]);
+    Value *stop = builder.CreateBinaryIntrinsic(Intrinsic::umin, next(), length);
     repeat(x(), stop, 1, [&](Value *one) { call(*region.function, row, one); });
     builder.CreateStore(stop, position);
     builder.CreateBr(head);

@@ -170,6 +170,13 @@ KERNEL(guards) {
   SYNC; if (shifted < 2) OUT += 2048;
   SYNC; if (x < 1 ? 0 : 1) OUT += 4096;
   SYNC; if (x < ID) OUT += 8192;
+  SYNC; if (x < get_local_id(1)) OUT += 1 << 14;
+  SYNC; if (signed_x <= minus) OUT += 1 << 15;
+  SYNC; if (get_local_id(0) <= (size_t)minus + 2) OUT += 1 << 16;
+  SYNC; if ((char)x < minus + 20) OUT += 1 << 17;
+  SYNC; if (three * 4 > x && ID & 1) OUT += 1 << 18;
+  SYNC; if (x == three * 3) OUT += 1 << 19;
+  SYNC;
 }
 
 KERNEL(large_private_data) {

@@ -79,6 +79,11 @@ TEST(images_are_refused) {
   expect_refusal("\nkernel void test(image2d_t picture) {}", "ptx", "mine.cl:2:", "image");
 }
 
+TEST(an_empty_struct_is_no_parameter) {
+  expect_refusal("struct nothing {};\nkernel void test(struct nothing x) {}", "ptx", "mine.cl:2:",
+                 "empty struct");
+}
+
 TEST(a_warning_fails_a_build_only_on_request) {
   static const char source[] = "kernel void test(global int *x) { *x == 1; }";
   ASSERT_OK(compile(source, NULL, "ptx"));
