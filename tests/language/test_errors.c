@@ -80,8 +80,8 @@ TEST(images_are_refused) {
 }
 
 TEST(an_empty_struct_is_no_parameter) {
-  expect_refusal("struct nothing {};\nkernel void test(struct nothing x) {}", "ptx", "mine.cl:2:",
-                 "empty struct");
+  expect_refusal("struct nothing {};\nkernel void test(struct nothing x) {}", "ptx",
+                 "mine.cl:2:", "empty struct");
 }
 
 TEST(a_warning_fails_a_build_only_on_request) {
