@@ -38,8 +38,6 @@ enum { BLOCKING = 1, MEM_READ_WRITE = 1, MEM_ALLOC_HOST_PTR = 16, MAP_READ_AND_W
 #if __has_include(<CL/cl_icd.h>)
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
-
-extern const char bench_source[]; // kernels.cl, embedded by the build
 #define CHECK_PLACE(place, result, name, parameters) \
   _Static_assert(offsetof(cl_icd_dispatch, name) == (place) * sizeof(void *), #name);
 FUNCTIONS(CHECK_PLACE)
@@ -47,6 +45,8 @@ _Static_assert(MEM_READ_WRITE == CL_MEM_READ_WRITE, "CL_MEM_READ_WRITE");
 _Static_assert(MEM_ALLOC_HOST_PTR == CL_MEM_ALLOC_HOST_PTR, "CL_MEM_ALLOC_HOST_PTR");
 _Static_assert(MAP_READ_AND_WRITE == (CL_MAP_READ | CL_MAP_WRITE), "CL_MAP_READ | CL_MAP_WRITE");
 #endif
+
+extern const char bench_source[]; // kernels.cl, embedded by the build
 
 struct opencl_api {
   struct api api;
