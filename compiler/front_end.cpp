@@ -8,6 +8,7 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 
+#include "compiler/clang_faults.h"
 #include "compiler/includes.h"
 #include "compiler/messages.h"
 #include "compiler/signatures.h"
@@ -143,7 +144,7 @@ struct Parse : ASTFrontendAction {
     follow_includes(clang.getPreprocessor(), job, whole_source);
     std::unique_ptr<CodeGenerator> created(CreateLLVMCodeGen(clang, "program", context));
     generator = created.get();
-    return created;
+    return avoid_clang_faults(std::move(created));
   }
 
   // Once the file has ended, clang can no longer print an error.

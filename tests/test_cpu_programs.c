@@ -226,6 +226,9 @@ static const struct {
     {"constant const int size = 1 << 2; enum { BIT = 1 << 1 };\n"
      "kernel void test(global int *out) { int a[size]; switch (2) { case BIT: *out = sizeof a; } }",
      NULL, 16},
+    {"kernel void test(global int *out) { int4 v = (int4)((int2)(1), ((int4)(*out + 2)).even);\n"
+     "  *out = v.x + 10 * v.y + 100 * v.z + 1000 * v.w; }",
+     NULL, 2211},
     {"#pragma OPENCL FP_CONTRACT OFF\n"
      "kernel void test(global int *out) { float x = *out + 1 + 0x1p-12f;\n"
      "  *out = 1 + (x * x - (1 + 0x1p-11f) == 0); }",

@@ -17,7 +17,7 @@ struct child {
 
 // The program has a socket as its standard input, and writes its output there too. It must read all
 // of its input first. Returns 0 or an errno value.
-int child_start(struct child *child, const char *path, struct slice input);
+int child_start(struct child *child, const char *path, char *const *variables, struct slice input);
 
 // Waits until one of up to MAX_CHILDREN has ended, or has been killed for passing a limit, and
 // returns its position.

@@ -7,6 +7,7 @@
 #include "base/os/app_state.h"
 #include "base/os/clock.h"
 #include "base/os/library.h"
+#include "base/os/spawn.h"
 #include "core/common/error.h"
 #include "core/common/log.h"
 #include "core/probe/inquiry.h"
@@ -145,7 +146,8 @@ static anydev_status look_up_or_start(struct run *run, struct probe *probe, stru
   probe->route = ROUTE_HELPER;
   probe->helper.deadline_ns = os_now_ns() + (timeout_ms + GRACE_MS) * OS_NS_PER_MS;
   probe->helper.max_output = 2 * (size_t)ANSWER_MAX_BYTES;
-  int error = child_start(&probe->helper, run->probes->helper_path, request);
+  int error =
+      child_start(&probe->helper, run->probes->helper_path, os_inheritable_variables(), request);
   if (error == ENOMEM) return fail_no_memory();
   if (run->running_count && (error == EMFILE || error == ENFILE || error == EAGAIN)) {
     // There will be room once another helper has finished.

@@ -26,11 +26,12 @@ anydev_status compiler_check(const struct compiler_settings *settings, size_t so
               COMPILER_MAX_SOURCE_BYTES >> 20);
 }
 
-// Returns 0 or an errno value.
+// Returns 0 or an errno value. The compiler gets no variables: a sanitizer or an allocator in
+// LD_PRELOAD would take more than its limit of memory.
 static int run_to_end(const char *path, struct slice message, struct child *helper) {
   int cancellation = os_hold_cancellation();
   standard_files_reserve();
-  int error = child_start(helper, path, message);
+  int error = child_start(helper, path, (char *[]){NULL}, message);
   standard_files_release();
   if (!error) child_wait_any(&helper, 1);
   os_restore_cancellation(cancellation);

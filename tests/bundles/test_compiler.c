@@ -108,6 +108,15 @@ TEST(it_needs_no_environment_and_leaves_no_child) {
   ck_assert(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
 }
 
+TEST(it_is_spared_the_applications_preloaded_libraries) {
+  const char *script = "#!/bin/sh\n[ -z \"$LD_PRELOAD\" ] && exec '" COMPILER "'\n";
+  ck_assert(chmod(write_text("wrapper", script), 0700) == 0);
+  use_config("[anydev]\ncompiler = wrapper\n");
+  ASSERT_OK(anydev_init(NULL));
+  setenv("LD_PRELOAD", "libm.so.6", 1);
+  ASSERT_OK(build_on_cpu(source));
+}
+
 TEST(a_crash_has_a_name_even_with_sigchld_ignored) {
   signal(SIGCHLD, SIG_IGN);
   ASSERT_ERROR(build_on_cpu("#pragma clang __debug crash\n"), BUILD,

@@ -138,7 +138,11 @@ TEST(code_needs_a_temporary_folder_only_where_it_cannot_load_from_memory) {
 
 TEST(exit_leaves_no_files_while_another_thread_loads_code_through_them) {
   use_temporary_folder();
-  ASSERT_OK(build()); // fills the cache, since the compiler needs files in memory too
+  // The compiler needs files in memory too, so the cache is filled first. Doing that here would
+  // start threads, after which ThreadSanitizer allows a child none.
+  pid_t filler = fork_child();
+  if (filler == 0) exit(build() == ANYDEV_OK ? EXIT_SUCCESS : EXIT_FAILURE);
+  assert_succeeds(filler);
   refuse_files_in_memory();
   for (unsigned round = 0; round < 20; round++) {
     pid_t child = fork_child();
