@@ -15,6 +15,7 @@
 
 extern "C" {
 #include "formats/bundle.h"
+#include "formats/request.h"
 }
 
 using namespace llvm;
@@ -68,7 +69,8 @@ void add_code(const compile_job &job, const Options &options, const Program &par
   Module &module = *program.module;
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
-  std::string library = std::string(job.own_folder) + "/anydev-builtins-" + target.library + ".a";
+  std::string library =
+      std::string(job.own_folder) + "/" COMPILER_LIBRARY_PREFIX + target.library + ".a";
   link_builtins(module, library);
   make_neutral(module);
   weaken_restrict(module);

@@ -14,6 +14,8 @@
 // An array of size_t: the bytes of each kernel's local variables. A module need not have it.
 #define MODULE_LOCAL_BYTES "anydev_module_local_bytes"
 
+enum { MODULE_MAX_GROUP_SIZE = 1024 }; // its arrays have room for no more work-items
+
 // The function's user data is a module_scratch. Its local arguments lie in order in one block, and
 // the end of that follows its last argument. It fails only if it can obtain no scratch memory.
 struct module_kernel {

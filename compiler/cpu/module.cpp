@@ -28,6 +28,9 @@ namespace {
 static_assert(sizeof(anydev_param) == 4 * sizeof(uint64_t));
 static_assert(sizeof(module_kernel) == 8 * sizeof(uint64_t));
 
+// The built-in functions cannot include the format's header.
+static_assert(int(MAX_GROUP_SIZE) == int(MODULE_MAX_GROUP_SIZE));
+
 class Table {
  public:
   explicit Table(Module &owner) : module(owner) {}

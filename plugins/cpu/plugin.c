@@ -9,7 +9,7 @@
 #include "plugins/cpu/cpu.h"
 #include "plugins/cpu/isa.h"
 
-enum { MAX_THREADS = 4096, MAX_GROUP_SIZE = 1024, LOCAL_MEMORY_BYTES = 1 << 20 };
+enum { MAX_THREADS = 4096, LOCAL_MEMORY_BYTES = 1 << 20 };
 
 static anydev_status count_threads(const anydev_plugin_host *host, uint32_t *count) {
   const char *text = host->config(host, "threads");
@@ -48,8 +48,8 @@ anydev_status cpu_enumerate(const anydev_plugin_host *host, const char *driver,
       .has_native_shared = 1,
       .formats = CPU_FORMATS,
       .local_memory_bytes = LOCAL_MEMORY_BYTES,
-      .max_group_size = MAX_GROUP_SIZE,
-      .max_group_dims = {MAX_GROUP_SIZE, MAX_GROUP_SIZE, MAX_GROUP_SIZE},
+      .max_group_size = MODULE_MAX_GROUP_SIZE,
+      .max_group_dims = {MODULE_MAX_GROUP_SIZE, MODULE_MAX_GROUP_SIZE, MODULE_MAX_GROUP_SIZE},
   };
   TRY(count_threads(host, &info.compute_units));
   return report(context, "", &info);
