@@ -18,4 +18,9 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define SLOW_PATH __attribute__((noinline))
 #define HOT_PATH __attribute__((hot)) // such functions lie together, on few pages
+
+// Inlines all that a function calls. After a driver's launch, each frame that is left to return
+// through costs tens of nanoseconds. A callee that uses alloca must be ALWAYS_INLINE as well.
+#define ONE_FRAME __attribute__((flatten))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define CACHE_LINE 64

@@ -9,6 +9,7 @@
 #include "compiler/cpu/cpu.h"
 #include "compiler/cuda/cuda.h"
 #include "compiler/front_end.h"
+#include "compiler/images.h"
 #include "compiler/library.h"
 #include "compiler/messages.h"
 #include "compiler/rules.h"
@@ -102,6 +103,7 @@ void compile_bundle(const compile_job *job, buffer *bundle) {
   std::string source;
   Program program = parse(*job, options, context, source);
   check_program(program);
+  lower_image_params(program);
   define_arithmetic(*program.module);
 
   bundle_begin(bundle, options.for_drivers.c_str());

@@ -34,6 +34,7 @@ const char *const fixed_arguments[] = {
     "-internal-isystem",
     OWN_FILES,
     "-D__OPENCL_VERSION__=300",
+    "-D__IMAGE_SUPPORT__",
     "-O2",
     // Kernels take it for granted that any pointer may be cast, and that copying an unset value
     // does no harm.
@@ -56,6 +57,7 @@ const char *const tolerances[] = {"-Wno-error=implicit-int", "-Wno-error=int-con
                                   "-Wno-error=incompatible-pointer-types"};
 
 const char *const extensions[] = {
+    "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_fp16",
     "cl_khr_fp64",
@@ -76,13 +78,16 @@ const char *const extensions[] = {
 };
 
 const char *const features_after_version_1[] = {
+    "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
     "__opencl_c_fp64",
     "__opencl_c_generic_address_space",
+    "__opencl_c_images",
     "__opencl_c_program_scope_global_variables",
+    "__opencl_c_read_write_images",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
     "cl_ext_float_atomics",

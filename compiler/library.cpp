@@ -98,7 +98,7 @@ void create_local_variables(Module &module) {
 
 } // namespace
 
-void link_builtins(Module &module, const std::string &archive_path) {
+void link_more_builtins(Module &module, const std::string &archive_path) {
   StringSet<> own;
   for (const GlobalObject &object : module.global_objects()) {
     if (!object.isDeclaration()) own.insert(object.getName());
@@ -114,9 +114,6 @@ void link_builtins(Module &module, const std::string &archive_path) {
     library.supply(module, *wanted);
   }
   for (GlobalObject &object : module.global_objects()) {
-    if (is_undefined(object) && !object.getName().starts_with("__anydev_")) {
-      refuse_undefined(object);
-    }
     if (object.isDeclaration() || own.contains(object.getName())) continue;
     object.setLinkage(GlobalValue::InternalLinkage);
     object.setComdat(nullptr);
@@ -125,4 +122,13 @@ void link_builtins(Module &module, const std::string &archive_path) {
     if (!function.hasFnAttribute(Attribute::NoInline)) function.addFnAttr(Attribute::AlwaysInline);
   }
   create_local_variables(module);
+}
+
+void link_builtins(Module &module, const std::string &archive_path) {
+  link_more_builtins(module, archive_path);
+  for (const GlobalObject &object : module.global_objects()) {
+    if (is_undefined(object) && !object.getName().starts_with("__anydev_")) {
+      refuse_undefined(object);
+    }
+  }
 }

@@ -8,3 +8,6 @@
 // define a name, the first counts, even for calls from within the others. A vector overload that
 // none defines is made from the scalar one.
 void link_builtins(llvm::Module &module, const std::string &archive_path);
+
+// The same, but it refuses nothing. This is for a target, whose own code may call C's library.
+void link_more_builtins(llvm::Module &module, const std::string &archive_path);

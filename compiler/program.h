@@ -19,9 +19,15 @@ struct Param {
   anydev_arg_kind kind;
   size_t size, alignment;
   bool is_constant; // it points to `constant` memory
+
+  // Whether a plugin is given `size` bytes for it, as it is for an image or a sampler too.
+  bool is_by_value() const {
+    return kind != ANYDEV_ARG_POINTER && kind != ANYDEV_ARG_LOCAL;
+  }
 };
 
-// Its function has the same name and parameters. A struct is passed as a `byval` pointer.
+// Its function has the same name and parameters. A struct is passed as a `byval` pointer, and an
+// image or a sampler as images.h says.
 struct Kernel {
   std::string name;
   std::vector<Param> params;

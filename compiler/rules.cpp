@@ -98,7 +98,7 @@ void check_program(Program &program) {
     if (object.getName().starts_with("llvm.")) continue;
     object.setLinkage(GlobalValue::InternalLinkage);
     object.setComdat(nullptr);
-    object.setName("user_" + object.getName());
+    object.setName(USER_PREFIX + object.getName());
   }
 }
 

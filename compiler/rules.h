@@ -3,6 +3,9 @@
 
 #include "compiler/program.h"
 
+// check_program starts each of the program's own names with this, but for those of kernels.
+constexpr llvm::StringLiteral USER_PREFIX = "user_";
+
 // Drops what no kernel uses, and gives the rest names that clash with no library's. Refuses
 // recursion and inline assembly.
 void check_program(Program &program);

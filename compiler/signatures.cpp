@@ -3,6 +3,8 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 
+#include "formats/image_view.h"
+
 using namespace clang;
 
 namespace {
@@ -55,11 +57,24 @@ void report(const ParmVarDecl &declared, StringRef problem) {
       << problem;
 }
 
+// clang spells an image's type with its access, as in "__read_only image2d_t".
+Param read_opaque_param(const ASTContext &tree, const ParmVarDecl &declared) {
+  QualType type = declared.getType();
+  std::string own = declared.getName().str();
+  std::string name = StringRef(resolved_name(tree, type)).ltrim('_').str();
+  if (type->isSamplerT()) {
+    return {own, name, name, ANYDEV_ARG_SAMPLER, sizeof(uint32_t), alignof(uint32_t), false};
+  }
+  if (!type->isImageType() || StringRef(name).contains("depth") ||
+      StringRef(name).contains("msaa")) {
+    report(declared, "anydev has no pipes, device queues, depth images or multisampled images");
+  }
+  return {own, name, name, ANYDEV_ARG_IMAGE, sizeof(image_view), alignof(image_view), false};
+}
+
 Param read_param(const ASTContext &tree, const ParmVarDecl &declared) {
   QualType type = declared.getType();
-  if (type->isOpenCLSpecificType()) {
-    report(declared, "anydev has no images, samplers, pipes or device queues");
-  }
+  if (type->isOpenCLSpecificType()) return read_opaque_param(tree, declared);
   Param param{declared.getName().str(),
               written_name(tree, type),
               resolved_name(tree, type),

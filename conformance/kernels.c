@@ -45,6 +45,21 @@ static const anydev_host_kernel host_kernels[] = {
     {sizeof(anydev_host_kernel), "churn", churn, params + 1, 2, NULL},
 };
 
+anydev_program *create_basic_program(const struct fixture *fixture) {
+  anydev_program *program;
+  if (fixture->info->formats & ANYDEV_FORMAT_BIT(OWN_KERNELS_FORMAT)) {
+    EXPECT_OK(anydev_program_create(fixture->device, OWN_KERNELS_FORMAT, basic_kernels,
+                                    basic_kernels_size, NULL, &program));
+    return program;
+  }
+  if (!(fixture->info->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST))) {
+    end_case(SKIPPED, "the device takes neither OpenCL C nor host functions");
+  }
+  EXPECT_OK(anydev_program_create(fixture->device, ANYDEV_FORMAT_HOST, host_kernels,
+                                  sizeof host_kernels, NULL, &program));
+  return program;
+}
+
 // Kept from one case to the next, since building and timing are slow.
 static struct {
   anydev_device *device;
@@ -58,16 +73,7 @@ anydev_kernel *basic_kernel(const struct fixture *fixture, const char *name) {
     cached.device = NULL;
     cached.program = NULL;
     cached.slow_rounds = 0;
-    if (fixture->info->formats & ANYDEV_FORMAT_BIT(OWN_KERNELS_FORMAT)) {
-      EXPECT_OK(anydev_program_create(fixture->device, OWN_KERNELS_FORMAT, basic_kernels,
-                                      basic_kernels_size, NULL, &cached.program));
-    } else {
-      if (!(fixture->info->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST))) {
-        end_case(SKIPPED, "the device takes neither OpenCL C nor host functions");
-      }
-      EXPECT_OK(anydev_program_create(fixture->device, ANYDEV_FORMAT_HOST, host_kernels,
-                                      sizeof host_kernels, NULL, &cached.program));
-    }
+    cached.program = create_basic_program(fixture);
     cached.device = fixture->device;
   }
   anydev_kernel *kernel;

@@ -10,7 +10,7 @@
 #include "base/os/thread.h"
 
 enum { MAX_RESOURCES = 256, MAX_THREADS = 16 };
-enum resource_kind { MEMORY, PLAIN_MEMORY, QUEUE, EVENT, PROGRAM };
+enum resource_kind { MEMORY, PLAIN_MEMORY, QUEUE, EVENT, GRAPH, PROGRAM, IMAGE };
 
 const anydev_memory_kind all_kinds[3] = {ANYDEV_MEMORY_DEVICE, ANYDEV_MEMORY_HOST,
                                          ANYDEV_MEMORY_SHARED};
@@ -124,6 +124,15 @@ void *new_plain_memory(size_t size) {
   return keep(PLAIN_MEMORY, pointer);
 }
 
+unsigned char *new_noise(size_t size, uint32_t seed) {
+  unsigned char *bytes = new_plain_memory(size);
+  for (size_t i = 0; i < size; i++) {
+    seed = seed * 1664525 + 1013904223;
+    bytes[i] = (unsigned char)(seed >> 24);
+  }
+  return bytes;
+}
+
 anydev_queue *new_queue(anydev_device *device, unsigned flags) {
   anydev_queue *queue;
   EXPECT_OK(anydev_queue_create(device, flags, &queue));
@@ -134,6 +143,18 @@ anydev_event *new_event(anydev_queue *queue) {
   anydev_event *event;
   EXPECT_OK(anydev_event_record(queue, &event));
   return keep(EVENT, event);
+}
+
+anydev_graph *new_graph(anydev_queue *queue) {
+  anydev_graph *graph;
+  EXPECT_OK(anydev_graph_end(queue, &graph));
+  return keep(GRAPH, graph);
+}
+
+anydev_image *new_image(anydev_device *device, const anydev_image_desc *desc) {
+  anydev_image *image;
+  EXPECT_OK(anydev_image_create(device, desc, &image));
+  return keep(IMAGE, image);
 }
 
 anydev_program *new_program(anydev_device *device, anydev_format format, const void *data,
@@ -147,6 +168,8 @@ static anydev_status release(struct resource resource) {
   if (resource.kind == MEMORY) return anydev_free(resource.handle);
   if (resource.kind == QUEUE) return anydev_queue_destroy(resource.handle);
   if (resource.kind == EVENT) return anydev_event_destroy(resource.handle);
+  if (resource.kind == GRAPH) return anydev_graph_destroy(resource.handle);
+  if (resource.kind == IMAGE) return anydev_image_destroy(resource.handle);
   if (resource.kind == PROGRAM) return anydev_program_destroy(resource.handle);
   free(resource.handle);
   return ANYDEV_OK;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <anydev/anydev.h>
+#include <anydev/image.h>
 #include <stdbool.h>
 
 #include "base/macros.h"
@@ -61,9 +62,12 @@ extern const anydev_memory_kind all_kinds[3];
 
 // All of these last until the end of the case.
 void *new_memory(anydev_device *device, anydev_memory_kind kind, size_t size);
-void *new_plain_memory(size_t size); // zeroed
+void *new_plain_memory(size_t size);                  // zeroed
+unsigned char *new_noise(size_t size, uint32_t seed); // in plain memory
 anydev_queue *new_queue(anydev_device *device, unsigned flags);
 anydev_event *new_event(anydev_queue *queue);
+anydev_graph *new_graph(anydev_queue *queue); // of what it has been recording
+anydev_image *new_image(anydev_device *device, const anydev_image_desc *desc);
 anydev_program *new_program(anydev_device *device, anydev_format format, const void *data,
                             size_t size, const char *options);
 
@@ -88,12 +92,20 @@ void expect_damage_to_be_refused(const struct fixture *fixture, anydev_format fo
 void expect_on_threads(int count, bool (*run)(const void *context, int thread),
                        const void *context);
 
+// ---- Functions for anydev_queue_call (call_cases.c)
+
+int double_word(void *word);
+int return_seven(void *unused);
+
 // ---- Kernels for devices that take either OpenCL C or host functions (kernels.c)
 
 // iota(uint *out, uint first), add(uint *out, const uint *in, uint amount), and churn(uint *out,
 // uint rounds), which takes its time to store churned(out[i], rounds).
 anydev_kernel *basic_kernel(const struct fixture *fixture, const char *name);
 uint32_t churned(uint32_t value, uint32_t rounds);
+
+// Another program with those kernels, for the case to destroy.
+anydev_program *create_basic_program(const struct fixture *fixture);
 
 // Enough rounds of churn for one work-item to keep the device busy for some milliseconds.
 uint32_t slow_rounds(struct fixture *fixture);

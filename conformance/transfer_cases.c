@@ -3,15 +3,6 @@
 
 #include "conformance/suite.h"
 
-static unsigned char *new_noise(size_t size, uint32_t seed) {
-  unsigned char *bytes = new_plain_memory(size);
-  for (size_t i = 0; i < size; i++) {
-    seed = seed * 1664525 + 1013904223;
-    bytes[i] = (unsigned char)(seed >> 24);
-  }
-  return bytes;
-}
-
 // Sends noise through `first` and `second` at odd offsets, and checks that no other byte changed.
 static void relay_noise(anydev_queue *queue, char *first, char *second, size_t size) {
   unsigned char *noise = new_noise(size, (uint32_t)(uintptr_t)first);

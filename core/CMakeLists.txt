@@ -1,5 +1,5 @@
 # From the bottom up. Each folder is a library that uses base/, formats/ and those before it.
-set(layers common config trace plugin probe device memory queue program registry process)
+set(layers common config trace plugin probe device memory queue image program graph registry process)
 
 # The hot paths cross several small files, and gain up to a tenth by being inlined across them.
 # The tests link these objects again, which with clang's bitcode would need the same setting.

@@ -1,6 +1,8 @@
 add_executable(first first.c)
 add_executable(blur blur.c pgm.c)
-set(examples first blur)
+add_executable(enlarge enlarge.c)
+add_executable(replay replay.c)
+set(examples first blur enlarge replay)
 
 if(ANYDEV_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)
   find_package(MPI REQUIRED COMPONENTS C)
@@ -11,6 +13,14 @@ if(MPI_C_FOUND)
   add_executable(monte_carlo monte_carlo.c)
   target_link_libraries(monte_carlo PRIVATE MPI::MPI_C)
   list(APPEND examples monte_carlo)
+endif()
+
+# The library itself needs no C++ compiler.
+if(ANYDEV_BUILD_TESTS OR CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+  add_executable(heat heat.cpp)
+  set_target_properties(heat PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+  list(APPEND examples heat)
 endif()
 
 # A project of its own, like the backend below.

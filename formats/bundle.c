@@ -76,7 +76,7 @@ static bool read_param(struct wire_reader *fields, struct bundle_param *param) {
   param->type_name = wire_get_string(fields);
   param->resolved_type = wire_get_string(fields);
   uint64_t kind = wire_get_number(fields);
-  if (kind > ANYDEV_ARG_LOCAL) return false;
+  if (kind > ANYDEV_ARG_SAMPLER) return false;
   param->kind = (anydev_arg_kind)kind;
   param->size = wire_get_number(fields);
   param->alignment = wire_get_number(fields);

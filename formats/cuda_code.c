@@ -7,7 +7,7 @@
 #define MARK "ADVCUDA"
 
 // Raise it when the way that OpenCL C kernels are called changes.
-enum { VERSION = 1 };
+enum { VERSION = 2 };
 
 static void put_padded(struct buffer *buffer, struct slice bytes) {
   wire_put_bytes(buffer, bytes.start, bytes.length);
@@ -40,7 +40,8 @@ const char *cuda_code_read(struct slice binary, struct cuda_code *code) {
   static const char damaged[] = "is truncated or damaged";
   struct saved saved;
   if (!saved_open(binary, MARK, &saved) || saved.variant) return damaged;
-  if (wire_get_number(&saved.fields) != VERSION && !saved.fields.failed) {
+  code->version = wire_get_number(&saved.fields);
+  if ((code->version < 1 || code->version > VERSION) && !saved.fields.failed) {
     return "has a format that this plugin does not read; rebuild it";
   }
   code->cubin = get_padded(&saved.fields);
@@ -55,6 +56,7 @@ void cuda_code_write_kernel(const struct cuda_kernel *kernel, struct buffer *ker
   for (int i = 0; i < 3; i++) {
     wire_put_number(kernels, kernel->required_group[i]);
   }
+  wire_put_number(kernels, kernel->flat_dims);
   wire_put_number(kernels, kernel->param_count);
   for (size_t i = 0; i < kernel->param_count; i++) {
     wire_put_number(kernels, kernel->params[i].kind);
@@ -62,23 +64,24 @@ void cuda_code_write_kernel(const struct cuda_kernel *kernel, struct buffer *ker
   }
 }
 
-bool cuda_code_read_kernel(struct slice *kernels, struct cuda_kernel *kernel,
+bool cuda_code_read_kernel(struct cuda_code *code, struct cuda_kernel *kernel,
                            anydev_param params[ANYDEV_MAX_ARGS]) {
-  struct wire_reader reader = {*kernels, false};
+  struct wire_reader reader = {code->kernels, false};
   kernel->name = get_padded(&reader).start;
   kernel->symbol = get_padded(&reader).start;
   for (int i = 0; i < 3; i++) {
     kernel->required_group[i] = wire_get_number(&reader);
   }
+  kernel->flat_dims = code->version > 1 ? wire_get_number(&reader) : 0;
   kernel->param_count = wire_get_number(&reader);
   kernel->params = params;
   if (kernel->param_count > ANYDEV_MAX_ARGS) return false;
   for (size_t i = 0; i < kernel->param_count; i++) {
     uint64_t kind = wire_get_number(&reader);
-    if (kind > ANYDEV_ARG_LOCAL) return false;
+    if (kind > ANYDEV_ARG_SAMPLER) return false;
     params[i] =
         (anydev_param){.kind = (anydev_arg_kind)kind, .type_name = get_padded(&reader).start};
   }
-  *kernels = reader.rest;
+  code->kernels = reader.rest;
   return !reader.failed;
 }

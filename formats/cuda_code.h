@@ -10,6 +10,7 @@ struct cuda_code {
   struct slice cubin;
   struct slice ptx;     // for a device that the cubin does not fit
   struct slice kernels; // what OpenCL C knows about them and their code does not tell
+  uint64_t version;     // of what was read
 };
 
 // An OpenCL C kernel. Its entry takes the kernel's own parameters, and then a cuda_geometry. In
@@ -20,6 +21,7 @@ struct cuda_kernel {
   size_t param_count;
   const anydev_param *params; // kinds and type names; the entry has the sizes
   size_t required_group[3];
+  size_t flat_dims; // a range with up to this many dimensions may be a flat grid
 };
 
 enum { CUDA_LOCAL_ALIGNMENT = 128 }; // of those offsets
@@ -33,6 +35,6 @@ bool is_cuda_code(struct slice binary);
 // `binary`. Each is aligned to 8 bytes within it, and followed by a NUL.
 const char *cuda_code_read(struct slice binary, struct cuda_code *code);
 
-// Takes one kernel off the front of `kernels`, or returns false if that is damaged.
-bool cuda_code_read_kernel(struct slice *kernels, struct cuda_kernel *kernel,
+// Takes one kernel off the front of the code's `kernels`, or returns false if that is damaged.
+bool cuda_code_read_kernel(struct cuda_code *code, struct cuda_kernel *kernel,
                            anydev_param params[ANYDEV_MAX_ARGS]);

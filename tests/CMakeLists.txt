@@ -25,7 +25,7 @@ file(WRITE "${icd_folder}/pocl+oclgrind/oclgrind.icd" "${OCLGRIND_ICD}\n")
 
 # ---- Helpers
 
-add_library(fake_plugin MODULE fake/devices.c fake/native.c fake/work.c)
+add_library(fake_plugin MODULE fake/devices.c fake/graphs.c fake/images.c fake/native.c fake/work.c)
 target_link_libraries(fake_plugin PRIVATE anydev_plugin_common)
 set(fake_plugin "${CMAKE_CURRENT_BINARY_DIR}/libfake_plugin.so")
 
@@ -70,15 +70,23 @@ target_compile_definitions(test_config PRIVATE CPU_PLUGIN="$<TARGET_FILE:anydev_
 anydev_add_check_test(selector)
 anydev_add_check_test(devices)
 anydev_add_check_test(pool)
+anydev_add_check_test(images)
 anydev_add_check_test(imports)
 anydev_add_check_test(queue)
+anydev_add_check_test(graphs)
+set_property(TEST graphs APPEND PROPERTY ENVIRONMENT
+             TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0)
 anydev_add_check_test(failures)
 anydev_add_check_test(relay)
+anydev_add_check_test(bridge)
 anydev_add_check_test(internals SOURCES core/memory/address_map.c)
 anydev_add_check_test(cpu_threads)
 anydev_add_check_test(cpu_programs)
+anydev_add_check_test(cpu_graphs)
 anydev_add_check_test(opencl SOURCES plugins/opencl/pci.c LABELS driver)
 target_include_directories(test_opencl SYSTEM PRIVATE "${ANYDEV_OPENCL_INCLUDE_DIR}")
+anydev_add_check_test(opencl_images LABELS driver)
+target_include_directories(test_opencl_images SYSTEM PRIVATE "${ANYDEV_OPENCL_INCLUDE_DIR}")
 
 # ---- Whole programs
 
@@ -141,9 +149,11 @@ anydev_add_behaviour_test(cpu-one-thread cpu:0 CONFIG "[plugin cpu]\nthreads = 1
 anydev_add_behaviour_test(cpu-five-threads cpu:0 CONFIG "[plugin cpu]\nthreads = 5"
                           ENVIRONMENT ANYDEV_COMPILER=none)
 anydev_add_behaviour_test(cpu-verbose cpu:0 ENVIRONMENT ANYDEV_COMPILER=none ANYDEV_VERBOSE=1)
-anydev_add_behaviour_test(fake-buffers fake:0 CONFIG "devices = 2")
-anydev_add_behaviour_test(fake-peers fake:0 CONFIG "devices = 2\nmemory = pointer\npeers = yes")
-anydev_add_behaviour_test(fake-synchronous fake:0 CONFIG "devices = 2\nomit = queues, fill")
+anydev_add_behaviour_test(fake-buffers fake:0 CONFIG "devices = 2\nimages = yes\nomit = call, rows")
+anydev_add_behaviour_test(fake-peers fake:0
+                          CONFIG "devices = 2\nimages = host\nmemory = pointer\npeers = yes")
+anydev_add_behaviour_test(fake-synchronous fake:0
+                          CONFIG "devices = 2\nimages = yes\nomit = queues, fill, call, rows")
 anydev_add_behaviour_test(fake-verbose fake:0 ENVIRONMENT ANYDEV_VERBOSE=1)
 
 anydev_add_opencl_test(pocl-svm "${icd_folder}/pocl" svm "")
@@ -179,13 +189,18 @@ add_subdirectory(level_zero)
 add_subdirectory(builtins)
 add_subdirectory(cache)
 add_subdirectory(bundles)
+add_subdirectory(commands)
 add_subdirectory(conform)
 add_subdirectory(corpus)
+add_subdirectory(cpp)
 add_subdirectory(cuda)
 add_subdirectory(differential)
 add_subdirectory(faults)
 add_subdirectory(features)
 add_subdirectory(frozen)
+if(ANYDEV_LLAMA AND TARGET anydev_ggml)
+  add_subdirectory(ggml)
+endif()
 add_subdirectory(guest)
 add_subdirectory(interop)
 add_subdirectory(language)
@@ -193,4 +208,5 @@ add_subdirectory(opencl)
 add_subdirectory(probe)
 add_subdirectory(ranks)
 add_subdirectory(rng)
+add_subdirectory(sampling)
 add_subdirectory(trace)

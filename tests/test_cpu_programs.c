@@ -168,6 +168,31 @@ TEST(vectors_may_be_at_any_address) {
   }
 }
 
+// Some of the addresses straddle a cache line.
+TEST(atomics_may_be_at_any_address) {
+  enum { ITEMS = 40000 };
+  ASSERT_OK(
+      build("kernel void test(global uint *count, global atomic_ulong *sum) {\n"
+            "  ulong seen = atomic_load(sum), ticket = atomic_inc(count);\n"
+            "  while (!atomic_compare_exchange_weak(sum, &seen, seen + ticket)) {}\n"
+            "  if (ticket == 0) atomic_store(sum + 1, 7);\n"
+            "}\n",
+            "-cl-std=CL3.0"));
+  anydev_device *device = anydev_default_device();
+  char *memory = allocate(device, ANYDEV_MEMORY_SHARED, 256);
+  anydev_kernel *kernel;
+  ASSERT_OK(anydev_kernel_get(program, "test", &kernel));
+  for (size_t offset = 56; offset < 64; offset++) {
+    char *start = (char *)memset(memory, 0, 256) + offset;
+    ASSERT_OK(anydev_launch(anydev_default_queue(device), kernel, &(anydev_range){1, {ITEMS}, {0}},
+                            (anydev_arg[]){ANYDEV_PTR(start), ANYDEV_PTR(start + 64)}, 2));
+    ASSERT_OK(anydev_device_sync(device));
+    uint64_t words[10];
+    memcpy(words, start, sizeof words);
+    ck_assert(words[0] == ITEMS && words[8] == ITEMS / 2 * (ITEMS - 1) && words[9] == 7);
+  }
+}
+
 // A vector of work-items may not read or write more than its active lanes would.
 TEST(lanes_stop_at_the_ends_of_the_applications_memory) {
   enum { COUNT = 1021 };

@@ -1,4 +1,6 @@
 // What is particular to the OpenCL plugin, with PoCL and Oclgrind.
+#include <anydev/image.h>
+
 #include "plugins/opencl/pci.h"
 #include "support/harness.h"
 
@@ -89,18 +91,119 @@ TEST(a_binary_is_refused_by_other_drivers) {
                BUILD, "CL_INVALID_BINARY");
 }
 
-TEST(bad_options_and_images_are_refused) {
+TEST(a_saved_program_still_knows_its_images_and_samplers) {
+  use_drivers("oclgrind", "");
+  anydev_program *built;
+  anydev_program *loaded;
+  ASSERT_OK(build("opencl", "kernel void test(write_only image2d_array_t to, sampler_t how) {}",
+                  NULL, &built));
+  const void *binary;
+  size_t size;
+  ASSERT_OK(anydev_program_get_binary(built, &binary, &size));
+  ASSERT_OK(anydev_program_create(device_named("opencl"), ANYDEV_FORMAT_NATIVE, binary, size, NULL,
+                                  &loaded));
+  anydev_kernel *kernel;
+  anydev_kernel_info info = {.struct_size = sizeof info};
+  anydev_param_info image = {.struct_size = sizeof image};
+  ASSERT_OK(anydev_kernel_get(loaded, "test", &kernel));
+  ASSERT_OK(anydev_kernel_get_info(kernel, &info));
+  ASSERT_OK(anydev_kernel_get_param_info(kernel, 0, &image));
+  ck_assert(info.params[0].kind == ANYDEV_ARG_IMAGE && info.params[1].kind == ANYDEV_ARG_SAMPLER);
+  ck_assert_str_eq(image.resolved_type, "write_only image2d_array_t");
+  ck_assert(!anydev_program_destroy(built) && !anydev_program_destroy(loaded));
+}
+
+// The second could be mistaken for a type of OpenCL C.
+static const char *const image_aliases[] = {"image_t", "image2d_in_t"};
+
+TABLE_TEST(an_image_behind_a_typedef_is_known_for_one_and_a_pointer_is_not, image_aliases) {
+  use_drivers("oclgrind", "");
+  anydev_program *program;
+  ASSERT_OK(build("opencl",
+                  "typedef read_only image2d_t ALIAS;\n"
+                  "typedef global int *words;\n"
+                  "kernel void test(ALIAS picture, words out) { *out = get_image_width(picture); }",
+                  format("-DALIAS=%s", image_aliases[_i]), &program));
+  anydev_device *device = device_named("opencl");
+  anydev_queue *queue = anydev_default_queue(device);
+  anydev_image_desc desc = {
+      sizeof desc, ANYDEV_IMAGE_2D, ANYDEV_CHANNELS_RGBA, ANYDEV_CHANNEL_FLOAT, 7, 2, 1};
+  anydev_image *image;
+  anydev_kernel *kernel;
+  int *out = allocate(device, ANYDEV_MEMORY_SHARED, sizeof *out);
+  ASSERT_OK(anydev_image_create(device, &desc, &image));
+  ASSERT_OK(anydev_kernel_get(program, "test", &kernel));
+  anydev_range range = anydev_range_1d(1);
+  ASSERT_OK(anydev_launch(queue, kernel, &range,
+                          (anydev_arg[]){ANYDEV_IMAGE(image), ANYDEV_PTR(out)}, 2));
+  ASSERT_OK(anydev_queue_sync(queue));
+  ck_assert_int_eq(*out, 7);
+  ck_assert(!anydev_image_destroy(image) && !anydev_program_destroy(program));
+}
+
+TEST(no_image_suits_a_parameter_of_a_type_that_anydev_lacks) {
+  use_drivers("pocl", "");
+  anydev_program *program;
+  ASSERT_OK(build("opencl",
+                  "#pragma OPENCL EXTENSION cl_khr_depth_images : enable\n"
+                  "kernel void test(image2d_depth_t depths) {}",
+                  NULL, &program));
+  anydev_device *device = device_named("opencl");
+  anydev_image_desc desc = {
+      sizeof desc, ANYDEV_IMAGE_2D, ANYDEV_CHANNELS_RGBA, ANYDEV_CHANNEL_FLOAT, 7, 2, 1};
+  anydev_image *image;
+  anydev_kernel *kernel;
+  ASSERT_OK(anydev_image_create(device, &desc, &image));
+  ASSERT_OK(anydev_kernel_get(program, "test", &kernel));
+  anydev_range range = anydev_range_1d(1);
+  ASSERT_ERROR(anydev_launch(anydev_default_queue(device), kernel, &range,
+                             (anydev_arg[]){ANYDEV_IMAGE(image)}, 1),
+               INVALID_ARGUMENT, "the kernel takes read_only image2d_depth_t");
+  ck_assert(!anydev_image_destroy(image) && !anydev_program_destroy(program));
+}
+
+TEST(a_kernel_that_is_named_like_a_built_in_function_keeps_its_name) {
   use_drivers("pocl", "");
   anydev_program *program;
   anydev_kernel *kernel;
-  ASSERT_ERROR(build("opencl", "kernel void test() {}", "-nonsense", &program), BUILD, "-nonsense");
-  ASSERT_OK(build("opencl", "kernel void test(read_only image2d_t picture) {}", NULL, &program));
-  ASSERT_OK(anydev_kernel_get(program, "test", &kernel));
-  anydev_range range = anydev_range_1d(1);
-  ASSERT_ERROR(anydev_launch(anydev_default_queue(device_named("opencl")), kernel, &range,
-                             (anydev_arg[]){ANYDEV_PTR(NULL)}, 1),
-               UNSUPPORTED, "image");
+  ASSERT_OK(build("opencl", "kernel void step(global int *out) { *out = 1; }", NULL, &program));
+  ASSERT_OK(anydev_kernel_get(program, "step", &kernel));
   ASSERT_OK(anydev_program_destroy(program));
+}
+
+static anydev_program *load_saved(const void *binary, size_t size, const char *kernel_name) {
+  anydev_program *program;
+  anydev_kernel *kernel;
+  ASSERT_OK(anydev_program_create(device_named("opencl"), ANYDEV_FORMAT_NATIVE, binary, size, NULL,
+                                  &program));
+  ASSERT_OK(anydev_kernel_get(program, kernel_name, &kernel));
+  return program;
+}
+
+// Version 0.1 saved the driver's own binary, and described its kernels by the driver's names.
+TEST(such_a_kernel_is_loaded_by_the_name_that_it_was_saved_under) {
+  use_drivers("pocl", "");
+  anydev_program *built;
+  const void *binary;
+  size_t size;
+  ASSERT_OK(build("opencl", "kernel void step(global int *out) { *out = 1; }", NULL, &built));
+  ASSERT_OK(anydev_program_get_binary(built, &binary, &size));
+  ASSERT_OK(anydev_program_destroy(load_saved(binary, size, "step")));
+
+  const char *drivers = memmem(binary, size, "poclbin", strlen("poclbin"));
+  uint64_t drivers_size;
+  ck_assert(drivers);
+  memcpy(&drivers_size, drivers - sizeof drivers_size, sizeof drivers_size);
+  anydev_program *old = load_saved(drivers, drivers_size, "_cl_step");
+  ASSERT_OK(anydev_program_get_binary(old, &binary, &size));
+  ASSERT_OK(anydev_program_destroy(load_saved(binary, size, "_cl_step")));
+  ck_assert(!anydev_program_destroy(old) && !anydev_program_destroy(built));
+}
+
+TEST(bad_options_are_refused) {
+  use_drivers("pocl", "");
+  anydev_program *program;
+  ASSERT_ERROR(build("opencl", "kernel void test() {}", "-nonsense", &program), BUILD, "-nonsense");
 }
 
 static anydev_status launch(const char *source, anydev_range range, const anydev_arg *args,
@@ -168,6 +271,14 @@ TEST(arguments_beyond_the_drivers_limits_are_refused) {
   args[0] = ANYDEV_PTR(allocate(device_named("opencl"), ANYDEV_MEMORY_DEVICE, 1 << 20));
   ASSERT_ERROR(launch("kernel void test(constant int *table) {}", one, args, 1), TOO_LARGE,
                "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE");
+}
+
+// Oclgrind is no CPU to the plugin, so it pins.
+TEST(a_copy_to_another_backend_goes_through_a_mapped_buffer) {
+  use_drivers("oclgrind", FAKE("acme") "adopts = yes");
+  assert_copy_crosses(device_named("opencl"), device_named("acme"), 3 << 20);
+  assert_copy_crosses(device_named("acme"), device_named("opencl"), 3 << 20);
+  ck_assert_int_eq(fake()->live_pins, 2);
 }
 
 TEST(a_missing_pci_domain_is_looked_up_but_never_guessed) {

@@ -17,8 +17,8 @@ from xml.etree.ElementTree import Element
 
 SOURCE = Path(__file__).resolve().parents[1]
 
-# Macros that each release is free to change.
-UNSTABLE = re.compile(r"ANYDEV_(VERSION_\w+|PLUGIN_ABI_MINOR|API|PRINTF|\w+_H)\b")
+# Macros that each release is free to change. tests/cpp/values.c holds ANYDEV_VALUE to its meaning.
+UNSTABLE = re.compile(r"ANYDEV_(VERSION_\w+|PLUGIN_ABI_MINOR|API|PRINTF|VALUE|\w+_H|\w+_)\b")
 
 
 def run(*command: str | Path, folder: Path | None = None) -> str:

@@ -19,7 +19,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PUBLIC = "include/anydev"
-CORE = "common config trace plugin probe device memory queue program registry process rng"
+CORE = """
+    common config trace plugin probe device memory queue image program graph registry process rng
+"""
 CORE_FOLDERS = [f"core/{name}" for name in CORE.split()]
 
 # What each folder may use besides itself. The first line that fits a file is its layer. A folder
@@ -36,18 +38,20 @@ LAYERS: dict[str, list[str]] = {
     "conformance": ["base", PUBLIC],
     "cli": ["base", PUBLIC, "conformance"],
     "bindings/*": ["base", PUBLIC],
+    "integrations/*": ["base", PUBLIC],
     "examples": [PUBLIC],
 }
-CALL_THE_PUBLIC_API = ("bindings/", "cli/", "conformance/", "examples/")
+CALL_THE_PUBLIC_API = ("bindings/", "cli/", "conformance/", "examples/", "integrations/")
 REPLACED_IN_LIBC = {"dlclose"}  # by one program, for itself: see base/os/no_unloading.h
 
 # Any header of the system's but these belongs in base/os. Examples are users' code, and are free.
 PORTABLE_HEADER = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|locale|math|setjmp|string|time"  # ISO C
     r"|std(align|arg|atomic|bool|def|int|io|lib|noreturn)"
-    r"|elf|cpuid|\w+intrin|xxhash|Python|(CL|level_zero)/\w+)\.h"
+    r"|elf|cpuid|\w+intrin|xxhash|Python|structmember|(CL|level_zero)/\w+)\.h"
 )
 COMPILERS_HEADER = re.compile(r"(clang|lld|llvm)/.+|\w+")  # the last is ISO C++
+GGMLS_HEADER = re.compile(r"ggml[\w-]*\.h")
 OWN_KERNELS_HEADER = re.compile(r"\w+_kernels?\.h")  # written by cmake/OwnKernels.cmake
 MAY_CALL_THE_SYSTEM = ("base/os/", "examples/")
 
@@ -72,6 +76,8 @@ def may_include(file: str, name: str) -> bool:
     headers = [PORTABLE_HEADER, OWN_KERNELS_HEADER]
     if file.startswith("compiler/"):
         headers.append(COMPILERS_HEADER)
+    if file.startswith("integrations/ggml/"):
+        headers.append(GGMLS_HEADER)
     return file.startswith(MAY_CALL_THE_SYSTEM) or any(each.fullmatch(name) for each in headers)
 
 

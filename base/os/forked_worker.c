@@ -9,12 +9,14 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/single_threaded.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/macros.h"
 #include "base/os/clock.h"
+#include "base/os/library.h"
 
 enum { LONGEST_POLL_MS = 100, SECONDS_TO_DIE = 5 };
 
@@ -58,6 +60,14 @@ bool worker_start(struct worker *worker, void (*serve)(int channel, const void *
   }
   *worker = (struct worker){process, .channel = ends[0]};
   return true;
+}
+
+bool worker_preload(const char *library, unsigned seconds) {
+  const char *reason;
+  alarm(seconds);
+  bool is_loaded = os_library_open(library, &reason);
+  alarm(0);
+  return is_loaded && __libc_single_threaded;
 }
 
 static bool has_ended(struct worker *worker) {

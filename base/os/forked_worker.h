@@ -26,6 +26,10 @@ bool worker_start(struct worker *worker, void (*serve)(int channel, const void *
 bool worker_receive(struct worker *worker, void *message, size_t size, int seconds);
 bool worker_finish(struct worker *worker, int seconds); // closes the channel, and expects status 0
 
+// Loads a library for later workers to inherit, and ends this process if that takes over `seconds`.
+// False if it cannot be loaded, or has started a thread, which they would lack.
+bool worker_preload(const char *library, unsigned seconds);
+
 // Does nothing if there is no process.
 void worker_kill(struct worker *worker);
 

@@ -25,8 +25,6 @@ bool supervisor_begin(void) {
   struct stat input;
   if (fstat(APPLICATION, &input) != 0 || !S_ISSOCK(input.st_mode)) return false;
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-  // Orphans would otherwise go to the application, if that is a container's first process.
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
   return true;
 }
 
@@ -116,6 +114,8 @@ static void note_fate(struct supervision *supervision, const struct worker *work
 
 bool supervisor_run(struct supervision *supervision) {
   uint64_t started_ns = os_now_ns();
+  // Orphans would otherwise go to the application, if that is a container's first process.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   struct worker worker = {0};
   if (pipe(output_pipe) != 0 || !worker_start(&worker, serve, supervision)) return false;
   setpgid(worker.process, worker.process);

@@ -31,5 +31,6 @@ struct supervision {
 };
 
 // Runs the work until it ends, its time is up or the application has gone, and then kills all that
-// it started. False if no worker could be started.
+// it started. False if no worker could be started. The work may itself supervise, in a process
+// that it forks for that.
 bool supervisor_run(struct supervision *supervision);

@@ -1,6 +1,5 @@
 #include "base/os/surroundings.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <grp.h>
 #include <limits.h>
@@ -16,6 +15,7 @@
 
 #include "base/hash.h"
 #include "base/os/clock.h"
+#include "base/os/dependencies.h"
 #include "base/os/environment.h"
 #include "base/os/file.h"
 
@@ -196,18 +196,12 @@ const char *const os_loader_variables[] = {"LD_*", "GLIBC_TUNABLES", NULL};
 bool os_visit_loader_paths(void (*visit)(const char *path)) {
   visit("/etc/ld.so.cache");
   visit("/etc/ld.so.preload");
-  void *program = dlopen(NULL, RTLD_LAZY);
-  Dl_serinfo sizes;
-  if (!program || dlinfo(program, RTLD_DI_SERINFOSIZE, &sizes) != 0) return false;
-  Dl_serinfo *search = malloc(sizeof sizes + sizes.dls_size);
-  if (!search) return false;
-  *search = sizes;
-  bool is_known = dlinfo(program, RTLD_DI_SERINFO, search) == 0;
-  const Dl_serpath *folders = search->dls_serpath;
-  for (unsigned i = 0; is_known && i < search->dls_cnt; i++) {
-    visit(folders[i].dls_name);
+  struct buffer folders = {0};
+  bool is_known = os_library_folders(&folders);
+  for (struct slice rest = buffer_slice(&folders); is_known && rest.length;) {
+    visit(slice_split(&rest, '\0').start);
   }
-  free(search);
+  buffer_free(&folders);
   return is_known;
 }
 

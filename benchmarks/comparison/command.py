@@ -19,7 +19,7 @@ from typing import Any
 from . import chart
 from .machine import Absent, Failure, Machine
 from .parts import PARTS, Setup
-from .targets import TARGETS, Race, Verdict, format_ratio, judge_all, kernel_against_pocl
+from .targets import TARGETS, Race, Verdict, format_ratio, judge_all, named_against_peer
 
 
 def part_names(text: str) -> list[str]:
@@ -96,7 +96,9 @@ def run_parts(setup: Setup, names: list[str]) -> tuple[list[Race], dict[str, str
 
 
 def print_kernels(races: list[Race]) -> None:
-    figures = [kernel_against_pocl(race) for race in races if race["part"] == "kernels"]
+    """These have no target each, so the table would not show them."""
+    listed = [race for race in races if race["work"].startswith(("kernel-", "image-"))]
+    figures = [named_against_peer(race) for race in listed]
     if lines := [f"{format_ratio(each.ratio):>8}  {each.detail}" for each in figures if each]:
         print(*lines, sep="\n", end="\n\n")
 

@@ -1,8 +1,10 @@
 """The parts of a comparison. Each finds its peer, builds what it needs, and gives its races."""
 
+import importlib.util
 import json
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -145,8 +147,7 @@ def race_pocl(setup: Setup) -> list[Race]:
         raise Absent(NO_POCL) from absent
 
 
-def race_kernels(setup: Setup) -> list[Race]:
-    program = setup.machine.compile("kernels.c", [])
+def race_beside_pocl(setup: Setup, command: Command) -> list[Race]:
     if setup.build_only:
         return []
     variables = {"ANYDEV_BACKEND": "cpu,opencl", "OCL_ICD_VENDORS": pocl_vendors(setup)}
@@ -155,7 +156,17 @@ def race_kernels(setup: Setup) -> list[Race]:
     if "opencl:0" not in devices:
         raise Absent(NO_POCL)
     setup.machine.versions["PoCL pthread"] = devices["opencl:0"]["driver_version"]
-    return run_races(setup, [program, SOURCE, "PoCL pthread", *setup.kernels], **variables)
+    return run_races(setup, command, **variables)
+
+
+def race_kernels(setup: Setup) -> list[Race]:
+    program = setup.machine.compile("kernels.c", [])
+    return race_beside_pocl(setup, [program, SOURCE, "PoCL pthread", *setup.kernels])
+
+
+def race_images(setup: Setup) -> list[Race]:
+    program = setup.machine.compile("images.c", [])
+    return race_beside_pocl(setup, [program, SOURCE, "cpu:0", "PoCL pthread", "512"])
 
 
 def race_intel(setup: Setup) -> list[Race]:
@@ -216,6 +227,15 @@ def race_curand(setup: Setup) -> list[Race]:
     return run_races(setup, [program], ANYDEV_BACKEND="cuda,cpu")
 
 
+def race_textures(setup: Setup) -> list[Race]:
+    program = setup.machine.compile("images.c", [])
+    if not setup.build_only and not setup.machine.list_devices(ANYDEV_BACKEND="cuda"):
+        raise Absent("no CUDA device: see anydev doctor")
+    vendors = str(setup.machine.write("nvidia/nvidia.icd", NVIDIA_OPENCL).parent)
+    command: Command = [program, SOURCE, "cuda:0", "NVIDIA OpenCL", "4096"]
+    return run_races(setup, command, ANYDEV_BACKEND="cuda,opencl", OCL_ICD_VENDORS=vendors)
+
+
 def race_nvcc(setup: Setup) -> list[Race]:
     machine = setup.machine
     nvcc = find_in(setup.cuda, "bin/nvcc", "nvcc", GET_CUDA)
@@ -234,11 +254,29 @@ def race_nvcc(setup: Setup) -> list[Race]:
     return run_races(setup, [program, sources, machine.scratch], ANYDEV_BACKEND="cuda", **variables)
 
 
+def race_cupy(setup: Setup) -> list[Race]:
+    machine = setup.machine
+    package = machine.build / "python"
+    if not (package / "anydev").exists():
+        raise Absent("the build has no Python package: configure with -DANYDEV_BUILD_PYTHON=ON")
+    if not importlib.util.find_spec("cupy"):
+        raise Absent(f"{sys.executable} has no CuPy: pip install cupy-cuda13x")
+    if not setup.build_only and not machine.list_devices(ANYDEV_BACKEND="cuda"):
+        raise Absent("no CUDA device: see anydev doctor")
+    command: Command = [sys.executable, "-B", SOURCE / "benchmarks" / "against_cupy.py"]
+    path = os.pathsep.join(filter(None, [str(package), os.environ.get("PYTHONPATH")]))
+    races = run_races(setup, command, ANYDEV_BACKEND="cuda", PYTHONPATH=path)
+    if races:
+        machine.versions["CuPy"] = races[0]["contenders"][1]["name"]
+    return races
+
+
 PARTS: dict[str, Callable[[Setup], list[Race]]] = {
     "ls": race_listings,
     "cpu": bench_cpu,
     "pocl": race_pocl,
     "kernels": race_kernels,
+    "images": race_images,
     "intel": race_intel,
     "openmp": race_openmp,
     "sycl": race_sycl,
@@ -246,4 +284,6 @@ PARTS: dict[str, Callable[[Setup], list[Race]]] = {
     "drivers": bench_drivers,
     "curand": race_curand,
     "nvcc": race_nvcc,
+    "cupy": race_cupy,
+    "textures": race_textures,
 }

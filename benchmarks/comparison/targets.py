@@ -70,15 +70,15 @@ def describe(race: Race, contender: dict[str, Any]) -> str:
     return f"{race['amount'] / median:.4g} G{unit}/s {spread}"
 
 
-def against(*patterns: str, slowest: bool = False) -> Callable[[Race], Figure | None]:
-    """Judges by the fastest, or the slowest, of the peers whose names match."""
+def against(*patterns: str) -> Callable[[Race], Figure | None]:
+    """Judges by the fastest of the peers whose names match."""
 
     def judge(race: Race) -> Figure | None:
         ours, *others = race["contenders"]
         peers = [each for each in others if any(fnmatchcase(each["name"], p) for p in patterns)]
         if not peers:
             return None
-        peer = sorted(peers, key=lambda each: each["median_ns"])[-1 if slowest else 0]
+        peer = min(peers, key=lambda each: each["median_ns"])
         detail = f"{describe(race, ours)}; {peer['name']}: {describe(race, peer)}"
         if "reserved_bytes" in race:
             detail += f"; {race['reserved_bytes'] / MIB:.1f} MiB reserved"
@@ -87,8 +87,8 @@ def against(*patterns: str, slowest: bool = False) -> Callable[[Race], Figure | 
     return judge
 
 
-def kernel_against_pocl(race: Race) -> Figure | None:
-    figure = POCL(race)
+def named_against_peer(race: Race) -> Figure | None:
+    figure = against("*")(race)
     return figure and Figure(figure.ratio, f"{race['work']}: {figure.detail}")
 
 
@@ -106,15 +106,18 @@ RAW = against("raw *")
 BEST = against("OpenMP", "PoCL *", "Intel *")
 POCL = against("PoCL *")
 MKL = against("MKL *")
+CUPY = against("CuPy *")
 CURAND = against("cuRAND *")
-SLOWER_WAY = against("*pinned", slowest=True)
+BY_HAND = against("staged by hand")
+DIRECT = against("anydev, direct")
+UNCHANGED = against("anydev, unchanged")
 COLD = against("anydev, cold")
 
 # fmt: off
 TARGETS = [
     Target("ls, warm / sycl-ls", "ls-warm", against("sycl-ls"), 15, "ls"),
     Target("ls, warm: 5 MiB / its peak memory", "ls-memory", peak_memory, 1, "ls"),
-    Target("ls, cold / clinfo -l", "ls-cold", against("clinfo -l"), 1 / 1.3, "ls"),
+    Target("ls, cold / clinfo -l", "ls-cold", against("clinfo -l"), 0.95, "ls"),
     Target("get the device / DPC++", "device-get", DPCPP, 6, "sycl", "cpu:*"),
     Target("set the device / DPC++'s get", "device-set", DPCPP, 6, "sycl", "cpu:*"),
     Target("index and back / two of DPC++'s get", "device-index", DPCPP, 6, "sycl", "cpu:*"),
@@ -135,18 +138,26 @@ TARGETS = [
     Target("reduction / PoCL", "barrier-reduce", POCL, 6, "pocl", "cpu:*"),
     Target("tiled GEMM / PoCL", "barrier-gemm", POCL, 9, "pocl", "cpu:*"),
     Target("kernels, geometric mean / PoCL", "kernel-*", POCL, 3, "kernels", "cpu:*", mean),
-    Target("kernels, the lowest / PoCL", "kernel-*", kernel_against_pocl, 0.9, "kernels", "cpu:*"),
+    Target("kernels, the lowest / PoCL", "kernel-*", named_against_peer, 0.9, "kernels", "cpu:*"),
     Target("vload_half / loading floats", "load-half", against("anydev, *"), 1, "kernels", "cpu:*"),
     Target("launch / raw OpenCL", "launch-only", RAW, 1 / 1.05, "drivers", "opencl:*"),
     Target("launch + sync / raw OpenCL", "launch-sync", RAW, 1 / 1.05, "drivers", "opencl:*"),
-    Target("launch / raw CUDA", "launch-only", RAW, 1 / 1.05, "drivers", "cuda:*"),
+    Target("launch / raw CUDA", "launch-only", RAW, 0.98, "drivers", "cuda:*"),
     Target("launch + sync / raw CUDA", "launch-sync", RAW, 1 / 1.05, "drivers", "cuda:*"),
+    Target("replay / a raw CUDA graph", "replay-only", RAW, 0.95, "drivers", "cuda:*"),
+    Target("replay + sync / a raw CUDA graph", "replay-sync", RAW, 0.95, "drivers", "cuda:*"),
+    Target("CUDA replay / direct launches", "replay-only", DIRECT, 3, "drivers", "cuda:*"),
+    Target("CPU replay / direct launches", "replay-only", DIRECT, 2, "cpu", "cpu:*"),
+    Target("updated replay / unchanged", "update-only", UNCHANGED, 0.9, "drivers", "cuda:*"),
+    Target("updated replay + sync / unchanged", "update-sync", UNCHANGED, 0.9, "drivers", "cuda:*"),
+    Target("prime sizes / round ones", "prime-*", against("anydev, round"), 0.9, "drivers"),
     Target("triad, OpenCL C / CUDA C", "stream-triad", RAW, 0.98, "drivers", "cuda:*"),
     Target("queue-ordered alloc / cuMemAllocAsync", "alloc-queued", RAW, 30, "drivers", "cuda:*"),
     Target("from malloc memory / cuMemcpy", "malloc-upload", RAW, 3, "drivers", "cuda:*"),
     Target("to malloc memory / cuMemcpy", "malloc-download", RAW, 3, "drivers", "cuda:*"),
-    Target("CUDA to OpenCL / the slower way", "twin-to", SLOWER_WAY, 0.7, "drivers", "cuda:*"),
-    Target("OpenCL to CUDA / the slower way", "twin-from", SLOWER_WAY, 0.7, "drivers", "cuda:*"),
+    Target("CUDA to OpenCL / by hand", "twin-to", BY_HAND, 0.95, "drivers", "cuda:*"),
+    Target("OpenCL to CUDA / by hand", "twin-from", BY_HAND, 0.95, "drivers", "cuda:*"),
+    Target("4 MiB between them / by hand", "twin-small", BY_HAND, 0.95, "drivers", "cuda:*"),
     Target("CPU program, cached / cold", "program-cache", COLD, 30, "cpu", "cpu:*"),
     Target("CPU program, from a bundle / cold", "program-bundle", COLD, 100, "cpu", "cpu:*"),
     Target("CUDA program, cached / cold", "program-cache", COLD, 30, "drivers", "cuda:*"),
@@ -158,9 +169,15 @@ TARGETS = [
     Target("mt19937, 2^26 floats / MKL", "mt19937: 2^26 uniform*", MKL, 4, "mkl", "cpu:*"),
     Target("mcg59, 2^16 floats / MKL", "mcg59: 2^16 uniform*", MKL, 2, "mkl", "cpu:*"),
     Target("mcg59, 2^26 floats / MKL", "mcg59: 2^26 uniform*", MKL, 2, "mkl", "cpu:*"),
-    Target("mt19937 / cuRAND's", "mt19937: * uniform*", CURAND, 0.25, "curand", "cuda:*"),
+    Target("mt19937 / cuRAND's", "mt19937: * uniform*", CURAND, 0.6, "curand", "cuda:*"),
     Target("mcg59 / cuRAND's Philox", "mcg59: * uniform*", CURAND, 0.95, "curand", "cuda:*"),
     Target("Philox / cuRAND's", "philox: * uniform*", CURAND, 0.95, "curand", "cuda:*"),
+    Target("normal floats / cuRAND's", "philox: * normal*", CURAND, 0.95, "curand", "cuda:*"),
+    Target("Python launch / CuPy", "python-launch", CUPY, 1.2, "cupy", "cuda:*"),
+    Target("Python launch + sync / CuPy", "python-launch-sync", CUPY, 1, "cupy", "cuda:*"),
+    Target("Python empty / CuPy", "python-empty", CUPY, 1.5, "cupy", "cuda:*"),
+    *(Target(f"Python to_numpy, {case} / CuPy", f"python-to-numpy: {case}", CUPY, 1, "cupy",
+             "cuda:*") for case in ("launched", "1 KiB", "1 MiB", "8 MiB", "128 MiB")),
 ]
 # fmt: on
 

@@ -18,6 +18,27 @@ struct resource {
   void *owner;
 };
 
+// Launches that differ only in their value. The kernel takes the memory and that.
+enum { CHAIN_LENGTH = 300, UPDATE_STRIDE = 5 };
+struct chain {
+  void *kernel;
+  anydev_range range;
+  void *memory;
+  uint32_t values[CHAIN_LENGTH];
+};
+
+enum { MAX_TRANSFERS = 4 };
+
+// Between the host and a part of a result of `alloc`.
+struct transfer {
+  void *memory;
+  size_t offset;
+  void *host;
+  size_t size;
+  bool is_write; // to the device
+  size_t number; // below MAX_TRANSFERS, and free again once it has been awaited
+};
+
 struct api {
   char name[64];
   const struct api_calls *calls;
@@ -47,9 +68,21 @@ struct api_calls {
   void (*flush)(struct api *api); // NULL if work starts unasked
   void (*sync)(struct api *api);
 
+  // All NULL if there are no graphs. An update brings new values at multiples of UPDATE_STRIDE.
+  void *(*record)(struct api *api, const struct chain *chain);
+  void (*update)(struct api *api, void *graph, const struct chain *chain);
+  void (*replay)(struct api *api, void *graph);
+  void (*forget)(struct api *api, void *graph);
+
   // These need an idle queue, and have finished when they return.
   void (*write)(struct api *api, void *to, const void *from, size_t size);
   void (*read)(struct api *api, void *to, const void *from, size_t size);
+
+  // Only the raw APIs have these. The first two pin and unpin memory that exists.
+  struct resource (*adopt)(struct api *api, void *address, size_t size);
+  void (*disown)(struct api *api, struct resource adopted);
+  void (*start_transfer)(struct api *api, const struct transfer *transfer);
+  void (*await_transfer)(struct api *api, size_t number);
 };
 
 // An API is one block from malloc, and its queue lasts as long as the process. The raw ones are

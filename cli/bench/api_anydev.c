@@ -9,6 +9,7 @@ struct anydev_api {
   struct api api;
   anydev_device *device;
   anydev_queue *queue;
+  anydev_queue *recorder; // once there has been a graph
 };
 
 static struct anydev_api *self(struct api *api) {
@@ -78,6 +79,36 @@ static void copy_and_wait(struct api *api, void *to, const void *from, size_t si
   finish(api);
 }
 
+static anydev_queue *record_launches(struct api *api, const struct chain *chain) {
+  if (!self(api)->recorder) must(anydev_queue_create(self(api)->device, 0, &self(api)->recorder));
+  anydev_queue *queue = self(api)->recorder;
+  must(anydev_graph_begin(queue));
+  for (size_t i = 0; i < CHAIN_LENGTH; i++) {
+    anydev_arg args[] = {ANYDEV_PTR(chain->memory), ANYDEV_VALUE(chain->values[i])};
+    must(anydev_launch(queue, chain->kernel, &chain->range, args, COUNT_OF(args)));
+  }
+  return queue;
+}
+
+static void *record(struct api *api, const struct chain *chain) {
+  anydev_graph *graph;
+  must(anydev_graph_end(record_launches(api, chain), &graph));
+  return graph;
+}
+
+static void update(struct api *api, void *graph, const struct chain *chain) {
+  must(anydev_graph_update(record_launches(api, chain), graph));
+}
+
+static void replay(struct api *api, void *graph) {
+  must(anydev_graph_launch(self(api)->queue, graph));
+}
+
+static void forget(struct api *api, void *graph) {
+  (void)api;
+  must(anydev_graph_destroy(graph));
+}
+
 bool takes_ptx(anydev_device *device) {
   anydev_native_device native = {.struct_size = sizeof native};
   return anydev_device_get_native(device, &native) == ANYDEV_OK && strcmp(native.api, "cuda") == 0;
@@ -95,11 +126,15 @@ struct api *api_of_anydev(anydev_device *device) {
       .copy = copy,
       .fill = fill,
       .sync = finish,
+      .record = record,
+      .update = update,
+      .replay = replay,
+      .forget = forget,
       .write = copy_and_wait,
       .read = copy_and_wait,
   };
   struct anydev_api *created = must_malloc(sizeof *created);
-  *created = (struct anydev_api){{"anydev", &calls}, device, anydev_default_queue(device)};
+  *created = (struct anydev_api){{"anydev", &calls}, device, .queue = anydev_default_queue(device)};
   if (!created->queue) give_up("%s", anydev_last_error());
   return &created->api;
 }

@@ -26,6 +26,7 @@ struct cuda_api {
   cu_context context;
   cu_stream stream;
   int device;
+  cu_event transfer_ends[MAX_TRANSFERS];
 };
 
 static struct cuda_api *self(struct api *api) {
@@ -100,6 +101,17 @@ static struct resource pin(struct api *api, size_t size) {
 static void unpin(struct api *api, struct resource pinned) {
   (void)api;
   CALL(cuMemFreeHost, pinned.handle);
+}
+
+static struct resource adopt(struct api *api, void *address, size_t size) {
+  (void)api;
+  CALL(cuMemHostRegister_v2, address, size, CU_MEMHOSTREGISTER_PORTABLE);
+  return (struct resource){address, NULL};
+}
+
+static void disown(struct api *api, struct resource adopted) {
+  (void)api;
+  CALL(cuMemHostUnregister, adopted.handle);
 }
 
 // ---- Kernels
@@ -195,6 +207,77 @@ static void copy_and_wait(struct api *api, void *to, const void *from, size_t si
   CALL(cuStreamSynchronize, NULL);
 }
 
+// ---- Graphs
+
+struct CUDA_KERNEL_NODE_PARAMS_st {
+  cu_function function;
+  unsigned blocks[3], threads[3], shared_bytes;
+  void **params, **extra;
+};
+
+struct graph {
+  cu_graph source;
+  cu_executable executable;
+  cu_node nodes[CHAIN_LENGTH];
+};
+
+// The range is one block.
+static cu_grid grid_of(const struct chain *chain, size_t index, void *params[2]) {
+  params[0] = (void *)&chain->memory;
+  params[1] = (void *)&chain->values[index];
+  return (cu_grid){
+      chain->kernel, {1, 1, 1}, {(unsigned)chain->range.global[0], 1, 1}, .params = params};
+}
+
+static void *record(struct api *api, const struct chain *chain) {
+  (void)api;
+  struct graph *graph = must_malloc(sizeof *graph);
+  CALL(cuGraphCreate, &graph->source, 0);
+  for (size_t i = 0; i < CHAIN_LENGTH; i++) {
+    void *params[2];
+    cu_grid grid = grid_of(chain, i, params);
+    cu_node *node = &graph->nodes[i];
+    CALL(cuGraphAddKernelNode, node, graph->source, i ? node - 1 : NULL, i ? 1 : 0, &grid);
+  }
+  CALL(cuGraphInstantiateWithFlags, &graph->executable, graph->source, 0);
+  return graph;
+}
+
+static void update(struct api *api, void *handle, const struct chain *chain) {
+  (void)api;
+  struct graph *graph = handle;
+  for (size_t i = 0; i < CHAIN_LENGTH; i += UPDATE_STRIDE) {
+    void *params[2];
+    cu_grid grid = grid_of(chain, i, params);
+    CALL(cuGraphExecKernelNodeSetParams, graph->executable, graph->nodes[i], &grid);
+  }
+}
+
+static void replay(struct api *api, void *graph) {
+  CALL(cuGraphLaunch, ((struct graph *)graph)->executable, self(api)->stream);
+}
+
+static void forget(struct api *api, void *handle) {
+  (void)api;
+  struct graph *graph = handle;
+  CALL(cuGraphExecDestroy, graph->executable);
+  CALL(cuGraphDestroy, graph->source);
+  free(graph);
+}
+
+static void start_transfer(struct api *api, const struct transfer *transfer) {
+  cu_address ends[] = {(uintptr_t)transfer->host, (uintptr_t)transfer->memory + transfer->offset};
+  CALL(cuMemcpyAsync, ends[transfer->is_write], ends[!transfer->is_write], transfer->size,
+       self(api)->stream);
+  cu_event *end = &self(api)->transfer_ends[transfer->number];
+  if (!*end) CALL(cuEventCreate, end, CU_EVENT_DISABLE_TIMING);
+  CALL(cuEventRecord, *end, self(api)->stream);
+}
+
+static void await_transfer(struct api *api, size_t number) {
+  CALL(cuEventSynchronize, self(api)->transfer_ends[number]);
+}
+
 static const struct api_calls calls = {
     .enter = enter,
     .leave = leave,
@@ -211,8 +294,16 @@ static const struct api_calls calls = {
     .copy = copy,
     .fill = fill,
     .sync = finish,
+    .record = record,
+    .update = update,
+    .replay = replay,
+    .forget = forget,
     .write = copy_and_wait,
     .read = copy_and_wait,
+    .adopt = adopt,
+    .disown = disown,
+    .start_transfer = start_transfer,
+    .await_transfer = await_transfer,
 };
 
 struct api *api_of_cuda(const anydev_native_device *native) {

@@ -17,6 +17,8 @@
   X(34, void *, clCreateKernel, (void *, const char *, int *))                                \
   X(37, int, clReleaseKernel, (void *))                                                       \
   X(38, int, clSetKernelArg, (void *, unsigned, size_t, const void *))                        \
+  X(41, int, clWaitForEvents, (unsigned, void *const *))                                      \
+  X(44, int, clReleaseEvent, (void *))                                                        \
   X(46, int, clFlush, (void *))                                                               \
   X(47, int, clFinish, (void *))                                                              \
   X(48, int, clEnqueueReadBuffer, (void *, void *, unsigned, size_t, size_t, void *, EVENTS)) \
@@ -33,7 +35,13 @@
 #define EVENTS unsigned, const void *, void *
 #define NO_EVENTS 0, NULL, NULL
 
-enum { BLOCKING = 1, MEM_READ_WRITE = 1, MEM_ALLOC_HOST_PTR = 16, MAP_READ_AND_WRITE = 3 };
+enum {
+  BLOCKING = 1,
+  MEM_READ_WRITE = 1,
+  MEM_USE_HOST_PTR = 8,
+  MEM_ALLOC_HOST_PTR = 16,
+  MAP_READ_AND_WRITE = 3
+};
 
 #if __has_include(<CL/cl_icd.h>)
 #define CL_TARGET_OPENCL_VERSION 300
@@ -42,6 +50,7 @@ enum { BLOCKING = 1, MEM_READ_WRITE = 1, MEM_ALLOC_HOST_PTR = 16, MAP_READ_AND_W
   _Static_assert(offsetof(cl_icd_dispatch, name) == (place) * sizeof(void *), #name);
 FUNCTIONS(CHECK_PLACE)
 _Static_assert(MEM_READ_WRITE == CL_MEM_READ_WRITE, "CL_MEM_READ_WRITE");
+_Static_assert(MEM_USE_HOST_PTR == CL_MEM_USE_HOST_PTR, "CL_MEM_USE_HOST_PTR");
 _Static_assert(MEM_ALLOC_HOST_PTR == CL_MEM_ALLOC_HOST_PTR, "CL_MEM_ALLOC_HOST_PTR");
 _Static_assert(MAP_READ_AND_WRITE == (CL_MAP_READ | CL_MAP_WRITE), "CL_MAP_READ | CL_MAP_WRITE");
 #endif
@@ -51,6 +60,7 @@ extern const char bench_source[]; // kernels.cl, embedded by the build
 struct opencl_api {
   struct api api;
   void *context, *device, *queue;
+  void *transfer_ends[MAX_TRANSFERS];
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
 #define POINTER(place, result, name, parameters) result(*name) parameters;
   FUNCTIONS(POINTER)
@@ -77,28 +87,35 @@ static void finish(struct api *api) {
 
 // ---- Memory
 
-static void *create_buffer(struct api *api, uint64_t flags, size_t size) {
+static void *create_buffer(struct api *api, uint64_t flags, size_t size, void *existing) {
   int error;
-  void *buffer = self(api)->clCreateBuffer(self(api)->context, flags, size, NULL, &error);
+  void *buffer = self(api)->clCreateBuffer(self(api)->context, flags, size, existing, &error);
   check("clCreateBuffer", error);
   return buffer;
 }
 
 static void *alloc(struct api *api, size_t size) {
-  return create_buffer(api, MEM_READ_WRITE, size);
+  return create_buffer(api, MEM_READ_WRITE, size, NULL);
 }
 
 static void release(struct api *api, void *memory) {
   CALL(clReleaseMemObject, memory);
 }
 
-static struct resource pin(struct api *api, size_t size) {
-  void *buffer = create_buffer(api, MEM_READ_WRITE | MEM_ALLOC_HOST_PTR, size);
+static struct resource map(struct api *api, void *buffer, size_t size) {
   int error;
   void *address = self(api)->clEnqueueMapBuffer(self(api)->queue, buffer, BLOCKING,
                                                 MAP_READ_AND_WRITE, 0, size, NO_EVENTS, &error);
   check("clEnqueueMapBuffer", error);
   return (struct resource){address, buffer};
+}
+
+static struct resource pin(struct api *api, size_t size) {
+  return map(api, create_buffer(api, MEM_READ_WRITE | MEM_ALLOC_HOST_PTR, size, NULL), size);
+}
+
+static struct resource adopt(struct api *api, void *address, size_t size) {
+  return map(api, create_buffer(api, MEM_READ_WRITE | MEM_USE_HOST_PTR, size, address), size);
 }
 
 static void unpin(struct api *api, struct resource pinned) {
@@ -156,6 +173,23 @@ static void read_memory(struct api *api, void *to, const void *from, size_t size
   ENQUEUE(clEnqueueReadBuffer, (void *)from, BLOCKING, 0, size, to);
 }
 
+static void start_transfer(struct api *api, const struct transfer *transfer) {
+  void **end = &self(api)->transfer_ends[transfer->number];
+  if (transfer->is_write) {
+    CALL(clEnqueueWriteBuffer, self(api)->queue, transfer->memory, !BLOCKING, transfer->offset,
+         transfer->size, transfer->host, 0, NULL, end);
+  } else {
+    CALL(clEnqueueReadBuffer, self(api)->queue, transfer->memory, !BLOCKING, transfer->offset,
+         transfer->size, transfer->host, 0, NULL, end);
+  }
+  flush(api);
+}
+
+static void await_transfer(struct api *api, size_t number) {
+  CALL(clWaitForEvents, 1, &self(api)->transfer_ends[number]);
+  CALL(clReleaseEvent, self(api)->transfer_ends[number]);
+}
+
 struct api *api_of_opencl(const anydev_native_device *native) {
   static const struct api_calls calls = {
       .alloc = alloc,
@@ -171,6 +205,10 @@ struct api *api_of_opencl(const anydev_native_device *native) {
       .sync = finish,
       .write = write_memory,
       .read = read_memory,
+      .adopt = adopt,
+      .disown = unpin,
+      .start_transfer = start_transfer,
+      .await_transfer = await_transfer,
   };
   struct opencl_api *created = must_malloc(sizeof *created);
   *created = (struct opencl_api){{.calls = &calls}, native->context, .device = native->device};

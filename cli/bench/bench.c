@@ -24,14 +24,14 @@ struct plan {
 // ---- Choosing works
 
 // Each is at the end of its file in works/, and ends at a work with no name.
-extern const struct work device_works[], pool_works[], launch_works[], stream_works[],
-    barrier_works[], transfer_works[], program_works[], rng_works[];
+extern const struct work device_works[], pool_works[], launch_works[], replay_works[],
+    prime_works[], stream_works[], barrier_works[], transfer_works[], program_works[], rng_works[];
 
 // NULL after the last.
 static const struct work *work_at(size_t index) {
-  static const struct work *const tables[] = {device_works,  pool_works,    launch_works,
-                                              stream_works,  barrier_works, transfer_works,
-                                              program_works, rng_works};
+  static const struct work *const tables[] = {
+      device_works, pool_works,    launch_works,   replay_works,  prime_works,
+      stream_works, barrier_works, transfer_works, program_works, rng_works};
   for (size_t i = 0; i < COUNT_OF(tables); i++) {
     for (const struct work *work = tables[i]; work->name; work++) {
       if (index-- == 0) return work;

@@ -4,6 +4,27 @@ kernel void empty(global float *out, uint mark) {
   if (mark) *out = mark;
 }
 
+kernel void stir(global float *x, uint value) {
+  uint i = get_global_id(0);
+  x[i] = ((int)x[i] * 5 + value + i) & 0xffff;
+}
+
+kernel void add(global float *out, global const float *in, uint value) {
+  size_t i = get_global_id(0);
+  out[i] = in[i] + value;
+}
+
+kernel void add_in_3d(global float *out, global const float *in, uint value) {
+  size_t row = get_global_id(2) * get_global_size(1) + get_global_id(1);
+  size_t i = row * get_global_size(0) + get_global_id(0);
+  out[i] = in[i] + value;
+}
+
+kernel void add_by_groups(global float *out, global const float *in, uint value) {
+  size_t i = get_group_id(0) * get_local_size(0) + get_local_id(0);
+  out[i] = in[i] + value;
+}
+
 kernel void triad(global float *a, global const float *b, global const float *c, uint s) {
   size_t i = get_global_id(0);
   a[i] = b[i] + s * c[i];

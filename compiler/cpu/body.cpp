@@ -2,9 +2,12 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/back_end.h"
 #include "compiler/calls.h"
+#include "compiler/images.h"
+#include "compiler/rules.h"
 
 using namespace llvm;
 
@@ -14,6 +17,7 @@ enum {
   MAX_STACK_BYTES = 16 << 10, // of a call; with more, its variables go to private memory
   SMALL_FUNCTION = 200,       // instructions
   MAX_GROWTH = 10000,         // from the copies of one function
+  SAMPLING_SIZE = 40,         // of a read_image, once a constant sampler has folded
 };
 
 bool is_local_variable(const Value *value) {
@@ -58,16 +62,22 @@ class Inlining {
     uint64_t deeper_bytes = 0; // of the stack below that
   };
 
-  explicit Inlining(Module &module) : needed(functions_that_reach(module, belongs_in_body)) {}
+  explicit Inlining(Module &module)
+      : needed(functions_that_reach(module, belongs_in_body)),
+        sampling(sampling_builtins(module)) {}
 
   Cost decide(Function &function) {
     if (function.isDeclaration()) return {};
     if (auto known = costs.find(&function); known != costs.end()) return known->second;
     Cost cost = cost_if_inlined(function);
+    if (sampling.contains(&function)) cost.instructions = SAMPLING_SIZE;
     uint64_t size = cost.instructions;
     uint64_t stack_bytes = SaturatingAdd(cost.frame_bytes, cost.deeper_bytes);
     bool swells = size > SMALL_FUNCTION && size * function.getNumUses() > size + MAX_GROWTH;
-    bool stays = !needed.contains(&function) && !function.use_empty() &&
+    // Built-ins have that attribute too, but they did not ask for it.
+    bool is_asked_for = function.hasFnAttribute(Attribute::AlwaysInline) &&
+                        function.getName().starts_with(USER_PREFIX);
+    bool stays = !needed.contains(&function) && !function.use_empty() && !is_asked_for &&
                  stack_bytes <= MAX_STACK_BYTES &&
                  (swells || function.hasFnAttribute(Attribute::NoInline));
     function.removeFnAttr(stays ? Attribute::AlwaysInline : Attribute::NoInline);
@@ -76,7 +86,7 @@ class Inlining {
   }
 
  private:
-  SetVector<Function *> needed;
+  SetVector<Function *> needed, sampling;
   DenseMap<Function *, Cost> costs;
 
   Cost cost_if_inlined(Function &function) {
@@ -121,7 +131,7 @@ void describe_places(Function &body) {
   limit(ITEM, 0, MAX_GROUP_SIZE);
 }
 
-Function *wrap(Function &kernel) {
+Function *wrap(Function &kernel, ArrayRef<Param> params) {
   IRBuilder<> builder(kernel.getContext());
   SmallVector<Type *> types(SCRATCH, builder.getInt64Ty());
   types.resize(PLACE_COUNT, builder.getPtrTy());
@@ -135,13 +145,12 @@ Function *wrap(Function &kernel) {
   CallInst *call = builder.CreateCall(&kernel, arguments);
   builder.CreateRetVoid();
   call->setAttributes(kernel.getAttributes().removeFnAttributes(kernel.getContext()));
-  for (Argument &parameter : kernel.args()) {
-    Type *type = parameter.getParamByValType();
-    if (!type) continue;
+  for (auto [parameter, param] : zip(kernel.args(), params)) {
+    if (!param.is_by_value() || !parameter.getType()->isPointerTy()) continue;
     // A work-item then needs a copy of the struct only if it writes to it.
     AttrBuilder constant(kernel.getContext());
     constant.addAttribute(Attribute::NoAlias).addAttribute(Attribute::ReadOnly);
-    constant.addDereferenceableAttr(kernel.getDataLayout().getTypeAllocSize(type));
+    constant.addDereferenceableAttr(param.size);
     constant.addAlignmentAttr(parameter.getParamAlign());
     body->addParamAttrs(PLACE_COUNT + parameter.getArgNo(), constant);
   }
@@ -178,13 +187,31 @@ std::vector<Body> create_bodies(const Build &build) {
   for (const Kernel &kernel : build.program.kernels) {
     Function *function = module.getFunction(kernel.name);
     inlining.decide(*function);
-    bodies.push_back({&kernel, wrap(*function), printing.contains(function)});
+    bodies.push_back({&kernel, wrap(*function, kernel.params), printing.contains(function)});
   }
   run_passes(build, "always-inline,globaldce");
   for_each(bodies, read_places_from_parameters);
   // Each copy of a barrier, from unrolling a loop, would be another region to compile.
   if (Function *barrier = module.getFunction(BARRIER)) barrier->setCannotDuplicate();
   return bodies;
+}
+
+Body copy_for_lone_groups(const Body &body) {
+  ValueToValueMapTy copies;
+  Function *copy = CloneFunction(body.function, copies);
+  IRBuilder<> builder(&*copy->getEntryBlock().getFirstInsertionPt());
+  auto replace = [&](unsigned place, Value *value) {
+    copy->getArg(place)->replaceAllUsesWith(value);
+  };
+  for (unsigned d = 0; d < 3; d++) {
+    replace(LOCAL_ID + d, builder.getInt64(0));
+    replace(LOCAL_SIZE + d, builder.getInt64(1));
+    replace(GROUP_ID + d,
+            builder.CreateSub(copy->getArg(GLOBAL_ID + d), copy->getArg(GLOBAL_OFFSET + d)));
+    replace(GROUP_COUNT + d, copy->getArg(GLOBAL_SIZE + d));
+  }
+  replace(ITEM, builder.getInt64(0));
+  return {body.kernel, copy, body.prints};
 }
 
 bool counts_items(const Argument &parameter) {

@@ -17,6 +17,9 @@ struct Body {
 // with local or large private memory is inlined into them.
 std::vector<Body> create_bodies(const Build &build);
 
+// A copy for launches in which each work-item is a group. It needs no place but the global ones.
+Body copy_for_lone_groups(const Body &body);
+
 // Whether neighbours along x differ in this parameter, which they then do by one.
 bool counts_items(const llvm::Argument &parameter);
 

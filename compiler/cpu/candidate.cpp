@@ -11,6 +11,7 @@
 #include "compiler/back_end.h"
 #include "compiler/cpu/accesses.h"
 #include "compiler/cpu/body.h"
+#include "compiler/cpu/pixels.h"
 
 using namespace llvm;
 
@@ -82,6 +83,7 @@ bool fits_a_lane(const Value *value, const Convergence &flow) {
 
 // Work-items that run in step could wait for each other for ever, and would print in turns.
 bool must_run_alone(const Instruction &instruction, const Convergence &flow) {
+  if (is_pixel_access(instruction, flow)) return false;
   bool is_call = isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction);
   if (is_call && instruction.mayWriteToMemory()) return true;
   if (const auto *store = dyn_cast<StoreInst>(&instruction)) {
@@ -114,6 +116,7 @@ double vector_cost(const Instruction &instruction, const Convergence &flow) {
       flow.shape(&instruction).kind != Shape::VARYING) {
     return once;
   }
+  if (is_pixel_access(instruction, flow)) return 2 * once;
   if (isa<LoadInst, StoreInst>(instruction) && !instruction.isAtomic()) {
     if (flow.shape(getLoadStorePointerOperand(&instruction)).is_uniform()) return once;
     return dense_step(instruction, flow) ? 0.25 : isa<LoadInst>(instruction) ? 2 : 2.5;
@@ -138,6 +141,8 @@ Function *prepare_candidate(const Build &build, Function &region) {
     break_up_vectors(build, *copy);
   }
   run_passes(build, *copy, COMBINE);
+  // No lane can hold a colour, and combining puts casts between one and the uses of its channels.
+  if (reads_pixels(*copy)) break_up_vectors(build, *copy);
   simplify(*copy);
   normalise_flow(build, *copy);
   return copy;

@@ -6,7 +6,9 @@
 
 #include "compiler/back_end.h"
 #include "compiler/calls.h"
+#include "compiler/cpu/atomics.h"
 #include "compiler/cpu/module.h"
+#include "compiler/cpu/pixels.h"
 #include "compiler/cpu/vectorise.h"
 #include "compiler/printf.h"
 
@@ -22,6 +24,8 @@ const char simplify_bodies[] =
     "function(sroa,early-cse,simplifycfg," COMBINE
     ",simplifycfg,loop-mssa(loop-rotate,licm),loop-unroll<O3;no-partial;no-peeling;no-runtime>,"
     "sroa,early-cse<memssa>," COMBINE ",simplifycfg,adce),cgscc(function-attrs)";
+
+const char simplify_copy[] = COMBINE ",simplifycfg,adce";
 
 const char simplify_region[] = "sroa,early-cse,simplifycfg,loop-mssa(licm),adce";
 
@@ -52,18 +56,33 @@ void answer_questions_of_processor(const Build &build) {
   }
 }
 
-Entry compile_kernel(const Build &build, const Body &body) {
-  Layout layout = lay_out_memory(body);
-  bool has_groups = sees_groups(body, layout);
+Function *compile_body(const Build &build, const Body &body, Layout layout, bool has_groups) {
   Regions regions = split_at_barriers(build, body, layout);
+  bool has_neighbours = !has_groups || body.kernel->required_group[0] != 1;
   for (Region &region : regions.list) {
     if (layout.has_barriers) run_passes(build, *region.function, simplify_region);
-    if (layout.private_bytes <= MAX_PRIVATE_BYTES_IN_A_LANE) {
+    if (has_neighbours && layout.private_bytes <= MAX_PRIVATE_BYTES_IN_A_LANE) {
       vectorise(build, region, choose_width(build, *body.kernel, *region.function, has_groups));
     }
     if (!region.vector) run_passes(build, *region.function, tune_lone_region);
   }
   return create_entry(body, layout, regions, has_groups);
+}
+
+// A prime number of work-items can only make groups of one. If those share nothing, they get a
+// second form of the kernel, whose vectors run across groups.
+Entry compile_kernel(const Build &build, const Body &body) {
+  Layout layout = lay_out_memory(body);
+  module_groups groups = find_need_for_groups(body, layout);
+  Function *for_lone_groups = nullptr;
+  if (groups == MODULE_JOINS_LONE_GROUPS) {
+    Body copy = copy_for_lone_groups(body);
+    run_passes(build, *copy.function, simplify_copy);
+    for_lone_groups = compile_body(build, copy, layout, false);
+  }
+  Function *entry = compile_body(build, body, layout, groups != MODULE_IGNORES_GROUPS);
+  if (for_lone_groups) entry = choose_entry(*for_lone_groups, *entry);
+  return {body.kernel, entry, groups, layout.local_bytes};
 }
 
 } // namespace
@@ -79,8 +98,9 @@ void generate_for_cpu(const Build &build, buffer *code) {
   for (const Body &body : bodies) {
     entries.push_back(compile_kernel(build, body));
   }
+  link_pixel_vectors(build);
   add_tables(module, entries);
-  for_each(module, relax_atomics);
+  lower_atomics(module);
   run_passes(build, finish_entries);
   write_module(build, code);
 }

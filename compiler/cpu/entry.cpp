@@ -3,7 +3,6 @@
 #include <llvm/IR/MDBuilder.h>
 
 #include "compiler/cpu/idlers.h"
-#include "formats/cpu_module.h"
 
 using namespace llvm;
 
@@ -44,7 +43,7 @@ class EntryWriter {
   IRBuilder<> builder;
   Type *word, *address;
   SmallVector<Value *> arguments; // for a region, as far as the loops so far tell
-  Triple begin{}, end{};          // of the share
+  Triple begin{}, end{};          // the global ids of the share
   Triple origin{}, size{};        // of the group, or else of the share
   Value *items = nullptr;         // in that
 
@@ -103,6 +102,7 @@ class EntryWriter {
       Value *local = kernel.required_group[d]
                          ? number(kernel.required_group[d])
                          : read_share(word, offsetof(anydev_host_share, range.local), d);
+      arguments[GLOBAL_OFFSET + d] = read_share(word, offsetof(anydev_host_share, offset), d);
       arguments[GLOBAL_SIZE + d] = global;
       arguments[LOCAL_SIZE + d] = local;
       arguments[GROUP_COUNT + d] = builder.CreateUDiv(global, local);
@@ -155,14 +155,19 @@ class EntryWriter {
   void for_each_group(int dimension) {
     if (dimension < 0) return run_group();
     auto d = unsigned(dimension);
+    Value *offset = arguments[GLOBAL_OFFSET + d];
     auto write_round = [&](Value *group) {
       arguments[GROUP_ID + d] = group;
-      origin[d] = has_groups ? builder.CreateMul(group, size[d]) : begin[d];
+      origin[d] =
+          has_groups ? builder.CreateAdd(builder.CreateMul(group, size[d]), offset) : begin[d];
       for_each_group(dimension - 1);
     };
     if (!has_groups) return write_round(number(0));
-    repeat(builder.CreateUDiv(begin[d], size[d]), builder.CreateUDiv(end[d], size[d]), 1,
-           write_round);
+    auto group_at = [&](Value *id) {
+      return builder.CreateUDiv(builder.CreateSub(id, offset), size[d]);
+    };
+    Value *first = group_at(begin[d]);
+    repeat(first, group_at(end[d]), 1, write_round);
   }
 
   Value *find_lowest_wait() {
@@ -299,15 +304,18 @@ class EntryWriter {
 
 } // namespace
 
-bool sees_groups(const Body &body, const Layout &layout) {
+module_groups find_need_for_groups(const Body &body, const Layout &layout) {
   auto is_used = [&](unsigned place) { return !body.function->getArg(place)->use_empty(); };
   auto is_local = [](const Param &param) { return param.kind == ANYDEV_ARG_LOCAL; };
-  return layout.has_barriers || layout.local_bytes || any_of(body.kernel->params, is_local) ||
-         any_of(seq<unsigned>(LOCAL_ID, ITEM + 1), is_used);
+  if (layout.has_barriers || layout.local_bytes || any_of(body.kernel->params, is_local)) {
+    return MODULE_NEEDS_GROUPS;
+  }
+  if (none_of(seq<unsigned>(LOCAL_ID, ITEM + 1), is_used)) return MODULE_IGNORES_GROUPS;
+  return body.kernel->required_group[0] ? MODULE_NEEDS_GROUPS : MODULE_JOINS_LONE_GROUPS;
 }
 
-Entry create_entry(const Body &body, const Layout &layout, const Regions &regions,
-                   bool has_groups) {
+Function *create_entry(const Body &body, const Layout &layout, const Regions &regions,
+                       bool has_groups) {
   Module &module = *regions.list[0].function->getParent();
   IRBuilder<> builder(module.getContext());
   // It stays external until the table refers to it.
@@ -315,5 +323,22 @@ Entry create_entry(const Body &body, const Layout &layout, const Regions &region
       Function::Create(FunctionType::get(builder.getInt32Ty(), builder.getPtrTy(), false),
                        GlobalValue::ExternalLinkage, "kernel." + body.kernel->name, module);
   EntryWriter(*function, layout, regions, has_groups).write(body);
-  return {body.kernel, function, has_groups, layout.local_bytes};
+  return function;
+}
+
+Function *choose_entry(Function &for_lone_groups, Function &otherwise) {
+  Function *entry = Function::Create(otherwise.getFunctionType(), GlobalValue::ExternalLinkage,
+                                     otherwise.getName(), otherwise.getParent());
+  IRBuilder<> builder(BasicBlock::Create(entry->getContext(), "", entry));
+  Value *share = entry->getArg(0);
+  Value *sizes =
+      builder.CreatePtrAdd(share, builder.getInt64(offsetof(anydev_host_share, range.local)));
+  Value *bits = builder.CreateOrReduce(
+      builder.CreateAlignedLoad(FixedVectorType::get(builder.getInt64Ty(), 3), sizes, Align(8)));
+  Value *chosen = builder.CreateSelect(builder.CreateICmpEQ(bits, builder.getInt64(1)),
+                                       &for_lone_groups, &otherwise);
+  builder.CreateRet(builder.CreateCall(entry->getFunctionType(), chosen, share));
+  for_lone_groups.setLinkage(GlobalValue::InternalLinkage);
+  otherwise.setLinkage(GlobalValue::InternalLinkage);
+  return entry;
 }

@@ -4,7 +4,6 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ReplaceConstant.h>
-#include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "base/macros.h"
 #include "compiler/calls.h"
@@ -166,6 +165,8 @@ class Placement {
   }
 };
 
+} // namespace
+
 bool points_to_local(const Value *pointer) {
   auto is_in_local = [](const Value *value) {
     return value->getType()->getPointerAddressSpace() == LOCAL_SPACE;
@@ -175,8 +176,6 @@ bool points_to_local(const Value *pointer) {
   }
   return is_in_local(pointer);
 }
-
-} // namespace
 
 uint64_t Layout::reserve(uint64_t size, Align wanted) {
   alignment = std::max(alignment, wanted);
@@ -191,14 +190,4 @@ Layout lay_out_memory(const Body &body) {
   placement.place_private_variables();
   placement.answer_questions_of_space();
   return placement.layout;
-}
-
-void relax_atomics(Function &function) {
-  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
-    if (auto *update = dyn_cast<AtomicRMWInst>(&instruction)) {
-      if (points_to_local(update->getPointerOperand())) lowerAtomicRMWInst(update);
-    } else if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(&instruction)) {
-      if (points_to_local(exchange->getPointerOperand())) lowerAtomicCmpXchgInst(exchange);
-    }
-  }
 }

@@ -23,6 +23,5 @@ struct Layout {
 // Moves the local and private variables there, and refuses a kernel that has too many.
 Layout lay_out_memory(const Body &body);
 
-// A work-group runs on one thread, so atomic operations on local memory can be ordinary ones, once
-// no work-items run side by side.
-void relax_atomics(llvm::Function &function);
+// Whether the address is certain to be in local memory.
+bool points_to_local(const llvm::Value *pointer);

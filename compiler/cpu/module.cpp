@@ -66,7 +66,7 @@ Constant *describe_params(Module &module, const Kernel &kernel) {
   Table params(module);
   for (const Param &param : kernel.params) {
     params.add(param.kind);
-    params.add(param.kind == ANYDEV_ARG_VALUE ? param.size : sizeof(void *));
+    params.add(param.is_by_value() ? param.size : sizeof(void *));
     params.add_text(param.type_name);
     params.add(0);
   }
@@ -95,7 +95,7 @@ void link_half_conversions(const Build &build) {
   appendToCompilerUsed(
       module, {declare("__extendhfsf2", single, half), declare("__truncsfhf2", half, single),
                declare("__truncdfhf2", half, Type::getDoubleTy(module.getContext()))});
-  link_builtins(module, build.library);
+  link_more_builtins(module, build.library);
 }
 
 // Old levels of x86-64 call C's library to round, and to fuse a multiply and an add. A compiler's
@@ -169,7 +169,7 @@ void add_tables(Module &module, ArrayRef<Entry> entries) {
     for (size_t size : entry.kernel->required_group) {
       kernels.add(size);
     }
-    kernels.add(entry.sees_groups);
+    kernels.add(entry.groups);
     local_bytes.add(entry.local_bytes);
   }
   kernels.add(0);

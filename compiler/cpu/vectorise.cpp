@@ -6,6 +6,7 @@
 
 #include "compiler/cpu/accesses.h"
 #include "compiler/cpu/candidate.h"
+#include "compiler/cpu/pixels.h"
 
 using namespace llvm;
 
@@ -103,6 +104,8 @@ class Linearisation {
   void write(Instruction &instruction, Value *mask) {
     if (isa<LoadInst, StoreInst>(instruction)) {
       widen_access(instruction, mask, lanes, machine);
+    } else if (is_pixel_access(instruction, flow)) {
+      widen_pixel_access(instruction, mask, lanes);
     } else if (isa<FenceInst>(instruction)) {
       lanes.run_once(instruction);
     } else if (!isa<PHINode>(instruction)) {

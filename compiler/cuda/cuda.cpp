@@ -13,6 +13,7 @@
 #include "compiler/cuda/limits.h"
 #include "compiler/cuda/null_pointers.h"
 #include "compiler/cuda/ptxas_faults.h"
+#include "compiler/cuda/wide_products.h"
 #include "compiler/printf.h"
 
 extern "C" {
@@ -105,6 +106,14 @@ const struct {
 
 // ---- The result
 
+// clang marks every call as convergent, which keeps even a read of a thread's id inside its loop.
+void free_pure_calls(Function &function) {
+  for (Instruction &instruction : instructions(function)) {
+    auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    if (call && call->getCalledFunction()->isSpeculatable()) call->setNotConvergent();
+  }
+}
+
 // This pass of LLVM 22 derives one address from another as if a 32-bit index could not wrap.
 struct WithoutStrengthReduction : OptPassGate {
   bool isEnabled() const override {
@@ -121,6 +130,7 @@ std::string emit_ptx(const Build &build) {
     if (!variable.hasInitializer() || isa<UndefValue>(variable.getInitializer())) continue;
     variable.replaceInitializer(with_triples_padded(variable.getInitializer()));
   }
+  narrow_wide_products(module);
   give_loops_one_entry(build);
   OptPassGate &usual = module.getContext().getOptPassGate();
   WithoutStrengthReduction gate;
@@ -130,19 +140,19 @@ std::string emit_ptx(const Build &build) {
   return replace_risky_instructions(ptx);
 }
 
-void write_code(const Program &program, StringRef ptx, buffer *code) {
+void write_code(const Program &program, ArrayRef<unsigned> flat_dims, StringRef ptx, buffer *code) {
   buffer kernels{};
-  for (const Kernel &kernel : program.kernels) {
+  for (auto [kernel, dims] : zip(program.kernels, flat_dims)) {
     auto params = map_to_vector(kernel.params, [](const Param &param) {
       return anydev_param{param.kind, 0, param.type_name.c_str(), 0};
     });
     std::string symbol = entry_symbol(kernel);
     auto [x, y, z] = kernel.required_group;
-    cuda_kernel described{
-        kernel.name.c_str(), symbol.c_str(), params.size(), params.data(), {x, y, z}};
+    cuda_kernel described{kernel.name.c_str(), symbol.c_str(), params.size(),
+                          params.data(),       {x, y, z},      dims};
     cuda_code_write_kernel(&described, &kernels);
   }
-  cuda_code parts{{}, {ptx.begin(), ptx.size()}, buffer_slice(&kernels)};
+  cuda_code parts{{}, {ptx.begin(), ptx.size()}, buffer_slice(&kernels), 0};
   cuda_code_write(&parts, code);
   code->failed |= kernels.failed;
   buffer_free(&kernels);
@@ -161,8 +171,9 @@ void generate_for_cuda(const Build &given, buffer *code) {
     call_vprintf(*call);
   }
   bool names_local_null = make_local_null_zero(module);
-  create_entries(build);
+  std::vector<unsigned> flat_dims = create_entries(build);
   for (Function &function : module) {
+    free_pure_calls(function);
     // A switch could become a table of local addresses, which PTX cannot initialise.
     function.addFnAttr("no-jump-tables", "true");
     if (build.options.flushes_denormals || build.options.relaxes_maths) {
@@ -171,5 +182,5 @@ void generate_for_cuda(const Build &given, buffer *code) {
   }
   run_passes(build, "default<O3>");
   if (names_local_null) keep_local_memory_off_zero(module);
-  write_code(build.program, emit_ptx(build), code);
+  write_code(build.program, flat_dims, emit_ptx(build), code);
 }

@@ -5,6 +5,7 @@
 
 #include "compiler/back_end.h"
 #include "compiler/calls.h"
+#include "compiler/cuda/flat_grids.h"
 #include "formats/cuda_geometry.h"
 
 extern "C" {
@@ -16,6 +17,7 @@ using namespace llvm;
 namespace {
 
 constexpr char GEOMETRY[] = "__anydev_geometry";
+constexpr char FLAT_DIMS[] = "__anydev_flat_dims";
 
 // The driver refuses a parameter that points to shared memory.
 Value *local_argument(IRBuilder<> &builder, Value *offset) {
@@ -40,6 +42,10 @@ Function *declare_entry(const Kernel &kernel, Function &body) {
       types[i] = Type::getInt32Ty(context);
       own.clear();
     }
+    if (param.kind == ANYDEV_ARG_IMAGE) {
+      own.addByValAttr(ArrayType::get(Type::getInt8Ty(context), param.size));
+      own.addAlignmentAttr(Align(param.alignment));
+    }
     // These let it be read through the cache for data that does not change.
     if (param.is_constant) own.addAttribute(Attribute::NoAlias).addAttribute(Attribute::ReadOnly);
     attributes.push_back(AttributeSet::get(context, own));
@@ -62,7 +68,7 @@ Function *declare_entry(const Kernel &kernel, Function &body) {
   return entry;
 }
 
-void create_entry(const Kernel &kernel, Function &body) {
+Function *create_entry(const Kernel &kernel, Function &body) {
   Function *entry = declare_entry(kernel, body);
   entry->setName(entry_symbol(kernel));
   IRBuilder<> builder(BasicBlock::Create(body.getContext(), "", entry));
@@ -73,6 +79,7 @@ void create_entry(const Kernel &kernel, Function &body) {
   builder.CreateCall(&body, arguments)
       ->setAttributes(body.getAttributes().removeFnAttributes(body.getContext()));
   builder.CreateRetVoid();
+  return entry;
 }
 
 void force_inlining(Function &function) {
@@ -95,9 +102,11 @@ std::string entry_symbol(const Kernel &kernel) {
 }
 
 // Only an entry has the geometry, so whatever asks for it is inlined there.
-void create_entries(const Build &build) {
+std::vector<unsigned> create_entries(const Build &build) {
   Module &module = *build.program.module;
-  auto asks = [](const Instruction &instruction) { return is_call_to(instruction, GEOMETRY); };
+  auto asks = [](const Instruction &instruction) {
+    return is_call_to(instruction, GEOMETRY) || is_call_to(instruction, FLAT_DIMS);
+  };
   for (Function *function : functions_that_reach(module, asks)) {
     force_inlining(*function);
   }
@@ -111,12 +120,22 @@ void create_entries(const Build &build) {
     body->setName(""); // it could be that of another kernel's entry
     body->setLinkage(GlobalValue::InternalLinkage);
   }
+  SmallVector<Function *> entries;
   for (auto [kernel, body] : zip(build.program.kernels, bodies)) {
-    create_entry(kernel, *body);
+    entries.push_back(create_entry(kernel, *body));
   }
-  run_passes(build, "globaldce,function(sroa,instsimplify,simplifycfg),always-inline,globaldce");
+  run_passes(build,
+             "globaldce,function(sroa,instsimplify,simplifycfg),always-inline,globaldce,"
+             "function(instsimplify,dce)");
   for (CallInst *call : calls_to(module, GEOMETRY)) {
     call->replaceAllUsesWith(std::prev(call->getFunction()->arg_end()));
     call->eraseFromParent();
   }
+  std::vector<unsigned> flat_dims = allow_flat_grids(build.program, entries);
+  for (CallInst *call : calls_to(module, FLAT_DIMS)) {
+    unsigned dims = flat_dims[size_t(find(entries, call->getFunction()) - entries.begin())];
+    call->replaceAllUsesWith(ConstantInt::get(call->getType(), dims));
+    call->eraseFromParent();
+  }
+  return flat_dims;
 }

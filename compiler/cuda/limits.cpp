@@ -112,7 +112,7 @@ void check_parameters(const Kernel &kernel) {
   uint64_t bytes = 0;
   for (const Param &param : kernel.params) {
     size_t word = param.kind == ANYDEV_ARG_LOCAL ? sizeof(uint32_t) : sizeof(uint64_t);
-    bool is_value = param.kind == ANYDEV_ARG_VALUE;
+    bool is_value = param.is_by_value();
     bytes = alignTo(bytes, is_value ? param.alignment : word) + (is_value ? param.size : word);
     if (bytes <= MAX_PARAMETER_BYTES) continue;
     refuse("with '" + param.name + "', the parameters of kernel '" + kernel.name + "' take " +
@@ -122,6 +122,10 @@ void check_parameters(const Kernel &kernel) {
 }
 
 } // namespace
+
+bool declares_local_memory(const Function &kernel) {
+  return local_usage(kernel).bytes != 0;
+}
 
 void check_limits(const Program &program) {
   DenseMap<const Function *, Usage> known;

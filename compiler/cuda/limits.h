@@ -6,3 +6,6 @@
 // Refuses a kernel with too much local memory, private memory or parameters. It counts what the
 // source declares, so that the answer does not depend on the optimiser.
 void check_limits(const Program &program);
+
+// In its own body, or in what it calls.
+bool declares_local_memory(const llvm::Function &kernel);

@@ -6,6 +6,7 @@
 
 #include "base/os/app_state.h"
 #include "base/os/lock.h"
+#include "core/common/error.h"
 #include "core/probe/listing.h"
 
 // In the last two the device is detached from its driver for good: no slot is called, and nothing
@@ -81,6 +82,16 @@ static inline anydev_status device_result(anydev_device *device, anydev_status s
 #define CALL_SLOT(device, slot, ...)                                               \
   (device_enter(device) ? device_leave(device, (device)->table->slot(__VA_ARGS__)) \
                         : device_refuse(device))
+
+// The same for a slot that the plugin may lack, which then gives UNSUPPORTED.
+#define CALL_OPTIONAL_SLOT(device, slot, ...) \
+  ((device)->table->slot ? CALL_SLOT(device, slot, __VA_ARGS__) : ANYDEV_ERROR_UNSUPPORTED)
+
+// Whether a slot's result leaves the job to the core. Its message is then dropped.
+static inline bool plugin_declined(anydev_status status) {
+  if (status == ANYDEV_ERROR_UNSUPPORTED) error_forget_from_plugin();
+  return status == ANYDEV_ERROR_UNSUPPORTED;
+}
 
 #define CALL_VOID_SLOT(device, slot, ...)                                            \
   (device_enter(device)                                                              \

@@ -41,6 +41,13 @@ static void release_in_driver(struct deferred *deferred) {
   (is_reachable ? outlast_launches : tell_owners)(deferred);
 }
 
+void import_end(struct import *import) {
+  anydev_device *device = import->slab->device;
+  timeline_defer(device, &import->deferred, release_in_driver);
+  // Its owner may be short of memory, and no pool of ours would notice that.
+  timeline_advance(device);
+}
+
 static void end_together(struct import *first) {
   for (struct import *import = first; import; import = import->next) {
     import->first = first;
@@ -48,10 +55,7 @@ static void end_together(struct import *first) {
   }
   for (struct import *import = first, *next; import; import = next) {
     next = import->next;
-    anydev_device *device = import->slab->device;
-    timeline_defer(device, &import->deferred, release_in_driver);
-    // Its owner may be short of memory, and no pool of ours would notice that.
-    timeline_advance(device);
+    if (!block_leave_to_holders(import->slab->blocks)) import_end(import);
   }
 }
 
@@ -128,8 +132,11 @@ anydev_status anydev_memory_import(anydev_device *device, const anydev_foreign_m
     free(slab);
     return status;
   }
-  *slab =
-      (struct slab){.device = device, .kind = foreign.kind, .size = foreign.size, .driver = driver};
+  *slab = (struct slab){.device = device,
+                        .kind = foreign.kind,
+                        .size = foreign.size,
+                        .driver = driver,
+                        .import = import};
   *import =
       (struct import){.slab = slab, .release = foreign.release, .user_data = foreign.user_data};
   status = publish(import, pointer);

@@ -151,8 +151,8 @@ static struct import *find_furthest(const anydev_device *device, size_t count, u
 
 // ---- Taking the lock
 
-HOT_PATH struct block *import_find(const anydev_device *device, const void *pointer, size_t size) {
-  if (atomic_load_explicit(&entry_count, memory_order_relaxed) == 0) return NULL;
+static SLOW_PATH struct block *search(const anydev_device *device, const void *pointer,
+                                      size_t size) {
   uintptr_t address = (uintptr_t)pointer;
   uintptr_t last = size - 1 < UINTPTR_MAX - address ? address + size - 1 : UINTPTR_MAX;
   os_lock(&lock);
@@ -162,6 +162,11 @@ HOT_PATH struct block *import_find(const anydev_device *device, const void *poin
   struct block *block = import ? import->slab->blocks : NULL;
   os_unlock(&lock);
   return block;
+}
+
+HOT_PATH struct block *import_find(const anydev_device *device, const void *pointer, size_t size) {
+  bool is_empty = atomic_load_explicit(&entry_count, memory_order_relaxed) == 0;
+  return is_empty ? NULL : search(device, pointer, size);
 }
 
 bool import_table_insert(struct import *import) {

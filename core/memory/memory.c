@@ -127,7 +127,7 @@ anydev_status anydev_free(void *pointer) {
   if (!pointer) return ANYDEV_OK;
   struct block *block = block_find_pooled(pointer);
   if (UNLIKELY(!take_back(block, pointer))) return free_import_or_reject(NULL, pointer);
-  release(block);
+  if (!block_leave_to_holders(block)) release(block);
   return ANYDEV_OK;
 }
 
@@ -138,6 +138,7 @@ anydev_status memory_free_in_order(struct stash *stash, void *pointer) {
     return reject_other_device(stash->device, block, pointer);
   }
   if (!take_back(block, pointer)) return free_import_or_reject(stash->device, pointer);
+  if (block_leave_to_holders(block)) return ANYDEV_OK;
   // Emulated memory may yet be written back, with the size of its old allocation.
   if (may_be_in_use(block) && !block->slab->mirrors && !device_is_detached(stash->device)) {
     stash_give(stash, block);
@@ -145,6 +146,24 @@ anydev_status memory_free_in_order(struct stash *stash, void *pointer) {
     release(block);
   }
   return ANYDEV_OK;
+}
+
+void memory_hold(struct block *block) {
+  struct mirror *mirror = block_mirror(block);
+  size_t size = block_size_asked(block);
+  if (mirror) atomic_store_explicit(&mirror->held_size, size, memory_order_relaxed);
+  atomic_fetch_add_explicit(&block->holds, 1, memory_order_relaxed);
+}
+
+void memory_drop_hold(struct block *block) {
+  unsigned holds = atomic_fetch_sub_explicit(&block->holds, 1, memory_order_acq_rel);
+  if (holds != BLOCK_ORPHANED + 1) return;
+  atomic_store_explicit(&block->holds, 0, memory_order_relaxed);
+  if (block->slab->import) {
+    import_end(block->slab->import);
+  } else {
+    release(block);
+  }
 }
 
 static inline anydev_status describe(const struct block *block, const void *pointer,

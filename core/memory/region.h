@@ -29,6 +29,15 @@ struct region {
 anydev_status region_resolve(const anydev_device *device, const char *role, const void *pointer,
                              size_t size, struct region *region);
 
+// The start of memory that the core has just allocated for itself.
+static inline struct region region_of_own(void *pointer, size_t size) {
+  return (struct region){pointer, size, block_find_pooled(pointer)};
+}
+
+static inline struct region region_part(const struct region *region, size_t offset, size_t size) {
+  return (struct region){region->address + offset, size, region->block};
+}
+
 // NULL for plain memory.
 static inline anydev_device *region_owner(const struct region *region) {
   return region->block ? region->block->slab->device : NULL;
@@ -36,6 +45,11 @@ static inline anydev_device *region_owner(const struct region *region) {
 
 static inline bool region_is_emulated(const struct region *region) {
   return region->block && region->block->slab->mirrors;
+}
+
+// Whether the device's plugin allocated or imported the memory itself.
+static inline bool region_is_own(const struct region *region, const anydev_device *device) {
+  return region_owner(region) == device && !region_is_emulated(region);
 }
 
 static inline bool region_is_host_accessible(const struct region *region) {

@@ -13,7 +13,13 @@ struct block {
   struct block *next;
   struct slab *slab;
   char *address;
+
+  // How many recordings name it, plus BLOCK_ORPHANED once it is freed. Changes acquire and release,
+  // so that whoever ends the block sees what the others did with it.
+  atomic_uint holds;
 };
+
+enum { BLOCK_ORPHANED = 1 << 30 };
 
 // Which queue has a block of emulated memory, and whether its device copy is the current one. The
 // queues keep it up to date (queue/mirror.h).
@@ -21,6 +27,8 @@ struct mirror {
   // Under the device's mirror lock.
   anydev_queue *queue; // the last to name the block; holds a reference
   uint64_t last_use;   // the position of that command in it
+
+  _Atomic size_t held_size; // for recordings, which outlast a free; it orders nothing
 
   // Under that queue's lock. The size is 0 unless the block is checked out.
   struct block *block;
@@ -48,6 +56,8 @@ struct slab {
   struct mirror *mirrors;
   anydev_plugin_memory pinned; // where that host memory came from, if not from a mapping of our own
 
+  struct import *import; // or NULL
+
   // The pool's, under its lock.
   struct block *free_blocks;
   unsigned free_count;
@@ -70,4 +80,18 @@ anydev_status slab_create_device_copy(struct slab *slab);
 
 static inline size_t block_size_asked(const struct block *block) {
   return atomic_load_explicit(&block->size, memory_order_relaxed);
+}
+
+// For a block that has just been freed. If recordings hold it, the last of them ends it.
+static inline bool block_leave_to_holders(struct block *block) {
+  if (LIKELY(atomic_load_explicit(&block->holds, memory_order_acquire) == 0)) return false;
+  if (atomic_fetch_add_explicit(&block->holds, BLOCK_ORPHANED, memory_order_acq_rel)) return true;
+  atomic_store_explicit(&block->holds, 0, memory_order_relaxed);
+  return false;
+}
+
+// NULL unless the block is emulated memory.
+static inline struct mirror *block_mirror(const struct block *block) {
+  const struct slab *slab = block->slab;
+  return slab->mirrors ? &slab->mirrors[block - slab->blocks] : NULL;
 }

@@ -12,7 +12,7 @@
 // Held while any plugin is being loaded.
 static os_mutex lock = OS_MUTEX_INIT(RANK_PLUGIN);
 
-enum group { REQUIRED, QUEUES, KERNELS, NATIVE, GROUP_COUNT };
+enum group { REQUIRED, QUEUES, KERNELS, NATIVE, GRAPHS, IMAGES, PINNING, GROUP_COUNT };
 
 #define SLOT(group, name) \
   { group, #name, offsetof(anydev_plugin, name) }
@@ -30,6 +30,10 @@ static const struct slot {
     SLOT(KERNELS, program_destroy), SLOT(KERNELS, program_binary), SLOT(KERNELS, launch),
     SLOT(NATIVE, native_device),    SLOT(NATIVE, native_memory),   SLOT(NATIVE, native_run),
     SLOT(NATIVE, import_memory),    SLOT(NATIVE, import_release),  SLOT(NATIVE, import_queue),
+    SLOT(GRAPHS, graph_create),     SLOT(GRAPHS, graph_destroy),   SLOT(GRAPHS, graph_update),
+    SLOT(GRAPHS, graph_launch),     SLOT(IMAGES, image_support),   SLOT(IMAGES, image_create),
+    SLOT(IMAGES, image_destroy),    SLOT(IMAGES, image_copy),      SLOT(PINNING, pin),
+    SLOT(PINNING, unpin),
 };
 
 static const struct setting *find_setting(const anydev_plugin_host *host, const char *key) {

@@ -20,6 +20,12 @@ struct inquiry {
 // Set only while start-up holds its lock, when no device exists that could run another slot.
 static struct inquiry *current;
 
+static uint64_t first_load_ns; // or 0
+
+void inquiry_note_first_load(void) {
+  first_load_ns = os_date_ns();
+}
+
 static anydev_status emit(struct inquiry *inquiry, struct record record) {
   if (inquiry->sink(inquiry->context, &record)) return ANYDEV_OK;
   inquiry->may_be_cached = false;
@@ -149,8 +155,10 @@ static anydev_status ask(struct inquiry *inquiry, const struct plugin *plugin, c
 
 struct outcome inquiry_run(struct plugin *plugin, const char *driver, bool for_cache,
                            record_sink sink, void *context) {
-  struct inquiry inquiry = {
-      .sink = sink, .context = context, .started_ns = os_date_ns(), .may_be_cached = for_cache};
+  struct inquiry inquiry = {.sink = sink,
+                            .context = context,
+                            .started_ns = first_load_ns ? first_load_ns : os_date_ns(),
+                            .may_be_cached = for_cache};
   uint64_t started = os_now_ns();
   assert(!current);
   current = &inquiry;

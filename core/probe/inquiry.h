@@ -13,5 +13,9 @@ typedef bool (*record_sink)(void *context, const struct record *record);
 struct outcome inquiry_run(struct plugin *plugin, const char *driver, bool for_cache,
                            record_sink sink, void *context);
 
+// For a process that loads libraries ahead of its inquiry, so that it notices one that then
+// changes.
+void inquiry_note_first_load(void);
+
 // Like plugin_init, with the services that belong to an inquiry.
 void inquiry_init_plugin(struct plugin *plugin, const struct section *section);

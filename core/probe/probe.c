@@ -6,6 +6,7 @@
 
 #include "base/os/app_state.h"
 #include "base/os/clock.h"
+#include "base/os/dependencies.h"
 #include "base/os/library.h"
 #include "base/os/spawn.h"
 #include "core/common/error.h"
@@ -16,6 +17,7 @@
 enum {
   DEFAULT_TIMEOUT_MS = 15000,
   GRACE_MS = 3000, // the helper keeps the deadline; ours is for a helper that is itself stuck
+  LARGE_LIBRARY_BYTES = 8 << 20, // a smaller one loads about as fast as a cohort forks
 };
 
 struct run {
@@ -134,8 +136,26 @@ static enum probe_mode mode_of(const struct run *run, const struct probe *probe)
   return own > general ? own : general;
 }
 
-static anydev_status look_up_or_start(struct run *run, struct probe *probe, struct slice request,
-                                      uint64_t timeout_ms) {
+static uint64_t timeout_of(const struct run *run) {
+  return (uint64_t)section_int(run->general, "probe_timeout_ms", DEFAULT_TIMEOUT_MS);
+}
+
+static void put_request(const struct run *run, const struct probe *probe, struct buffer *bytes) {
+  request_put(bytes, &(struct request){probe->plugin->section, probe->driver, timeout_of(run)});
+}
+
+// Returns 0 or an errno value.
+static int start_helper(struct run *run, struct probe *probe, struct slice input, size_t answers) {
+  uint64_t allowed_ms = timeout_of(run) + GRACE_MS + (probe->leader ? COHORT_MARGIN_MS : 0);
+  probe->helper = (struct child){.deadline_ns = os_now_ns() + allowed_ms * OS_NS_PER_MS,
+                                 .max_output = (answers + 1) * ANSWER_MAX_BYTES};
+  int error =
+      child_start(&probe->helper, run->probes->helper_path, os_inheritable_variables(), input);
+  if (!error) run->running[run->running_count++] = &probe->helper;
+  return error;
+}
+
+static anydev_status look_up_or_start(struct run *run, struct probe *probe, struct slice request) {
   probe->key = probe_cache_key(probe->cache, request);
   if (mode_of(run, probe) == PROBE_CACHED && !run->is_fresh &&
       probe_cache_read(probe->cache, probe->key, &probe->storage, &probe->answer) &&
@@ -143,11 +163,14 @@ static anydev_status look_up_or_start(struct run *run, struct probe *probe, stru
     probe->route = ROUTE_CACHE;
     return accept(probe);
   }
+  if (probe->driver && !probe->is_alone) {
+    probe->libraries = os_large_dependencies(probe->driver, LARGE_LIBRARY_BYTES);
+    probe->is_alone = !probe->libraries;
+    probe->route = ROUTE_GATHERING;
+    if (probe->libraries) return ANYDEV_OK;
+  }
   probe->route = ROUTE_HELPER;
-  probe->helper.deadline_ns = os_now_ns() + (timeout_ms + GRACE_MS) * OS_NS_PER_MS;
-  probe->helper.max_output = 2 * (size_t)ANSWER_MAX_BYTES;
-  int error =
-      child_start(&probe->helper, run->probes->helper_path, os_inheritable_variables(), request);
+  int error = start_helper(run, probe, request, 1);
   if (error == ENOMEM) return fail_no_memory();
   if (run->running_count && (error == EMFILE || error == ENFILE || error == EAGAIN)) {
     // There will be room once another helper has finished.
@@ -155,23 +178,27 @@ static anydev_status look_up_or_start(struct run *run, struct probe *probe, stru
     run->most_running = run->running_count;
   } else if (error) {
     fall_back(run, probe, error);
-  } else {
-    run->running[run->running_count++] = &probe->helper;
   }
   return ANYDEV_OK;
 }
 
 static anydev_status start(struct run *run, struct probe *probe) {
-  struct request request = {
-      probe->plugin->section, probe->driver,
-      (uint64_t)section_int(run->general, "probe_timeout_ms", DEFAULT_TIMEOUT_MS)};
   struct buffer bytes = {0};
-  request_put(&bytes, &request);
+  put_request(run, probe, &bytes);
   anydev_status status =
-      bytes.failed ? fail_no_memory()
-                   : look_up_or_start(run, probe, buffer_slice(&bytes), request.timeout_ms);
+      bytes.failed ? fail_no_memory() : look_up_or_start(run, probe, buffer_slice(&bytes));
   buffer_free(&bytes);
   return status;
+}
+
+// The probe has a checked answer from a helper.
+static anydev_status keep_and_accept(struct probe *probe) {
+  if (probe->outcome.may_be_cached) {
+    probe_cache_write(probe->cache, probe->key, probe->answer);
+  } else {
+    probe_cache_forget(probe->cache, probe->key);
+  }
+  return accept(probe);
 }
 
 static anydev_status finish(const struct run *run, struct probe *probe) {
@@ -184,13 +211,8 @@ static anydev_status finish(const struct run *run, struct probe *probe) {
     fall_back(run, probe, -1);
     return ANYDEV_OK;
   }
-  bool is_whole = has_begun && answer_check(probe->answer, &probe->outcome);
-  if (is_whole && probe->outcome.may_be_cached) {
-    probe_cache_write(probe->cache, probe->key, probe->answer);
-  } else {
-    probe_cache_forget(probe->cache, probe->key);
-  }
-  if (is_whole) return accept(probe);
+  if (has_begun && answer_check(probe->answer, &probe->outcome)) return keep_and_accept(probe);
+  probe_cache_forget(probe->cache, probe->key);
   struct outcome late = {.fate = FATE_TIMED_OUT,
                          .status = ANYDEV_ERROR_TIMEOUT,
                          .message = "timed out: the helper stopped answering"};
@@ -207,6 +229,59 @@ static struct probe *wait_for_a_helper(struct run *run) {
   return CONTAINER_OF(helper, struct probe, helper);
 }
 
+// ---- In a cohort, where libraries that several drivers need are loaded once
+
+// A driver may have failed only because those came ahead of it, so it gets another try alone. One
+// that hung does not, as that would double the wait.
+static anydev_status leave_cohort(struct probe *probe, struct slice answer) {
+  probe->leader = NULL;
+  probe->is_alone = true;
+  probe->route = ROUTE_NONE;
+  struct buffer copy = {0};
+  buffer_append(&copy, answer.start, answer.length);
+  if (copy.failed || !answer_check(buffer_slice(&copy), &probe->outcome) ||
+      (probe_has_failed(probe) && probe->outcome.fate != FATE_TIMED_OUT)) {
+    buffer_free(&copy);
+    return ANYDEV_OK;
+  }
+  probe->route = ROUTE_HELPER;
+  probe->storage = copy.data;
+  probe->answer = buffer_slice(&copy);
+  return keep_and_accept(probe);
+}
+
+static anydev_status finish_cohort(struct probe *leader) {
+  struct wire_reader answers = {buffer_slice(&leader->helper.output), false};
+  anydev_status status = ANYDEV_OK;
+  for (struct probe *probe = leader; probe && status == ANYDEV_OK; probe = probe->next) {
+    if (probe->leader == leader) status = leave_cohort(probe, wire_get_bytes(&answers));
+  }
+  buffer_free(&leader->helper.output);
+  return status;
+}
+
+static anydev_status start_cohort(struct run *run, struct probe *leader) {
+  struct buffer input = {0};
+  size_t count = 0;
+  cohort_put_start(&input, leader->libraries);
+  for (struct probe *probe = leader; probe && count < MAX_COHORT; probe = probe->next) {
+    if (probe->route != ROUTE_GATHERING || strcmp(probe->libraries, leader->libraries) != 0)
+      continue;
+    probe->route = ROUTE_HELPER;
+    probe->leader = leader;
+    count++;
+    struct buffer request = {0};
+    put_request(run, probe, &request);
+    wire_put_bytes(&input, buffer_text(&request), request.size);
+    input.failed |= request.failed;
+    buffer_free(&request);
+  }
+  bool has_started =
+      count > 1 && !input.failed && start_helper(run, leader, buffer_slice(&input), count) == 0;
+  buffer_free(&input);
+  return has_started ? ANYDEV_OK : finish_cohort(leader);
+}
+
 // ---- All of them
 
 static struct probe *next_unasked(const struct run *run, bool is_inline) {
@@ -217,16 +292,28 @@ static struct probe *next_unasked(const struct run *run, bool is_inline) {
   return NULL;
 }
 
+static struct probe *next_gathering(const struct run *run) {
+  struct probe *probe = run->probes->first;
+  while (probe && probe->route != ROUTE_GATHERING) {
+    probe = probe->next;
+  }
+  return probe;
+}
+
 // Helpers start first, so that they work while this process does its own share.
 static anydev_status answer_all(struct run *run) {
   for (;;) {
     struct probe *probe;
-    if (run->running_count < run->most_running && (probe = next_unasked(run, false))) {
+    bool has_room = run->running_count < run->most_running;
+    if (has_room && (probe = next_unasked(run, false))) {
       TRY(start(run, probe));
+    } else if (has_room && (probe = next_gathering(run))) {
+      TRY(start_cohort(run, probe));
     } else if ((probe = next_unasked(run, true))) {
       TRY(probe_inline(probe));
     } else if (run->running_count) {
-      TRY(finish(run, wait_for_a_helper(run)));
+      probe = wait_for_a_helper(run);
+      TRY(probe->leader ? finish_cohort(probe) : finish(run, probe));
     } else {
       return ANYDEV_OK;
     }
@@ -252,6 +339,7 @@ void probes_free(struct probes *probes) {
     struct probe *probe = probes->first;
     probes->first = probe->next;
     free(probe->storage);
+    free(probe->libraries);
     free(probe);
   }
   free(probes->helper_path);

@@ -7,7 +7,13 @@
 #include "core/probe/answer.h"
 #include "core/probe/cache.h"
 
-enum probe_route { ROUTE_NONE, ROUTE_CACHE, ROUTE_HELPER, ROUTE_INLINE };
+enum probe_route {
+  ROUTE_NONE,
+  ROUTE_CACHE,
+  ROUTE_HELPER,
+  ROUTE_INLINE,
+  ROUTE_GATHERING // until the rest of its cohort is known
+};
 
 struct probe {
   struct probe *next; // a plugin's drivers follow it, in its order
@@ -23,6 +29,10 @@ struct probe {
   const struct probe_cache *cache;
   struct digest key;
   struct child helper;
+
+  char *libraries;      // the large ones that its driver needs, or NULL
+  struct probe *leader; // of its cohort, which has the helper; NULL outside one
+  bool is_alone;        // it may join no cohort
 };
 
 struct probes {

@@ -40,3 +40,20 @@ bool request_get(struct slice bytes, struct section *section, struct request *re
   }
   return !reader.failed && reader.rest.length == 0;
 }
+
+enum { COHORT_MARK = 0 }; // where a request has its version
+
+void cohort_put_start(struct buffer *writer, const char *libraries) {
+  wire_put_number(writer, COHORT_MARK);
+  wire_put_string(writer, libraries);
+}
+
+bool cohort_get(struct slice bytes, struct cohort *cohort) {
+  struct wire_reader reader = {bytes, false};
+  if (wire_get_number(&reader) != COHORT_MARK) return false;
+  *cohort = (struct cohort){.libraries = wire_get_string(&reader)};
+  while (reader.rest.length && cohort->count < MAX_COHORT) {
+    cohort->requests[cohort->count++] = wire_get_bytes(&reader);
+  }
+  return !reader.failed && reader.rest.length == 0 && cohort->count;
+}

@@ -134,7 +134,7 @@ static bool read_param(struct wire_reader *reader, struct bundle_param *param) {
   uint64_t size = wire_get_number(reader);
   struct wire_reader more = {wire_get_bytes(reader), false};
   const char *type_name = slice_split(&more.rest, '\0').start;
-  if (kind > ANYDEV_ARG_LOCAL || !more.rest.start) return false;
+  if (kind > ANYDEV_ARG_SAMPLER || !more.rest.start) return false;
   *param = kernel_infer_param(&(anydev_param){(anydev_arg_kind)kind, size, type_name, 0}, NULL);
   if (!more.rest.length) return true;
   param->size = wire_get_number(&more);

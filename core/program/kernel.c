@@ -5,6 +5,7 @@
 
 #include "core/common/sized.h"
 #include "core/device/current.h"
+#include "core/image/argument.h"
 #include "formats/type_names.h"
 
 // ---- Parameters
@@ -49,6 +50,10 @@ struct bundle_param kernel_infer_param(const anydev_param *reported, const char 
                                .resolved_type = "",
                                .kind = reported->kind,
                                .size = is_value ? reported->size : 0};
+  if (reported->kind == ANYDEV_ARG_IMAGE || reported->kind == ANYDEV_ARG_SAMPLER) {
+    param.resolved_type = param.type_name;
+    return param;
+  }
   struct slice element = slice_of(param.type_name);
   bool has_star = text_ends_with(param.type_name, "*");
   element.length -= has_star;
@@ -66,6 +71,11 @@ static bool agrees(const anydev_kernel *kernel, size_t index, const struct bundl
   }
   if (!kernel->details) return true;
   const struct bundle_param *own = &kernel->details[index];
+  if (own->kind == ANYDEV_ARG_IMAGE && image_type_is_built_in(own->type_name)) {
+    return strcmp(own->type_name, param->type_name) == 0;
+  }
+  // Behind a typedef, a driver cannot tell a sampler from a struct.
+  if (param->kind == ANYDEV_ARG_SAMPLER && own->kind == ANYDEV_ARG_VALUE) return !own->size;
   return own->kind == param->kind && (!own->size || own->size == param->size);
 }
 

@@ -7,6 +7,7 @@
 struct anydev_kernel {
   anydev_kernel *next;
   anydev_device *device;
+  struct resource *program;
   anydev_plugin_kernel_info info;     // its name and parameters are the kernel's own copies
   const struct bundle_param *details; // of each of info.params, and in one block with them
   atomic_bool was_launched;           // orders nothing

@@ -34,7 +34,7 @@ static anydev_status add_kernel(anydev_program *program,
   size_t name_size = strlen(info.name) + 1;
   anydev_kernel *kernel = malloc(sizeof *kernel + name_size);
   if (!kernel) return fail_no_memory();
-  *kernel = (anydev_kernel){.device = program->device, .info = info};
+  *kernel = (anydev_kernel){.device = program->device, .program = &program->resource, .info = info};
   kernel->info.name = memcpy(kernel + 1, info.name, name_size);
   kernel->info.params = NULL;
   kernel->info.param_names = NULL;
@@ -115,11 +115,11 @@ anydev_status program_describe_kernels(anydev_program **program, const struct bu
 }
 
 static void destroy(struct deferred *deferred) {
-  program_discard(CONTAINER_OF(deferred, anydev_program, deferred));
+  program_discard(CONTAINER_OF(deferred, anydev_program, resource.deferred));
 }
 
 anydev_status anydev_program_destroy(anydev_program *program) {
-  if (program) timeline_defer(program->device, &program->deferred, destroy);
+  if (program) resource_release(&program->resource);
   return ANYDEV_OK;
 }
 
@@ -139,6 +139,7 @@ anydev_status program_build(anydev_device *device, const anydev_plugin_source *s
   anydev_program *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
   created->device = device;
+  resource_init(&created->resource, device, destroy);
   created->kernels_end = &created->kernels;
   struct reception reception = {created, ANYDEV_OK};
   anydev_status status = CALL_SLOT(device, program_create, device->native, source, receive_kernel,

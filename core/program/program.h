@@ -1,7 +1,7 @@
 // A program that a plugin has built, and its list of kernels.
 #pragma once
 
-#include "core/memory/timeline.h"
+#include "core/memory/resource.h"
 #include "formats/bundle.h"
 
 struct anydev_program {
@@ -13,7 +13,7 @@ struct anydev_program {
   // inherit.
   _Atomic(struct buffer *) binary;
 
-  struct deferred deferred;
+  struct resource resource;
 };
 
 // Hands the source to the plugin, past the cache.

@@ -7,6 +7,8 @@
 #include "core/queue/outcome.h"
 #include "core/queue/submit.h"
 
+static const struct command wait_command = {.verb = NULL};
+
 // ---- Waiting in the queue
 
 static void release(struct deferred *deferred) {
@@ -19,10 +21,10 @@ static void release(struct deferred *deferred) {
 
 static anydev_status submit_wait(struct dependency *dependency, bool inherits) {
   anydev_queue *queue = dependency->queue;
-  struct command command = {.verb = NULL};
-  TRY(queue_begin(queue, &command));
+  TRY(queue_begin(queue, &wait_command));
   anydev_status status =
       CALL_SLOT(queue->device, queue_wait_event, queue->native, dependency->event->native);
+  if (queue_awaits_call(dependency->event->queue)) queue_note_call(queue);
   if (status == ANYDEV_OK && inherits) {
     os_lock(&queue->dependency_lock);
     dependency->position = queue_position(queue) + 1;
@@ -30,7 +32,7 @@ static anydev_status submit_wait(struct dependency *dependency, bool inherits) {
     atomic_store(&queue->has_dependencies, true);
     os_unlock(&queue->dependency_lock);
   }
-  return queue_end(queue, &command, device_result(queue->device, status));
+  return queue_end(queue, device_result(queue->device, status));
 }
 
 // UNSUPPORTED if the host must do the waiting, or there is none to do.
@@ -62,10 +64,9 @@ static anydev_status inherit_on_host(anydev_queue *queue, anydev_event *event) {
   anydev_status outcome = wait_on_host(event, event_outcome);
   // An event of a detached device has no outcome, and the caller is told so.
   if (outcome == ANYDEV_OK || device_is_detached(event->queue->device)) return ANYDEV_OK;
-  struct command command = {.verb = NULL};
-  TRY(queue_begin(queue, &command));
+  TRY(queue_begin(queue, &wait_command));
   failures_add(&queue->failures, fail_inherited(queue, event, outcome), queue_position(queue) + 1);
-  return queue_end(queue, &command, ANYDEV_OK);
+  return queue_end(queue, ANYDEV_OK);
 }
 
 // ---- Either
@@ -84,6 +85,7 @@ anydev_status dependency_order_only(anydev_queue *queue, anydev_event *event) {
 anydev_status anydev_queue_wait_event(anydev_queue *queue, anydev_event *event) {
   REQUIRE_HANDLE(queue);
   REQUIRE_HANDLE(event);
+  TRY(queue_require_running(queue, __func__));
   TRY(device_require(queue->device));
   // The queue then has whatever failure the event has.
   if (event->queue == queue && failures_watch_is_current(&queue->failures, &event->watch)) {

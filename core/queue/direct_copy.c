@@ -16,50 +16,80 @@ static bool is_native_to(anydev_device *device, const struct region *region) {
   return owner == device || (!region_is_host_accessible(region) && device_reaches(device, owner));
 }
 
-anydev_status copy_resolve(anydev_queue *queue, void *to, const void *from, size_t size,
-                           struct copy *copy) {
-  anydev_device *device = queue->device;
+anydev_status copy_assign(struct copy *copy, anydev_queue *queue) {
   copy->queue = queue;
-  TRY(region_resolve(device, "the copy's destination", to, size, &copy->ends[TO].region));
-  TRY(region_resolve(device, "the copy's source", from, size, &copy->ends[FROM].region));
-  if ((uintptr_t)to - (uintptr_t)from < size || (uintptr_t)from - (uintptr_t)to < size) {
-    return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
-                "%s: the copy's source (%p) and destination (%p) overlap within %zu bytes",
-                device->info.id, from, to, size);
+  for (int end = 0; end < END_COUNT; end++) {
+    copy->on_device[end] = is_native_to(queue->device, &copy->ends[end]);
+    // Afterwards, since exit may have put its device out of reach.
+    if (copy->ends[end].block) TRY(device_require(region_owner(&copy->ends[end])));
   }
-  for (struct end *end = copy->ends; end < copy->ends + END_COUNT; end++) {
-    end->on_device = is_native_to(device, &end->region);
+  return device_require(queue->device);
+}
+
+// ---- In the plugin
+
+static anydev_plugin_span span_of_row(const struct copy *copy, int end, size_t row, size_t size) {
+  struct region part = region_part(&copy->ends[end], row * copy->rows.pitches[end], size);
+  return copy->on_device[end] ? region_driver_span(&part) : region_host_span(&part);
+}
+
+anydev_plugin_copy copy_for_plugin(const struct copy *copy) {
+  const struct rows *rows = &copy->rows;
+  return (anydev_plugin_copy){span_of_row(copy, TO, 0, copy->ends[TO].size),
+                              span_of_row(copy, FROM, 0, copy->ends[FROM].size),
+                              rows->pitches[TO],
+                              rows->pitches[FROM],
+                              rows->bytes,
+                              rows->count};
+}
+
+static anydev_status submit_each_row(const struct copy *copy) {
+  anydev_device *device = copy->queue->device;
+  for (size_t row = 0; row < copy->rows.count; row++) {
+    if (row) queue_separate_commands(copy->queue);
+    anydev_plugin_span to = span_of_row(copy, TO, row, copy->rows.bytes);
+    anydev_plugin_span from = span_of_row(copy, FROM, row, copy->rows.bytes);
+    TRY(device_result(device,
+                      CALL_SLOT(device, copy, device->native, copy->queue->native, &to, &from)));
   }
   return ANYDEV_OK;
 }
 
 static anydev_status submit(const struct copy *copy) {
-  anydev_plugin_span spans[END_COUNT];
-  for (int i = 0; i < END_COUNT; i++) {
-    const struct end *end = &copy->ends[i];
-    spans[i] = end->on_device ? region_driver_span(&end->region) : region_host_span(&end->region);
-  }
+  if (copy->rows.count == 1) return submit_each_row(copy);
   anydev_device *device = copy->queue->device;
-  return device_result(device, CALL_SLOT(device, copy, device->native, copy->queue->native,
-                                         &spans[TO], &spans[FROM]));
+  anydev_plugin_copy whole = copy_for_plugin(copy);
+  anydev_status status =
+      CALL_OPTIONAL_SLOT(device, copy_2d, device->native, copy->queue->native, &whole);
+  return plugin_declined(status) ? submit_each_row(copy) : device_result(device, status);
+}
+
+// ---- Around emulated memory
+
+static void copy_on_host(const struct copy *copy) {
+  const struct rows *rows = &copy->rows;
+  for (size_t row = 0; row < rows->count; row++) {
+    memcpy(copy->ends[TO].address + row * rows->pitches[TO],
+           copy->ends[FROM].address + row * rows->pitches[FROM], rows->bytes);
+  }
 }
 
 // Under the mirror locks.
 static anydev_status start(struct copy *copy) {
   anydev_queue *queue = copy->queue;
-  for (const struct end *end = copy->ends; end < copy->ends + END_COUNT; end++) {
-    if (region_is_emulated(&end->region)) TRY(mirror_claim(queue, &end->region));
+  for (int end = 0; end < END_COUNT; end++) {
+    if (region_is_emulated(&copy->ends[end])) TRY(mirror_claim(queue, &copy->ends[end]));
   }
-  const struct region *to = &copy->ends[TO].region;
-  struct command command = {.verb = "copy", .amount = to->size};
-  TRY(queue_begin(queue, &command));
-  for (struct end *end = copy->ends; end < copy->ends + END_COUNT; end++) {
-    if (region_is_emulated(&end->region)) end->on_device = mirror_use(queue, &end->region);
+  struct command step = {.verb = "copy", .amount = copy->rows.count * copy->rows.bytes};
+  TRY(queue_begin(queue, &step));
+  for (int end = 0; end < END_COUNT; end++) {
+    const struct region *region = &copy->ends[end];
+    if (region_is_emulated(region)) copy->on_device[end] = mirror_use(queue, region);
   }
-  if (copy_is_on_device(copy)) return queue_end(queue, &command, submit(copy));
-  queue_end(queue, &command, ANYDEV_OK);
+  if (copy_is_on_device(copy)) return queue_end(queue, submit(copy));
+  queue_end(queue, ANYDEV_OK);
   TRY(queue_finish(queue, KEEP_FAILURE));
-  memcpy(to->address, copy->ends[FROM].region.address, to->size);
+  copy_on_host(copy);
   return ANYDEV_OK;
 }
 
@@ -67,7 +97,7 @@ static anydev_status start_with_mirror_locks(struct copy *copy) {
   bool is_hosts_job = !copy_is_on_device(copy);
   anydev_device *devices[END_COUNT] = {NULL, NULL};
   for (int i = 0; i < END_COUNT; i++) {
-    const struct region *region = &copy->ends[i].region;
+    const struct region *region = &copy->ends[i];
     if (!region_is_emulated(region)) continue;
     devices[i] = region_owner(region);
     mirror_await(is_hosts_job ? NULL : copy->queue, region);
@@ -86,14 +116,24 @@ static anydev_status start_with_mirror_locks(struct copy *copy) {
   return status;
 }
 
+// ---- The whole copy
+
+// CUDA, for one, reads a source that is not its own as the copy is submitted.
+static bool might_overtake_call(const struct copy *copy) {
+  return queue_awaits_call(copy->queue) && !copy->on_device[FROM] &&
+         region_owner(&copy->ends[FROM]) != copy->queue->device;
+}
+
 anydev_status direct_copy_run(struct copy *copy) {
   assert(copy_is_direct(copy));
+  rows_join(&copy->rows);
   anydev_queue *queue = copy->queue;
   unsigned cleared_count = failures_cleared_count(&queue->failures);
+  if (might_overtake_call(copy)) TRY(queue_finish(queue, KEEP_FAILURE));
   TRY(start_with_mirror_locks(copy));
   if (!copy_is_on_device(copy)) return ANYDEV_OK;
-  anydev_device *to_owner = region_owner(&copy->ends[TO].region);
-  anydev_device *from_owner = region_owner(&copy->ends[FROM].region);
+  anydev_device *to_owner = region_owner(&copy->ends[TO]);
+  anydev_device *from_owner = region_owner(&copy->ends[FROM]);
   if (!to_owner || !from_owner) {
     TRY(queue_finish(queue, KEEP_FAILURE));
     return failures_report(&queue->failures, cleared_count); // should another sync have come first
@@ -104,9 +144,13 @@ anydev_status direct_copy_run(struct copy *copy) {
   return ANYDEV_OK;
 }
 
-anydev_status direct_copy(anydev_queue *queue, void *to, const void *from, size_t size) {
-  struct copy copy;
-  TRY(device_require(queue->device));
-  TRY(copy_resolve(queue, to, from, size, &copy));
+anydev_status direct_copy_start(struct copy *copy) {
+  assert(copy_is_on_device(copy) && (!copy->ends[TO].block || !copy->ends[FROM].block));
+  return start_with_mirror_locks(copy);
+}
+
+anydev_status direct_copy(anydev_queue *queue, struct region to, struct region from) {
+  struct copy copy = {.rows = one_row(to.size), .ends = {to, from}};
+  TRY(copy_assign(&copy, queue));
   return direct_copy_run(&copy);
 }

@@ -87,6 +87,7 @@ anydev_status anydev_event_record(anydev_queue *queue, anydev_event **event) {
   if (!event) return fail_null("event");
   *event = NULL;
   REQUIRE_HANDLE(queue);
+  TRY(queue_require_running(queue, __func__));
   return record(queue, FOR_APPLICATION, event);
 }
 
@@ -122,7 +123,11 @@ anydev_status event_finish(anydev_event *event, uint64_t timeout_ns) {
     error_forget_from_plugin();
     return status;
   }
-  if (event->use != FOR_TIMING) queue_note_completed(event->queue, event->position);
+  if (event->use == FOR_TIMING) return device_result(device, status);
+  queue_note_completed(event->queue, event->position);
+  if (status == ANYDEV_OK) {
+    atomic_store_explicit(&event->queue->succeeded, event->position, memory_order_release);
+  }
   return device_result(device, status);
 }
 

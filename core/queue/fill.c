@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "core/device/current.h"
 #include "core/memory/pool.h"
+#include "core/queue/copy.h"
 #include "core/queue/mirror.h"
 #include "core/queue/mirror_order.h"
 #include "core/queue/queue.h"
@@ -12,18 +13,12 @@
 
 enum { MAX_PATTERN = 128, STRIP_BYTES = 1 << 20 };
 
-struct fill {
-  struct region region;
-  const void *pattern;
-  size_t pattern_size;
-};
-
-static anydev_status call_plugin(anydev_queue *queue, const struct fill *fill) {
+static anydev_status call_plugin(anydev_queue *queue, const struct command *command) {
   anydev_device *device = queue->device;
-  const struct region *region = &fill->region;
+  const struct region *region = command->regions;
+  const anydev_plugin_fill *fill = &command->plugin.as.fill;
   bool is_emulated = region_is_emulated(region);
-  bool is_whole = region->size == block_size_asked(region->block);
-  if (is_emulated && !is_whole) TRY(mirror_check_out(queue, region));
+  if (is_emulated && region->size != mirror_size(region)) TRY(mirror_check_out(queue, region));
   anydev_plugin_span span = region_driver_span(region);
   TRY(device_result(device, CALL_SLOT(device, fill, device->native, queue->native, &span,
                                       fill->pattern, fill->pattern_size)));
@@ -31,42 +26,51 @@ static anydev_status call_plugin(anydev_queue *queue, const struct fill *fill) {
   return ANYDEV_OK;
 }
 
-static anydev_status submit(anydev_queue *queue, const struct fill *fill) {
-  if (region_is_emulated(&fill->region)) TRY(mirror_claim(queue, &fill->region));
-  struct command command = {.verb = "fill", .amount = fill->region.size};
-  TRY(queue_begin(queue, &command));
-  return queue_end(queue, &command, call_plugin(queue, fill));
+static anydev_status submit(anydev_queue *queue, const struct command *command) {
+  if (region_is_emulated(command->regions)) TRY(mirror_claim(queue, command->regions));
+  TRY(queue_begin(queue, command));
+  return queue_end(queue, call_plugin(queue, command));
 }
 
-static anydev_status fill_in_plugin(anydev_queue *queue, const struct fill *fill) {
+static anydev_status fill_in_plugin(anydev_queue *queue, const struct command *command) {
   anydev_device *device = queue->device;
-  if (!device->table->fill || region_owner(&fill->region) != device)
-    return ANYDEV_ERROR_UNSUPPORTED;
-  if (!region_is_emulated(&fill->region)) return submit(queue, fill);
+  const struct region *region = command->regions;
+  if (!device->table->fill || region_owner(region) != device) return ANYDEV_ERROR_UNSUPPORTED;
+  if (!region_is_emulated(region)) return submit(queue, command);
   // A fill is no reason to give host memory a device copy.
-  if (fill->region.block->slab->kind == ANYDEV_MEMORY_HOST) return ANYDEV_ERROR_UNSUPPORTED;
-  mirror_await(queue, &fill->region);
+  if (region->block->slab->kind == ANYDEV_MEMORY_HOST) return ANYDEV_ERROR_UNSUPPORTED;
+  mirror_await(queue, region);
   os_lock(pool_mirror_lock(device));
-  anydev_status status = submit(queue, fill);
+  anydev_status status = submit(queue, command);
   os_unlock(pool_mirror_lock(device));
   return status;
 }
 
-static anydev_status fill_with_copies(anydev_queue *queue, const struct fill *fill) {
-  size_t size = fill->region.size;
-  size_t strip_size = staging_chunk(queue->device, size < STRIP_BYTES ? size : STRIP_BYTES);
+static anydev_status fill_with_copies(anydev_queue *queue, const struct region *region,
+                                      const anydev_plugin_fill *fill) {
+  size_t strip_size = staging_chunk(queue->device, MIN(region->size, STRIP_BYTES));
   void *strip;
   TRY(anydev_alloc(queue->device, ANYDEV_MEMORY_HOST, strip_size, &strip));
   for (size_t done = 0; done < strip_size; done += fill->pattern_size) {
     memcpy((char *)strip + done, fill->pattern, fill->pattern_size);
   }
   anydev_status status = ANYDEV_OK;
-  for (size_t done = 0; status == ANYDEV_OK && done < size; done += strip_size) {
-    size_t length = MIN(size - done, strip_size);
-    status = anydev_copy(queue, fill->region.address + done, strip, length);
+  for (size_t done = 0; status == ANYDEV_OK && done < region->size; done += strip_size) {
+    struct rows row = one_row(MIN(region->size - done, strip_size));
+    status = copy_run(queue, &row, region_part(region, done, row.bytes),
+                      region_of_own(strip, row.bytes));
   }
   anydev_free(strip);
   return status;
+}
+
+static anydev_status run(anydev_queue *queue, const struct command *command) {
+  char *saved = error_save();
+  anydev_status status = fill_in_plugin(queue, command);
+  if (status == ANYDEV_ERROR_UNSUPPORTED) {
+    status = fill_with_copies(queue, command->regions, &command->plugin.as.fill);
+  }
+  return error_restore(saved, status);
 }
 
 static anydev_status check_pattern(const char *id, const void *to, const void *pattern,
@@ -92,10 +96,15 @@ anydev_status anydev_fill(anydev_queue *queue, void *to, const void *pattern, si
   TRY(device_require(queue->device));
   TRY(check_pattern(queue->device->info.id, to, pattern, pattern_size, size));
   if (size == 0) return ANYDEV_OK;
-  struct fill fill = {.pattern = pattern, .pattern_size = pattern_size};
-  TRY(region_resolve(queue->device, "the fill's destination", to, size, &fill.region));
-  char *saved = error_save();
-  anydev_status status = fill_in_plugin(queue, &fill);
-  if (status == ANYDEV_ERROR_UNSUPPORTED) status = fill_with_copies(queue, &fill);
-  return error_restore(saved, status);
+  struct region region;
+  TRY(region_resolve(queue->device, "the fill's destination", to, size, &region));
+  anydev_plugin_fill fill = {.pattern = pattern, .pattern_size = pattern_size};
+  if (region_is_own(&region, queue->device)) fill.to = region_driver_span(&region);
+  struct command command = {run,
+                            "fill",
+                            .amount = size,
+                            .regions = &region,
+                            .region_count = 1,
+                            .plugin = {ANYDEV_PLUGIN_FILL, .as.fill = fill}};
+  return queue_submit(queue, &command, __func__);
 }

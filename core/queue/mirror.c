@@ -2,6 +2,11 @@
 
 #include "core/queue/queue.h"
 
+size_t mirror_size(const struct region *region) {
+  size_t size = block_size_asked(region->block);
+  return size ? size : atomic_load_explicit(&mirror_of(region)->held_size, memory_order_relaxed);
+}
+
 bool mirror_use(anydev_queue *queue, const struct region *region) {
   struct mirror *mirror = mirror_of(region);
   assert(os_holds_lock(queue->lock) && mirror->queue == queue);
@@ -23,14 +28,14 @@ void mirror_note_overwritten(anydev_queue *queue, const struct region *region) {
   if (mirror_use(queue, region)) return;
   struct mirror *mirror = mirror_of(region);
   mirror->block = region->block;
-  mirror->checked_out_size = block_size_asked(region->block);
+  mirror->checked_out_size = mirror_size(region);
   mirror->next = queue->checked_out;
   queue->checked_out = mirror;
 }
 
 anydev_status mirror_check_out(anydev_queue *queue, const struct region *region) {
   if (mirror_use(queue, region)) return ANYDEV_OK;
-  TRY(transfer(queue, region->block, block_size_asked(region->block), true));
+  TRY(transfer(queue, region->block, mirror_size(region), true));
   queue_separate_commands(queue);
   mirror_note_overwritten(queue, region);
   return ANYDEV_OK;

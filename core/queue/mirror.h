@@ -11,9 +11,11 @@
 #include "core/memory/region.h"
 
 static inline struct mirror *mirror_of(const struct region *region) {
-  const struct slab *slab = region->block->slab;
-  return &slab->mirrors[region->block - slab->blocks];
+  return block_mirror(region->block);
 }
+
+// The size of the whole allocation, even if only a graph still has it.
+size_t mirror_size(const struct region *region);
 
 // Notes that the current command names the allocation. Returns whether it is checked out.
 bool mirror_use(anydev_queue *queue, const struct region *region);

@@ -65,10 +65,10 @@ static anydev_status for_each_emulated(anydev_status (*step)(anydev_queue *, con
   return ANYDEV_OK;
 }
 
-anydev_status submit_on_regions(anydev_queue *queue, struct command *command,
-                                const struct region *regions, size_t count,
-                                anydev_status (*call)(anydev_queue *queue, void *context),
-                                void *context) {
+anydev_status submit_on_regions(anydev_queue *queue, const struct command *command,
+                                anydev_status (*call)(anydev_queue *, const struct command *)) {
+  const struct region *regions = command->regions;
+  size_t count = command->region_count;
   while (count && !region_is_emulated(&regions[count - 1])) {
     count--;
   }
@@ -78,7 +78,7 @@ anydev_status submit_on_regions(anydev_queue *queue, struct command *command,
   if (status == ANYDEV_OK) status = queue_begin(queue, command);
   if (status == ANYDEV_OK) {
     status = for_each_emulated(mirror_check_out, queue, regions, count);
-    status = queue_end(queue, command, status == ANYDEV_OK ? call(queue, context) : status);
+    status = queue_end(queue, status == ANYDEV_OK ? call(queue, command) : status);
   }
   if (count) os_unlock(pool_mirror_lock(queue->device));
   return status;

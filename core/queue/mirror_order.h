@@ -8,8 +8,7 @@
 //   5. releases the mirror lock.
 #pragma once
 
-#include "core/memory/region.h"
-#include "core/queue/timing.h"
+#include "core/queue/command.h"
 
 // Waits on the host for the last use of the allocation, unless `queue`, which may be NULL, can do
 // that waiting itself.
@@ -19,9 +18,6 @@ void mirror_await(const anydev_queue *queue, const struct region *region);
 anydev_status mirror_claim(anydev_queue *queue, const struct region *region);
 
 // All five steps, for a command that works on the device's own view of memory, as a kernel does.
-// It runs `call` under the queue's lock. Each region belongs to the queue's device, or has a NULL
-// block.
-anydev_status submit_on_regions(anydev_queue *queue, struct command *command,
-                                const struct region *regions, size_t count,
-                                anydev_status (*call)(anydev_queue *queue, void *context),
-                                void *context);
+// It runs `call` under the queue's lock. Each region belongs to the queue's device.
+anydev_status submit_on_regions(anydev_queue *queue, const struct command *command,
+                                anydev_status (*call)(anydev_queue *, const struct command *));

@@ -49,8 +49,8 @@ struct native_call {
   void *user_data;
 };
 
-static anydev_status call_plugin(anydev_queue *queue, void *context) {
-  const struct native_call *call = context;
+static anydev_status call_plugin(anydev_queue *queue, const struct command *command) {
+  const struct native_call *call = command->data;
   anydev_device *device = queue->device;
   int result = 0;
   TRY(device_result(device, CALL_SLOT(device, native_run, device->native, queue->native,
@@ -66,6 +66,7 @@ anydev_status anydev_queue_run_native(anydev_queue *queue, anydev_native_functio
   if (!function) return fail_null("function");
   if (pointer_count && !pointers) return fail_null("pointers");
   const char *id = queue->device->info.id;
+  TRY(queue_require_running(queue, __func__));
   TRY(device_require_native(queue->device));
   if (pointer_count > ANYDEV_MAX_ARGS) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: a native call names at most %d pointers", id,
@@ -80,6 +81,9 @@ anydev_status anydev_queue_run_native(anydev_queue *queue, anydev_native_functio
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: pointer %zu of the native call is memory of %s",
                 id, i, owner->info.id);
   }
-  return submit_on_regions(queue, &(struct command){.verb = "native call"}, regions, pointer_count,
-                           call_plugin, &(struct native_call){function, user_data});
+  struct command command = {.verb = "native call",
+                            .regions = regions,
+                            .region_count = pointer_count,
+                            .data = &(struct native_call){function, user_data}};
+  return submit_on_regions(queue, &command, call_plugin);
 }

@@ -163,12 +163,43 @@ anydev_device *anydev_queue_device(const anydev_queue *queue) {
   return NULL;
 }
 
+// ---- What it may be asked just now
+
+OS_THREAD_LOCAL bool is_in_callback;
+
+anydev_status require_no_callback(const anydev_device *device, const char *function) {
+  if (LIKELY(!is_in_callback)) return ANYDEV_OK;
+  return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+              "%s: %s cannot be called from a function given to anydev_queue_call", device->info.id,
+              function);
+}
+
+anydev_status queue_require_running(const anydev_queue *queue, const char *function) {
+  TRY(require_no_callback(queue->device, function));
+  if (LIKELY(!queue_recording(queue))) return ANYDEV_OK;
+  TRY(device_require(queue->device));
+  return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
+              "%s: %s cannot be recorded in a graph; call it before anydev_graph_begin, or once "
+              "the recording has ended",
+              queue->device->info.id, function);
+}
+
+anydev_status queue_lock_open(anydev_queue *queue, const char *function) {
+  TRY(require_no_callback(queue->device, function));
+  TRY(device_require(queue->device));
+  os_lock(queue->lock);
+  return ANYDEV_OK;
+}
+
 // ---- Memory in the queue's order
+//
+// A graph may be replayed on any queue, so what is recorded has no place in this one's order.
 
 anydev_status anydev_queue_alloc(anydev_queue *queue, anydev_memory_kind kind, size_t size,
                                  void **pointer) {
   if (pointer) *pointer = NULL;
   REQUIRE_HANDLE(queue);
+  if (queue_recording(queue)) return anydev_alloc(queue->device, kind, size, pointer);
   return memory_alloc_in_order(&queue->stash, kind, size, pointer);
 }
 
@@ -189,7 +220,12 @@ static SLOW_PATH void keep_plugin_failure(anydev_queue *queue, anydev_status sta
 }
 
 void queue_sync_in_plugin(anydev_queue *queue, uint64_t position) {
-  anydev_status status = CALL_SLOT(queue->device, sync, queue->device->native, queue->native);
+  anydev_device *device = queue->device;
+  bool has_finished = device->table->sync_finished && position != 0 &&
+                      position == atomic_load_explicit(&queue->succeeded, memory_order_acquire);
+  anydev_status status = has_finished
+                             ? CALL_SLOT(device, sync_finished, device->native, queue->native)
+                             : CALL_SLOT(device, sync, device->native, queue->native);
   if (UNLIKELY(status != ANYDEV_OK)) keep_plugin_failure(queue, status, position);
 }
 

@@ -1,6 +1,7 @@
 // An in-order queue: its life, how far it has got, and the list of its device's queues.
 #pragma once
 
+#include "base/os/thread.h"
 #include "core/memory/stash.h"
 #include "core/queue/failures.h"
 #include "core/trace/trace.h"
@@ -17,7 +18,10 @@ struct anydev_queue {
   // Held while submitting. It points to `own_lock`, or to the device's serial lock.
   os_mutex *lock;
   os_mutex own_lock;
+  _Atomic(struct recording *) recording; // under the lock, and read without it only as a hint
+  size_t last_recording_bytes;
   struct mirror *checked_out;
+  struct timing *open_timing; // of the command that is being submitted
   struct list timings;        // commands whose time has yet to be reported
   struct timing *last_traced; // from which the next command's distance is measured
   struct trace_track track;
@@ -26,9 +30,17 @@ struct anydev_queue {
   // lock once the plugin has the command. `completed` is released by whoever sees work finish.
   _Atomic uint64_t submitted, completed;
 
+  // The position of the last event for which the plugin's wait gave OK. Its waiter releases it to a
+  // sync. If an earlier event takes a later one's place, that only costs a full sync.
+  _Atomic uint64_t succeeded;
+
   // The position of the latest command that was its kernel's first launch, for which the driver may
   // have had to compile. A hint that orders nothing.
   _Atomic uint64_t first_launch;
+
+  // The position of the latest host call, or of a wait that one may come before. Stored under the
+  // lock. It orders nothing, since only a thread that submits later needs to see it.
+  _Atomic uint64_t last_call;
 
   // Held while syncing, so that a failure is stored before any later sync can return.
   os_mutex sync_lock;
@@ -77,6 +89,27 @@ void queues_init(const anydev_device *device);
 // is held between steps. Run it to the end. A detached device has none.
 bool queues_next(const anydev_device *device, anydev_queue **queue);
 
+static inline bool queue_is_default(const anydev_queue *queue) {
+  const struct device_queues *queues = queues_of(queue->device);
+  return queue == atomic_load_explicit(&queues->default_queue, memory_order_relaxed);
+}
+
+// NULL unless it is recording.
+static inline struct recording *queue_recording(const anydev_queue *queue) {
+  return atomic_load_explicit(&queue->recording, memory_order_relaxed);
+}
+
+// This thread is in a function that was given to anydev_queue_call. If that waited or submitted, it
+// could wait for itself, so the public functions that do start with one of the next three.
+extern OS_THREAD_LOCAL bool is_in_callback;
+anydev_status require_no_callback(const anydev_device *device, const char *function);
+
+// For what cannot be recorded.
+anydev_status queue_require_running(const anydev_queue *queue, const char *function);
+
+// Takes the queue's lock, unless its device can take no more work.
+anydev_status queue_lock_open(anydev_queue *queue, const char *function);
+
 anydev_queue *queue_retain(anydev_queue *queue);
 void queue_release(anydev_queue *queue);
 
@@ -95,6 +128,17 @@ static inline bool queue_has_completed(const anydev_queue *queue, uint64_t posit
 
 static inline bool queue_is_idle(const anydev_queue *queue) {
   return queue_has_completed(queue, queue_position(queue));
+}
+
+// Whether a function of the application's may yet write host memory before the next command runs.
+static inline bool queue_awaits_call(const anydev_queue *queue) {
+  return !queue_has_completed(queue, atomic_load_explicit(&queue->last_call, memory_order_relaxed));
+}
+
+// For the command that is being submitted.
+static inline void queue_note_call(anydev_queue *queue) {
+  assert(os_holds_lock(queue->lock));
+  atomic_store_explicit(&queue->last_call, queue_position(queue) + 1, memory_order_relaxed);
 }
 
 void queue_note_completed(anydev_queue *queue, uint64_t position);

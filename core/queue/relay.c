@@ -17,7 +17,7 @@ enum {
 };
 
 struct relay {
-  char *addresses[END_COUNT];
+  struct region ends[END_COUNT];
   anydev_device *devices[END_COUNT]; // NULL for an end that the host reaches
   bool has_buffer[END_COUNT];        // in that device's host memory
   size_t size, chunk;
@@ -49,22 +49,23 @@ bool relay_is_faster(const struct region *on_device, const struct region *on_hos
 
 // ---- One lane
 
-static anydev_status transfer(anydev_queue *queue, void *to, const void *from, size_t size) {
-  TRY(direct_copy(queue, to, from, size));
+static anydev_status transfer(anydev_queue *queue, struct region to, struct region from) {
+  TRY(direct_copy(queue, to, from));
   return queue_finish(queue, KEEP_FAILURE);
 }
 
 static anydev_status move_chunk(const struct lane *lane, size_t offset, size_t size) {
-  char *from = lane->relay->addresses[FROM] + offset;
-  char *to = lane->relay->addresses[TO] + offset;
+  struct region from = region_part(&lane->relay->ends[FROM], offset, size);
+  struct region to = region_part(&lane->relay->ends[TO], offset, size);
   // Where the bytes first and last lie in host memory.
-  char *first = from;
-  char *last = to;
-  if (lane->queues[FROM]) first = lane->buffers[lane->buffers[FROM] ? FROM : TO];
-  if (lane->queues[TO]) last = lane->buffers[lane->buffers[TO] ? TO : FROM];
-  if (lane->queues[FROM]) TRY(transfer(lane->queues[FROM], first, from, size));
-  if (first != last) memcpy(last, first, size);
-  return lane->queues[TO] ? transfer(lane->queues[TO], to, last, size) : ANYDEV_OK;
+  struct region first = from;
+  struct region last = to;
+  void *const *buffers = lane->buffers;
+  if (lane->queues[FROM]) first = region_of_own(buffers[buffers[FROM] ? FROM : TO], size);
+  if (lane->queues[TO]) last = region_of_own(buffers[buffers[TO] ? TO : FROM], size);
+  if (lane->queues[FROM]) TRY(transfer(lane->queues[FROM], first, from));
+  if (first.address != last.address) memcpy(last.address, first.address, size);
+  return lane->queues[TO] ? transfer(lane->queues[TO], to, last) : ANYDEV_OK;
 }
 
 static void *run_lane(void *context) {
@@ -117,7 +118,7 @@ static void plan(struct relay *relay, const struct region *ends[END_COUNT]) {
   relay->chunk = relay->size < LARGE_BYTES ? SMALL_CHUNK : LARGE_CHUNK;
   if (relay->chunk > relay->size) relay->chunk = relay->size;
   for (int end = 0; end < END_COUNT; end++) {
-    relay->addresses[end] = ends[end]->address;
+    relay->ends[end] = *ends[end];
     if (region_is_host_accessible(ends[end])) continue;
     relay->devices[end] = region_owner(ends[end]);
     relay->has_buffer[end] = has_pinned_memory(relay->devices[end]);

@@ -6,6 +6,7 @@
 #include "core/queue/event.h"
 #include "core/queue/mirror.h"
 #include "core/queue/outcome.h"
+#include "core/queue/recording.h"
 #include "core/queue/timing.h"
 
 // ---- Queues and devices
@@ -42,8 +43,7 @@ static void tidy_up(anydev_device *device) {
   pool_tidy(device);
 }
 
-anydev_status anydev_queue_sync(anydev_queue *queue) {
-  REQUIRE_HANDLE(queue);
+static anydev_status sync_and_clear(anydev_queue *queue) {
   if (UNLIKELY(device_is_detached(queue->device))) return queue_finish(queue, CLEAR_FAILURE);
   stash_empty(&queue->stash);
   anydev_status status = queue_finish(queue, CLEAR_FAILURE);
@@ -51,17 +51,25 @@ anydev_status anydev_queue_sync(anydev_queue *queue) {
   return status;
 }
 
+anydev_status anydev_queue_sync(anydev_queue *queue) {
+  REQUIRE_HANDLE(queue);
+  TRY(queue_require_running(queue, __func__));
+  return sync_and_clear(queue);
+}
+
 anydev_status anydev_queue_destroy(anydev_queue *queue) {
   if (!queue) return ANYDEV_OK;
   anydev_device *device = queue->device;
-  if (queue == atomic_load_explicit(&queues_of(device)->default_queue, memory_order_relaxed)) {
+  if (queue_is_default(queue)) {
     return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "%s: the default queue cannot be destroyed",
                 device->info.id);
   }
+  TRY(require_no_callback(device, __func__));
+  if (!device_is_detached(device)) recording_destroy(atomic_exchange(&queue->recording, NULL));
   bool had_work = !queue_is_idle(queue) || failures_are_pending(&queue->failures) ||
                   atomic_load(&queue->has_dependencies);
   char *saved = error_save();
-  anydev_status status = anydev_queue_sync(queue);
+  anydev_status status = sync_and_clear(queue);
   // The loss of the device is news only if it took some of this queue's work with it.
   if (status == ANYDEV_ERROR_DEVICE_LOST && !had_work) status = ANYDEV_OK;
   bool is_detached = device_is_detached(device);
@@ -79,6 +87,7 @@ anydev_status anydev_queue_destroy(anydev_queue *queue) {
 
 anydev_status anydev_device_sync(anydev_device *device) {
   REQUIRE_HANDLE(device);
+  TRY(require_no_callback(device, __func__));
   if (!device_was_opened(device)) return ANYDEV_OK;
   struct failure first = {ANYDEV_OK, NULL};
   for (anydev_queue *queue = NULL; queues_next(device, &queue);) {
@@ -97,6 +106,7 @@ anydev_status anydev_device_sync(anydev_device *device) {
 anydev_status anydev_event_wait(anydev_event *event, uint64_t timeout_ns) {
   REQUIRE_HANDLE(event);
   anydev_queue *queue = event->queue;
+  TRY(require_no_callback(queue->device, __func__));
   if (UNLIKELY(device_is_detached(queue->device))) return queue_finish(queue, KEEP_FAILURE);
   uint64_t began = timeout_ns ? trace_begin() : 0; // polls would flood a trace
   anydev_status status = event_outcome(event, timeout_ns);

@@ -46,9 +46,9 @@ static anydev_event *try_timestamp(anydev_queue *queue) {
   return event;
 }
 
-void timing_start(anydev_queue *queue, struct command *command) {
+void timing_start(anydev_queue *queue, const struct command *command) {
   if (!trace_is_on() && !(command->verb && log_is_verbose())) return;
-  const char *kernel = command->kernel ? command->kernel : "";
+  const char *kernel = command->subject ? command->subject : "";
   struct timing *timing = calloc(1, sizeof *timing + strlen(kernel) + 1);
   if (!timing) return;
   timing->submitted_ns = trace_begin();
@@ -60,7 +60,7 @@ void timing_start(anydev_queue *queue, struct command *command) {
   timing->verb = command->verb;
   timing->amount = command->amount;
   stpcpy(timing->kernel, kernel);
-  command->timing = timing;
+  queue->open_timing = timing;
 }
 
 static void trace_submission(const anydev_queue *queue, struct timing *timing, bool was_submitted) {
@@ -76,8 +76,10 @@ static void trace_submission(const anydev_queue *queue, struct timing *timing, b
   trace_add_slice(&slice);
 }
 
-void timing_stop(anydev_queue *queue, struct command *command, bool was_submitted) {
-  struct timing *timing = command->timing;
+void timing_stop(anydev_queue *queue, bool was_submitted) {
+  struct timing *timing = queue->open_timing;
+  if (!timing) return;
+  queue->open_timing = NULL;
   if (was_submitted) timing->end = try_timestamp(queue);
   list_append(&queue->timings, &timing->link);
   if (timing->submitted_ns) trace_submission(queue, timing, was_submitted);

@@ -2,21 +2,11 @@
 // the trace.
 #pragma once
 
-#include <stdbool.h>
-
-#include "anydev/anydev.h"
-
-// What is being submitted, for the log and the trace.
-struct command {
-  const char *verb;
-  const char *kernel; // or NULL
-  size_t amount;      // of work-items or bytes
-  struct timing *timing;
-};
+#include "core/queue/command.h"
 
 // Both run under the queue's lock. If the time cannot be measured, the command goes unreported.
-void timing_start(anydev_queue *queue, struct command *command);
-void timing_stop(anydev_queue *queue, struct command *command, bool was_submitted);
+void timing_start(anydev_queue *queue, const struct command *command);
+void timing_stop(anydev_queue *queue, bool was_submitted);
 
 // Takes the queue's lock, and waits for nothing.
 void timing_report_finished(anydev_queue *queue);

@@ -4,6 +4,7 @@
 #include "base/os/float_mode.h"
 #include "core/common/error.h"
 #include "core/device/current.h"
+#include "core/queue/queue.h"
 #include "core/rng/engine.h"
 #include "core/rng/generate.h"
 #include "core/rng/mapping.h"
@@ -68,6 +69,8 @@ __attribute__((noinline)) static anydev_status map_and_generate(anydev_queue *qu
 static anydev_status draw(anydev_queue *queue, anydev_rng *rng, void *out, size_t count,
                           struct request request) {
   if (!queue || !rng) return fail_null_handle(request.function, queue ? "rng" : "queue");
+  // A replay would repeat the numbers.
+  TRY(queue_require_running(queue, request.function));
   struct order order = {request.output, .out = out, .count = count};
   struct float_mode saved = float_mode_reset();
   anydev_status status = map_and_generate(queue, rng, &request, &order);

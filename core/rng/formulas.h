@@ -1,5 +1,6 @@
 // The arithmetic of every engine and distribution. This file is both C and OpenCL C, so the host
-// and the devices share one definition of each value. No multiply and add may be fused.
+// and the devices share one definition of each value. No multiply and add may be fused,
+// but by MULTIPLY_ADD.
 #ifndef ANYDEV_CORE_RNG_FORMULAS_H
 #define ANYDEV_CORE_RNG_FORMULAS_H
 
@@ -71,8 +72,8 @@ enum {
   TWISTER_WORDS = 624,
   TWISTER_TAP = 397,
   TWISTER_DEGREE = 19937,
-  TWISTER_STEP = 224,        // words made side by side: up to 227 depend only on earlier ones
-  TWISTER_SEGMENT = 1 << 20, // values for each work-group
+  TWISTER_LAG = TWISTER_WORDS - TWISTER_TAP, // so many words depend only on earlier ones
+  TWISTER_SEGMENT = 1 << 20,                 // values for each work-group
 };
 
 // Word n + 624, from words n, n + 1 and n + 397.
@@ -175,13 +176,20 @@ static inline float twister_ranged_f32(uint32_t word, const struct mapping *mapp
 
 #define NORMAL_MOST 6.34
 
+// Fusing would change the bits that the other devices give.
+#if defined(IS_PTX) && IS_PTX
+#define MULTIPLY_ADD fma
+#else
+#define MULTIPLY_ADD(left, right, addend) ((left) * (right) + (addend))
+#endif
+
 static inline float centred_f32(uint32_t word) {
-  return ((float)(int32_t)(word ^ 0x80000000U) + 0.5F) * 0x1p-31F;
+  return MULTIPLY_ADD((float)(int32_t)(word ^ 0x80000000U), 0x1p-31F, 0x1p-32F);
 }
 
 // 1 - t^2, from the distance to the nearer end, which keeps the tails' precision.
 static inline float tail_f32(uint32_t word) {
-  float distance = ((float)(int32_t)(word ^ -(word >> 31)) + 0.5F) * 0x1p-31F;
+  float distance = MULTIPLY_ADD((float)(int32_t)(word ^ -(word >> 31)), 0x1p-31F, 0x1p-32F);
   return distance * (2 - distance);
 }
 
@@ -196,9 +204,9 @@ static inline float normal_f32(uint32_t word, float root, const struct mapping *
   float sum = normal_fit_f32[0];
   UNROLLED
   for (int i = 1; i < 16; i++) {
-    sum = sum * x + normal_fit_f32[i];
+    sum = MULTIPLY_ADD(sum, x, normal_fit_f32[i]);
   }
-  return centred_f32(word) * sum * mapping->scale_f32 + mapping->offset_f32;
+  return MULTIPLY_ADD(centred_f32(word) * sum, mapping->scale_f32, mapping->offset_f32);
 }
 
 #if HAS_FP64

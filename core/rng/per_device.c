@@ -24,7 +24,7 @@ enum route route_for(const anydev_device *device) {
 }
 
 static size_t usual_width(enum engine engine) {
-  return engine == MT19937 ? TWISTER_STEP : WIDEST_GROUP;
+  return engine == MT19937 ? TWISTER_LAG : WIDEST_GROUP;
 }
 
 // CMakeLists.txt gives the bundles the same options.
@@ -35,9 +35,10 @@ static anydev_status compile(const anydev_rng *rng, enum output output, struct r
   char options[256];
   snprintf(
       options, sizeof options,
-      "-DENGINE=%d -DIS_TWISTER=%d -DOUTPUT=%d -DVALUE=%s -DQUAD=%s4 -DHAS_FP64=%d -DWIDTH=%zu -w",
+      "-DENGINE=%d -DIS_TWISTER=%d -DOUTPUT=%d -DVALUE=%s -DQUAD=%s4 -DHAS_FP64=%d -DWIDTH=%zu "
+      "-DIS_PTX=%d -w",
       engine, engine == MT19937, output, type, type, anydev_device_get_info(rng->device)->has_fp64,
-      built->width);
+      built->width, targets_include(rng->device, "ptx"));
   return anydev_program_create(rng->device, ANYDEV_FORMAT_OPENCL_C, rng_source, 0, options,
                                &built->program);
 }
@@ -67,7 +68,7 @@ static anydev_status build(const anydev_rng *rng, enum output output, struct rng
   uint64_t widest = anydev_device_get_info(rng->device)->max_group_dims[0];
   built->width = usual_width(rng->stream.engine);
   if (widest && widest < built->width) built->width = widest;
-  while (!is_twister || built->width == TWISTER_STEP) {
+  while (!is_twister || built->width == TWISTER_LAG) {
     anydev_kernel_info info = {.struct_size = sizeof info};
     TRY(create(rng, output, built));
     if (!built->program) break;

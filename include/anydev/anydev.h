@@ -42,6 +42,7 @@ typedef struct anydev_queue anydev_queue;
 typedef struct anydev_event anydev_event;
 typedef struct anydev_program anydev_program;
 typedef struct anydev_kernel anydev_kernel;
+typedef struct anydev_graph anydev_graph;
 
 /* ---- Errors --------------------------------------------------------------------------------- */
 
@@ -136,7 +137,8 @@ enum {
   ANYDEV_FEATURE_SUB_GROUP_BALLOT = 128,
   ANYDEV_FEATURE_WORK_GROUP_COLLECTIVES = 256,
   ANYDEV_FEATURE_INTEGER_DOT_PRODUCT = 512,
-  ANYDEV_FEATURE_PRINTF = 1024
+  ANYDEV_FEATURE_PRINTF = 1024,
+  ANYDEV_FEATURE_IMAGES = 2048 /* and samplers; see image.h */
 };
 
 /* The name of one feature, such as "sub_groups", or NULL for any other value. */
@@ -338,15 +340,30 @@ ANYDEV_API anydev_status anydev_queue_destroy(anydev_queue *queue);
 /* Copies between any two ranges that do not overlap: on any devices, or in plain (malloc, stack)
  * memory. With plain memory it waits for the queue and for the copy, and reports a failure in the
  * queue's work without clearing it. It may do the same if neither end belongs to the queue's
- * device, if one is device memory that this device cannot reach, or if it moves 32 MiB or more
- * between a GPU and another backend's host memory. A copy is ordered only on `queue`, even if it
- * names another device's memory. */
+ * device, if one is device memory that this device cannot reach, if it moves 32 MiB or more between
+ * a GPU and another backend's host memory, or if it reads another device's host or shared memory
+ * after an anydev_queue_call. A copy is ordered only on `queue`, even if it names another device's
+ * memory. */
 ANYDEV_API anydev_status anydev_copy(anydev_queue *queue, void *to, const void *from, size_t size);
+
+/* The same for `rows` rows of `row_bytes`. A pitch is the distance in bytes from one row to the
+ * next, and is at least `row_bytes`. The bytes between rows are not touched, so the two sides may
+ * interleave as long as no row overlaps another. */
+ANYDEV_API anydev_status anydev_copy_2d(anydev_queue *queue, void *to, size_t to_pitch,
+                                        const void *from, size_t from_pitch, size_t row_bytes,
+                                        size_t rows);
 
 /* `pattern_size` is a power of two up to 128 that divides both the address and `size`. The
  * pattern is read before the call returns. */
 ANYDEV_API anydev_status anydev_fill(anydev_queue *queue, void *to, const void *pattern,
                                      size_t pattern_size, size_t size);
+
+/* Runs `function` after the queue's earlier work and before its later work, on any thread. It may
+ * touch the plain, host and shared memory of that work, and must not call anydev. Any result but 0
+ * is a failure of the queue. It may never run if the device is lost. If the driver cannot call
+ * back, this waits for the queue and calls `function` itself. */
+ANYDEV_API anydev_status anydev_queue_call(anydev_queue *queue, int (*function)(void *user_data),
+                                           void *user_data);
 
 #define ANYDEV_FOREVER UINT64_MAX
 
@@ -394,6 +411,8 @@ typedef enum {
   ANYDEV_ARG_POINTER = 0, /* `data` is NULL or points into an allocation of the queue's device */
   ANYDEV_ARG_VALUE = 1,   /* `size` bytes (64 KiB at most) at `data`, copied at the launch */
   ANYDEV_ARG_LOCAL = 2,   /* `size` bytes of local memory for each work-group */
+  ANYDEV_ARG_IMAGE = 3,   /* `data` is an anydev_image of the queue's device; see image.h */
+  ANYDEV_ARG_SAMPLER = 4, /* `size` holds ANYDEV_SAMPLER_ flags */
   ANYDEV_ARG_KIND_MAX_ENUM = 0x7fffffff
 } anydev_arg_kind;
 
@@ -425,8 +444,11 @@ static inline anydev_arg anydev_arg_make(anydev_arg_kind kind, size_t size, cons
   return arg;
 }
 
+/* ANYDEV_VALUE points at a variable, or any other lvalue, which each launch reads anew. With gcc or
+ * clang it also takes a constant number, such as 2.0f, and that argument stays valid for ever. */
 #define ANYDEV_PTR(pointer) anydev_arg_make(ANYDEV_ARG_POINTER, 0, (pointer))
-#define ANYDEV_VALUE(lvalue) anydev_arg_make(ANYDEV_ARG_VALUE, sizeof(lvalue), &(lvalue))
+/* NOLINTNEXTLINE(bugprone-sizeof-expression): the size of a constant is meant */
+#define ANYDEV_VALUE(value) anydev_arg_make(ANYDEV_ARG_VALUE, sizeof(value), &ANYDEV_LVALUE_(value))
 #define ANYDEV_LOCAL(bytes) anydev_arg_make(ANYDEV_ARG_LOCAL, (bytes), NULL)
 
 /* Builds or loads a program for one device. `size` may be 0 for source in a C string. `options`
@@ -482,7 +504,8 @@ ANYDEV_API anydev_status anydev_kernel_get_info(const anydev_kernel *kernel,
 typedef struct {
   size_t struct_size; /* set by the caller */
   const char *name;
-  const char *resolved_type; /* without typedefs or qualifiers: "float4*", "struct point" */
+  const char *resolved_type; /* without typedefs or qualifiers: "float4*", "struct point"; but
+                                an image's starts with its access: "read_only image2d_t" */
   size_t element_size;       /* of a value, or else of what it points to */
   size_t alignment;          /* likewise */
 } anydev_param_info;
@@ -493,6 +516,33 @@ ANYDEV_API anydev_status anydev_kernel_get_param_info(const anydev_kernel *kerne
 ANYDEV_API anydev_status anydev_launch(anydev_queue *queue, anydev_kernel *kernel,
                                        const anydev_range *range, const anydev_arg *args,
                                        size_t arg_count);
+
+/* A launch whose global ids start at `offset`, which has `range->dims` entries or is NULL. Group
+ * ids still start at 0. Unless the offset is 0, UNSUPPORTED for a backend or a kind of kernel that
+ * has none, such as CUDA C. */
+ANYDEV_API anydev_status anydev_launch_offset(anydev_queue *queue, anydev_kernel *kernel,
+                                              const anydev_range *range, const size_t *offset,
+                                              const anydev_arg *args, size_t arg_count);
+
+/* ---- Graphs: commands that are recorded once and replayed ----------------------------------- */
+
+/* From begin until end, the queue records its launches, copies, fills and calls, and runs none.
+ * Values and patterns are copied as they are recorded. What waits, or involves an event, cannot be
+ * recorded, and neither can a copy with plain memory. Such a call is INVALID_ARGUMENT, and the
+ * recording goes on without it. A default queue is shared by all threads, so it cannot record.
+ *
+ * A graph keeps the programs, memory and images that it names, even once you have freed them. */
+ANYDEV_API anydev_status anydev_graph_begin(anydev_queue *queue);
+ANYDEV_API anydev_status anydev_graph_end(anydev_queue *queue, anydev_graph **graph);
+
+/* Ends the recording, and puts it in place of what `graph` held. That is quickest if only arguments
+ * and ranges differ. Replays that were submitted earlier are not affected. */
+ANYDEV_API anydev_status anydev_graph_update(anydev_queue *queue, anydev_graph *graph);
+
+/* Submits the commands to any queue of their device. A driver may run the replays of one graph in
+ * turn, even on different queues. Destroy does not wait, and submitted replays run. */
+ANYDEV_API anydev_status anydev_graph_launch(anydev_queue *queue, anydev_graph *graph);
+ANYDEV_API anydev_status anydev_graph_destroy(anydev_graph *graph);
 
 /* ---- Bundles -------------------------------------------------------------------------------- */
 
@@ -547,8 +597,8 @@ ANYDEV_API anydev_status anydev_cache_clear(void);
 
 /* ---- Kernels that are C functions (ANYDEV_FORMAT_HOST) -------------------------------------- */
 
-/* One call's part of a launch: the work-items from `begin` up to `end` in each dimension, which
- * make whole work-groups. An unused dimension runs from 0 to 1. */
+/* One call's part of a launch: the work-items whose global ids go from `begin` up to `end` in each
+ * dimension, which make whole work-groups. An unused dimension runs from 0 to 1. */
 typedef struct {
   size_t struct_size;
   anydev_range range; /* the whole launch, with 1 in place of unused and unchosen sizes */
@@ -556,6 +606,7 @@ typedef struct {
   void *const *args; /* a pointer itself, the address of a value, or this call's local memory */
   size_t arg_count;
   void *user_data;
+  size_t offset[3]; /* the launch's first global id, which `begin` and `end` include */
 } anydev_host_share;
 
 /* Runs on several threads at once, which may include one that is waiting for the queue. It must
@@ -636,6 +687,71 @@ ANYDEV_API anydev_status anydev_queue_import(anydev_device *device, void *native
 
 #ifdef __cplusplus
 }
+#endif
+
+/* ---- Private: how ANYDEV_VALUE gives a constant an address ---------------------------------- */
+
+/* ANYDEV_LVALUE_ is its operand if that is an lvalue, and for a constant a static copy. A temporary
+ * would not do, since an argument may outlive the statement or the block that makes it. */
+
+#if defined(__cplusplus) && __cplusplus >= 201103L && defined(__has_builtin)
+#if __has_builtin(__builtin_bit_cast)
+extern "C++" {
+namespace anydev_private {
+
+uint8_t bits_of(char (*)[1]);
+uint16_t bits_of(char (*)[2]);
+uint32_t bits_of(char (*)[4]);
+uint64_t bits_of(char (*)[8]);
+
+/* Tells the constants of one type apart. An lvalue needs no key. */
+template <typename T>
+constexpr uint64_t key(const T &&value) {
+  return __builtin_bit_cast(decltype(bits_of(static_cast<char(*)[sizeof(T)]>(nullptr))), value);
+}
+template <typename T>
+constexpr uint64_t key(const T &) {
+  return 0;
+}
+constexpr uint64_t key(const volatile void *) { /* for an array of variable length */
+  return 0;
+}
+
+/* This comma takes only rvalues, so an lvalue gets the built-in one, which leaves it as it is. */
+template <bool is_constant, uint64_t>
+struct keeper {};
+template <bool is_constant, uint64_t its_key, typename T>
+const T &operator,(keeper<is_constant, its_key>, const T &&value) {
+  static_assert(is_constant, "ANYDEV_VALUE takes a variable or a constant number");
+  static const T kept = value;
+  return kept;
+}
+
+} /* namespace anydev_private */
+}
+#define ANYDEV_LVALUE_(x)                                                                \
+  (::anydev_private::keeper<(__builtin_constant_p(x) ? true : false),                    \
+                            (__builtin_constant_p(x) ? ::anydev_private::key(x) : 0)>(), \
+   (x))
+#endif
+
+#elif !defined(__cplusplus) && defined(__GNUC__)
+/* An rvalue is never const. The class of type 5 has pointers and arrays, such as strings. */
+#define ANYDEV_IS_CONSTANT_(x)                                   \
+  (__builtin_constant_p(x) && __builtin_classify_type(x) != 5 && \
+   !__builtin_types_compatible_p(__typeof__(x) *, const __typeof__(x) *))
+#define ANYDEV_CONSTANT_(x) __builtin_choose_expr(ANYDEV_IS_CONSTANT_(x), (x), 0)
+#define ANYDEV_KEPT_(x)                          \
+  (*__extension__({                              \
+    static const __typeof__(x) anydev_kept_ = x; \
+    &anydev_kept_;                               \
+  }))
+#define ANYDEV_LVALUE_(x) \
+  __builtin_choose_expr(ANYDEV_IS_CONSTANT_(x), ANYDEV_KEPT_(ANYDEV_CONSTANT_(x)), (x))
+#endif
+
+#ifndef ANYDEV_LVALUE_
+#define ANYDEV_LVALUE_(x) (x)
 #endif
 
 #endif /* ANYDEV_ANYDEV_H */

@@ -14,21 +14,23 @@
  * device, and only waits for it and destroys its objects.
  *
  * Threads. Any slot may run on any thread, beside any other, except that the slots that submit to
- * one queue (copy, fill, launch, native_run, event_record, queue_wait_event) never overlap each
- * other, and neither do two syncs of one queue. Unless the backend is DRIVERLESS, a slot runs in
- * the default floating-point mode, whatever the application's is.
+ * one queue (those that take it, but for sync) never overlap each other, and neither do two syncs
+ * of one queue or two slots of one graph. Unless the backend is DRIVERLESS, a slot runs in the
+ * default floating-point mode, whatever the application's is.
  *
  * Processes. list_drivers and enumerate usually run in a helper process, and their answers are
  * cached. The application loads the backend when it first uses one of its devices, so `open` must
  * not count on anything that they left in memory.
  *
- * Lifetimes. The core frees memory and destroys a program, event or queue only when no unfinished
- * work refers to it, and destroys a queue only after its events. Pointers passed to a slot are
- * valid until it returns, unless it says otherwise. A backend is never unloaded. */
+ * Lifetimes. The core frees memory and destroys a program, image, graph, event or queue only when
+ * no graph or unfinished work refers to it, and destroys a queue only after its events. Pointers
+ * passed to a slot are valid until it returns, unless it says otherwise. A backend is never
+ * unloaded. */
 #ifndef ANYDEV_PLUGIN_H
 #define ANYDEV_PLUGIN_H
 
 #include "anydev.h"
+#include "image.h"
 
 #define ANYDEV_PLUGIN_ABI_MAJOR 1
 #define ANYDEV_PLUGIN_ABI_MINOR 1
@@ -56,6 +58,8 @@ typedef struct anydev_plugin_queue anydev_plugin_queue;
 typedef struct anydev_plugin_event anydev_plugin_event;
 typedef struct anydev_plugin_program anydev_plugin_program;
 typedef struct anydev_plugin_kernel anydev_plugin_kernel;
+typedef struct anydev_plugin_graph anydev_plugin_graph;
+typedef struct anydev_plugin_image anydev_plugin_image;
 
 /* The core's services, valid for the life of the process. One library may be configured under
  * several names; each has its own host, and they differ only in `name` and their config keys. */
@@ -123,6 +127,8 @@ typedef struct {
   unsigned flags;          /* 0 in this version; ignore bits that you do not know */
 } anydev_plugin_span;
 
+/* Only a backend with the image slots gets an image, whose anydev_plugin_image is `memory.handle`,
+ * or a sampler, whose checked ANYDEV_SAMPLER_ flags are `size`. */
 typedef struct {
   anydev_arg_kind kind;
   unsigned flags;            /* 0 in this version; ignore bits that you do not know */
@@ -131,6 +137,58 @@ typedef struct {
   anydev_plugin_span memory; /* for ANYDEV_ARG_POINTER: up to the end of what the application
                                 allocated, or all zero for a null pointer */
 } anydev_plugin_arg;
+
+/* What the slot `launch` takes, and the first global id. No id is above PTRDIFF_MAX. */
+typedef struct {
+  anydev_plugin_kernel *kernel;
+  anydev_range range;
+  size_t offset[3]; /* 0 in unused dimensions */
+  const anydev_plugin_arg *args;
+  size_t arg_count;
+} anydev_plugin_launch;
+
+/* Each span runs from the start of its first row to the end of its last. With several rows, one of
+ * the pitches is above `row_bytes`, and the spans may overlap though the rows do not. */
+typedef struct {
+  anydev_plugin_span to, from;
+  size_t to_pitch, from_pitch;
+  size_t row_bytes, rows;
+} anydev_plugin_copy;
+
+typedef struct {
+  anydev_plugin_span to;
+  const void *pattern;
+  size_t pattern_size;
+} anydev_plugin_fill;
+
+/* A copy between a box of an image and memory, which is the device's own or has no owner. The box
+ * is inside the image and has no size of 0. The span runs from the first pixel to the end of the
+ * last, and neither pitch is 0. */
+typedef struct {
+  anydev_plugin_image *image;
+  anydev_image_box box;
+  anydev_plugin_span memory;
+  size_t row_pitch, slice_pitch;
+  int has_gaps; /* the span is larger than the pixels */
+  int writes_image;
+} anydev_plugin_image_copy;
+
+typedef enum {
+  ANYDEV_PLUGIN_LAUNCH = 0,
+  ANYDEV_PLUGIN_COPY = 1, /* of one row, or of several */
+  ANYDEV_PLUGIN_FILL = 2,
+  ANYDEV_PLUGIN_COMMAND_KIND_MAX_ENUM = 0x7fffffff
+} anydev_plugin_command_kind;
+
+/* One command of a graph. All of its memory is the device's own. */
+typedef struct {
+  anydev_plugin_command_kind kind;
+  union {
+    anydev_plugin_launch launch;
+    anydev_plugin_copy copy;
+    anydev_plugin_fill fill;
+  } as; /* later versions may add members, for new kinds */
+} anydev_plugin_command;
 
 /* The core has checked an array of anydev_host_kernel, and cut or padded its entries to a size that
  * the backend's version has. A backend newer than the core finds that size in their struct_size. */
@@ -330,6 +388,77 @@ typedef struct {
    * ANYDEV_FORMAT_NATIVE, as it does from a bundle. The core sets the bits for source and
    * bundles in the device's info, by what it can serve. */
   const char *const *(*targets)(anydev_plugin_device *device);
+
+  /* Submits a launch whose offset is not 0. May fail with UNSUPPORTED, as the core does without
+   * this slot. */
+  anydev_status (*launch_offset)(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                                 const anydev_plugin_launch *launch);
+
+  /* Submits a copy of two rows or more. May return UNSUPPORTED; the core then copies each row. */
+  anydev_status (*copy_2d)(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                           const anydev_plugin_copy *copy);
+
+  /* Submits a call of `function` on any thread, without waiting for the queue. It sees what earlier
+   * commands wrote to host and shared memory, and later ones see what it writes. Once a sync or a
+   * wait has said that it ended, even by a failure, it must be neither running nor still to come.
+   * May return UNSUPPORTED; the core then waits for the queue and makes the call. */
+  anydev_status (*call)(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                        void (*function)(void *context), void *context);
+
+  /* ---- Graphs: all or none ----
+   * They need queues. Without them, the core submits a graph's commands one by one. */
+
+  /* Makes a graph of as many of the first `count` commands as it can, in order, and stores their
+   * number in `taken`. With 0 there is no graph. The core submits the command that you stopped at
+   * by itself, and offers you the rest. */
+  anydev_status (*graph_create)(anydev_plugin_device *device,
+                                const anydev_plugin_command *const *commands, size_t count,
+                                size_t *taken, anydev_plugin_graph **graph);
+  void (*graph_destroy)(anydev_plugin_graph *graph);
+
+  /* Replaces a command with one of the same kind, and the same kernel, for later launches only.
+   * After any failure, such as UNSUPPORTED, the core makes a new graph and never launches this. */
+  anydev_status (*graph_update)(anydev_plugin_graph *graph, size_t index,
+                                const anydev_plugin_command *command);
+
+  /* Submits the graph, which may still be running on this queue or another. */
+  anydev_status (*graph_launch)(anydev_plugin_queue *queue, anydev_plugin_graph *graph);
+
+  /* ---- Images: all or none ----
+   * For a driver that has its own. Give the device ANYDEV_FEATURE_IMAGES, and report a parameter
+   * as ANYDEV_ARG_IMAGE with a type name such as "read_only image2d_t". A backend with `targets`
+   * needs none of this: the core keeps its images in memory, and passes them as values. */
+
+  /* `support` has its struct_size set, and is otherwise zero. Leave it so if you lack the image.
+   * The limits of dimensions that its type lacks are ignored. */
+  anydev_status (*image_support)(anydev_plugin_device *device, const anydev_image_desc *desc,
+                                 anydev_image_support *support);
+
+  /* `info` is within what image_support gave. */
+  anydev_status (*image_create)(anydev_plugin_device *device, const anydev_image_info *info,
+                                anydev_plugin_image **image);
+  void (*image_destroy)(anydev_plugin_image *image);
+
+  /* Submits a copy. May return UNSUPPORTED unless the memory has no owner and no gaps. The core
+   * then packs the pixels in device memory and asks again, and failing that in host memory. */
+  anydev_status (*image_copy)(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                              const anydev_plugin_image_copy *copy);
+
+  /* ---- Optional, with events ---- */
+
+  /* Stands in for sync when event_wait has returned OK for all that the core gave the queue. It
+   * does whatever else a sync would, such as printing, and spares the driver if there is nothing.
+   */
+  anydev_status (*sync_finished)(anydev_plugin_device *device, anydev_plugin_queue *queue);
+
+  /* ---- Pinning: both or neither ----
+   * For copies between two backends, which then share one buffer on the host. */
+
+  /* `memory` is whole pages that the core has mapped, and that another driver may pin too. Have
+   * copy move them at full speed; its spans still have no owner. You may set the handle. After a
+   * failure the core copies through each backend's own host memory. */
+  anydev_status (*pin)(anydev_plugin_device *device, anydev_plugin_memory *memory);
+  void (*unpin)(anydev_plugin_device *device, const anydev_plugin_memory *memory);
 } anydev_plugin;
 
 /* Returns the backend's table, which must never change. Do not touch the driver here. It is called

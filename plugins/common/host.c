@@ -78,3 +78,11 @@ anydev_status check_import(const anydev_plugin_memory *memory, bool is_device_me
   return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "the driver has only %zu bytes at %p", room,
               memory->address);
 }
+
+size_t count_known_commands(const anydev_plugin_command *const *commands, size_t count) {
+  size_t known = 0;
+  while (known < count && commands[known]->kind <= ANYDEV_PLUGIN_FILL) {
+    known++;
+  }
+  return known;
+}

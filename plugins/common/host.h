@@ -16,8 +16,6 @@ enum { MAX_LOG_BYTES = 64 << 10 }; // of a compiler's, in a message
 
 #define fail(status, ...) (core->fail((status), __VA_ARGS__), (anydev_status)(status))
 #define fail_no_memory() fail(ANYDEV_ERROR_OUT_OF_MEMORY, "out of host memory")
-#define fail_images() \
-  fail(ANYDEV_ERROR_UNSUPPORTED, "the kernel takes an image or a sampler; anydev has none")
 
 static inline anydev_status buffer_status(const struct buffer *buffer) {
   return buffer->failed ? fail_no_memory() : ANYDEV_OK;
@@ -52,6 +50,26 @@ bool is_listed_device(const anydev_device_info *found, const anydev_device_info 
   fail(ANYDEV_ERROR_NO_DEVICE,                                                                  \
        "the device is not the one that was listed: the driver, the hardware or a variable has " \
        "changed since; run the program again")
+
+// What the slots `launch` and `copy` are given, in the forms that also have offsets and rows.
+static inline anydev_plugin_launch launch_from_zero(anydev_plugin_kernel *kernel,
+                                                    const anydev_range *range,
+                                                    const anydev_plugin_arg *args,
+                                                    size_t arg_count) {
+  return (anydev_plugin_launch){kernel, *range, {0, 0, 0}, args, arg_count};
+}
+
+static inline anydev_plugin_copy copy_of_one_row(const anydev_plugin_span *to,
+                                                 const anydev_plugin_span *from) {
+  return (anydev_plugin_copy){*to, *from, to->size, to->size, to->size, 1};
+}
+
+static inline bool has_offset(const size_t offset[3]) {
+  return offset[0] | offset[1] | offset[2];
+}
+
+// For graph_create: how many of the commands come before the first of a later version's kind.
+size_t count_known_commands(const anydev_plugin_command *const *commands, size_t count);
 
 // Slots for a backend whose memory is known by its address alone.
 PLUGIN_SLOT(native_memory) native_memory_by_address;

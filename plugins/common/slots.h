@@ -35,3 +35,13 @@
 // Starts the plugin's table.
 #define FILL_SLOT(plugin, slot) .slot = plugin##_##slot,
 #define FILL_USUAL_SLOTS(plugin) USUAL_SLOTS(FILL_SLOT, plugin) ANYDEV_PLUGIN_HEADER
+
+// For those that have graphs of their own.
+#define DECLARE_GRAPH_SLOTS(plugin)   \
+  DECLARE_SLOT(plugin, graph_create)  \
+  DECLARE_SLOT(plugin, graph_destroy) \
+  DECLARE_SLOT(plugin, graph_update)  \
+  DECLARE_SLOT(plugin, graph_launch)
+#define FILL_GRAPH_SLOTS(plugin)                                                  \
+  .graph_create = plugin##_graph_create, .graph_destroy = plugin##_graph_destroy, \
+  .graph_update = plugin##_graph_update, .graph_launch = plugin##_graph_launch

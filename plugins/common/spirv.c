@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/image_format.h"
 #include "plugins/common/spirv_encoding.h"
 
 struct spirv_id {
@@ -126,9 +127,80 @@ void spirv_free(struct spirv_module *module) {
   *module = (struct spirv_module){NULL, 0, NULL, 0};
 }
 
+// ---- What kernels can see
+
+// Each of the others brings instructions for groups, or is one that we do not know.
+static bool is_plain_capability(uint32_t capability) {
+  static const uint8_t plain[][2] = {
+      {4, 15},  // Addresses to ImageMipmap, with Kernel, Float64 and Int64Atomics among them
+      {20, 20}, // LiteralSampler
+      {22, 22}, // Int16
+      {38, 39}, // GenericPointer, Int8
+      {43, 44}, // Sampled1D, Image1D
+      {46, 47}, // SampledBuffer, ImageBuffer
+  };
+  for (size_t i = 0; i < COUNT_OF(plain); i++) {
+    if (capability >= plain[i][0] && capability <= plain[i][1]) return true;
+  }
+  return false;
+}
+
+static bool reveals_more_than_global_ids(const uint32_t *at, const uint32_t *previous) {
+  switch (opcode_of(at)) {
+    case OP_CAPABILITY:
+      return !is_plain_capability(operand(at, 1));
+    case OP_DECORATE:
+      return operand(at, 2) == DECORATION_BUILT_IN && operand(at, 3) != BUILT_IN_GLOBAL_ID;
+    case OP_MEMBER_DECORATE:
+      return operand(at, 3) == DECORATION_BUILT_IN;
+    case OP_TYPE_POINTER:
+      return operand(at, 2) == STORAGE_WORKGROUP;
+    case OP_FUNCTION_END: // of one without a body, which the driver supplies
+      return opcode_of(previous) == OP_FUNCTION || opcode_of(previous) == OP_FUNCTION_PARAMETER;
+    default:
+      return opcode_of(at) == OP_CONTROL_BARRIER || opcode_of(at) == OP_GROUP_ASYNC_COPY;
+  }
+}
+
+bool spirv_sees_only_global_ids(const struct spirv_module *module) {
+  if (module->word_count == 0) return false;
+  const uint32_t *previous = NULL;
+  SPIRV_FOR_EACH (at, module) {
+    if (reveals_more_than_global_ids(at, previous)) return false;
+    if (opcode_of(at) != OP_LINE && opcode_of(at) != OP_NO_LINE) previous = at;
+  }
+  return true;
+}
+
 // ---- Signatures
 
+// The two kinds that anydev lacks get names that no image matches.
+static const char *image_type_name(const uint32_t *type) {
+  static const struct {
+    uint32_t dim, is_array;
+  } shapes[IMAGE_SHAPE_COUNT] = {
+      [ANYDEV_IMAGE_1D] = {DIM_1D, 0},       [ANYDEV_IMAGE_2D] = {DIM_2D, 0},
+      [ANYDEV_IMAGE_3D] = {DIM_3D, 0},       [ANYDEV_IMAGE_1D_ARRAY] = {DIM_1D, 1},
+      [ANYDEV_IMAGE_2D_ARRAY] = {DIM_2D, 1}, [ANYDEV_IMAGE_1D_BUFFER] = {DIM_BUFFER, 0}};
+  enum { DIM = 3, DEPTH, ARRAYED, MULTISAMPLED, ACCESS = 9 }; // operands
+  // Its access qualifiers count from 0, in the order of our bits.
+  uint32_t access = operand(type, ACCESS);
+  bool is_plain = operand(type, DEPTH) != 1 && !operand(type, MULTISAMPLED) && access < 3;
+  for (unsigned i = 0; is_plain && i < COUNT_OF(shapes); i++) {
+    if (operand(type, DIM) != shapes[i].dim || operand(type, ARRAYED) != shapes[i].is_array)
+      continue;
+    return image_param_name(1U << access, (anydev_image_type)i);
+  }
+  return operand(type, DEPTH) == 1 ? "image2d_depth_t" : "image2d_msaa_t";
+}
+
 static anydev_param describe(const struct spirv_module *module, const struct spirv_id *type) {
+  if (opcode_of(type->definition) == OP_TYPE_IMAGE) {
+    return (anydev_param){ANYDEV_ARG_IMAGE, 0, image_type_name(type->definition), 0};
+  }
+  if (opcode_of(type->definition) == OP_TYPE_SAMPLER) {
+    return (anydev_param){ANYDEV_ARG_SAMPLER, 0, "sampler_t", 0};
+  }
   if (opcode_of(type->definition) != OP_TYPE_POINTER) {
     return (anydev_param){ANYDEV_ARG_VALUE, type->size, NULL, 0};
   }
@@ -177,14 +249,12 @@ bool spirv_find_kernel(const struct spirv_module *module, const char *name,
   if (!function || opcode_of(type) != OP_TYPE_FUNCTION || length_of(type) - 3 > ANYDEV_MAX_ARGS)
     return false;
   signature->count = length_of(type) - 3;
-  signature->takes_images = false;
   char *names = signature->type_names;
   for (size_t i = 0; i < signature->count; i++) {
-    const struct spirv_id *param = look_up(module, type[3 + i]);
-    uint32_t opcode = opcode_of(param->definition);
-    signature->takes_images |= opcode == OP_TYPE_IMAGE || opcode == OP_TYPE_SAMPLER;
-    signature->params[i] = describe(module, param);
-    signature->params[i].type_name = strsep(&names, ",");
+    anydev_param *param = &signature->params[i];
+    *param = describe(module, look_up(module, type[3 + i]));
+    const char *written = strsep(&names, ",");
+    if (!param->type_name) param->type_name = written;
   }
   note_names(module, function, signature);
   return true;

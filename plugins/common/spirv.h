@@ -16,9 +16,12 @@ struct spirv_module {
 anydev_status spirv_read(const void *data, size_t size, struct spirv_module *module);
 void spirv_free(struct spirv_module *module);
 
+// Whether its kernels can learn nothing of a launch but their global ids, and share no local
+// memory. False for a zeroed module.
+bool spirv_sees_only_global_ids(const struct spirv_module *module);
+
 struct spirv_signature {
   size_t count;
-  bool takes_images;
   anydev_param params[ANYDEV_MAX_ARGS];
   const char *names[ANYDEV_MAX_ARGS]; // in the module; NULL where it has none
   char type_names[2048];

@@ -11,13 +11,13 @@ enum {
   VECTOR_RUN = 64, // boxes start on multiples of this where they can, to keep vectors aligned
 };
 
-// The record goes on with `arg_count` sizes of local memory if it has any, and then the values.
+// The record goes on with a size of local memory for each argument if any has one, and then the
+// values.
 struct launch {
   struct command command;
   const anydev_plugin_kernel *kernel;
-  anydev_range range;
-  size_t arg_count;
   size_t local_bytes;
+  anydev_host_share whole;
   void *args[];
 };
 
@@ -30,71 +30,82 @@ struct tiling {
 };
 
 static size_t *local_sizes_of(const struct launch *launch) {
-  return (size_t *)(launch->args + launch->arg_count);
+  return (size_t *)(launch->args + launch->whole.arg_count);
 }
 
 // ---- Running
 
-static void call_kernel(const struct tiling *tiling, const anydev_host_share *share) {
-  const anydev_plugin_kernel *kernel = tiling->launch->kernel;
-  os_locale saved = kernel->is_compiled ? os_use_locale(kernel->locale) : NULL;
+static void call_kernel(anydev_plugin_queue *queue, const anydev_plugin_kernel *kernel,
+                        const anydev_host_share *share) {
   int result = kernel->function(share);
-  if (saved) os_use_locale(saved);
   scratch_trim();
   if (result == 0) return;
-  if (kernel->is_compiled) {
-    queue_fail(tiling->queue, ANYDEV_ERROR_OUT_OF_MEMORY,
-               "no room for the private memory of \"%s\"", kernel->name);
+  if (kernel->locale) {
+    queue_fail(queue, ANYDEV_ERROR_OUT_OF_MEMORY, "no room for the private memory of \"%s\"",
+               kernel->name);
     return;
   }
-  queue_fail(tiling->queue, ANYDEV_ERROR_BACKEND, "kernel \"%s\" returned %d", kernel->name,
-             result);
+  queue_fail(queue, ANYDEV_ERROR_BACKEND, "kernel \"%s\" returned %d", kernel->name, result);
 }
 
-static void call_with_local_memory(const struct tiling *tiling, anydev_host_share share) {
-  const struct launch *launch = tiling->launch;
+static void call_with_local_memory(anydev_plugin_queue *queue, const struct launch *launch,
+                                   anydev_host_share share) {
   char *memory = aligned_alloc(MAX_ALIGNMENT, launch->local_bytes);
   if (!memory) {
-    queue_fail(tiling->queue, ANYDEV_ERROR_OUT_OF_MEMORY, "no room for local memory");
+    queue_fail(queue, ANYDEV_ERROR_OUT_OF_MEMORY, "no room for local memory");
     return;
   }
   void *args[ANYDEV_MAX_ARGS + 1];
-  for (size_t i = 0, offset = 0; i < launch->arg_count; offset += local_sizes_of(launch)[i++]) {
+  for (size_t i = 0, offset = 0; i < share.arg_count; offset += local_sizes_of(launch)[i++]) {
     args[i] = local_sizes_of(launch)[i] ? memory + offset : launch->args[i];
   }
-  args[launch->arg_count] = memory + launch->local_bytes; // see module_kernel
+  args[share.arg_count] = memory + launch->local_bytes; // see module_kernel
   share.args = args;
-  call_kernel(tiling, &share);
+  call_kernel(queue, launch->kernel, &share);
   free(memory);
 }
 
+static void run_share(anydev_plugin_queue *queue, const struct launch *launch,
+                      const anydev_host_share *share) {
+  if (launch->local_bytes) {
+    call_with_local_memory(queue, launch, *share);
+  } else {
+    call_kernel(queue, launch->kernel, share);
+  }
+}
+
+void launch_run_alone(anydev_plugin_queue *queue, const struct command *command) {
+  const struct launch *launch = (const struct launch *)command;
+  run_share(queue, launch, &launch->whole);
+}
+
+bool launch_has_several_groups(const struct command *command) {
+  const anydev_range *range = &((const struct launch *)command)->whole.range;
+  return memcmp(range->global, range->local, sizeof range->global) != 0;
+}
+
 static size_t tile_edge(const struct tiling *tiling, int dimension, size_t tile) {
+  const anydev_host_share *whole = &tiling->launch->whole;
   size_t units = tiling->units[dimension];
   size_t tiles = tiling->tiles[dimension];
-  if (tile == tiles) return tiling->launch->range.global[dimension];
-  return (units / tiles * tile + units % tiles * tile / tiles) * tiling->unit[dimension];
+  if (tile == tiles) return whole->end[dimension];
+  size_t unit = units / tiles * tile + units % tiles * tile / tiles;
+  return whole->begin[dimension] + unit * tiling->unit[dimension];
 }
 
 static void run_tile(void *context, size_t number) {
   const struct tiling *tiling = context;
   const struct launch *launch = tiling->launch;
-  anydev_host_share share = {.struct_size = sizeof share,
-                             .range = launch->range,
-                             .args = launch->args,
-                             .arg_count = launch->arg_count,
-                             .user_data = launch->kernel->user_data};
+  anydev_host_share share = launch->whole;
   for (int i = 0; i < 3; i++) {
-    share.end[i] = launch->range.global[i];
     if (tiling->tiles[i] == 1) continue;
     share.begin[i] = tile_edge(tiling, i, number % tiling->tiles[i]);
     share.end[i] = tile_edge(tiling, i, number % tiling->tiles[i] + 1);
     number /= tiling->tiles[i];
   }
-  if (launch->local_bytes) {
-    call_with_local_memory(tiling, share);
-  } else {
-    call_kernel(tiling, &share);
-  }
+  os_locale saved = launch->kernel->locale ? os_use_locale(launch->kernel->locale) : NULL;
+  run_share(tiling->queue, launch, &share);
+  if (saved) os_use_locale(saved);
 }
 
 // Cuts the outer dimensions first, which leaves the longest runs along x.
@@ -103,8 +114,8 @@ static bool run(anydev_plugin_queue *queue, struct command *command) {
   struct tiling tiling = {.queue = queue, .launch = launch, .tiles = {1, 1, 1}};
   size_t wanted = workers_ideal_parts(queue_workers(queue));
   for (int i = 2; i >= 0; i--) {
-    size_t global = launch->range.global[i];
-    size_t unit = launch->range.local[i];
+    size_t global = launch->whole.range.global[i];
+    size_t unit = launch->whole.range.local[i];
     if (global == unit) continue;
     if (i == 0 && unit == 1 && global >= wanted * VECTOR_RUN * 8) unit = VECTOR_RUN;
     tiling.unit[i] = unit;
@@ -119,11 +130,9 @@ static bool run(anydev_plugin_queue *queue, struct command *command) {
 
 // ---- Submitting
 
-static void choose_group(anydev_range *range, bool sees_groups) {
-  size_t size = sees_groups ? CHOSEN_GROUP_SIZE : 1;
-  range->local[0] = largest_divisor(range->global[0], MIN(size, range->global[0]));
-  range->local[1] = 1;
-  range->local[2] = 1;
+static size_t choose_group(size_t row, enum module_groups groups) {
+  if (groups == MODULE_NEEDS_GROUPS) return largest_divisor(row, MIN(CHOSEN_GROUP_SIZE, row));
+  return groups == MODULE_JOINS_LONE_GROUPS && row % CHOSEN_GROUP_SIZE == 0 ? CHOSEN_GROUP_SIZE : 1;
 }
 
 // A type's alignment divides its size.
@@ -133,8 +142,8 @@ static size_t alignment_for(size_t size) {
 
 static void store_args(struct launch *launch, const anydev_plugin_arg *args) {
   size_t *local_sizes = local_sizes_of(launch);
-  char *values = (char *)(local_sizes + (launch->local_bytes ? launch->arg_count : 0));
-  for (size_t i = 0; i < launch->arg_count; i++) {
+  char *values = (char *)(local_sizes + (launch->local_bytes ? launch->whole.arg_count : 0));
+  for (size_t i = 0; i < launch->whole.arg_count; i++) {
     const anydev_plugin_arg *arg = &args[i];
     launch->args[i] = arg->memory.address;
     if (launch->local_bytes) {
@@ -147,22 +156,71 @@ static void store_args(struct launch *launch, const anydev_plugin_arg *args) {
   }
 }
 
-anydev_status cpu_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                         anydev_plugin_kernel *kernel, const anydev_range *range,
-                         const anydev_plugin_arg *args, size_t arg_count) {
-  (void)device;
-  size_t size = sizeof(struct launch) + arg_count * sizeof(void *);
-  size_t local_bytes = 0;
-  for (size_t i = 0; i < arg_count; i++) {
-    if (args[i].kind == ANYDEV_ARG_LOCAL) local_bytes += round_up(args[i].size, MAX_ALIGNMENT);
-    if (args[i].kind == ANYDEV_ARG_VALUE) size += args[i].size + alignment_for(args[i].size);
+anydev_status launch_check(const anydev_plugin_launch *launch) {
+  if (!launch->kernel->starts_at_zero || !has_offset(launch->offset)) return ANYDEV_OK;
+  return fail(
+      ANYDEV_ERROR_UNSUPPORTED,
+      "kernel \"%s\" was compiled before anydev had global offsets; build it again from its source",
+      launch->kernel->name);
+}
+
+size_t launch_record_size(const anydev_plugin_launch *launch) {
+  size_t size = sizeof(struct launch) + launch->arg_count * sizeof(void *);
+  bool has_local_memory = false;
+  for (size_t i = 0; i < launch->arg_count; i++) {
+    const anydev_plugin_arg *arg = &launch->args[i];
+    has_local_memory |= arg->kind == ANYDEV_ARG_LOCAL;
+    if (arg->kind == ANYDEV_ARG_VALUE) size += arg->size + alignment_for(arg->size);
   }
-  if (local_bytes) size += arg_count * sizeof(size_t);
-  struct launch *launch = queue_reserve(queue, size);
-  if (!launch) return fail_no_memory();
-  *launch = (struct launch){{run}, kernel, *range, arg_count, local_bytes};
-  if (range->local[0] == 0) choose_group(&launch->range, kernel->sees_groups);
-  store_args(launch, args);
+  return has_local_memory ? size + launch->arg_count * sizeof(size_t) : size;
+}
+
+void launch_write(void *record, const anydev_plugin_launch *given) {
+  struct launch *launch = record;
+  launch->command.run = run;
+  launch->kernel = given->kernel;
+  launch->local_bytes = 0;
+  for (size_t i = 0; i < given->arg_count; i++) {
+    const anydev_plugin_arg *arg = &given->args[i];
+    if (arg->kind == ANYDEV_ARG_LOCAL) launch->local_bytes += round_up(arg->size, MAX_ALIGNMENT);
+  }
+  anydev_host_share *whole = &launch->whole;
+  whole->struct_size = sizeof *whole;
+  whole->range = given->range;
+  whole->args = launch->args;
+  whole->arg_count = given->arg_count;
+  whole->user_data = given->kernel->user_data;
+  for (int i = 0; i < 3; i++) {
+    whole->begin[i] = whole->offset[i] = given->offset[i];
+    whole->end[i] = given->offset[i] + given->range.global[i];
+  }
+  if (given->range.local[0] == 0) {
+    whole->range.local[0] = choose_group(given->range.global[0], given->kernel->groups);
+    whole->range.local[1] = whole->range.local[2] = 1;
+  }
+  store_args(launch, given->args);
+}
+
+static anydev_status submit(anydev_plugin_queue *queue, const anydev_plugin_launch *launch) {
+  void *record = queue_reserve(queue, launch_record_size(launch));
+  if (!record) return fail_no_memory();
+  launch_write(record, launch);
   queue_submit(queue);
   return ANYDEV_OK;
+}
+
+// With all of it inline, the offset of 0 costs nothing.
+ONE_FRAME anydev_status cpu_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                                   anydev_plugin_kernel *kernel, const anydev_range *range,
+                                   const anydev_plugin_arg *args, size_t arg_count) {
+  (void)device;
+  anydev_plugin_launch launch = launch_from_zero(kernel, range, args, arg_count);
+  return submit(queue, &launch);
+}
+
+anydev_status cpu_launch_offset(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                                const anydev_plugin_launch *launch) {
+  (void)device;
+  TRY(launch_check(launch));
+  return submit(queue, launch);
 }

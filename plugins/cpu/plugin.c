@@ -153,6 +153,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const config_keys[] = {"threads", NULL};
   static const anydev_plugin table = {
       FILL_USUAL_SLOTS(cpu),
+      FILL_GRAPH_SLOTS(cpu),
       .flags = ANYDEV_PLUGIN_DRIVERLESS,
       .config_keys = config_keys,
       .available_memory = cpu_available_memory,
@@ -160,6 +161,9 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .import_release = import_release_nothing,
       .at_fork = cpu_at_fork,
       .targets = cpu_targets,
+      .launch_offset = cpu_launch_offset,
+      .copy_2d = cpu_copy_2d,
+      .call = cpu_call,
   };
   if (!core) core = host;
   return &table;

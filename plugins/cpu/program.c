@@ -17,6 +17,7 @@ struct anydev_plugin_program {
   struct buffer binary; // the saved module
   struct module_scratch scratch;
   os_locale locale;
+  bool starts_at_zero;
 };
 
 struct reporter {
@@ -76,7 +77,9 @@ void modules_at_fork(anydev_plugin_fork_stage stage) {
 static anydev_status read_binary(anydev_plugin_program *program, struct slice *library) {
   TRY(buffer_status(&program->binary));
   struct saved saved;
-  if (!saved_open(buffer_slice(&program->binary), MODULE_MARK, &saved)) {
+  struct slice binary = buffer_slice(&program->binary);
+  program->starts_at_zero = saved_open(binary, MODULE_MARK_WITHOUT_OFFSETS, &saved);
+  if (!program->starts_at_zero && !saved_open(binary, MODULE_MARK, &saved)) {
     return fail(ANYDEV_ERROR_BUILD,
                 "this is not a binary that the CPU plugin made, or it was made by a newer one");
   }
@@ -147,9 +150,9 @@ static anydev_status load_module(anydev_plugin_program *program, const struct re
     memcpy(info.required_group, table[i].required_group, sizeof info.required_group);
     info.kernel->function = table[i].function;
     info.kernel->user_data = &program->scratch;
-    info.kernel->is_compiled = true;
     info.kernel->locale = program->locale;
-    info.kernel->sees_groups = table[i].sees_groups;
+    info.kernel->groups = (enum module_groups)table[i].groups;
+    info.kernel->starts_at_zero = program->starts_at_zero;
     TRY(report_kernel(reporter, info));
   }
   return ANYDEV_OK;

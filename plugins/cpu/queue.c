@@ -104,6 +104,10 @@ struct workers *queue_workers(const anydev_plugin_queue *queue) {
   return queue->workers;
 }
 
+bool queue_is_paused(const anydev_plugin_queue *queue) {
+  return atomic_load(&queue->is_paused);
+}
+
 void queue_fail(anydev_plugin_queue *queue, anydev_status status, const char *format, ...) {
   os_lock(&queue->lock);
   if (queue->failure.status == ANYDEV_OK) {

@@ -11,14 +11,24 @@
 enum { MIN_PART_BYTES = 256 << 10, BLOCK_BYTES = 128 };
 
 // So much would not stay in the cache anyway. libc cannot tell, since it sees one part at a time.
-enum { STREAMING_BYTES = 32 << 20 };
+enum { STREAMING_BYTES = 32 << 20, MIN_STREAMED_ROW = 4 << 10 };
+
+// However short a row is, it costs about as much as a line of the cache.
+enum { ROW_COST_BYTES = 64 };
 
 struct transfer {
   struct command command;
   char *to;
-  const char *from; // NULL for a fill
-  size_t size, part_size;
+  const char *from; // NULL for a fill, which has one row
+  size_t to_pitch, from_pitch;
+  size_t row_bytes, rows;
   char block[]; // a fill's pattern, repeated to BLOCK_BYTES
+};
+
+// A part is a run of the bytes of all rows, as if they had no gaps between them.
+struct division {
+  const struct transfer *transfer;
+  size_t size, part_size;
 };
 
 static void fill(char *to, const char *pattern, size_t size) {
@@ -53,62 +63,103 @@ static void stream(char *to, const char *from, size_t step, size_t size) {
 }
 
 // A pattern's size divides the address, so every cut falls at the start of one.
-static const char *source_at(const struct transfer *transfer, size_t offset) {
-  return transfer->from ? transfer->from + offset : transfer->block;
+static const char *source_at(const struct transfer *transfer, size_t row, size_t column) {
+  return transfer->from ? transfer->from + row * transfer->from_pitch + column : transfer->block;
 }
 
-static void write_through_cache(const struct transfer *transfer, size_t offset, size_t size) {
+static char *target_at(const struct transfer *transfer, size_t row, size_t column) {
+  return transfer->to + row * transfer->to_pitch + column;
+}
+
+static void write_through_cache(const struct transfer *transfer, size_t row, size_t column,
+                                size_t size) {
   if (transfer->from) {
-    memcpy(transfer->to + offset, source_at(transfer, offset), size);
+    memcpy(target_at(transfer, row, column), source_at(transfer, row, column), size);
   } else {
-    fill(transfer->to + offset, source_at(transfer, offset), size);
+    fill(target_at(transfer, row, column), source_at(transfer, row, column), size);
   }
+}
+
+static void write_past_cache(const struct transfer *transfer, size_t row, size_t column,
+                             size_t size) {
+  size_t head = -(uintptr_t)target_at(transfer, row, column) % BLOCK_BYTES;
+  size_t tail = (size - head) % BLOCK_BYTES;
+  write_through_cache(transfer, row, column, head);
+  stream(target_at(transfer, row, column + head), source_at(transfer, row, column + head),
+         transfer->from ? BLOCK_BYTES : 0, size - head - tail);
+  write_through_cache(transfer, row, column + size - tail, tail);
 }
 
 static void run_part(void *context, size_t part) {
-  const struct transfer *transfer = context;
-  size_t offset = part * transfer->part_size;
-  size_t size = MIN(transfer->size - offset, transfer->part_size);
-  if (transfer->size < STREAMING_BYTES || size < BLOCK_BYTES) {
-    write_through_cache(transfer, offset, size);
-    return;
+  const struct division *division = context;
+  const struct transfer *transfer = division->transfer;
+  size_t start = part * division->part_size;
+  size_t left = MIN(division->size - start, division->part_size);
+  size_t column = start % transfer->row_bytes;
+  for (size_t row = start / transfer->row_bytes; left; row++, column = 0) {
+    size_t size = MIN(transfer->row_bytes - column, left);
+    if (division->size >= STREAMING_BYTES && size >= MIN_STREAMED_ROW) {
+      write_past_cache(transfer, row, column, size);
+    } else {
+      write_through_cache(transfer, row, column, size);
+    }
+    left -= size;
   }
-  size_t head = -(uintptr_t)(transfer->to + offset) % BLOCK_BYTES;
-  size_t tail = (size - head) % BLOCK_BYTES;
-  write_through_cache(transfer, offset, head);
-  stream(transfer->to + offset + head, source_at(transfer, offset + head),
-         transfer->from ? BLOCK_BYTES : 0, size - head - tail);
-  write_through_cache(transfer, offset + size - tail, tail);
 }
 
 static bool run(anydev_plugin_queue *queue, struct command *command) {
-  struct transfer *transfer = (struct transfer *)command;
+  const struct transfer *transfer = (const struct transfer *)command;
   struct workers *workers = queue_workers(queue);
-  size_t share = transfer->size / workers_ideal_parts(workers);
-  transfer->part_size = (share / MIN_PART_BYTES + 1) * MIN_PART_BYTES;
-  workers_share(workers, (transfer->size - 1) / transfer->part_size + 1, run_part, transfer);
+  size_t size = transfer->row_bytes * transfer->rows;
+  size_t least = MIN_PART_BYTES / ROW_COST_BYTES * MIN(transfer->row_bytes, ROW_COST_BYTES);
+  size_t share = size / workers_ideal_parts(workers);
+  struct division division = {transfer, size, (share / least + 1) * least};
+  workers_share(workers, (size - 1) / division.part_size + 1, run_part, &division);
   return true;
+}
+
+// ---- Submitting
+
+size_t transfer_record_size(bool is_fill) {
+  return sizeof(struct transfer) + (is_fill ? BLOCK_BYTES : 0);
+}
+
+void transfer_write_copy(void *record, const anydev_plugin_copy *copy) {
+  *(struct transfer *)record = (struct transfer){
+      {run},           copy->to.address, copy->from.address, copy->to_pitch, copy->from_pitch,
+      copy->row_bytes, copy->rows};
+}
+
+void transfer_write_fill(void *record, const anydev_plugin_fill *given) {
+  struct transfer *transfer = record;
+  *transfer = (struct transfer){{run}, given->to.address, NULL, 0, 0, given->to.size, 1};
+  for (size_t offset = 0; offset < BLOCK_BYTES; offset += given->pattern_size) {
+    memcpy(transfer->block + offset, given->pattern, given->pattern_size);
+  }
+}
+
+anydev_status cpu_copy_2d(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                          const anydev_plugin_copy *copy) {
+  (void)device;
+  void *record = queue_reserve(queue, transfer_record_size(false));
+  if (!record) return fail_no_memory();
+  transfer_write_copy(record, copy);
+  queue_submit(queue);
+  return ANYDEV_OK;
 }
 
 anydev_status cpu_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
                        const anydev_plugin_span *to, const anydev_plugin_span *from) {
-  (void)device;
-  struct transfer *transfer = queue_reserve(queue, sizeof *transfer);
-  if (!transfer) return fail_no_memory();
-  *transfer = (struct transfer){{run}, to->address, from->address, to->size, 0};
-  queue_submit(queue);
-  return ANYDEV_OK;
+  anydev_plugin_copy copy = copy_of_one_row(to, from);
+  return cpu_copy_2d(device, queue, &copy);
 }
 
 anydev_status cpu_fill(anydev_plugin_device *device, anydev_plugin_queue *queue,
                        const anydev_plugin_span *to, const void *pattern, size_t pattern_size) {
   (void)device;
-  struct transfer *transfer = queue_reserve(queue, sizeof *transfer + BLOCK_BYTES);
-  if (!transfer) return fail_no_memory();
-  *transfer = (struct transfer){{run}, to->address, NULL, to->size, 0};
-  for (size_t offset = 0; offset < BLOCK_BYTES; offset += pattern_size) {
-    memcpy(transfer->block + offset, pattern, pattern_size);
-  }
+  void *record = queue_reserve(queue, transfer_record_size(true));
+  if (!record) return fail_no_memory();
+  transfer_write_fill(record, &(anydev_plugin_fill){*to, pattern, pattern_size});
   queue_submit(queue);
   return ANYDEV_OK;
 }

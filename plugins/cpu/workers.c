@@ -1,5 +1,6 @@
 #include "plugins/cpu/workers.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,9 +39,12 @@ struct workers {
   unsigned spinning, sleeping;
   unsigned wake_ups; // granted to sleepers, who are no longer counted in `sleeping`
   bool is_stopping;
-  unsigned count, wanted_count;
-  os_thread *threads;
+  unsigned wanted_count; // at work at any one time; it never changes
+  unsigned absent;       // threads that have stepped aside
+  struct buffer threads; // of os_thread; those that once stood in for others stay
 };
+
+static OS_THREAD_LOCAL bool is_worker;
 
 bool thread_has_stack_for_kernels(void) {
   static OS_THREAD_LOCAL struct {
@@ -68,10 +72,15 @@ static unsigned jobs_posted(const struct workers *workers) {
 
 // ---- Under the lock
 
+static unsigned count_present(const struct workers *workers) {
+  return (unsigned)BUFFER_COUNT(&workers->threads, os_thread) - workers->absent;
+}
+
 static void ensure_awake(struct workers *workers, unsigned wanted) {
   assert(os_holds_lock(&workers->lock));
-  assert(workers->spinning + workers->sleeping + workers->wake_ups <= workers->count);
-  while (workers->sleeping && workers->spinning + workers->wake_ups < wanted) {
+  assert(workers->spinning + workers->sleeping + workers->wake_ups <= count_present(workers));
+  while (workers->sleeping && workers->spinning + workers->wake_ups < wanted &&
+         count_present(workers) - workers->sleeping < workers->wanted_count) {
     workers->sleeping--;
     workers->wake_ups++;
     os_condition_signal(&workers->wake);
@@ -164,6 +173,7 @@ static void idle(struct workers *workers) {
 static void *work(void *context) {
   struct workers *workers = context;
   os_set_thread_name("anydev-cpu");
+  is_worker = true;
   os_lock(&workers->lock);
   while (!workers->is_stopping) {
     if (!help_with_a_job(workers) && !run_a_task(workers)) idle(workers);
@@ -174,21 +184,23 @@ static void *work(void *context) {
 
 // Settles for fewer threads if the system refuses some, and returns its reason.
 static int start_threads(struct workers *workers) {
-  int error = 0;
-  while (!error && workers->count < workers->wanted_count) {
-    error = os_thread_start(&workers->threads[workers->count], STACK_BYTES, work, workers);
-    if (!error) workers->count++;
+  assert(os_holds_lock(&workers->lock));
+  while (count_present(workers) < workers->wanted_count) {
+    os_thread thread;
+    if (!buffer_reserve(&workers->threads, sizeof thread)) return ENOMEM;
+    int error = os_thread_start(&thread, STACK_BYTES, work, workers);
+    if (error) return error;
+    buffer_append(&workers->threads, &thread, sizeof thread);
   }
-  return error;
+  return 0;
 }
 
-static void init(struct workers *workers, unsigned count, os_thread *threads) {
+static void init(struct workers *workers, unsigned count) {
   *workers = (struct workers){
       .lock = OS_SPINNING_MUTEX_INIT(RANK_LEAF),
       .wake = OS_CONDITION_INIT,
       .departed = OS_CONDITION_INIT,
       .wanted_count = count,
-      .threads = threads,
   };
   list_init(&workers->tasks);
   list_init(&workers->jobs);
@@ -197,14 +209,13 @@ static void init(struct workers *workers, unsigned count, os_thread *threads) {
 anydev_status workers_start(unsigned count, struct workers **workers) {
   struct workers *created = aligned_alloc(_Alignof(struct workers), sizeof *created);
   if (!created) return fail_no_memory();
-  init(created, count, calloc(count, sizeof(os_thread)));
-  if (!created->threads) {
-    free(created);
-    return fail_no_memory();
-  }
+  init(created, count);
+  os_lock(&created->lock);
   int error = start_threads(created);
-  if (created->count == 0) {
+  os_unlock(&created->lock);
+  if (created->threads.size == 0) {
     workers_stop(created);
+    if (error == ENOMEM) return fail_no_memory();
     return fail(ANYDEV_ERROR_BACKEND, "cannot start a thread: %s", strerror(error));
   }
   *workers = created;
@@ -212,13 +223,16 @@ anydev_status workers_start(unsigned count, struct workers **workers) {
 }
 
 void workers_enter_child(struct workers *workers) {
-  init(workers, workers->wanted_count, workers->threads);
+  // A thread that has stepped aside may have been moving the list.
+  if (!workers->absent) buffer_free(&workers->threads);
+  is_worker = false;
+  init(workers, workers->wanted_count);
 }
 
 bool workers_restart(struct workers *workers) {
   os_lock(&workers->lock);
-  if (workers->count == 0) start_threads(workers);
-  bool has_threads = workers->count != 0;
+  if (workers->threads.size == 0) start_threads(workers);
+  bool has_threads = workers->threads.size != 0;
   os_unlock(&workers->lock);
   return has_threads;
 }
@@ -229,10 +243,10 @@ void workers_stop(struct workers *workers) {
   workers->is_stopping = true;
   os_condition_broadcast(&workers->wake);
   os_unlock(&workers->lock);
-  for (unsigned i = 0; i < workers->count; i++) {
-    os_thread_join(workers->threads[i]);
+  BUFFER_FOR_EACH (os_thread, thread, &workers->threads) {
+    os_thread_join(*thread);
   }
-  free(workers->threads);
+  buffer_free(&workers->threads);
   free(workers);
 }
 
@@ -261,10 +275,26 @@ void workers_forget(struct workers *workers, struct task *task) {
   os_unlock(&workers->lock);
 }
 
+void workers_step_aside(struct workers *workers) {
+  if (!is_worker) return;
+  os_lock(&workers->lock);
+  workers->absent++;
+  start_threads(workers);
+  announce_tasks(workers);
+  os_unlock(&workers->lock);
+}
+
+void workers_step_back_in(struct workers *workers) {
+  if (!is_worker) return;
+  os_lock(&workers->lock);
+  workers->absent--;
+  os_unlock(&workers->lock);
+}
+
 // ---- Jobs
 
 size_t workers_ideal_parts(const struct workers *workers) {
-  return workers->count > 1 ? (size_t)workers->count * PARTS_PER_THREAD : 1;
+  return workers->wanted_count > 1 ? (size_t)workers->wanted_count * PARTS_PER_THREAD : 1;
 }
 
 static bool has_no_helpers(void *job) {
@@ -286,8 +316,8 @@ void workers_share(struct workers *workers, size_t parts, job_function run, void
     run(context, 0);
     return;
   }
-  // This thread is one of the `count` that a job may occupy, whether or not it is a worker.
-  unsigned vacancies = (unsigned)MIN(parts, workers->count) - 1;
+  // This thread is one of those that a job may occupy, whether or not it is a worker.
+  unsigned vacancies = (unsigned)MIN(parts, workers->wanted_count) - 1;
   struct job job = {.run = run, .context = context, .parts = parts, .vacancies = vacancies};
   os_lock(&workers->lock);
   list_prepend(&workers->jobs, &job.link);

@@ -41,6 +41,11 @@ static inline void workers_schedule(struct workers *workers, struct task *task) 
 // Returns once no worker is in the task or will enter it.
 void workers_forget(struct workers *workers, struct task *task);
 
+// These surround anything in a task that may block for long. Another thread takes a worker's place
+// meanwhile, if the system allows one.
+void workers_step_aside(struct workers *workers);
+void workers_step_back_in(struct workers *workers);
+
 // How many parts a large job should have, for the threads to finish together.
 size_t workers_ideal_parts(const struct workers *workers);
 

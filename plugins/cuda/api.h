@@ -10,6 +10,18 @@ enum { CUDA_ERRORS(DEFINE_ERROR) CUDA_CONSTANTS(DEFINE_CONSTANT) };
 #undef DEFINE_ERROR
 #undef DEFINE_CONSTANT
 
+struct CUDA_KERNEL_NODE_PARAMS_st {
+  CUDA_GRID_FIELDS(CUDA_DEFINE_FIELD)
+};
+
+struct CUDA_MEMCPY3D_st {
+  CUDA_COPY_FIELDS(CUDA_DEFINE_FIELD)
+};
+
+struct CUDA_MEMSET_NODE_PARAMS_st {
+  CUDA_FILL_FIELDS(CUDA_DEFINE_FIELD)
+};
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
 #define DECLARE_POINTER(name, parameters) cu_result(*name) parameters;
 

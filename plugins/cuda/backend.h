@@ -8,6 +8,7 @@
 #include "plugins/cuda/nvrtc.h"
 
 DECLARE_USUAL_SLOTS(cuda)
+DECLARE_GRAPH_SLOTS(cuda)
 DECLARE_SLOT(cuda, build_identity)
 
 struct anydev_plugin_device {
@@ -22,10 +23,12 @@ struct anydev_plugin_device {
   size_t max_shared_bytes; // for a block, once its kernel has opted in
   size_t max_block[3];
   size_t max_grid[3];
+  size_t max_pitch;
 
   cu_context context; // the primary one, which CUDA's runtime and libraries also use
 
-  // Relaxed: neither publishes anything.
+  // Relaxed: none publishes anything.
+  atomic_bool may_print; // code has been loaded or run that might call printf
   _Atomic uint64_t managed_bytes;
   _Atomic uint64_t peers_tried; // a bit for each ordinal that peer access was tried for
 
@@ -49,7 +52,9 @@ struct anydev_plugin_event {
 struct anydev_plugin_kernel {
   cu_function function;
   const char *name;
-  bool is_opencl;     // it is called as formats/cuda_code.h says, and the core checks its arguments
+  bool is_opencl; // it is called as formats/cuda_code.h says, and the core checks its arguments
+  bool takes_offset;
+  size_t flat_dims;
   size_t param_count; // may be ANYDEV_UNKNOWN_COUNT
   const size_t *param_sizes;
   size_t max_block_size;
@@ -71,10 +76,24 @@ static inline cu_result context_pop(const anydev_plugin_device *device, cu_resul
   return result;
 }
 
-// Gives the driver's result, and leaves no message.
-#define IN_CONTEXT(device, function, ...)                                          \
-  (context_push(device) ? context_pop(device, (device)->api.function(__VA_ARGS__)) \
+// While any thread captures a stream, a call that waits, polls, allocates or instantiates fails and
+// ruins the capture, even if it has nothing to do with that stream. The relaxed mode allows it.
+#define BESIDE_CAPTURES(api, call)                         \
+  __extension__({                                          \
+    unsigned other_mode = CU_STREAM_CAPTURE_MODE_RELAXED;  \
+    (api)->cuThreadExchangeStreamCaptureMode(&other_mode); \
+    cu_result call_result = (call);                        \
+    (api)->cuThreadExchangeStreamCaptureMode(&other_mode); \
+    call_result;                                           \
+  })
+
+#define RUN_IN_CONTEXT(device, call)                                                 \
+  (context_push(device) ? context_pop(device, BESIDE_CAPTURES(&(device)->api, call)) \
                         : (cu_result)CUDA_ERROR_CONTEXT_IS_DESTROYED)
+
+// Gives the driver's result, and leaves no message.
+#define IN_CONTEXT(device, function, ...) \
+  RUN_IN_CONTEXT(device, (device)->api.function(__VA_ARGS__))
 
 // Gives a status.
 #define CALL(device, function, ...) \
@@ -85,10 +104,39 @@ static inline cu_result context_pop(const anydev_plugin_device *device, cu_resul
 anydev_status cuda_find_device(const anydev_plugin_host *host, const char *key,
                                const anydev_device_info *listed, anydev_plugin_device *device);
 
+// ---- launch.c
+
+PLUGIN_SLOT(launch_offset) cuda_launch_offset;
+
+// Checks a launch, and gives `receive` each of its grids, until that fails. A grid's parameters are
+// valid during the call.
+typedef anydev_status (*grid_receiver)(void *context, const cu_grid *grid);
+anydev_status for_each_grid(const anydev_plugin_device *device, const anydev_plugin_launch *launch,
+                            grid_receiver receive, void *context);
+anydev_status submit_grid(void *queue, const cu_grid *grid);
+
+// ---- queue.c
+
+PLUGIN_SLOT(call) cuda_call;
+PLUGIN_SLOT(sync_finished) cuda_sync_finished;
+
+// ---- transfer.c
+
+PLUGIN_SLOT(copy_2d) cuda_copy_2d;
+
+// These return false if one command of the driver cannot do it without waiting for the stream.
+bool describe_copy(const anydev_plugin_device *device, const anydev_plugin_copy *copy,
+                   cu_copy *described);
+bool describe_fill(const anydev_plugin_fill *fill, cu_fill *described);
+anydev_status submit_copy(anydev_plugin_queue *queue, const cu_copy *copy);
+anydev_status submit_fill(anydev_plugin_queue *queue, const cu_fill *fill);
+
 // ---- memory.c
 
 PLUGIN_SLOT(available_memory) cuda_available_memory;
 PLUGIN_SLOT(can_reach) cuda_can_reach;
+PLUGIN_SLOT(pin) cuda_pin;
+PLUGIN_SLOT(unpin) cuda_unpin;
 bool is_pinned(const anydev_plugin_span *span);
 
 // ---- program.c

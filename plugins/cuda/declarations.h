@@ -12,11 +12,55 @@ typedef unsigned long long cu_address;
 typedef struct CUctx_st *cu_context;
 typedef struct CUevent_st *cu_event;
 typedef struct CUfunc_st *cu_function;
+typedef struct CUgraph_st *cu_graph;
+typedef struct CUgraphExec_st *cu_executable;
+typedef struct CUgraphNode_st *cu_node;
 typedef struct CUmod_st *cu_module;
 typedef struct CUstream_st *cu_stream;
 typedef struct CUuuid_st cu_uuid; // 16 bytes
 // NOLINTNEXTLINE(bugprone-reserved-identifier): NVIDIA's name
 typedef struct _nvrtcProgram *nvrtc_program;
+
+// api.h defines these three from their fields. Each field has its type, our name and length for it,
+// and NVIDIA's name for its start.
+typedef struct CUDA_KERNEL_NODE_PARAMS_st cu_grid;
+typedef struct CUDA_MEMCPY3D_st cu_copy;
+typedef struct CUDA_MEMSET_NODE_PARAMS_st cu_fill;
+
+#define CUDA_GRID_FIELDS(X)                   \
+  X(cu_function, function, , func)            \
+  X(unsigned, blocks, [3], gridDimX)          \
+  X(unsigned, threads, [3], blockDimX)        \
+  X(unsigned, shared_bytes, , sharedMemBytes) \
+  X(void **, params, , kernelParams)          \
+  X(void **, extra, , extra)
+
+#define CUDA_COPY_SIDE(X, ours, theirs)           \
+  X(size_t, ours##_origin, [4], theirs##XInBytes) \
+  X(unsigned, ours##_type, , theirs##MemoryType)  \
+  X(void *, ours##_host, , theirs##Host)          \
+  X(cu_address, ours, , theirs##Device)           \
+  X(void *, ours##_array, [2], theirs##Array)     \
+  X(size_t, ours##_pitch, , theirs##Pitch)        \
+  X(size_t, ours##_rows, , theirs##Height)
+
+#define CUDA_COPY_FIELDS(X)            \
+  CUDA_COPY_SIDE(X, from, src)         \
+  CUDA_COPY_SIDE(X, to, dst)           \
+  X(size_t, row_bytes, , WidthInBytes) \
+  X(size_t, rows, , Height)            \
+  X(size_t, planes, , Depth)
+
+#define CUDA_FILL_FIELDS(X)                \
+  X(cu_address, to, , dst)                 \
+  X(size_t, pitch, , pitch)                \
+  X(unsigned, pattern, , value)            \
+  X(unsigned, pattern_size, , elementSize) \
+  X(size_t, count, , width)                \
+  X(size_t, rows, , height)
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
+#define CUDA_DEFINE_FIELD(type, name, length, theirs) type name length;
 
 #define CUDA_FUNCTIONS(X)                                                                     \
   X(cuCtxEnablePeerAccess, (cu_context, unsigned))                                            \
@@ -42,6 +86,19 @@ typedef struct _nvrtcProgram *nvrtc_program;
   X(cuFuncGetAttribute, (int *, unsigned, cu_function))                                       \
   X(cuFuncSetAttribute, (cu_function, unsigned, int))                                         \
   X(cuGetErrorName, (cu_result, const char **))                                               \
+  X(cuGraphAddKernelNode, (cu_node *, cu_graph, const cu_node *, size_t, const cu_grid *))    \
+  X(cuGraphAddMemcpyNode,                                                                     \
+    (cu_node *, cu_graph, const cu_node *, size_t, const cu_copy *, cu_context))              \
+  X(cuGraphAddMemsetNode,                                                                     \
+    (cu_node *, cu_graph, const cu_node *, size_t, const cu_fill *, cu_context))              \
+  X(cuGraphCreate, (cu_graph *, unsigned))                                                    \
+  X(cuGraphDestroy, (cu_graph))                                                               \
+  X(cuGraphExecDestroy, (cu_executable))                                                      \
+  X(cuGraphExecKernelNodeSetParams, (cu_executable, cu_node, const cu_grid *))                \
+  X(cuGraphExecMemcpyNodeSetParams, (cu_executable, cu_node, const cu_copy *, cu_context))    \
+  X(cuGraphExecMemsetNodeSetParams, (cu_executable, cu_node, const cu_fill *, cu_context))    \
+  X(cuGraphInstantiateWithFlags, (cu_executable *, cu_graph, unsigned long long))             \
+  X(cuGraphLaunch, (cu_executable, cu_stream))                                                \
   X(cuInit, (unsigned))                                                                       \
   X(cuLaunchHostFunc, (cu_stream, void (*)(void *), void *))                                  \
   X(cuLaunchKernel, (cu_function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
@@ -52,6 +109,9 @@ typedef struct _nvrtcProgram *nvrtc_program;
   X(cuMemFree_v2, (cu_address))                                                               \
   X(cuMemGetInfo_v2, (size_t *, size_t *))                                                    \
   X(cuMemHostAlloc, (void **, size_t, unsigned))                                              \
+  X(cuMemHostRegister_v2, (void *, size_t, unsigned))                                         \
+  X(cuMemHostUnregister, (void *))                                                            \
+  X(cuMemcpy3DAsync_v2, (const cu_copy *, cu_stream))                                         \
   X(cuMemcpyAsync, (cu_address, cu_address, size_t, cu_stream))                               \
   X(cuMemsetD16Async, (cu_address, unsigned short, size_t, cu_stream))                        \
   X(cuMemsetD32Async, (cu_address, unsigned, size_t, cu_stream))                              \
@@ -63,8 +123,10 @@ typedef struct _nvrtcProgram *nvrtc_program;
   X(cuStreamCreate, (cu_stream *, unsigned))                                                  \
   X(cuStreamDestroy_v2, (cu_stream))                                                          \
   X(cuStreamGetCtx, (cu_stream, cu_context *))                                                \
+  X(cuStreamIsCapturing, (cu_stream, unsigned *))                                             \
   X(cuStreamSynchronize, (cu_stream))                                                         \
-  X(cuStreamWaitEvent, (cu_stream, cu_event, unsigned))
+  X(cuStreamWaitEvent, (cu_stream, cu_event, unsigned))                                       \
+  X(cuThreadExchangeStreamCaptureMode, (unsigned *))
 
 // Since CUDA 12.4.
 #define CUDA_OPTIONAL_FUNCTIONS(X) X(cuFuncGetParamInfo, (cu_function, size_t, size_t *, size_t *))
@@ -132,6 +194,7 @@ typedef struct _nvrtcProgram *nvrtc_program;
   X(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 6)                     \
   X(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 7)                     \
   X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)        \
+  X(CU_DEVICE_ATTRIBUTE_MAX_PITCH, 11)                         \
   X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)              \
   X(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, 33)                        \
   X(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 34)                     \
@@ -150,8 +213,10 @@ typedef struct _nvrtcProgram *nvrtc_program;
   X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                     \
   X(CU_MEMHOSTALLOC_PORTABLE, 1)                               \
   X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                              \
+  X(CU_MEMHOSTREGISTER_PORTABLE, 1)                            \
   X(CU_MEMORYTYPE_HOST, 1)                                     \
   X(CU_MEMORYTYPE_DEVICE, 2)                                   \
+  X(CU_MEMORYTYPE_UNIFIED, 4)                                  \
   X(CU_MEM_ATTACH_GLOBAL, 1)                                   \
   X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                       \
   X(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                    \
@@ -159,6 +224,9 @@ typedef struct _nvrtcProgram *nvrtc_program;
   X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                    \
   X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                 \
   X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                       \
+  X(CU_STREAM_CAPTURE_MODE_GLOBAL, 0)                          \
+  X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                         \
+  X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                          \
   X(CU_STREAM_LEGACY, 1)                                       \
   X(CU_STREAM_PER_THREAD, 2)                                   \
   X(CU_STREAM_NON_BLOCKING, 1)                                 \

@@ -48,6 +48,7 @@ static void read_limits(anydev_plugin_device *device) {
     device->max_block[i] = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + i);
     device->max_grid[i] = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + i);
   }
+  device->max_pitch = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_PITCH);
   unsigned usual = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
   unsigned on_request = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   device->max_shared_bytes = MAX(usual, on_request);

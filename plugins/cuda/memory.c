@@ -67,6 +67,15 @@ void cuda_free(anydev_plugin_device *device, const anydev_plugin_memory *memory)
   }
 }
 
+anydev_status cuda_pin(anydev_plugin_device *device, anydev_plugin_memory *memory) {
+  return CALL(device, cuMemHostRegister_v2, memory->address, memory->size,
+              CU_MEMHOSTREGISTER_PORTABLE);
+}
+
+void cuda_unpin(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+  (void)IN_CONTEXT(device, cuMemHostUnregister, memory->address);
+}
+
 // The driver copies between any two of its devices: directly once peer access is on, and otherwise
 // through the host. So a failure to turn it on, or finding it on already, changes nothing here.
 int cuda_can_reach(anydev_plugin_device *device, anydev_plugin_device *peer) {

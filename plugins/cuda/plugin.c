@@ -47,6 +47,13 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .native_memory = native_memory_by_address,
       .import_release = import_release_nothing,
       .targets = cuda_targets,
+      .launch_offset = cuda_launch_offset,
+      .copy_2d = cuda_copy_2d,
+      .call = cuda_call,
+      FILL_GRAPH_SLOTS(cuda),
+      .sync_finished = cuda_sync_finished,
+      .pin = cuda_pin,
+      .unpin = cuda_unpin,
   };
   static const char *const build_variables[] = {"NVRTC*", "NVVM_*", "NV_NVVM_*", "EDG_*", NULL};
   build_variables_declare(build_variables);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/cuda_code.h"
+#include "formats/cuda_geometry.h"
 #include "plugins/common/saved.h"
 #include "plugins/common/variables.h"
 #include "plugins/cuda/backend.h"
@@ -85,7 +86,16 @@ static cu_result load_image(anydev_plugin_program *program, const char *image,
   return result;
 }
 
+// PTX and cubins both name the function of the driver's that printf calls.
+static bool names_printf(struct slice image) {
+  static const char name[] = "vprintf";
+  return image.length && memmem(image.start, image.length, name, strlen(name));
+}
+
 static anydev_status load_module(anydev_plugin_program *program, const struct cuda_code *code) {
+  if (names_printf(code->ptx) || names_printf(code->cubin)) {
+    atomic_store_explicit(&program->device->may_print, true, memory_order_relaxed);
+  }
   if (code->cubin.length) TRY(cubin_check(code->cubin));
   if (code->ptx.length ? !is_ptx(code->ptx.start) : !code->cubin.length) {
     return fail(ANYDEV_ERROR_BUILD, "the binary is not PTX, a cubin or a saved program");
@@ -169,13 +179,17 @@ static anydev_status report_cuda_kernel(anydev_plugin_program *program, struct e
   return report(context, &info);
 }
 
-static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct slice *kernels,
+static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct cuda_code *code,
                                           anydev_plugin_report_kernel report, void *context) {
   struct cuda_kernel declared;
   anydev_param params[ANYDEV_MAX_ARGS];
-  if (!cuda_code_read_kernel(kernels, &declared, params)) return fail_damaged_binary();
+  if (!cuda_code_read_kernel(code, &declared, params)) return fail_damaged_binary();
   struct entry *entry = entries_find(&program->entries, declared.symbol);
-  if (!entry || entry->param_count != declared.param_count + 1) {
+  bool takes_offset = code->version > 1;
+  size_t geometry_size =
+      takes_offset ? sizeof(struct cuda_geometry) : offsetof(struct cuda_geometry, first_id);
+  if (!entry || entry->param_count != declared.param_count + 1 ||
+      entry->param_sizes[declared.param_count] != geometry_size) {
     return fail(ANYDEV_ERROR_BUILD, "the program's code does not match kernel \"%s\"",
                 declared.name);
   }
@@ -185,6 +199,8 @@ static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct
     if (params[i].kind == ANYDEV_ARG_VALUE) params[i].size = entry->param_sizes[i];
   }
   info.kernel->is_opencl = true;
+  info.kernel->takes_offset = takes_offset;
+  info.kernel->flat_dims = declared.flat_dims;
   info.param_count = declared.param_count;
   info.params = params;
   memcpy(info.required_group, declared.required_group, sizeof info.required_group);
@@ -205,7 +221,7 @@ static anydev_status load(anydev_plugin_program *program, anydev_plugin_report_k
   if (!program->kernels) return fail_no_memory();
   if (code.kernels.length) {
     while (code.kernels.length) {
-      TRY(report_opencl_kernel(program, &code.kernels, report, context));
+      TRY(report_opencl_kernel(program, &code, report, context));
     }
     return ANYDEV_OK;
   }

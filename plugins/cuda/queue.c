@@ -1,6 +1,5 @@
-// Queues, which are streams, and the copies and fills that go on them.
+// Queues, which are streams.
 #include <stdlib.h>
-#include <string.h>
 
 #include "plugins/cuda/backend.h"
 
@@ -49,88 +48,23 @@ anydev_status cuda_sync(anydev_plugin_device *device, anydev_plugin_queue *queue
   return CALL(device, cuStreamSynchronize, queue->stream);
 }
 
+// A sync takes over a microsecond even on an idle stream, but a poll leaves printf's text
+// unprinted.
+anydev_status cuda_sync_finished(anydev_plugin_device *device, anydev_plugin_queue *queue) {
+  bool may_print = atomic_load_explicit(&device->may_print, memory_order_relaxed);
+  return may_print || queue->is_foreign ? cuda_sync(device, queue) : ANYDEV_OK;
+}
+
 anydev_status cuda_native_run(anydev_plugin_device *device, anydev_plugin_queue *queue,
                               anydev_native_function function, void *user_data, int *result) {
   TRY(ASK(&device->api, cuCtxPushCurrent_v2, device->context));
+  atomic_store_explicit(&device->may_print, true, memory_order_relaxed);
   *result = function(queue->stream, user_data);
   context_pop(device, CUDA_SUCCESS);
   return ANYDEV_OK;
 }
 
-// ---- Copies
-
-struct host_copy {
-  void *to;
-  const void *from;
-  size_t size;
-};
-
-static void run_host_copy(void *argument) {
-  struct host_copy *copy = argument;
-  memcpy(copy->to, copy->from, copy->size);
-  free(copy);
-}
-
-// From host to host, even the driver's asynchronous copy makes the caller wait for the stream.
-static anydev_status copy_on_host(anydev_plugin_queue *queue, struct host_copy copy) {
-  struct host_copy *kept = malloc(sizeof *kept);
-  if (!kept) return fail_no_memory();
-  *kept = copy;
-  anydev_status status = CALL(queue->device, cuLaunchHostFunc, queue->stream, run_host_copy, kept);
-  if (status != ANYDEV_OK) free(kept);
-  return status; // NOLINT(clang-analyzer-unix.Malloc): run_host_copy frees it
-}
-
-anydev_status cuda_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                        const anydev_plugin_span *to, const anydev_plugin_span *from) {
-  if (is_pinned(to) && is_pinned(from)) {
-    return copy_on_host(queue, (struct host_copy){to->address, from->address, to->size});
-  }
-  return CALL(device, cuMemcpyAsync, address_of(to->address), address_of(from->address), to->size,
-              queue->stream);
-}
-
-// ---- Fills
-
-static anydev_status fill_narrow(anydev_plugin_queue *queue, cu_address to, size_t size,
-                                 const void *pattern, size_t pattern_size) {
-  union {
-    uint8_t byte;
-    uint16_t half;
-    uint32_t word;
-  } value = {0};
-  memcpy(&value, pattern, pattern_size);
-  const anydev_plugin_device *device = queue->device;
-  if (pattern_size == 1) return CALL(device, cuMemsetD8Async, to, value.byte, size, queue->stream);
-  if (pattern_size == 2) {
-    return CALL(device, cuMemsetD16Async, to, value.half, size / 2, queue->stream);
-  }
-  return CALL(device, cuMemsetD32Async, to, value.word, size / 4, queue->stream);
-}
-
-// Writes the pattern once, a word at a time, and keeps doubling it. No host memory has to outlive
-// the call.
-static anydev_status fill_wide(anydev_plugin_queue *queue, cu_address to, size_t size,
-                               const char *pattern, size_t pattern_size) {
-  for (size_t done = 0; done < pattern_size; done += 4) {
-    TRY(fill_narrow(queue, to + done, 4, pattern + done, 4));
-  }
-  for (size_t done = pattern_size; done < size; done *= 2) {
-    TRY(CALL(queue->device, cuMemcpyAsync, to + done, to, MIN(done, size - done), queue->stream));
-  }
-  return ANYDEV_OK;
-}
-
-anydev_status cuda_fill(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                        const anydev_plugin_span *to, const void *pattern, size_t pattern_size) {
-  (void)device;
-  const char *bytes = pattern;
-  while (pattern_size > 4 && memcmp(bytes, bytes + pattern_size / 2, pattern_size / 2) == 0) {
-    pattern_size /= 2;
-  }
-  cu_address address = address_of(to->address);
-  if (pattern_size <= 4) return fill_narrow(queue, address, to->size, pattern, pattern_size);
-  if (!is_pinned(to)) return fill_wide(queue, address, to->size, pattern, pattern_size);
-  return fail(ANYDEV_ERROR_UNSUPPORTED, "no fill of host memory with a pattern of %zu bytes",
-              pattern_size);
+anydev_status cuda_call(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                        void (*function)(void *context), void *context) {
+  return CALL(device, cuLaunchHostFunc, queue->stream, function, context);
 }

@@ -24,6 +24,13 @@ struct max_group_size_properties {
   uint32_t size;
 };
 
+// 1.9: zeCommandListImmediateAppendCommandListsExp.
+#define APPEND_LISTS_EXTENSION "ZE_experimental_immediate_command_list_append"
+typedef ze_result_t (*append_lists_function)(ze_command_list_handle_t immediate, uint32_t count,
+                                             ze_command_list_handle_t *lists,
+                                             ze_event_handle_t signal, uint32_t wait_count,
+                                             ze_event_handle_t *waits);
+
 // 1.10: ze_init_driver_type_desc_t.
 #define STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC ((ze_structure_type_t)0x00020021)
 struct init_driver_type_desc {
@@ -43,10 +50,15 @@ struct usable_memory_properties {
 
 #define ZE_REQUIRED_FUNCTIONS(X)            \
   X(zeCommandListAppendBarrier)             \
+  X(zeCommandListAppendImageCopyFromMemory) \
+  X(zeCommandListAppendImageCopyToMemory)   \
   X(zeCommandListAppendLaunchKernel)        \
   X(zeCommandListAppendMemoryCopy)          \
+  X(zeCommandListAppendMemoryCopyRegion)    \
   X(zeCommandListAppendMemoryFill)          \
   X(zeCommandListAppendWaitOnEvents)        \
+  X(zeCommandListClose)                     \
+  X(zeCommandListCreate)                    \
   X(zeCommandListCreateImmediate)           \
   X(zeCommandListDestroy)                   \
   X(zeCommandListReset)                     \
@@ -56,6 +68,7 @@ struct usable_memory_properties {
   X(zeDeviceGet)                            \
   X(zeDeviceGetCommandQueueGroupProperties) \
   X(zeDeviceGetComputeProperties)           \
+  X(zeDeviceGetImageProperties)             \
   X(zeDeviceGetMemoryAccessProperties)      \
   X(zeDeviceGetMemoryProperties)            \
   X(zeDeviceGetModuleProperties)            \
@@ -67,10 +80,14 @@ struct usable_memory_properties {
   X(zeEventCreate)                          \
   X(zeEventDestroy)                         \
   X(zeEventHostReset)                       \
+  X(zeEventHostSignal)                      \
   X(zeEventHostSynchronize)                 \
   X(zeEventPoolCreate)                      \
   X(zeEventPoolDestroy)                     \
   X(zeEventQueryKernelTimestamp)            \
+  X(zeImageCreate)                          \
+  X(zeImageDestroy)                         \
+  X(zeImageGetProperties)                   \
   X(zeInit)                                 \
   X(zeKernelCreate)                         \
   X(zeKernelDestroy)                        \
@@ -89,20 +106,23 @@ struct usable_memory_properties {
   X(zeModuleCreate)                         \
   X(zeModuleDestroy)                        \
   X(zeModuleGetKernelNames)                 \
-  X(zeModuleGetNativeBinary)
+  X(zeModuleGetNativeBinary)                \
+  X(zeSamplerCreate)
 
 #define ZE_OPTIONAL_FUNCTIONS(X) \
   X(zeDevicePciGetPropertiesExt) \
+  X(zeKernelSetGlobalOffsetExp)  \
   X(zesDeviceEnumMemoryModules)  \
   X(zesDeviceGetProperties)      \
   X(zesMemoryGetState)
 
-#define ZE_LATER_FUNCTIONS(X)     \
-  X(zeCommandListHostSynchronize) \
-  X(zelLoaderTranslateHandle)     \
-  X(zeInitDrivers)                \
-  X(zesDeviceGet)                 \
-  X(zesDriverGet)                 \
+#define ZE_LATER_FUNCTIONS(X)                    \
+  X(zeCommandListHostSynchronize)                \
+  X(zeCommandListImmediateAppendCommandListsExp) \
+  X(zelLoaderTranslateHandle)                    \
+  X(zeInitDrivers)                               \
+  X(zesDeviceGet)                                \
+  X(zesDriverGet)                                \
   X(zesInit)
 
 struct ze_api {
@@ -115,6 +135,7 @@ struct ze_api {
   ze_result_t (*zesDriverGet)(uint32_t *count, zes_driver_handle_t *drivers);   // 1.5
   ze_result_t (*zesDeviceGet)(zes_driver_handle_t, uint32_t *, zes_device_handle_t *); // 1.5
   ze_result_t (*zeCommandListHostSynchronize)(ze_command_list_handle_t, uint64_t);     // 1.6
+  append_lists_function zeCommandListImmediateAppendCommandListsExp;                   // 1.9
   ze_result_t (*zeInitDrivers)(uint32_t *, ze_driver_handle_t *, struct init_driver_type_desc *);
 };
 

@@ -11,7 +11,7 @@
 #include "plugins/common/features.h"
 #include "plugins/level_zero/level_zero.h"
 
-enum { MAX_DRIVERS = 16, MAX_DEVICES = 256, MAX_PARTS = 32, INTEL = 0x8086 };
+enum { MAX_DRIVERS = 16, MAX_DEVICES = 256, MAX_PARTS = 32 };
 
 struct candidate {
   anydev_plugin_device device;
@@ -160,6 +160,7 @@ static anydev_status describe_kernels(anydev_plugin_device *device, anydev_devic
   info->formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE);
   if (module.spirvVersionSupported) {
     info->features = features_of(device, &module);
+    if (images_read_limits(device)) info->features |= ANYDEV_FEATURE_IMAGES;
     info->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_SPIRV);
     if (device->compiler[0]) info->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_OPENCL_C);
   }
@@ -230,7 +231,11 @@ static anydev_status describe_driver(struct candidate *candidate) {
     device->has_sub_group_extension |= strcmp(name, ZE_SUBGROUPS_EXT_NAME) == 0;
     device->has_group_size_query |= strcmp(name, MAX_GROUP_SIZE_EXTENSION) == 0;
     device->has_usable_memory_query |= strcmp(name, USABLE_MEMORY_EXTENSION) == 0;
+    device->has_offsets |= strcmp(name, ZE_GLOBAL_OFFSET_EXP_NAME) == 0;
+    device->runs_regular_lists |= strcmp(name, APPEND_LISTS_EXTENSION) == 0;
   }
+  device->has_offsets &= device->api.zeKernelSetGlobalOffsetExp != NULL;
+  device->runs_regular_lists &= device->api.zeCommandListImmediateAppendCommandListsExp != NULL;
   free(extensions);
   return status;
 }

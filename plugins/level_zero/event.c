@@ -99,6 +99,7 @@ void event_pools_destroy(anydev_plugin_device *device) {
 anydev_status level_zero_event_wait(anydev_plugin_event *event, uint64_t timeout_ns) {
   ze_result_t result = event->device->api.zeEventHostSynchronize(event->handle, timeout_ns);
   if (result == ZE_RESULT_NOT_READY) return ANYDEV_ERROR_TIMEOUT;
+  if (!caller_settle(event->calls, timeout_ns == ANYDEV_FOREVER)) return ANYDEV_ERROR_TIMEOUT;
   if (event->queue) timer_note_finished(event->queue, event->serial);
   return ze_check("zeEventHostSynchronize", result);
 }

@@ -16,6 +16,7 @@ anydev_status level_zero_open(const anydev_plugin_host *host, const char *key,
     status = CALL(opened, zeContextCreate, opened->driver, &description, &opened->context);
   }
   os_mutex_init(&opened->events.lock, RANK_LEAF);
+  os_mutex_init(&opened->sampler_lock, RANK_LEAF);
   os_mutex_init(&opened->event_lock, RANK_DEVICE);
   if (status != ANYDEV_OK) free(opened);
   return status;
@@ -41,12 +42,20 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const char *const variables[] = {"ZE_*", "ZES_*", "ZET_*", "ZEL_*", "ZEX_*", "NEO*", NULL};
   static anydev_plugin table = {
       FILL_USUAL_SLOTS(level_zero),
+      FILL_GRAPH_SLOTS(level_zero),
       .build_identity = level_zero_build_identity,
       .flags = ANYDEV_PLUGIN_PINS_HOST_MEMORY,
       .config_keys = config_keys,
       .available_memory = level_zero_available_memory,
       .native_memory = native_memory_by_address,
       .import_release = import_release_nothing,
+      .launch_offset = level_zero_launch_offset,
+      .copy_2d = level_zero_copy_2d,
+      .call = level_zero_call,
+      .image_support = level_zero_image_support,
+      .image_create = level_zero_image_create,
+      .image_destroy = level_zero_image_destroy,
+      .image_copy = level_zero_image_copy,
   };
   static const char *const build_variables[] = {"IGC_*", "NEO*", "OverrideDefaultFP64Settings",
                                                 NULL};

@@ -185,7 +185,6 @@ static anydev_status add_kernel(anydev_plugin_program *program, const char *name
   if (spirv_find_kernel(&program->spirv, name, &signature) && signature.count == info.param_count) {
     info.params = signature.params;
     info.param_names = signature.names;
-    kernel->takes_images = signature.takes_images;
   }
   return report(context, &info);
 }
@@ -200,8 +199,10 @@ static anydev_status add_kernels(anydev_plugin_program *program, anydev_plugin_r
   anydev_status status = program->kernels && names ? CALL(program->device, zeModuleGetKernelNames,
                                                           program->module, &count, names)
                                                    : fail_no_memory();
+  bool may_split = program->device->has_offsets && spirv_sees_only_global_ids(&program->spirv);
   for (uint32_t i = 0; status == ANYDEV_OK && i < count; i++) {
     status = add_kernel(program, names[i], report, context);
+    program->kernels[i].may_split = may_split;
   }
   free(names);
   return status;

@@ -3,7 +3,6 @@
 // A list's commands start in order, but may overlap and end in any. Since API 1.7 a driver orders
 // them on request. An older one accepts that flag and ignores it, so it gets barriers.
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/os/clock.h"
 #include "plugins/level_zero/level_zero.h"
@@ -85,13 +84,14 @@ anydev_status level_zero_import_queue(anydev_plugin_device *device, void *list, 
 
 void level_zero_queue_destroy(anydev_plugin_queue *queue) {
   assert(!queue->first_unseen); // its events have been destroyed
+  caller_stop(&queue->caller);
+  if (queue->last_gate) level_zero_event_destroy(queue->last_gate);
   if (queue->list && !queue->is_foreign) queue->device->api.zeCommandListDestroy(queue->list);
   if (queue->sync_event) level_zero_event_destroy(queue->sync_event);
   free(queue);
 }
 
-static anydev_status signal_when_done(anydev_plugin_queue *queue,
-                                      const anydev_plugin_event *event) {
+anydev_status list_signal_when_done(anydev_plugin_queue *queue, const anydev_plugin_event *event) {
   os_lock(&queue->lock);
   anydev_status status = append_barrier(queue, event->handle);
   os_unlock(&queue->lock);
@@ -101,7 +101,7 @@ static anydev_status signal_when_done(anydev_plugin_queue *queue,
 static anydev_status wait_for_list(const anydev_plugin_device *device, anydev_plugin_queue *queue) {
   if (!queue->sync_event)
     return CALL(device, zeCommandListHostSynchronize, queue->list, UINT64_MAX);
-  TRY(signal_when_done(queue, queue->sync_event));
+  TRY(list_signal_when_done(queue, queue->sync_event));
   ze_result_t waited = device->api.zeEventHostSynchronize(queue->sync_event->handle, UINT64_MAX);
   ze_result_t reset = device->api.zeEventHostReset(queue->sync_event->handle);
   TRY(ze_check("zeEventHostSynchronize", waited));
@@ -110,37 +110,15 @@ static anydev_status wait_for_list(const anydev_plugin_device *device, anydev_pl
 
 anydev_status level_zero_sync(anydev_plugin_device *device, anydev_plugin_queue *queue) {
   uint64_t timed_events = queue->timed_events;
-  TRY(wait_for_list(device, queue));
+  struct caller_mark calls = caller_mark(&queue->caller);
+  anydev_status status = wait_for_list(device, queue);
+  caller_settle(calls, true);
+  TRY(status);
   if (timed_events) timer_note_finished(queue, timed_events);
   return ANYDEV_OK;
 }
 
 // ---- Commands
-
-anydev_status level_zero_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                              const anydev_plugin_span *to, const anydev_plugin_span *from) {
-  list_enter(queue);
-  return list_leave(queue, CALL(device, zeCommandListAppendMemoryCopy, queue->list, to->address,
-                                from->address, to->size, NULL, 0, NULL));
-}
-
-anydev_status level_zero_fill(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                              const anydev_plugin_span *to, const void *pattern,
-                              size_t pattern_size) {
-  // Intel's driver is suspected of filling wrongly with two bytes, so those go as four, or by copy.
-  char doubled[4];
-  if (pattern_size == 2 && ((uintptr_t)to->address | to->size) % 4 == 0) {
-    memcpy(doubled + 2, pattern, 2);
-    pattern = memcpy(doubled, pattern, 2);
-    pattern_size = 4;
-  }
-  if (pattern_size == 2 || pattern_size > device->max_fill_pattern) {
-    return fail(ANYDEV_ERROR_UNSUPPORTED, "no fill with a pattern of %zu bytes", pattern_size);
-  }
-  list_enter(queue);
-  return list_leave(queue, CALL(device, zeCommandListAppendMemoryFill, queue->list, to->address,
-                                pattern, pattern_size, to->size, NULL, 0, NULL));
-}
 
 anydev_status level_zero_native_run(anydev_plugin_device *device, anydev_plugin_queue *queue,
                                     anydev_native_function function, void *user_data, int *result) {
@@ -158,8 +136,9 @@ anydev_status level_zero_queue_wait_event(anydev_plugin_queue *queue, anydev_plu
 
 anydev_status level_zero_event_record(anydev_plugin_queue *queue, anydev_plugin_event **event) {
   TRY(event_obtain(queue->device, queue->is_profiling, event));
+  (*event)->calls = caller_mark(&queue->caller);
   if (queue->is_profiling) (*event)->recorded_ns = os_now_ns();
-  anydev_status status = signal_when_done(queue, *event);
+  anydev_status status = list_signal_when_done(queue, *event);
   if (status != ANYDEV_OK) level_zero_event_destroy(*event);
   if (status == ANYDEV_OK && queue->is_profiling) timer_note_recorded(queue, *event);
   return status;

@@ -5,6 +5,8 @@
 
 #include "plugins/opencl/opencl.h"
 
+enum { MIN_RECTANGLE_ROWS = 8 };
+
 struct allocation {
   void *base; // the driver's own pointer, at or before the memory's address
   size_t size;
@@ -154,7 +156,7 @@ void addresses_end_import(anydev_plugin_device *device, const anydev_plugin_memo
   destroy(device, allocation);
 }
 
-// ---- Native handles
+// ---- Buffers over the same bytes
 
 // A driver may keep a copy of a buffer's host memory, which commands on the address would not see.
 // OpenCL rules that out for a pointer from clSVMAlloc, and has a query to confirm it. Intel's CPU
@@ -169,14 +171,14 @@ static bool is_in_place(const anydev_plugin_device *device, cl_mem buffer, const
 }
 
 static anydev_status create_buffer_over(const anydev_plugin_device *device,
-                                        struct allocation *allocation) {
+                                        const struct allocation *allocation, cl_mem *created) {
   cl_int error;
   cl_mem buffer =
       device->api.clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
                                  allocation->size, allocation->base, &error);
   if (error == CL_OUT_OF_HOST_MEMORY) return opencl_fail("clCreateBuffer", error);
   if (error == CL_SUCCESS && is_in_place(device, buffer, allocation->base)) {
-    allocation->buffer = buffer;
+    *created = buffer;
     return ANYDEV_OK;
   }
   if (error == CL_SUCCESS) device->api.clReleaseMemObject(buffer);
@@ -190,10 +192,33 @@ anydev_status addresses_get_buffer(anydev_plugin_device *device, const anydev_pl
                                    void **buffer, size_t *offset) {
   struct allocation *allocation = span->handle;
   os_lock(&allocation->lock);
-  anydev_status status = allocation->buffer ? ANYDEV_OK : create_buffer_over(device, allocation);
+  anydev_status status =
+      allocation->buffer ? ANYDEV_OK : create_buffer_over(device, allocation, &allocation->buffer);
   os_unlock(&allocation->lock);
   TRY(status);
   *buffer = allocation->buffer;
   *offset = (size_t)((char *)span->address - (char *)allocation->base);
   return ANYDEV_OK;
+}
+
+anydev_status addresses_open_place(const anydev_plugin_device *device,
+                                   const anydev_plugin_span *span, struct place *place) {
+  if (!span->owner) return ANYDEV_OK;
+  const struct allocation *allocation = span->handle;
+  place->offset = (size_t)((char *)span->address - (char *)allocation->base);
+  return create_buffer_over(device, allocation, &place->buffer);
+}
+
+anydev_status addresses_copy_2d(anydev_plugin_queue *queue, const anydev_plugin_copy *copy) {
+  const anydev_plugin_device *device = queue->device;
+  if (copy->rows < MIN_RECTANGLE_ROWS)
+    return fail(ANYDEV_ERROR_UNSUPPORTED, "too few rows to be worth buffers");
+  struct place to = {NULL, 0};
+  struct place from = {NULL, 0};
+  anydev_status status = addresses_open_place(device, &copy->to, &to);
+  if (status == ANYDEV_OK) status = addresses_open_place(device, &copy->from, &from);
+  if (status == ANYDEV_OK) status = rect_enqueue(queue, copy, to, from);
+  if (to.buffer) device->api.clReleaseMemObject(to.buffer);
+  if (from.buffer) device->api.clReleaseMemObject(from.buffer);
+  return status;
 }

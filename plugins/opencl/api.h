@@ -6,28 +6,37 @@
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
 
-#include "plugins/common/host.h"
+#include "plugins/common/split.h"
 
 #define OPENCL_1_2_FUNCTIONS(X)               \
   X(clBuildProgram)                           \
   X(clCreateBuffer)                           \
   X(clCreateCommandQueue)                     \
   X(clCreateContext)                          \
+  X(clCreateImage)                            \
   X(clCreateKernelsInProgram)                 \
   X(clCreateProgramWithBinary)                \
   X(clCreateProgramWithSource)                \
+  X(clCreateSampler)                          \
   X(clCreateSubBuffer)                        \
   X(clCreateUserEvent)                        \
   X(clEnqueueBarrierWithWaitList)             \
   X(clEnqueueCopyBuffer)                      \
+  X(clEnqueueCopyBufferRect)                  \
+  X(clEnqueueCopyBufferToImage)               \
+  X(clEnqueueCopyImageToBuffer)               \
   X(clEnqueueFillBuffer)                      \
   X(clEnqueueMapBuffer)                       \
   X(clEnqueueMarkerWithWaitList)              \
   X(clEnqueueMigrateMemObjects)               \
   X(clEnqueueNDRangeKernel)                   \
   X(clEnqueueReadBuffer)                      \
+  X(clEnqueueReadBufferRect)                  \
+  X(clEnqueueReadImage)                       \
   X(clEnqueueUnmapMemObject)                  \
   X(clEnqueueWriteBuffer)                     \
+  X(clEnqueueWriteBufferRect)                 \
+  X(clEnqueueWriteImage)                      \
   X(clFinish)                                 \
   X(clFlush)                                  \
   X(clGetCommandQueueInfo)                    \
@@ -43,6 +52,7 @@
   X(clGetPlatformInfo)                        \
   X(clGetProgramBuildInfo)                    \
   X(clGetProgramInfo)                         \
+  X(clGetSupportedImageFormats)               \
   X(clReleaseCommandQueue)                    \
   X(clReleaseContext)                         \
   X(clReleaseEvent)                           \
@@ -91,8 +101,10 @@ void opencl_query_device(const struct opencl_api *api, cl_device_id device, cl_d
 // `after` is an event to wait for, or NULL. `event` may be NULL.
 static inline anydev_status opencl_enqueue_range(const struct opencl_api *api,
                                                  cl_command_queue queue, cl_kernel kernel,
-                                                 const anydev_range *range, cl_event after,
+                                                 const struct grid *grid, cl_event after,
                                                  cl_event *event) {
-  return CALL(api, clEnqueueNDRangeKernel, queue, kernel, range->dims, NULL, range->global,
+  const anydev_range *range = &grid->range;
+  return CALL(api, clEnqueueNDRangeKernel, queue, kernel, range->dims,
+              has_offset(grid->offset) ? grid->offset : NULL, range->global,
               range->local[0] ? range->local : NULL, after ? 1 : 0, after ? &after : NULL, event);
 }

@@ -207,6 +207,11 @@ static anydev_status describe(struct candidate *device) {
   if (strcmp(device->driver_version, "Oclgrind 21.10") == 0) {
     device->info.features &= ~(uint64_t)ANYDEV_FEATURE_OPENCL_C_3;
   }
+  // It writes a box to the wrong place, and its compiler aborts on kernels that take images.
+  if (strcmp(device->info.driver, "rusticl") == 0 &&
+      text_starts_with(device->driver_version, "22.")) {
+    device->info.features &= ~(uint64_t)ANYDEV_FEATURE_IMAGES;
+  }
   buffer_free(&extensions);
   return status;
 }

@@ -91,6 +91,9 @@ anydev_status features_read(const struct opencl_api *api, cl_device_id device,
   api->clGetDeviceInfo(device, CL_DEVICE_PRINTF_BUFFER_SIZE, sizeof printf_bytes, &printf_bytes,
                        NULL);
   *features = printf_bytes ? ANYDEV_FEATURE_PRINTF : 0;
+  cl_bool has_images = CL_FALSE;
+  api->clGetDeviceInfo(device, CL_DEVICE_IMAGE_SUPPORT, sizeof has_images, &has_images, NULL);
+  if (has_images) *features |= ANYDEV_FEATURE_IMAGES;
   if (has_float_atomics(api, device, extensions)) *features |= ANYDEV_FEATURE_FLOAT_ATOMICS;
   TRY(read_versions(api, device, features));
   return read_names(api, device, extensions, features);

@@ -28,6 +28,10 @@ void limits_read(anydev_plugin_device *device, const anydev_device_info *listed)
   // Mesa 22 aborts on a global size that needs more than 32 bits.
   bool is_narrow = limits->address_bits < 64 || strcmp(listed->driver, "rusticl") == 0;
   limits->global_size = is_narrow ? UINT32_MAX : UINT64_MAX;
+  limits->offset = limits->last_id = limits->global_size;
+  // NVIDIA's driver adds the local id to the offset as an int.
+  if (strcmp(listed->driver, "NVIDIA CUDA") == 0)
+    limits->offset = INT32_MAX - listed->max_group_size;
   for (int i = 0; i < 3; i++) {
     limits->group_dims[i] = listed->max_group_dims[i];
   }
@@ -36,12 +40,26 @@ void limits_read(anydev_plugin_device *device, const anydev_device_info *listed)
 
 // ---- The range
 
-// Makes each side in turn as long as it can be.
-static void choose_group(const struct limits *limits, size_t room, anydev_range *range) {
-  for (int i = 0; i < 3; i++) {
-    range->local[i] = largest_divisor(range->global[i], MIN(limits->group_dims[i], room));
-    room /= range->local[i];
+static bool has_room_for_ids(const struct limits *limits, size_t offset, size_t global) {
+  return offset <= limits->offset && offset + global - 1 <= limits->last_id;
+}
+
+static anydev_status check_offset(const struct limits *limits, const anydev_plugin_launch *launch) {
+  for (unsigned i = 0; i < 3; i++) {
+    size_t offset = launch->offset[i];
+    if (!offset || has_room_for_ids(limits, offset, launch->range.global[i])) continue;
+    return too_large("offset[%u] is %zu; the driver allows %" PRIu64 ", and ids up to %" PRIu64, i,
+                     offset, limits->offset, limits->last_id);
   }
+  return ANYDEV_OK;
+}
+
+bool limits_allow_split(const struct limits *limits, const anydev_plugin_launch *launch) {
+  const size_t *global = launch->range.global;
+  for (unsigned i = 0; i < 3; i++) {
+    if (!has_room_for_ids(limits, launch->offset[i] + global[i], 1)) return false;
+  }
+  return global[0] * global[1] * global[2] <= limits->groups;
 }
 
 static anydev_status check_range(const struct limits *limits, const anydev_plugin_kernel *kernel,
@@ -58,7 +76,11 @@ static anydev_status check_range(const struct limits *limits, const anydev_plugi
                      limits->address_bits);
   }
   // Left to itself, the driver might choose groups that are too many.
-  if (!range->local[0]) choose_group(limits, kernel->max_group_size, range);
+  if (!range->local[0]) {
+    size_t group[3];
+    choose_dividing_group(range->global, limits->group_dims, kernel->max_group_size, group);
+    memcpy(range->local, group, sizeof group);
+  }
   uint64_t groups = items / (range->local[0] * range->local[1] * range->local[2]);
   if (groups <= limits->groups) return ANYDEV_OK;
   return too_large("the launch has %" PRIu64 " work-groups; the driver allows %" PRIu64
@@ -77,12 +99,14 @@ static anydev_status check_constant(const anydev_plugin_device *device, size_t i
       index, size, (uint64_t)device->limits.constant_bytes);
 }
 
-anydev_status limits_check(const anydev_plugin_device *device, const anydev_plugin_kernel *kernel,
-                           anydev_range *range, const anydev_plugin_arg *args, size_t arg_count) {
+anydev_status limits_check(const anydev_plugin_device *device, const anydev_plugin_launch *launch,
+                           struct grid *grid) {
+  const anydev_plugin_kernel *kernel = launch->kernel;
+  const anydev_plugin_arg *args = launch->args;
   const struct limits *limits = &device->limits;
   size_t bytes = 0;
   unsigned constants = 0;
-  for (size_t i = 0; i < arg_count; i++) {
+  for (size_t i = 0; i < launch->arg_count; i++) {
     bytes += args[i].kind == ANYDEV_ARG_VALUE ? args[i].size : limits->address_bits / 8;
     if (kernel->access[i] != READS_CONSTANT) continue;
     TRY(check_constant(device, i, args[i].memory.size));
@@ -98,5 +122,6 @@ anydev_status limits_check(const anydev_plugin_device *device, const anydev_plug
     return too_large("the kernel has %u constant arguments; CL_DEVICE_MAX_CONSTANT_ARGS is %u",
                      constants, limits->constant_args);
   }
-  return check_range(limits, kernel, range);
+  TRY(check_offset(limits, launch));
+  return check_range(limits, kernel, &grid->range);
 }

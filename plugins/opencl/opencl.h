@@ -3,6 +3,8 @@
 
 #include <stdatomic.h>
 
+#include "formats/image_format.h"
+#include "plugins/common/caller.h"
 #include "plugins/common/locks.h"
 #include "plugins/common/options.h"
 #include "plugins/common/slots.h"
@@ -11,6 +13,13 @@
 
 DECLARE_USUAL_SLOTS(opencl)
 DECLARE_SLOT(opencl, build_identity)
+DECLARE_SLOT(opencl, launch_offset)
+DECLARE_SLOT(opencl, copy_2d)
+DECLARE_SLOT(opencl, call)
+DECLARE_SLOT(opencl, image_support)
+DECLARE_SLOT(opencl, image_create)
+DECLARE_SLOT(opencl, image_destroy)
+DECLARE_SLOT(opencl, image_copy)
 
 // The allocations that kernels may reach through stored pointers.
 struct reachable {
@@ -25,8 +34,9 @@ struct limits {
   cl_uint address_bits, constant_args;
   size_t parameter_bytes;
   cl_ulong constant_bytes;
-  uint64_t groups;      // in one launch
-  uint64_t global_size; // in one dimension
+  uint64_t groups;          // in one launch
+  uint64_t global_size;     // in one dimension
+  uint64_t offset, last_id; // of a launch that has an offset
   size_t group_dims[3];
   size_t view_alignment; // suits the start of a sub-buffer, and any fill pattern
 };
@@ -40,10 +50,17 @@ struct anydev_plugin_device {
   cl_context context;
   uint32_t formats;
   bool is_cpu;
-  bool syncs_by_event;   // its clFinish cannot be trusted
-  bool reads_host_early; // when a write is enqueued, not when its turn comes
-  bool allocates_late;   // when a buffer is first used, which a use of its sub-buffers is not
-  bool keeps_time;       // its profiling times mean something
+  bool syncs_by_event;     // its clFinish cannot be trusted
+  bool reads_host_early;   // when a write is enqueued, not when its turn comes
+  bool allocates_late;     // when a buffer is first used, which a use of its sub-buffers is not
+  bool miscounts_layers;   // it copies only the first of a 1-D array to or from a buffer
+  bool keeps_time;         // its profiling times mean something
+  bool gains_by_splitting; // a launch of an awkward size
+  bool misshapes_groups;   // that it chooses for an awkward range of several rows
+  bool takes_preamble;     // with no loss to the launches that are not split
+  // It crashes on an image over a buffer, and on copying between a sub-buffer and an image, or a
+  // rectangle between two.
+  bool is_frail;
   enum pocl_kind pocl;
   struct limits limits;
   os_mutex *driver_lock; // recursive; NULL unless its driver is not thread-safe
@@ -57,6 +74,7 @@ struct anydev_plugin_device {
   anydev_plugin_queue *queues;
   struct root *roots;
   struct reachable reachable;
+  cl_sampler samplers[SAMPLER_FLAGS_END]; // by their flags, each from its first use on
 };
 
 static inline os_mutex *driver_enter(const anydev_plugin_device *device) {
@@ -81,6 +99,7 @@ struct anydev_plugin_queue {
   _Atomic cl_int failure; // that an event has shown, and that clFinish need not repeat
   atomic_uint sync_count; // orders nothing
   bool is_imported;
+  caller_place caller;
   struct buffer markers;   // cl_event, oldest first; under the device's lock
   atomic_bool has_markers; // cleared only after `failure` has what they showed
 
@@ -96,12 +115,16 @@ struct anydev_plugin_queue {
 
 enum access { MAY_WRITE = 'w', ONLY_READS = 'r', READS_CONSTANT = 'c' };
 
+// Whether a launch may go in pieces. Saved programs hold these numbers.
+enum splitting { SPLITS_NEVER, SPLITS_FREELY, SPLITS_WITH_NOTE };
+
 struct anydev_plugin_kernel {
   cl_kernel handle;
   char *name;
   os_mutex lock; // arguments are state of the handle: held from the first to the enqueue
-  bool takes_images;
   size_t max_group_size;
+  enum splitting splitting;
+  bool has_preamble; // its source came after launch_preamble
   uint64_t reachable_version;
   struct pocl_shapes shapes;
   char access[ANYDEV_MAX_ARGS + 1]; // a letter for each parameter
@@ -121,6 +144,7 @@ struct tier {
   PLUGIN_SLOT(import_release) * end_import;
   anydev_status (*copy)(anydev_plugin_queue *queue, const anydev_plugin_span *to,
                         const anydev_plugin_span *from);
+  anydev_status (*copy_2d)(anydev_plugin_queue *queue, const anydev_plugin_copy *copy);
   anydev_status (*fill)(anydev_plugin_queue *queue, const anydev_plugin_span *to,
                         const void *pattern, size_t pattern_size);
 
@@ -158,8 +182,15 @@ PLUGIN_SLOT(alloc) addresses_alloc;
 PLUGIN_SLOT(free) addresses_free;
 PLUGIN_SLOT(import_release) addresses_end_import;
 PLUGIN_SLOT(native_memory) addresses_get_buffer;
+anydev_status addresses_copy_2d(anydev_plugin_queue *queue, const anydev_plugin_copy *copy);
 anydev_status addresses_set_pointers(anydev_plugin_queue *queue, anydev_plugin_kernel *kernel,
                                      const anydev_plugin_arg *args, size_t arg_count);
+
+// Queues may not use one buffer at once, so each copy gets its own, which the caller releases.
+// Memory that has no owner gets none.
+struct place;
+anydev_status addresses_open_place(const anydev_plugin_device *device,
+                                   const anydev_plugin_span *span, struct place *place);
 
 // Gives a handle to `memory`, which has its address. `base` is the driver's own pointer.
 anydev_status addresses_adopt(anydev_plugin_device *device, anydev_plugin_memory *memory,
@@ -167,6 +198,41 @@ anydev_status addresses_adopt(anydev_plugin_device *device, anydev_plugin_memory
 
 // Gives the driver the freed memory that no launch can reach any more.
 void addresses_collect(anydev_plugin_device *device);
+
+// ---- tier_buffer.c
+
+// Gives a command a view that holds the span. It calls order_begin, even if it fails.
+anydev_status buffer_claim_view(anydev_plugin_queue *queue, const anydev_plugin_span *span,
+                                bool writes, cl_mem *view, size_t *offset);
+
+// ---- image.c
+
+anydev_status image_enqueue_copy(anydev_plugin_queue *queue, const anydev_plugin_image_copy *copy);
+
+// For an image or a sampler.
+anydev_status image_set_arg(anydev_plugin_device *device, cl_kernel kernel, cl_uint index,
+                            const anydev_plugin_arg *arg);
+
+// ---- queue.c
+
+// Ends every submission. It takes the status of the enqueueing, and returns the outcome.
+anydev_status queue_start(anydev_plugin_queue *queue, anydev_status enqueued);
+
+// ---- launch.c
+
+// Goes before a source, to let the kernels that call get_global_size be split.
+extern const char launch_preamble[];
+
+// ---- rect.c
+
+// One side of a copy. With no buffer, it is the span's address on the host.
+struct place {
+  cl_mem buffer;
+  size_t offset;
+};
+
+anydev_status rect_enqueue(const anydev_plugin_queue *queue, const anydev_plugin_copy *copy,
+                           struct place to, struct place from);
 
 // ---- order.c
 
@@ -201,9 +267,10 @@ void markers_release(anydev_plugin_queue *queue);
 
 void limits_read(anydev_plugin_device *device, const anydev_device_info *listed);
 
-// It may choose the group size, if the range leaves that open.
-anydev_status limits_check(const anydev_plugin_device *device, const anydev_plugin_kernel *kernel,
-                           anydev_range *range, const anydev_plugin_arg *args, size_t arg_count);
+// `grid` is the launch's, or its bulk. It may get a group size, if it leaves that open.
+anydev_status limits_check(const anydev_plugin_device *device, const anydev_plugin_launch *launch,
+                           struct grid *grid);
+bool limits_allow_split(const struct limits *limits, const anydev_plugin_launch *launch);
 
 // ---- include_folders.c
 

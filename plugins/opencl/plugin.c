@@ -5,22 +5,34 @@
 #include "plugins/common/variables.h"
 #include "plugins/opencl/drivers.h"
 #include "plugins/opencl/opencl.h"
+#include "plugins/opencl/pinned.h"
 
 static void note_quirks(anydev_plugin_device *device, const anydev_device_info *listed) {
   const char *driver = listed->driver;
+  bool is_nvidias = strcmp(driver, "NVIDIA CUDA") == 0;
   // Oclgrind runs commands inside clFlush, with no lock around its own state.
   static os_mutex oclgrind_lock = OS_RECURSIVE_MUTEX_INIT(RANK_DRIVER);
   if (strcmp(driver, "Oclgrind") == 0) device->driver_lock = &oclgrind_lock;
+  // It is as slow with groups of any size, and its logs would count the lines of our preamble.
+  device->gains_by_splitting = strcmp(driver, "Oclgrind") != 0;
   // In Mesa 22, clFinish does not wait for commands that have already been flushed, and the
   // profiling times are constants.
   device->syncs_by_event = strcmp(driver, "rusticl") == 0;
   // NVIDIA's driver takes the source of a write from pageable memory at once, although a read that
   // is ahead of it in the queue may not have filled that memory yet.
-  device->reads_host_early = strcmp(driver, "NVIDIA CUDA") == 0;
+  device->reads_host_early = is_nvidias;
   // Until then it gives each sub-buffer memory of its own, which makes a chunked copy 40 times
   // slower.
-  device->allocates_late = strcmp(driver, "NVIDIA CUDA") == 0;
+  device->allocates_late = is_nvidias;
+  device->miscounts_layers = is_nvidias;
   device->pocl = pocl_kind_of(listed);
+  // NVIDIA's never leave a row, however short. PoCL's are narrow columns, if that makes them
+  // larger.
+  device->misshapes_groups = device->pocl || is_nvidias;
+  // Intel's CPU runtime takes up to twice as long over a small kernel that has it.
+  device->takes_preamble = device->pocl || !device->is_cpu;
+  // Seen in PoCL 3.1, and not in 7.
+  device->is_frail = device->pocl && strtoul(listed->driver_version, NULL, 10) < 7;
   size_t resolution = 0;
   device->api.clGetDeviceInfo(device->id, CL_DEVICE_PROFILING_TIMER_RESOLUTION, sizeof resolution,
                               &resolution, NULL);
@@ -123,6 +135,16 @@ static void opencl_import_release(anydev_plugin_device *device,
   device->tier->end_import(device, memory);
 }
 
+static anydev_status opencl_pin(anydev_plugin_device *device, anydev_plugin_memory *memory) {
+  ENTER_DRIVER(device);
+  return pinned_adopt(device, memory);
+}
+
+static void opencl_unpin(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+  ENTER_DRIVER(device);
+  pinned_release(device, memory);
+}
+
 static const char *const build_variables[] = {
     // These only choose devices.
     "!CUDA_VISIBLE_DEVICES", "!CUDA_DEVICE_ORDER", "!GPU_DEVICE_ORDINAL",
@@ -153,6 +175,15 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .list_drivers = opencl_list_drivers,
       .native_memory = opencl_native_memory,
       .import_release = opencl_import_release,
+      .launch_offset = opencl_launch_offset,
+      .copy_2d = opencl_copy_2d,
+      .call = opencl_call,
+      .image_support = opencl_image_support,
+      .image_create = opencl_image_create,
+      .image_destroy = opencl_image_destroy,
+      .image_copy = opencl_image_copy,
+      .pin = opencl_pin,
+      .unpin = opencl_unpin,
   };
   build_variables_declare(variables_with_intel_keys(build_variables));
   if (!core) table.variables = variables_with_intel_keys(variables);

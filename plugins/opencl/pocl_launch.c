@@ -6,10 +6,12 @@
 
 #include "plugins/opencl/pocl.h"
 
-// The code depends on the group size, and on whether the ids fit in 16 bits. The queue counts too,
-// since another queue's launch may start before the one that we took for the first. Never 0.
-static uint64_t shape_of(cl_command_queue queue, const anydev_range *range) {
-  uint64_t shape = (uintptr_t)queue;
+// The code depends on the group size, on whether there is an offset, and on whether the ids fit in
+// 16 bits. The queue counts too, since another queue's launch may start before the one that we took
+// for the first. Never 0.
+static uint64_t shape_of(cl_command_queue queue, const struct grid *grid) {
+  const anydev_range *range = &grid->range;
+  uint64_t shape = ((uintptr_t)queue + has_offset(grid->offset)) * 0x9e3779b97f4a7c15;
   for (int i = 0; i < 3; i++) {
     uint64_t global = range->global[i];
     if (range->local[0]) global = (uint64_t)__builtin_clzll(global + 1);
@@ -78,7 +80,7 @@ static anydev_status add_gate(struct first_launch *launch, cl_command_queue queu
 }
 
 static anydev_status enqueue_first(const struct opencl_api *api, cl_command_queue queue,
-                                   cl_kernel kernel, const anydev_range *range) {
+                                   cl_kernel kernel, const struct grid *grid) {
   struct first_launch *launch = calloc(1, sizeof *launch);
   if (!launch) return fail_no_memory();
   launch->api = *api;
@@ -86,7 +88,7 @@ static anydev_status enqueue_first(const struct opencl_api *api, cl_command_queu
   cl_event event = NULL;
   anydev_status status = pocl_must_borrow_sigchld() ? add_gate(launch, queue) : ANYDEV_OK;
   if (status == ANYDEV_OK)
-    status = opencl_enqueue_range(api, queue, kernel, range, launch->gate, &event);
+    status = opencl_enqueue_range(api, queue, kernel, grid, launch->gate, &event);
   cl_event marker = launch->marker;
   atomic_init(&launch->references, launch->gate ? 3 : 2);
   // NOLINTBEGIN(clang-analyzer-unix.Malloc): only the last callback frees it
@@ -100,9 +102,9 @@ static anydev_status enqueue_first(const struct opencl_api *api, cl_command_queu
 }
 
 static anydev_status enqueue_compiling(const struct opencl_api *api, cl_command_queue queue,
-                                       cl_kernel kernel, const anydev_range *range) {
+                                       cl_kernel kernel, const struct grid *grid) {
   pocl_begin_compiling();
-  anydev_status status = opencl_enqueue_range(api, queue, kernel, range, NULL, NULL);
+  anydev_status status = opencl_enqueue_range(api, queue, kernel, grid, NULL, NULL);
   pocl_end_compiling();
   return status;
 }
@@ -117,10 +119,10 @@ enum pocl_kind pocl_kind_of(const anydev_device_info *info) {
 
 anydev_status pocl_enqueue(const struct opencl_api *api, enum pocl_kind kind,
                            cl_command_queue queue, cl_kernel kernel, struct pocl_shapes *shapes,
-                           const anydev_range *range) {
-  uint64_t shape = shape_of(queue, range);
-  if (has_shape(shapes, shape)) return opencl_enqueue_range(api, queue, kernel, range, NULL, NULL);
-  TRY((kind == POCL_ON_CALLER ? enqueue_compiling : enqueue_first)(api, queue, kernel, range));
+                           const struct grid *grid) {
+  uint64_t shape = shape_of(queue, grid);
+  if (has_shape(shapes, shape)) return opencl_enqueue_range(api, queue, kernel, grid, NULL, NULL);
+  TRY((kind == POCL_ON_CALLER ? enqueue_compiling : enqueue_first)(api, queue, kernel, grid));
   shapes->recent[shapes->count++ % COUNT_OF(shapes->recent)] = shape;
   return ANYDEV_OK;
 }

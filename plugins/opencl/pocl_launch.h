@@ -16,4 +16,4 @@ struct pocl_shapes {
 // Enqueues the kernel, and provides for compiling if its shape is new.
 anydev_status pocl_enqueue(const struct opencl_api *api, enum pocl_kind kind,
                            cl_command_queue queue, cl_kernel kernel, struct pocl_shapes *shapes,
-                           const anydev_range *range);
+                           const struct grid *grid);

@@ -1,4 +1,5 @@
 // Building programs, and learning what their kernels take.
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,13 +9,17 @@
 #include "plugins/common/spirv.h"
 #include "plugins/common/variables.h"
 #include "plugins/opencl/opencl.h"
+#include "plugins/opencl/sight.h"
 
 enum { NAME_SIZE = 64 };
 
 // Many drivers forget in a binary which parameters are const or constant, and launches must be
 // checked and ordered as they were before. So the fields of a saved program are the driver's bytes,
-// and then each kernel's name and access letters, as strings.
-#define SAVED_MARK "anycl01"
+// and then each kernel's name and access letters, as strings, and its splitting. The variant has
+// the bits below.
+#define SAVED_MARK "anycl02"
+#define SAVED_MARK_WITHOUT_SPLITTING "anycl01"
+enum { HAD_PREAMBLE = 1, DRIVERS_NAMES = 2 };
 
 struct anydev_plugin_program {
   anydev_plugin_device *device;
@@ -22,6 +27,9 @@ struct anydev_plugin_program {
   cl_uint kernel_count;
   anydev_plugin_kernel *kernels;
   struct spirv_module spirv; // if it was built from that
+  struct source_sight sight; // while it is being built from OpenCL C
+  bool has_preamble;
+  bool keeps_drivers_names; // as the core's records of an earlier save have them
 };
 
 // ---- Kernels
@@ -36,6 +44,23 @@ static void read_param_text(const struct opencl_api *api, cl_kernel kernel, cl_u
   if (api->clGetKernelArgInfo(kernel, index, which, NAME_SIZE, text, NULL) != CL_SUCCESS) {
     text[0] = '\0';
   }
+}
+
+// Leaves a pointer alone. Some drivers give those an access qualifier too.
+static void describe_image(const struct opencl_api *api, cl_kernel kernel, cl_uint index,
+                           anydev_param *param, char type_name[NAME_SIZE]) {
+  cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
+  api->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access,
+                          NULL);
+  unsigned position = access - CL_KERNEL_ARG_ACCESS_READ_ONLY; // of its ANYDEV_IMAGE_ bit
+  if (position > 2 || !type_name[0] || strchr(type_name, '*')) return;
+  param->kind = ANYDEV_ARG_IMAGE;
+  // Some start the name with the qualifier.
+  const char *space = strrchr(type_name, ' ');
+  char named[NAME_SIZE];
+  snprintf(named, sizeof named, "%s %.48s", image_access_name(1U << position),
+           space ? space + 1 : type_name);
+  memcpy(type_name, named, sizeof named);
 }
 
 // Many drivers know this only for programs built from source.
@@ -60,12 +85,10 @@ static bool describe_param(const struct opencl_api *api, anydev_plugin_kernel *k
                           &qualifiers, NULL);
   if (qualifiers & CL_KERNEL_ARG_TYPE_CONST) kernel->access[index] = ONLY_READS;
   if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT) kernel->access[index] = READS_CONSTANT;
-  cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
-  api->clGetKernelArgInfo(kernel->handle, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access,
-                          &access, NULL);
-  kernel->takes_images |=
-      strcmp(type_name, "sampler_t") == 0 ||
-      (access != CL_KERNEL_ARG_ACCESS_NONE && text_starts_with(type_name, "image"));
+  if (strcmp(type_name, "sampler_t") == 0) param->kind = ANYDEV_ARG_SAMPLER;
+  if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL && !(qualifiers & CL_KERNEL_ARG_TYPE_PIPE)) {
+    describe_image(api, kernel->handle, index, param, texts->type_name);
+  }
   return true;
 }
 
@@ -87,9 +110,12 @@ static anydev_status report_kernel(const anydev_plugin_program *program,
                                    void *context) {
   const anydev_plugin_device *device = program->device;
   const struct opencl_api *api = &device->api;
-  char name[1024];
+  char text[1024];
   cl_uint count;
-  TRY(CALL(api, clGetKernelInfo, kernel->handle, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL));
+  TRY(CALL(api, clGetKernelInfo, kernel->handle, CL_KERNEL_FUNCTION_NAME, sizeof text, text, NULL));
+  const char *name = text;
+  // PoCL's macros rename its built-in functions, and so also a kernel that is named like one.
+  if (device->pocl && !program->keeps_drivers_names) text_skip(&name, "_cl_");
   TRY(CALL(api, clGetKernelInfo, kernel->handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
   kernel->name = strdup(name);
   if (!kernel->name) return fail_no_memory();
@@ -112,11 +138,18 @@ static anydev_status report_kernel(const anydev_plugin_program *program,
   if (spirv_find_kernel(&program->spirv, name, &signature) && signature.count == count) {
     info.params = signature.params;
     info.param_names = signature.names;
-    kernel->takes_images = signature.takes_images;
   }
   describe_limits(device, &info);
   kernel->max_group_size = info.max_group_size;
   return report(context, &info);
+}
+
+static void find_splitting(const anydev_plugin_program *program, anydev_plugin_kernel *kernel) {
+  kernel->has_preamble = program->has_preamble;
+  if (!program->device->gains_by_splitting) return;
+  unsigned sight = sight_of_kernel(&program->sight, kernel->name);
+  if (sight == SEES_SIZE && program->has_preamble) kernel->splitting = SPLITS_WITH_NOTE;
+  if (!sight || spirv_sees_only_global_ids(&program->spirv)) kernel->splitting = SPLITS_FREELY;
 }
 
 static anydev_status create_kernels(anydev_plugin_program *program) {
@@ -139,24 +172,35 @@ static anydev_status create_kernels(anydev_plugin_program *program) {
 
 // ---- Programs
 
-// Returns the driver's part of a saved program, or the whole of a driver's own binary.
-static struct slice open_binary(const anydev_plugin_source *source, struct wire_reader *kernels) {
-  struct slice binary = {source->data, source->size};
-  struct saved saved;
-  if (!saved_open(binary, SAVED_MARK, &saved)) return binary;
-  *kernels = saved.fields;
-  return wire_get_bytes(kernels);
+struct binary {
+  struct slice driver_part; // the whole of a driver's own binary
+  struct saved saved;       // with only the kernels left to read
+  bool has_splitting;
+};
+
+static struct binary open_binary(const anydev_plugin_source *source) {
+  struct slice whole = {source->data, source->size};
+  struct binary binary = {0};
+  binary.has_splitting = saved_open(whole, SAVED_MARK, &binary.saved);
+  if (!binary.has_splitting && !saved_open(whole, SAVED_MARK_WITHOUT_SPLITTING, &binary.saved)) {
+    return (struct binary){.driver_part = whole};
+  }
+  binary.driver_part = wire_get_bytes(&binary.saved.fields);
+  return binary;
 }
 
-static void restore_access(const anydev_plugin_source *source, anydev_plugin_kernel *kernel) {
-  struct wire_reader kernels = {0};
-  open_binary(source, &kernels);
-  while (kernels.rest.length && !kernels.failed) {
-    const char *name = wire_get_string(&kernels);
-    const char *access = wire_get_string(&kernels);
-    if (strcmp(name, kernel->name) == 0 && strlen(access) == strlen(kernel->access)) {
-      memcpy(kernel->access, access, strlen(access));
-    }
+static void restore_kernel(anydev_plugin_program *program, const anydev_plugin_source *source,
+                           anydev_plugin_kernel *kernel) {
+  struct binary binary = open_binary(source);
+  kernel->has_preamble = program->has_preamble = binary.saved.variant & HAD_PREAMBLE;
+  for (struct wire_reader *kernels = &binary.saved.fields;
+       kernels->rest.length && !kernels->failed;) {
+    const char *name = wire_get_string(kernels);
+    const char *access = wire_get_string(kernels);
+    uint64_t splitting = binary.has_splitting ? wire_get_number(kernels) : SPLITS_NEVER;
+    if (strcmp(name, kernel->name) != 0 || strlen(access) != strlen(kernel->access)) continue;
+    memcpy(kernel->access, access, strlen(access));
+    if (splitting <= SPLITS_WITH_NOTE) kernel->splitting = (enum splitting)splitting;
   }
 }
 
@@ -167,14 +211,18 @@ static anydev_status create_handle(anydev_plugin_program *program,
   const struct opencl_api *api = &device->api;
   cl_int error;
   if (source->format == ANYDEV_FORMAT_OPENCL_C) {
-    const char *texts[] = {definitions->data, source->data};
-    cl_uint first = definitions->size ? 0 : 1;
-    program->handle = api->clCreateProgramWithSource(
-        device->context, (cl_uint)COUNT_OF(texts) - first, texts + first, NULL, &error);
+    const char *texts[3];
+    cl_uint count = 0;
+    if (program->has_preamble) texts[count++] = launch_preamble;
+    if (definitions->size) texts[count++] = definitions->data;
+    texts[count++] = source->data;
+    program->handle = api->clCreateProgramWithSource(device->context, count, texts, NULL, &error);
     return opencl_check("clCreateProgramWithSource", error);
   }
   if (source->format == ANYDEV_FORMAT_NATIVE) {
-    struct slice binary = open_binary(source, &(struct wire_reader){0});
+    struct binary opened = open_binary(source);
+    program->keeps_drivers_names = !opened.has_splitting || opened.saved.variant & DRIVERS_NAMES;
+    struct slice binary = opened.driver_part;
     if (!binary.length) return fail_damaged_binary();
     const unsigned char *bytes = (const unsigned char *)binary.start;
     program->handle = api->clCreateProgramWithBinary(device->context, 1, &device->id,
@@ -234,6 +282,11 @@ static anydev_status build(anydev_plugin_program *program, const anydev_plugin_s
   const char *arg_info = source->format == ANYDEV_FORMAT_NATIVE ? "" : "-cl-kernel-arg-info";
   buffer_print(&options->words, "%s", arg_info);
   TRY(options_translate(source->options, options));
+  if (source->format == ANYDEV_FORMAT_OPENCL_C && program->device->gains_by_splitting) {
+    sight_read(source->data, options, &program->sight);
+    program->has_preamble =
+        program->device->takes_preamble && sight_needs_true_size(&program->sight);
+  }
   TRY(create_handle(program, source, &options->definitions));
   const char *words = buffer_text(&options->words);
   cl_int error = compile(program, words);
@@ -265,10 +318,14 @@ anydev_status opencl_program_create(anydev_plugin_device *device,
   include_folders_end(&options);
   for (cl_uint i = 0; status == ANYDEV_OK && i < created->kernel_count; i++) {
     status = report_kernel(created, &created->kernels[i], report, context);
-    if (status == ANYDEV_OK && source->format == ANYDEV_FORMAT_NATIVE) {
-      restore_access(source, &created->kernels[i]);
+    if (status != ANYDEV_OK) break;
+    if (source->format == ANYDEV_FORMAT_NATIVE) {
+      restore_kernel(created, source, &created->kernels[i]);
+    } else {
+      find_splitting(created, &created->kernels[i]);
     }
   }
+  sight_free(&created->sight);
   if (status != ANYDEV_OK) opencl_program_destroy(created);
   return status;
 }
@@ -298,7 +355,9 @@ anydev_status opencl_build_identity(anydev_plugin_device *device, anydev_format 
 
 static anydev_status save(const anydev_plugin_program *program, size_t size,
                           struct buffer *binary) {
-  saved_begin(binary, SAVED_MARK, 0);
+  saved_begin(binary, SAVED_MARK,
+              (program->has_preamble ? HAD_PREAMBLE : 0) |
+                  (program->keeps_drivers_names ? DRIVERS_NAMES : 0));
   wire_put_number(binary, size);
   char *room = buffer_extend(binary, size);
   if (!room) return fail_no_memory();
@@ -308,6 +367,7 @@ static anydev_status save(const anydev_plugin_program *program, size_t size,
   for (cl_uint i = 0; i < program->kernel_count; i++) {
     wire_put_string(binary, program->kernels[i].name);
     wire_put_string(binary, program->kernels[i].access);
+    wire_put_number(binary, program->kernels[i].splitting);
   }
   return buffer_status(binary);
 }
@@ -316,10 +376,6 @@ anydev_status opencl_program_binary(anydev_plugin_program *program,
                                     anydev_plugin_report_binary report, void *context) {
   ENTER_DRIVER(program->device);
   const struct opencl_api *api = &program->device->api;
-  // Once reloaded, such a kernel could no longer be told from one that takes a pointer.
-  for (cl_uint i = 0; i < program->kernel_count; i++) {
-    if (program->kernels[i].takes_images) return fail_images();
-  }
   size_t size = 0;
   if (program->device->pocl) pocl_begin_compiling();
   cl_int error =

@@ -10,6 +10,7 @@ struct anydev_plugin_event {
   uint64_t ticket;     // of the last command before it
   unsigned sync_count; // of its queue, when it was recorded
   cl_int earlier_failure;
+  struct caller_mark calls;
 };
 
 // Takes over the caller's reference.
@@ -70,6 +71,7 @@ void opencl_queue_destroy(anydev_plugin_queue *queue) {
   anydev_plugin_device *device = queue->device;
   ENTER_DRIVER(device);
   cl_command_queue handle = queue->handle;
+  caller_stop(&queue->caller);
   markers_release(queue);
   queue->is_imported = false;
   order_remove_queue(queue);
@@ -87,8 +89,10 @@ static anydev_status finish_by_event(anydev_plugin_queue *queue) {
 anydev_status opencl_sync(anydev_plugin_device *device, anydev_plugin_queue *queue) {
   ENTER_DRIVER(device);
   uint64_t ticket = atomic_load(&queue->submitted);
+  struct caller_mark calls = caller_mark(&queue->caller);
   anydev_status status =
       device->syncs_by_event ? finish_by_event(queue) : CALL(&device->api, clFinish, queue->handle);
+  caller_settle(calls, true);
   order_note_finished(queue, ticket);
   addresses_collect(device);
   pocl_restore_path();
@@ -99,73 +103,56 @@ anydev_status opencl_sync(anydev_plugin_device *device, anydev_plugin_queue *que
 }
 
 // OpenCL lets a driver sit on a command until the queue is flushed.
-static anydev_status start(anydev_plugin_queue *queue, anydev_status enqueued) {
+anydev_status queue_start(anydev_plugin_queue *queue, anydev_status enqueued) {
   TRY(enqueued);
   if (queue->is_imported) TRY(markers_add(queue));
   return CALL(&queue->device->api, clFlush, queue->handle);
 }
 
+static anydev_status await_host_source(const anydev_plugin_queue *queue,
+                                       const anydev_plugin_span *from) {
+  const anydev_plugin_device *device = queue->device;
+  return device->reads_host_early && !from->owner ? CALL(&device->api, clFinish, queue->handle)
+                                                  : ANYDEV_OK;
+}
+
 anydev_status opencl_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
                           const anydev_plugin_span *to, const anydev_plugin_span *from) {
   ENTER_DRIVER(device);
-  if (device->reads_host_early && !from->owner) TRY(CALL(&device->api, clFinish, queue->handle));
-  return start(queue, device->tier->copy(queue, to, from));
+  TRY(await_host_source(queue, from));
+  return queue_start(queue, device->tier->copy(queue, to, from));
+}
+
+anydev_status opencl_copy_2d(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                             const anydev_plugin_copy *copy) {
+  ENTER_DRIVER(device);
+  TRY(await_host_source(queue, &copy->from));
+  return queue_start(queue, device->tier->copy_2d(queue, copy));
 }
 
 anydev_status opencl_fill(anydev_plugin_device *device, anydev_plugin_queue *queue,
                           const anydev_plugin_span *to, const void *pattern, size_t pattern_size) {
   ENTER_DRIVER(device);
-  return start(queue, device->tier->fill(queue, to, pattern, pattern_size));
+  return queue_start(queue, device->tier->fill(queue, to, pattern, pattern_size));
 }
 
-static anydev_status set_value(const anydev_plugin_device *device, cl_kernel kernel, cl_uint index,
-                               const anydev_plugin_arg *arg) {
-  cl_int error = device->api.clSetKernelArg(kernel, index, arg->size, arg->value);
-  if (error != CL_INVALID_ARG_SIZE) return opencl_check("clSetKernelArg", error);
-  return fail(ANYDEV_ERROR_INVALID_ARGUMENT,
-              "argument %u is %zu bytes, which is not what the kernel takes", index, arg->size);
-}
-
-static anydev_status enqueue_kernel(anydev_plugin_queue *queue, anydev_plugin_kernel *kernel,
-                                    const anydev_range *range, const anydev_plugin_arg *args,
-                                    size_t arg_count) {
-  const anydev_plugin_device *device = queue->device;
-  TRY(device->tier->set_pointers(queue, kernel, args, arg_count));
-  for (cl_uint i = 0; i < arg_count; i++) {
-    if (args[i].kind != ANYDEV_ARG_POINTER) TRY(set_value(device, kernel->handle, i, &args[i]));
-  }
-  if (device->pocl) {
-    return pocl_enqueue(&device->api, device->pocl, queue->handle, kernel->handle, &kernel->shapes,
-                        range);
-  }
-  return opencl_enqueue_range(&device->api, queue->handle, kernel->handle, range, NULL, NULL);
-}
-
-anydev_status opencl_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                            anydev_plugin_kernel *kernel, const anydev_range *range,
-                            const anydev_plugin_arg *args, size_t arg_count) {
+anydev_status opencl_image_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                                const anydev_plugin_image_copy *copy) {
   ENTER_DRIVER(device);
-  if (kernel->takes_images) return fail_images();
-  anydev_range checked = *range;
-  TRY(limits_check(device, kernel, &checked, args, arg_count));
-  os_lock(&kernel->lock);
-  anydev_status status = enqueue_kernel(queue, kernel, &checked, args, arg_count);
-  os_unlock(&kernel->lock);
-  order_end(queue);
-  return start(queue, status);
+  return queue_start(queue, image_enqueue_copy(queue, copy));
 }
 
 anydev_status opencl_native_run(anydev_plugin_device *device, anydev_plugin_queue *queue,
                                 anydev_native_function function, void *user_data, int *result) {
   ENTER_DRIVER(device);
   *result = function(queue->handle, user_data);
-  return start(queue, queue->is_imported ? ANYDEV_OK : markers_add(queue));
+  return queue_start(queue, queue->is_imported ? ANYDEV_OK : markers_add(queue));
 }
 
 anydev_status opencl_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_event *event) {
   ENTER_DRIVER(queue->device);
-  TRY(start(queue, CALL(&event->device->api, clEnqueueBarrierWithWaitList, queue->handle, 1,
-                        &event->handle, NULL)));
+  TRY(queue_start(queue, CALL(&event->device->api, clEnqueueBarrierWithWaitList, queue->handle, 1,
+                              &event->handle, NULL)));
   order_note_wait(queue, event->queue, event->ticket);
   return ANYDEV_OK;
 }
@@ -178,6 +165,7 @@ anydev_status opencl_event_record(anydev_plugin_queue *queue, anydev_plugin_even
   created->queue = queue;
   created->sync_count = atomic_load(&queue->sync_count);
   created->ticket = atomic_load(&queue->submitted);
+  created->calls = caller_mark(&queue->caller);
   const struct opencl_api *api = &queue->device->api;
   anydev_status status =
       CALL(api, clEnqueueMarkerWithWaitList, queue->handle, 0, NULL, &created->handle);
@@ -195,7 +183,7 @@ void opencl_event_destroy(anydev_plugin_event *event) {
   free(event);
 }
 
-anydev_status opencl_event_wait(anydev_plugin_event *event, uint64_t timeout_ns) {
+static anydev_status wait_in_driver(anydev_plugin_event *event, uint64_t timeout_ns) {
   ENTER_DRIVER(event->device);
   cl_int waited = CL_SUCCESS;
   if (timeout_ns == ANYDEV_FOREVER) waited = event->device->api.clWaitForEvents(1, &event->handle);
@@ -213,6 +201,12 @@ anydev_status opencl_event_wait(anydev_plugin_event *event, uint64_t timeout_ns)
   if (state < 0) return opencl_fail("queued work", state);
   TRY(opencl_check("clWaitForEvents", waited));
   return state == CL_COMPLETE ? ANYDEV_OK : ANYDEV_ERROR_TIMEOUT;
+}
+
+anydev_status opencl_event_wait(anydev_plugin_event *event, uint64_t timeout_ns) {
+  anydev_status status = wait_in_driver(event, timeout_ns);
+  if (status == ANYDEV_ERROR_TIMEOUT) return status;
+  return caller_settle(event->calls, timeout_ns == ANYDEV_FOREVER) ? status : ANYDEV_ERROR_TIMEOUT;
 }
 
 static anydev_status read_time(const anydev_plugin_event *event, cl_ulong *time) {

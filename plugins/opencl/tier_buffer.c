@@ -2,6 +2,7 @@
 // and emulates host and shared memory. Each command gets a view of just the bytes that it may use.
 #include <stdlib.h>
 
+#include "plugins/opencl/pinned.h"
 #include "plugins/opencl/views.h"
 
 // The handle of memory that is not pinned.
@@ -9,49 +10,6 @@ struct window {
   struct root *root;
   size_t origin; // above 0 only for an imported sub-buffer
 };
-
-// ---- Pinned memory. OpenCL has no such word, but the drivers of cards pin a buffer that they are
-// asked to keep on the host. Its mapping then serves as the host's end of copies to other buffers.
-
-struct pinned {
-  cl_mem buffer;
-  cl_command_queue queue;
-  void *mapping;
-};
-
-static void unpin(const struct opencl_api *api, struct pinned *pinned) {
-  if (pinned->mapping) {
-    api->clEnqueueUnmapMemObject(pinned->queue, pinned->buffer, pinned->mapping, 0, NULL, NULL);
-    api->clFinish(pinned->queue);
-  }
-  if (pinned->queue) api->clReleaseCommandQueue(pinned->queue);
-  if (pinned->buffer) api->clReleaseMemObject(pinned->buffer);
-  free(pinned);
-}
-
-static anydev_status pin(const anydev_plugin_device *device, size_t alignment,
-                         anydev_plugin_memory *memory) {
-  const struct opencl_api *api = &device->api;
-  if (device->is_cpu) return fail(ANYDEV_ERROR_UNSUPPORTED, "a CPU gains nothing by pinned memory");
-  struct pinned *pinned = calloc(1, sizeof *pinned);
-  if (!pinned) return fail_no_memory();
-  size_t size = memory->size + alignment;
-  cl_int error;
-  pinned->buffer = api->clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &error);
-  if (!error) pinned->queue = api->clCreateCommandQueue(device->context, device->id, 0, &error);
-  if (!error) {
-    pinned->mapping =
-        api->clEnqueueMapBuffer(pinned->queue, pinned->buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                0, size, 0, NULL, NULL, &error);
-  }
-  if (error) {
-    unpin(api, pinned);
-    return opencl_fail("pinning host memory", error);
-  }
-  memory->handle = pinned;
-  memory->address = align_address(pinned->mapping, alignment);
-  return ANYDEV_OK;
-}
 
 // ---- Buffers
 
@@ -91,7 +49,7 @@ static cl_int place(const anydev_plugin_device *device, cl_mem buffer) {
 
 static anydev_status buffer_alloc(anydev_plugin_device *device, size_t alignment,
                                   anydev_plugin_memory *memory) {
-  if (memory->kind == ANYDEV_MEMORY_HOST) return pin(device, alignment, memory);
+  if (memory->kind == ANYDEV_MEMORY_HOST) return pinned_alloc(device, alignment, memory);
   cl_int error;
   cl_mem buffer =
       device->api.clCreateBuffer(device->context, CL_MEM_READ_WRITE, memory->size, NULL, &error);
@@ -127,7 +85,7 @@ static anydev_status buffer_import(anydev_plugin_device *device, anydev_plugin_m
 
 static void buffer_release(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
   if (memory->address) {
-    unpin(&device->api, memory->handle);
+    pinned_release(device, memory);
     return;
   }
   struct window *window = memory->handle;
@@ -154,22 +112,19 @@ static struct use widened_use_of(const anydev_plugin_device *device, const anyde
   return use;
 }
 
-static anydev_status copy_with_host(anydev_plugin_queue *queue, const anydev_plugin_span *span,
-                                    void *host, bool writes) {
-  const struct opencl_api *api = &queue->device->api;
+anydev_status buffer_claim_view(anydev_plugin_queue *queue, const anydev_plugin_span *span,
+                                bool writes, cl_mem *view, size_t *offset) {
   struct use use = widened_use_of(queue->device, span, writes);
   TRY(views_claim(queue, &use, 1));
-  size_t offset = start_of(span) - use.start;
-  return writes ? CALL(api, clEnqueueWriteBuffer, queue->handle, use.view, CL_FALSE, offset,
-                       span->size, host, 0, NULL, NULL)
-                : CALL(api, clEnqueueReadBuffer, queue->handle, use.view, CL_FALSE, offset,
-                       span->size, host, 0, NULL, NULL);
+  *view = use.view;
+  *offset = start_of(span) - use.start;
+  return ANYDEV_OK;
 }
 
-static anydev_status copy_on_device(anydev_plugin_queue *queue, const anydev_plugin_span *to,
-                                    const anydev_plugin_span *from) {
-  struct use uses[] = {widened_use_of(queue->device, to, true),
-                       widened_use_of(queue->device, from, false)};
+static anydev_status claim_both(anydev_plugin_queue *queue, const anydev_plugin_copy *copy,
+                                struct place *to, struct place *from) {
+  struct use uses[] = {widened_use_of(queue->device, &copy->to, true),
+                       widened_use_of(queue->device, &copy->from, false)};
   struct use *target = &uses[0];
   struct use *source = &uses[1];
   // OpenCL defines a copy within one view, but not between two that overlap.
@@ -179,23 +134,34 @@ static anydev_status copy_on_device(anydev_plugin_queue *queue, const anydev_plu
     *source = *target;
   }
   TRY(views_claim(queue, uses, COUNT_OF(uses)));
-  return CALL(&queue->device->api, clEnqueueCopyBuffer, queue->handle, source->view, target->view,
-              start_of(from) - source->start, start_of(to) - target->start, to->size, 0, NULL,
-              NULL);
+  *to = (struct place){target->view, start_of(&copy->to) - target->start};
+  *from = (struct place){source->view, start_of(&copy->from) - source->start};
+  return ANYDEV_OK;
+}
+
+static anydev_status claim_and_copy(anydev_plugin_queue *queue, const anydev_plugin_copy *copy) {
+  struct place to = {NULL, 0};
+  struct place from = {NULL, 0};
+  if (!copy->from.owner) {
+    TRY(buffer_claim_view(queue, &copy->to, true, &to.buffer, &to.offset));
+  } else if (!copy->to.owner) {
+    TRY(buffer_claim_view(queue, &copy->from, false, &from.buffer, &from.offset));
+  } else {
+    TRY(claim_both(queue, copy, &to, &from));
+  }
+  return rect_enqueue(queue, copy, to, from);
+}
+
+static anydev_status buffer_copy_2d(anydev_plugin_queue *queue, const anydev_plugin_copy *copy) {
+  anydev_status status = claim_and_copy(queue, copy);
+  order_end(queue);
+  return status;
 }
 
 static anydev_status buffer_copy(anydev_plugin_queue *queue, const anydev_plugin_span *to,
                                  const anydev_plugin_span *from) {
-  anydev_status status;
-  if (!from->owner) {
-    status = copy_with_host(queue, to, from->address, true);
-  } else if (!to->owner) {
-    status = copy_with_host(queue, from, to->address, false);
-  } else {
-    status = copy_on_device(queue, to, from);
-  }
-  order_end(queue);
-  return status;
+  anydev_plugin_copy copy = copy_of_one_row(to, from);
+  return buffer_copy_2d(queue, &copy);
 }
 
 static anydev_status buffer_fill(anydev_plugin_queue *queue, const anydev_plugin_span *to,
@@ -246,6 +212,7 @@ const struct tier buffer_tier = {
     .import = buffer_import,
     .end_import = buffer_release,
     .copy = buffer_copy,
+    .copy_2d = buffer_copy_2d,
     .fill = buffer_fill,
     .set_pointers = buffer_set_pointers,
     .get_buffer = buffer_get_buffer,

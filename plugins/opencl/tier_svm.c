@@ -53,6 +53,7 @@ const struct tier svm_tier = {
     .import = svm_import,
     .end_import = addresses_end_import,
     .copy = svm_copy,
+    .copy_2d = addresses_copy_2d,
     .fill = svm_fill,
     .set_pointers = addresses_set_pointers,
     .get_buffer = addresses_get_buffer,

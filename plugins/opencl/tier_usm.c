@@ -126,6 +126,7 @@ const struct tier usm_tier = {
     .import = usm_import,
     .end_import = addresses_end_import,
     .copy = usm_copy,
+    .copy_2d = addresses_copy_2d,
     .fill = usm_fill,
     .set_pointers = addresses_set_pointers,
     .get_buffer = addresses_get_buffer,

@@ -7,12 +7,17 @@
 // Creating a sub-buffer costs as much as a launch, so a root keeps this many before it drops any.
 enum { VIEWS_KEPT = 256 };
 
+struct last_use {
+  const anydev_plugin_queue *queue; // NULL if no command has used it
+  uint64_t ticket;
+};
+
 struct view {
   size_t start, end;
-  const void *owner;                // a queue, or what exported it
-  const anydev_plugin_queue *queue; // NULL if the application has it
+  const void *owner; // the queue that uses it, or what exports it, or NULL once that is over
   cl_mem handle;
-  uint64_t last_use; // a ticket
+  uint64_t serial; // counts up as the root's views are created
+  struct last_use last_use;
 };
 
 // Under the device's lock.
@@ -23,12 +28,62 @@ struct root {
   struct root *next;
 
   struct buffer views; // by start
-  size_t views_kept;   // idle ones are dropped when there are this many
+  uint64_t last_serial;
+  size_t views_kept; // idle ones are dropped when there are this many, beside the stranded
+  size_t stranded;   // idle ones that could not be dropped
+  bool awaits_lull;  // to try those again, once the root's last command has ended
+  struct last_use last_use;
   struct busy *busy;
 };
 
 #define VIEWS(root) BUFFER_ITEMS(&(root)->views, struct view)
 #define VIEW_COUNT(root) BUFFER_COUNT(&(root)->views, struct view)
+
+// ---- Releasing views
+// NVIDIA's driver crashes if a sub-buffer is released while a newer one that overlaps it lives.
+
+static int newest_first(const void *left, const void *right) {
+  return ((const struct view *)left)->serial > ((const struct view *)right)->serial ? -1 : 1;
+}
+
+static int by_start(const void *left, const void *right) {
+  size_t left_start = ((const struct view *)left)->start;
+  size_t right_start = ((const struct view *)right)->start;
+  return (left_start > right_start) - (left_start < right_start);
+}
+
+static void sort_views(struct root *root, int (*compare)(const void *, const void *)) {
+  if (VIEW_COUNT(root)) qsort(VIEWS(root), VIEW_COUNT(root), sizeof(struct view), compare);
+}
+
+static bool has_ended(struct last_use use) {
+  return use.queue && use.ticket <= atomic_load(&use.queue->finished);
+}
+
+static bool overlaps_any(const struct view *view, const struct view *others, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (view->start < others[i].end && others[i].start < view->end) return true;
+  }
+  return false;
+}
+
+static void drop_idle_views(const anydev_plugin_device *device, struct root *root) {
+  size_t kept = 0;
+  root->stranded = 0;
+  sort_views(root, newest_first);
+  BUFFER_FOR_EACH (struct view, view, &root->views) {
+    bool is_idle = !view->owner || has_ended(view->last_use);
+    if (is_idle && !overlaps_any(view, VIEWS(root), kept)) {
+      device->api.clReleaseMemObject(view->handle);
+    } else {
+      root->stranded += is_idle;
+      VIEWS(root)[kept++] = *view;
+    }
+  }
+  buffer_set_size(&root->views, kept * sizeof(struct view));
+  sort_views(root, by_start);
+  if (kept - root->stranded >= root->views_kept / 2) root->views_kept *= 2;
+}
 
 // ---- Roots
 
@@ -68,6 +123,7 @@ void root_release(anydev_plugin_device *device, struct root *root) {
   if (is_last) *find_root(device, root->handle) = root->next;
   os_unlock(&device->lock);
   if (!is_last) return;
+  sort_views(root, newest_first);
   BUFFER_FOR_EACH (struct view, view, &root->views) {
     device->api.clReleaseMemObject(view->handle);
   }
@@ -92,19 +148,6 @@ static size_t count_before(const struct root *root, size_t start) {
   return low;
 }
 
-static void drop_idle_views(const anydev_plugin_device *device, struct root *root) {
-  size_t kept = 0;
-  BUFFER_FOR_EACH (struct view, view, &root->views) {
-    if (view->queue && view->last_use <= atomic_load(&view->queue->finished)) {
-      device->api.clReleaseMemObject(view->handle);
-    } else {
-      VIEWS(root)[kept++] = *view;
-    }
-  }
-  buffer_set_size(&root->views, kept * sizeof(struct view));
-  if (kept >= root->views_kept / 2) root->views_kept *= 2;
-}
-
 static anydev_status create_handle(const struct opencl_api *api, const struct use *use,
                                    cl_mem *handle) {
   *handle = use->root->handle;
@@ -126,9 +169,13 @@ static anydev_status find_view(const anydev_plugin_device *device, const void *o
     *found = &VIEWS(root)[i];
     if ((*found)->end == use->end && (*found)->owner == owner) return ANYDEV_OK;
   }
-  if (VIEW_COUNT(root) == root->views_kept) drop_idle_views(device, root);
+  if (VIEW_COUNT(root) >= root->views_kept + root->stranded) {
+    drop_idle_views(device, root);
+    root->awaits_lull = root->stranded > 0;
+  }
   if (!buffer_reserve(&root->views, sizeof **found)) return fail_no_memory();
-  struct view view = {.start = use->start, .end = use->end, .owner = owner};
+  struct view view = {
+      .start = use->start, .end = use->end, .owner = owner, .serial = ++root->last_serial};
   TRY(create_handle(&device->api, use, &view.handle));
   *found = buffer_insert(&root->views, count_before(root, use->start) * sizeof view, sizeof view);
   **found = view;
@@ -138,11 +185,15 @@ static anydev_status find_view(const anydev_plugin_device *device, const void *o
 // ---- Using them
 
 static anydev_status claim(anydev_plugin_queue *queue, struct use *use) {
+  struct root *root = use->root;
+  if (root->awaits_lull && has_ended(root->last_use)) {
+    drop_idle_views(queue->device, root);
+    root->awaits_lull = false;
+  }
   struct view *view;
-  TRY(busy_claim(&use->root->busy, queue, use->start, use->end, use->writes));
+  TRY(busy_claim(&root->busy, queue, use->start, use->end, use->writes));
   TRY(find_view(queue->device, queue, use, &view));
-  view->queue = queue;
-  view->last_use = queue->ticket;
+  root->last_use = view->last_use = (struct last_use){queue, queue->ticket};
   use->view = view->handle;
   return ANYDEV_OK;
 }
@@ -160,23 +211,19 @@ anydev_status views_claim(anydev_plugin_queue *queue, struct use *uses, size_t c
 }
 
 // An export of another size from the same start was for an allocation that has been freed.
-static void drop_outdated_export(const anydev_plugin_device *device, const void *owner,
-                                 const struct use *use) {
+static void end_outdated_export(const void *owner, const struct use *use) {
   struct root *root = use->root;
   for (size_t i = count_before(root, use->start);
        i < VIEW_COUNT(root) && VIEWS(root)[i].start == use->start; i++) {
     struct view *view = &VIEWS(root)[i];
-    if (view->owner != owner || view->end == use->end) continue;
-    device->api.clReleaseMemObject(view->handle);
-    buffer_remove(&root->views, i * sizeof *view, sizeof *view);
-    return;
+    if (view->owner == owner && view->end != use->end) view->owner = NULL;
   }
 }
 
 anydev_status views_export(anydev_plugin_device *device, const void *owner, struct use *use) {
   struct view *view;
   os_lock(&device->lock);
-  drop_outdated_export(device, owner, use);
+  end_outdated_export(owner, use);
   anydev_status status = find_view(device, owner, use, &view);
   if (status == ANYDEV_OK) use->view = view->handle;
   os_unlock(&device->lock);

@@ -60,15 +60,40 @@ TEST(a_driver_gives_names_and_the_types_that_no_typedef_hides) {
   }
 }
 
-TEST(a_bundle_gives_a_driver_everything) {
+static anydev_program *bundle_for_oclgrind(const char *text) {
   use_oclgrind();
   anydev_bundle *bundle;
   ASSERT_OK(anydev_compile(
-      source, 0, &(anydev_compile_options){sizeof(anydev_compile_options), .targets = "source"},
+      text, 0, &(anydev_compile_options){sizeof(anydev_compile_options), .targets = "source"},
       &bundle));
   anydev_program *program = create("opencl:0", ANYDEV_FORMAT_BUNDLE, bundle->data, bundle->size);
   ASSERT_OK(anydev_bundle_destroy(bundle));
-  ck_assert_str_eq(describe_and_destroy(program, "first"), everything);
+  return program;
+}
+
+TEST(a_bundle_gives_a_driver_everything) {
+  ck_assert_str_eq(describe_and_destroy(bundle_for_oclgrind(source), "first"), everything);
+}
+
+TEST(a_bundle_tells_a_driver_of_images_and_samplers_behind_typedefs) {
+  const char *text =
+      describe_and_destroy(bundle_for_oclgrind("typedef read_only image2d_t picture;\n"
+                                               "typedef sampler_t rule;\n"
+                                               "kernel void look(picture in, rule how) {}"),
+                           "look");
+  ASSERT_CONTAINS(text, "in read_only image2d_t");
+  ASSERT_CONTAINS(text, "how sampler_t");
+}
+
+// Oclgrind builds OpenCL 1.2.
+TEST(a_driver_that_takes_another_branch_keeps_its_own_image_type) {
+  anydev_program *program = bundle_for_oclgrind(
+      "#if __OPENCL_VERSION__ == 300\n"
+      "kernel void look(image3d_t in) {}\n"
+      "#else\n"
+      "kernel void look(image2d_t in) {}\n"
+      "#endif");
+  ASSERT_CONTAINS(describe_and_destroy(program, "look"), "in read_only image2d_t");
 }
 
 static int do_nothing(const anydev_host_share *share) {

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/macros.h"
 #include "wrapped.h"
 
 enum { MAX_ARGS = 8 };
@@ -84,6 +85,12 @@ struct command {
 // Some defects keep one command back. They are for cases that have one thread.
 static struct command held;
 
+// One keeps a replay back, so that it sees the next update.
+static struct {
+  anydev_plugin_queue *queue;
+  anydev_plugin_graph *graph;
+} late;
+
 static anydev_status pass_on(const struct command *command) {
   if (command->kernel) {
     return fake.launch(command->device, command->queue, command->kernel, &command->range,
@@ -97,6 +104,10 @@ static anydev_status pass_on(const struct command *command) {
 }
 
 static void release_held(void) {
+  if (late.graph) {
+    fake.graph_launch(late.queue, late.graph);
+    late.graph = NULL;
+  }
   if (!held.device) return;
   pass_on(&held);
   held.device = NULL;
@@ -169,6 +180,59 @@ static anydev_status broken_program_create(anydev_plugin_device *device,
   return status != ANYDEV_OK && has("unknown_formats_fail_to_build") ? ANYDEV_ERROR_BUILD : status;
 }
 
+static anydev_status broken_launch_offset(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                                          const anydev_plugin_launch *launch) {
+  anydev_plugin_launch changed = *launch;
+  if (has("the_global_offset_is_ignored")) changed.offset[0] = 0;
+  release_held();
+  return fake.launch_offset(device, queue, &changed);
+}
+
+static anydev_status broken_copy_2d(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                                    const anydev_plugin_copy *copy) {
+  release_held();
+  if (!has("rows_fill_their_gaps") || copy->to.size > copy->from.size) {
+    return fake.copy_2d(device, queue, copy);
+  }
+  anydev_plugin_span from = copy->from;
+  from.size = copy->to.size;
+  TRY(fake.copy(device, queue, &copy->to, &from));
+  return fake.copy_2d(device, queue, copy);
+}
+
+static anydev_status broken_call(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                                 void (*function)(void *context), void *context) {
+  release_held();
+  if (!has("calls_do_not_wait")) return fake.call(device, queue, function, context);
+  function(context);
+  return ANYDEV_OK;
+}
+
+// ---- Graphs
+
+static anydev_status broken_graph_create(anydev_plugin_device *device,
+                                         const anydev_plugin_command *const *commands, size_t count,
+                                         size_t *taken, anydev_plugin_graph **graph) {
+  bool drops = has("graphs_drop_their_last_command") && count > 1;
+  TRY(fake.graph_create(device, commands, count - drops, taken, graph));
+  *taken += drops;
+  return ANYDEV_OK;
+}
+
+static anydev_status broken_graph_update(anydev_plugin_graph *graph, size_t index,
+                                         const anydev_plugin_command *command) {
+  bool ignores = has("updates_skip_copies") && command->kind == ANYDEV_PLUGIN_COPY;
+  return ignores ? ANYDEV_OK : fake.graph_update(graph, index, command);
+}
+
+static anydev_status broken_graph_launch(anydev_plugin_queue *queue, anydev_plugin_graph *graph) {
+  release_held();
+  if (!has("updates_reach_earlier_replays")) return fake.graph_launch(queue, graph);
+  late.queue = queue;
+  late.graph = graph;
+  return ANYDEV_OK;
+}
+
 // ---- Waiting
 
 static anydev_status broken_sync(anydev_plugin_device *device, anydev_plugin_queue *queue) {
@@ -219,6 +283,12 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   table.copy = has("no_copy") ? NULL : broken_copy;
   table.fill = broken_fill;
   table.launch = broken_launch;
+  table.launch_offset = broken_launch_offset;
+  table.copy_2d = broken_copy_2d;
+  table.call = broken_call;
+  table.graph_create = broken_graph_create;
+  table.graph_update = broken_graph_update;
+  table.graph_launch = broken_graph_launch;
   table.program_create = broken_program_create;
   table.sync = broken_sync;
   table.event_record = broken_event_record;

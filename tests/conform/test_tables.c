@@ -21,6 +21,8 @@ static const struct group {
     {AT(native_device),
      {"native_device", "native_memory", "native_run", "import_memory", "import_release",
       "import_queue"}},
+    {AT(graph_create), {"graph_create", "graph_destroy", "graph_update", "graph_launch"}},
+    {AT(pin), {"pin", "unpin"}},
 };
 
 static const struct group *const required = &groups[0];
@@ -52,7 +54,7 @@ static const char *complaint_about(size_t offset) {
 }
 
 static void use_plugin(const char *keys) {
-  use_config(format("[plugin odd]\npath = " RESHAPED_PLUGIN "\n%s", keys));
+  use_config(format("[plugin odd]\npath = " RESHAPED_PLUGIN "\nadopts = yes\n%s", keys));
 }
 
 static void assert_refused(const char *reason) {

@@ -1,7 +1,8 @@
 # The CUDA plugin on a fake driver. The programs for a real GPU are built too: see tools/test-gpu.
 include_directories("${PROJECT_SOURCE_DIR}/include")
 
-add_library(fake_cuda MODULE driver/core.c driver/memory.c driver/modules.c driver/streams.c)
+add_library(fake_cuda MODULE driver/core.c driver/graphs.c driver/memory.c driver/modules.c
+            driver/streams.c)
 target_link_libraries(fake_cuda PRIVATE anydev_base)
 # Under this name, NVRTC finds it as it would the real one.
 target_link_options(fake_cuda PRIVATE LINKER:-soname,libcuda.so.1)
@@ -14,12 +15,13 @@ target_compile_definitions(cuda_support PUBLIC FAKE_DRIVER="${fake_driver}"
                            CUDA_PLUGIN="$<TARGET_FILE:anydev_cuda>")
 add_dependencies(cuda_support fake_cuda)
 
-foreach(name plugin nvrtc opencl_c search on_gpu fork_on_gpu)
+foreach(name plugin graphs nvrtc opencl_c search on_gpu fork_on_gpu)
   add_executable(test_cuda_${name} test_${name}.c)
   target_link_libraries(test_cuda_${name} PRIVATE cuda_support)
 endforeach()
 
 anydev_add_test(cuda.plugin COMMAND test_cuda_plugin)
+anydev_add_test(cuda.graphs COMMAND test_cuda_graphs)
 
 foreach(shared managed pinned)
   anydev_add_behaviour_test(cuda-fake-${shared} cuda:0 BACKEND cuda MODEL ${shared} CONFIG

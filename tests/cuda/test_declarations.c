@@ -7,7 +7,35 @@
 
 #ifdef HAS_CUDA_HEADERS
 #include <cuda.h>
+#include <cudaTypedefs.h>
 #include <nvrtc.h>
+
+// Drivers before CUDA 12 have only the first versions of these, which the header no longer names.
+#undef cuGraphAddKernelNode
+#undef cuGraphExecKernelNodeSetParams
+__typeof__(*(PFN_cuGraphAddKernelNode_v10000)0) cuGraphAddKernelNode;
+__typeof__(*(PFN_cuGraphExecKernelNodeSetParams_v10010)0) cuGraphExecKernelNodeSetParams;
+
+#define OUR_STRUCT(name, FIELDS) \
+  struct name {                  \
+    FIELDS(CUDA_DEFINE_FIELD)    \
+  };
+OUR_STRUCT(our_grid, CUDA_GRID_FIELDS)
+OUR_STRUCT(our_copy, CUDA_COPY_FIELDS)
+OUR_STRUCT(our_fill, CUDA_FILL_FIELDS)
+
+#define SIZE(kind) {"cu_" #kind, "cu_" #kind, sizeof(struct our_##kind) == sizeof(cu_##kind)},
+#define FIELD(kind, type, name, theirs)                                \
+  {#theirs, #theirs,                                                   \
+   offsetof(struct our_##kind, name) == offsetof(cu_##kind, theirs) && \
+       sizeof(type) == sizeof(__typeof__(((cu_##kind *)0)->theirs))},
+#define GRID_FIELD(type, name, length, theirs) FIELD(grid, type, name, theirs)
+#define COPY_FIELD(type, name, length, theirs) FIELD(copy, type, name, theirs)
+#define FILL_FIELD(type, name, length, theirs) FIELD(fill, type, name, theirs)
+#define STRUCTS                \
+  SIZE(grid)                   \
+  CUDA_GRID_FIELDS(GRID_FIELD) \
+  SIZE(copy) CUDA_COPY_FIELDS(COPY_FIELD) SIZE(fill) CUDA_FILL_FIELDS(FILL_FIELD)
 
 #define EXPANDED(name) #name
 
@@ -27,7 +55,7 @@ int main(void) {
     const char *name, *in_header;
     int matches;
   } entries[] = {{"CUuuid", "CUuuid", sizeof(cu_uuid) == 16},
-                 CUDA_FUNCTIONS(FUNCTION) CUDA_OPTIONAL_FUNCTIONS(FUNCTION)
+                 STRUCTS CUDA_FUNCTIONS(FUNCTION) CUDA_OPTIONAL_FUNCTIONS(FUNCTION)
                      NVRTC_FUNCTIONS(FUNCTION) CUDA_CONSTANTS(CONSTANT) CUDA_ERRORS(ERROR)};
   size_t count = sizeof entries / sizeof entries[0];
   size_t wrong = 0;

@@ -1,4 +1,5 @@
 // What only a real NVIDIA GPU can show. tools/test-gpu runs it. It allocates no managed memory.
+#include <dlfcn.h>
 #include <stdatomic.h>
 
 #include "support.h"
@@ -183,7 +184,64 @@ TEST(opencl_c_spans_several_grids_and_has_all_local_memory) {
   expect_sequence(queue, out, 70000, 1);
 }
 
+// Each has over 2^31 work-items, and so takes two grids.
+static const anydev_range long_ranges[] = {{1, {2147483659, 1, 1}, {0}},
+                                           {2, {65537, 32771, 1}, {0}},
+                                           {3, {1031, 1031, 2027}, {0}},
+                                           {3, {1, 3, 715827947}, {0}},
+                                           {1, {2147483904, 1, 1}, {256}}};
+
+TABLE_TEST(every_item_of_a_long_range_runs_once_with_its_own_ids, long_ranges) {
+  static const char source[] =
+      "kernel void mark(global uchar *marks) {\n"
+      "  size_t i = 0;\n"
+      "  for (int d = get_work_dim() - 1; d >= 0; d--) {\n"
+      "    size_t own = get_group_id(d) * get_local_size(d) + get_local_id(d);\n"
+      "    if (get_global_offset(d) != 1UL << 33 || get_global_id(d) != own + (1UL << 33)) "
+      "return;\n"
+      "    if (own >= get_global_size(d)) return;\n"
+      "    i = i * get_global_size(d) + own;\n"
+      "  }\n"
+      "  marks[i] += i == get_global_linear_id();\n"
+      "}\n"
+      "kernel void check(global uchar *marks, ulong count, global uint *wrong) {\n"
+      "  for (size_t i = get_global_id(0); i < count + 256; i += get_global_size(0))\n"
+      "    if (marks[i] != (i < count)) *wrong = 1;\n"
+      "}\n";
+  anydev_program *program = build(gpu, ANYDEV_FORMAT_OPENCL_C, source, 0, "-cl-std=CL3.0");
+  const anydev_range *range = &long_ranges[_i];
+  uint64_t count = range->global[0] * range->global[1] * range->global[2];
+  void *marks = allocate(gpu, ANYDEV_MEMORY_DEVICE, count + 256);
+  uint32_t *wrong = memset(allocate(gpu, ANYDEV_MEMORY_HOST, 4), 0, 4);
+  ASSERT_OK(anydev_fill(queue, marks, "", 1, count + 256));
+  ASSERT_OK(anydev_launch_offset(queue, kernel_of(program, "mark"), range,
+                                 (size_t[]){1UL << 33, 1UL << 33, 1UL << 33},
+                                 ARGS(ANYDEV_PTR(marks))));
+  ASSERT_OK(anydev_launch(queue, kernel_of(program, "check"), RANGE(1 << 20, 256),
+                          ARGS(ANYDEV_PTR(marks), ANYDEV_VALUE(count), ANYDEV_PTR(wrong))));
+  ASSERT_OK(anydev_queue_sync(queue));
+  ck_assert_uint_eq(*wrong, 0);
+}
+
 // ---- Queues
+
+// The driver's largest pitch is 2^31 - 1.
+LOOP_TEST(rows_of_any_pitch_are_copied_at_once_or_from_a_graph, 4) {
+  size_t pitch = ((size_t)1 << 31) - 4 * (size_t)(_i % 2);
+  bool is_recorded = _i >= 2;
+  anydev_queue *own = create_queue(gpu);
+  char *far_apart = allocate(gpu, ANYDEV_MEMORY_DEVICE, 2 * pitch + 4);
+  uint32_t *words = memcpy(allocate(gpu, ANYDEV_MEMORY_HOST, 24), (uint32_t[6]){1, 2, 3}, 24);
+  anydev_graph *graph = NULL;
+  if (is_recorded) ASSERT_OK(anydev_graph_begin(own));
+  ASSERT_OK(anydev_copy_2d(own, far_apart, pitch, words, 4, 4, 3));
+  ASSERT_OK(anydev_copy_2d(own, words + 3, 4, far_apart, pitch, 4, 3));
+  if (is_recorded) ASSERT_OK(anydev_graph_end(own, &graph));
+  if (is_recorded) ASSERT_OK(anydev_graph_launch(own, graph));
+  expect_sequence(own, words + 3, 3, 1);
+  expect_sequence(own, far_apart + 2 * pitch, 1, 3);
+  ASSERT_OK(anydev_graph_destroy(graph));
+}
 
 // If a call waited for the kernel, that would give up before the gate opens, and say so.
 TEST(copies_and_fills_do_not_wait_for_the_queue) {
@@ -312,6 +370,75 @@ LOOP_TEST(foreign_memory_and_streams_are_imported, 2) {
   expect_sequence(queue, result, COUNT, 9);
   ASSERT_CUDA(raw.cuStreamSynchronize(stream));
   ck_assert(current_context() == context);
+}
+
+// ---- The application's own capture
+
+static struct {
+  cu_stream stream;
+  cu_result (*begin)(cu_stream, unsigned);
+  cu_result (*end)(cu_stream, cu_graph *);
+} capture;
+
+// In the mode that forbids the most, to every thread.
+static void begin_capture(void) {
+  void *library = dlopen("libcuda.so.1", RTLD_NOW);
+  load_function(library, "cuStreamBeginCapture_v2", &capture.begin);
+  load_function(library, "cuStreamEndCapture", &capture.end);
+  ASSERT_CUDA(capture.begin(capture.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+}
+
+static void create_stream_to_capture(void) {
+  ASSERT_CUDA(raw.cuCtxPushCurrent_v2(native_of(gpu).context));
+  ASSERT_CUDA(raw.cuStreamCreate(&capture.stream, CU_STREAM_NON_BLOCKING));
+}
+
+// Leaves 256 words in the second half that count from `first`.
+static void record_iota(anydev_queue *on, anydev_kernel *iota, uint32_t *words, uint32_t first) {
+  ASSERT_OK(anydev_graph_begin(on));
+  ASSERT_OK(anydev_fill(on, words, &first, 4, 2048));
+  ASSERT_OK(anydev_launch(on, iota, RANGE(256, 0), ARGS(ANYDEV_PTR(words), UINT(first))));
+  ASSERT_OK(anydev_copy(on, words + 256, words, 1024));
+}
+
+TEST(graphs_live_and_die_beside_a_capture) {
+  anydev_kernel *iota = cuda_kernel("iota");
+  anydev_graph *graph;
+  create_stream_to_capture();
+  begin_capture();
+  anydev_queue *own = create_queue(gpu);
+  uint32_t *words = allocate(gpu, ANYDEV_MEMORY_DEVICE, 2048);
+  record_iota(own, iota, words, 1);
+  ASSERT_OK(anydev_graph_end(own, &graph));
+  ASSERT_OK(anydev_graph_launch(own, graph));
+  record_iota(own, iota, words, 2);
+  ASSERT_OK(anydev_graph_update(own, graph));
+  ASSERT_OK(anydev_graph_launch(own, graph));
+  ASSERT_OK(anydev_graph_destroy(graph));
+  expect_sequence(own, words + 256, 256, 2);
+  ASSERT_OK(anydev_free(words));
+  ASSERT_OK(anydev_device_sync(gpu));
+  ASSERT_OK(anydev_pool_trim(gpu));
+  ASSERT_CUDA(capture.end(capture.stream, &(cu_graph){NULL}));
+}
+
+TEST(a_replay_on_a_captured_stream_becomes_part_of_the_applications_graph) {
+  uint32_t *words = allocate(gpu, ANYDEV_MEMORY_DEVICE, 2048);
+  anydev_queue *imported;
+  anydev_graph *graph;
+  cu_graph captured;
+  cu_executable executable;
+  create_stream_to_capture();
+  ASSERT_OK(anydev_queue_import(gpu, capture.stream, 0, &imported));
+  record_iota(imported, cuda_kernel("iota"), words, 9);
+  ASSERT_OK(anydev_graph_end(imported, &graph));
+  begin_capture();
+  ASSERT_OK(anydev_graph_launch(imported, graph));
+  ASSERT_CUDA(capture.end(capture.stream, &captured));
+  ASSERT_OK(anydev_fill(imported, words, "", 1, 2048));
+  ASSERT_CUDA(raw.cuGraphInstantiateWithFlags(&executable, captured, 0));
+  ASSERT_CUDA(raw.cuGraphLaunch(executable, capture.stream));
+  expect_sequence(imported, words + 256, 256, 9);
 }
 
 void add_tests(TCase *tests) {

@@ -62,6 +62,136 @@ LOOP_TEST(opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes, 2) {
                TOO_LARGE, "padding included");
 }
 
+static struct cuda_geometry grids[4];
+
+static void note_grid(const struct fake_launch *launched) {
+  last_launch = *launched;
+  memcpy(&grids[seen.grid_count++ % COUNT_OF(grids)], launched->params[1], sizeof *grids);
+}
+
+// The kernel is `test`, and takes one pointer.
+static anydev_kernel *watched_kernel(const char *source) {
+  driver->on_launch = note_grid;
+  return kernel_of(build(card(), ANYDEV_FORMAT_OPENCL_C, source, 0, "-cl-std=CL3.0"), "test");
+}
+
+static anydev_status launch_from(anydev_kernel *kernel, anydev_range range, const size_t *offset) {
+  return anydev_launch_offset(anydev_default_queue(card()), kernel, &range, offset,
+                              ARGS(ANYDEV_PTR(NULL)));
+}
+
+static const char in_3d[] = "kernel void test(global int *x) { x[get_global_linear_id()] = 1; }";
+
+static const struct {
+  const char *statement;
+  unsigned flat_dims;
+} statements[] = {
+    {"x[get_global_id(0)] = get_global_size(1)", 1},
+    {"x[get_group_id(0) * get_local_size(0) + get_local_id(0)] = get_num_groups(0)", 1},
+    {"x[get_global_id(1)] = 1", 3},
+    {"x[get_group_id(*x)] = 1", 3},
+    {"*x = 1; wait(); x[1] = *x", 0},
+    {"local atomic_int count; *x = atomic_fetch_add(&count, 1)", 0},
+    {"*x = get_sub_group_local_id()", 0},
+    {"*x = sub_group_any(*x)", 0},
+    {"*x = work_group_reduce_add(*x)", 0},
+};
+
+TABLE_TEST(a_prime_range_gets_full_blocks_unless_work_items_meet, statements) {
+  anydev_kernel *kernel = watched_kernel(
+      format("__attribute__((noinline)) void wait(void) { barrier(CLK_GLOBAL_MEM_FENCE); }\n"
+             "kernel void test(global int *x) { %s; }",
+             statements[_i].statement));
+  for (unsigned dims = 1; dims <= 3; dims++) {
+    anydev_range range = {dims, .global = {1009, 1009, 1009}};
+    size_t count = dims == 1 ? 1009 : dims == 2 ? 1009 * 1009 : 1009 * 1009 * 1009;
+    bool is_flat = dims <= statements[_i].flat_dims;
+    seen.grid_count = 0;
+    ASSERT_OK(launch_from(kernel, range, NULL));
+    ck_assert_uint_eq(grids[0].last_thread, is_flat ? count - 1 : CUDA_NOT_FLAT);
+    ck_assert_uint_eq(last_launch.block[0], is_flat ? 256 : 1);
+    ck_assert_uint_eq(last_launch.grid[0], is_flat ? count / 256 + 1 : 1009);
+  }
+}
+
+static const anydev_range grouped[] = {
+    {1, {1024}, {0}}, {1, {251}, {0}}, {2, {512, 7}, {0}}, {1, {1009}, {1}}};
+
+TABLE_TEST(groups_are_blocks_if_they_fill_them_or_the_caller_chose_them, grouped) {
+  ASSERT_OK(launch_from(watched_kernel(in_3d), grouped[_i], NULL));
+  ck_assert_uint_eq(grids[0].last_thread, CUDA_NOT_FLAT);
+  ck_assert_uint_eq((size_t)last_launch.grid[0] * last_launch.block[0], grouped[_i].global[0]);
+}
+
+static uint64_t divide(uint64_t number, struct cuda_reciprocal by) {
+  return number * by.multiplier >> by.shift;
+}
+
+TEST(a_flat_grid_finds_the_start_of_every_row) {
+  static const size_t widths[] = {1, 2, 3, 7, 128, 257, 641, 65537, 6700417, (1 << 30) - 1};
+  anydev_kernel *kernel = watched_kernel(in_3d);
+  for (size_t i = 0; i < COUNT_OF(widths); i++) {
+    size_t width = widths[i];
+    size_t rows = ((size_t)1 << 31) / width;
+    seen.grid_count = 0;
+    ASSERT_OK(launch_from(kernel, anydev_range_2d(width, rows), NULL));
+    ck_assert(seen.grid_count == 1 && grids[0].last_thread == width * rows - 1);
+    // The error grows with the number.
+    ck_assert_uint_eq(divide(width * rows - 1, grids[0].width), rows - 1);
+    ck_assert_uint_eq(divide(width * (rows - 1), grids[0].width), rows - 1);
+    ck_assert_uint_eq(divide(rows - 1, grids[0].height), 0);
+  }
+}
+
+// Each takes two grids.
+static const struct {
+  anydev_range range;
+  size_t second_start[3];
+  uint32_t second_last;
+} long_ranges[] = {
+    {{1, {(1UL << 31) + 11}, {0}}, {1UL << 31, 0, 0}, 10},
+    {{2, {65537, 32771}, {0}}, {0, 32767, 0}, 4 * 65537 - 1},
+    {{3, {1031, 1031, 2027}, {0}}, {0, 0, 2020}, 7 * 1031 * 1031 - 1},
+    {{1, {(1UL << 31) + 512}, {512}}, {1UL << 31, 0, 0}, CUDA_NOT_FLAT},
+};
+
+TABLE_TEST(each_grid_starts_where_the_last_ended_after_the_offset, long_ranges) {
+  const size_t offset[] = {5, 1UL << 40, 7};
+  ASSERT_OK(launch_from(watched_kernel(in_3d), long_ranges[_i].range, offset));
+  ck_assert(seen.grid_count == 2 && grids[1].last_thread == long_ranges[_i].second_last);
+  for (unsigned i = 0; i < 3 && i < long_ranges[_i].range.dims; i++) {
+    ck_assert_uint_eq(grids[0].first_id[i], offset[i]);
+    ck_assert_uint_eq(grids[1].first_id[i], offset[i] + long_ranges[_i].second_start[i]);
+  }
+}
+
+TEST(a_program_of_release_0_1_has_no_offset_and_no_flat_grid) {
+  size_t size;
+  const void *saved = read_file(SOURCE_FOLDER "/tests/frozen/0.1/saved/cuda.bin", &size);
+  anydev_kernel *kernel =
+      kernel_of(build(card(), ANYDEV_FORMAT_NATIVE, saved, size, NULL), "triple");
+  ASSERT_OK(launch_from(kernel, anydev_range_1d(1009), NULL));
+  ck_assert(last_launch.block[0] == 1 && last_launch.grid[0] == 1009);
+  ASSERT_ERROR(launch_from(kernel, anydev_range_1d(1009), (size_t[]){1}), UNSUPPORTED,
+               "build it again");
+}
+
+TEST(a_graph_takes_a_range_of_several_grids_at_first_or_in_an_update) {
+  anydev_kernel *kernel = watched_kernel(in_3d);
+  anydev_queue *queue = create_queue(card());
+  anydev_graph *graph = NULL;
+  for (size_t rows = 65535; rows <= 65537; rows++) {
+    ASSERT_OK(anydev_graph_begin(queue));
+    ASSERT_OK(anydev_launch(queue, kernel, &(anydev_range){2, {1, rows}, {1, 1}},
+                            ARGS(ANYDEV_PTR(NULL))));
+    ASSERT_OK(graph ? anydev_graph_update(queue, graph) : anydev_graph_end(queue, &graph));
+    ASSERT_OK(anydev_graph_launch(queue, graph));
+    ck_assert_uint_eq(last_launch.grid[1], rows == 65535 ? rows : rows - 65535);
+    ck_assert_int_eq(driver->graphs_launched, 1);
+  }
+  ASSERT_OK(anydev_graph_destroy(graph));
+}
+
 // ---- The code
 
 // It lasts for the rest of the test.
@@ -112,15 +242,32 @@ static const struct {
     {"constant char3 table[] = {(char3)1, (char3)2};\n"
      "kernel void k(global char3 *x, int i) { *x = table[i]; }",
      "{1, 1, 1, 0, 2, 2, 2"},
-    {"kernel void k(global uint *x, double d) { *x = as_ulong(d * d); }", "mov.b64 whole1"},
+    {"kernel void k(global uint *x, global double *d) { *x = as_ulong(*d * *d); }",
+     "mov.b64 whole1"},
     {"kernel void k(global uint *x, ulong n) { *x = (uint)(n * 77 >> 32) * 3; }", "shr.u64 upper"},
     {"kernel void k(global int *x, uint i) {\n"
      "  x[(int)i - 9000000000L] = x[(int)(i + 2) + 9000000000L]; }",
      "-36000000000;"},
+    {"kernel void k(global uint *x, ulong n) {\n"
+     "  ulong product = (n >> 32 ^ (uint)n) * 0xd2511f53; *x = product >> 32 ^ product; }",
+     "mul.wide.u32"},
 };
 
 TABLE_TEST(code_has_the_forms_that_a_card_needs, forms) {
   ASSERT_CONTAINS(ptx_of(forms[_i].source, NULL), forms[_i].expected);
+}
+
+TEST(an_image_is_read_in_a_loop_with_no_copy_of_its_view_and_no_second_look_at_the_id) {
+  start();
+  const char *ptx = ptx_of(
+      "kernel void k(image2d_t image, global float4 *x, int n) {\n"
+      "  float4 sum = 0;\n"
+      "  do sum += read_imagef(image, (int2)(get_local_id(0), n)); while (--n);\n"
+      "  *x = sum; }",
+      NULL);
+  ck_assert_ptr_null(strstr(ptx, ".local"));
+  const char *entry = strstr(ptx, ".entry");
+  ck_assert_ptr_null(strstr(strstr(entry, "\n$L"), "%tid.x"));
 }
 
 static const struct {
@@ -132,8 +279,8 @@ static const struct {
     {"int f(int i) {\n volatile int heap[3 << 20]; return heap[i]; }\n"
      "kernel void k(global int *x) { *x = f(*x); }",
      "of private memory, 12582912 of them in 'heap', and CUDA allows 512000"},
-    {"typedef struct { int a[1010]; } big; kernel void k(char first, big second) {}",
-     "with 'second', the parameters of kernel 'k' take 4044 bytes"},
+    {"typedef struct { int a[1000]; } big; kernel void k(char first, big second) {}",
+     "with 'second', the parameters of kernel 'k' take 4004 bytes"},
 };
 
 TABLE_TEST(what_no_card_can_hold_is_refused_by_name, too_large) {
@@ -159,7 +306,7 @@ static void assemble(const char *name, const char *source, const char *options) 
 
 START_TEST(what_is_just_within_the_limits_assembles) {
   assemble("limits",
-           "typedef struct { int a[1008]; } big;\n"
+           "typedef struct { int a[998]; } big;\n"
            "kernel void caf\xc3\xa9(global int *x, big b) {\n"
            "  local int many[12288]; volatile int heap[127000];\n"
            "  many[*x] = b.a[*x]; barrier(CLK_LOCAL_MEM_FENCE); *x = heap[many[0]]; }\n"

@@ -271,6 +271,40 @@ TABLE_TEST(a_sticky_error_loses_the_device, faults) {
   allocate(device_named("cpu:0"), ANYDEV_MEMORY_DEVICE, 4);
 }
 
+// The driver takes the failure that is set for a call only if that call is made.
+static bool sync_enters_the_driver(anydev_queue *queue) {
+  fail_next("cuStreamSynchronize", CUDA_ERROR_INVALID_VALUE);
+  anydev_status status = anydev_queue_sync(queue);
+  fail_next(NULL, CUDA_SUCCESS);
+  return status != ANYDEV_OK;
+}
+
+static void wait_for_an_event(anydev_queue *queue) {
+  anydev_event *event = record(queue);
+  ASSERT_OK(anydev_event_wait(event, ANYDEV_FOREVER));
+  anydev_event_destroy(event);
+}
+
+TEST(a_sync_spares_the_driver_only_if_an_event_has_seen_all_the_work_end) {
+  anydev_queue *imported;
+  ASSERT_OK(anydev_queue_import(card(0), NULL, 0, &imported));
+  wait_for_an_event(imported);
+  ck_assert(sync_enters_the_driver(imported));
+  wait_for_an_event(queue_of(0));
+  ck_assert(!sync_enters_the_driver(queue_of(0)));
+  ASSERT_OK(launch_plain(queue_of(0), RANGE(1, 0)));
+  ck_assert(sync_enters_the_driver(queue_of(0)));
+  ASSERT_OK(anydev_queue_destroy(imported));
+}
+
+TEST(no_sync_spares_the_driver_once_a_program_may_print) {
+  const char *printing =
+      format("%s\n.extern .func (.param .b32 r) vprintf(.param .b64 f, .param .b64 a);", ptx);
+  build(card(0), ANYDEV_FORMAT_NATIVE, printing, strlen(printing), NULL);
+  wait_for_an_event(queue_of(0));
+  ck_assert(sync_enters_the_driver(queue_of(0)));
+}
+
 TEST(any_other_error_leaves_the_device_usable) {
   anydev_queue *queue;
   ASSERT_OK(launch_plain(queue_of(0), RANGE(1, 0)));
@@ -347,6 +381,13 @@ TABLE_TEST(blocks_cover_the_range_exactly, shapes) {
     ck_assert_uint_eq((size_t)last_launch.block[i] * last_launch.grid[i],
                       i < range->dims ? range->global[i] : 1);
   }
+}
+
+TEST(a_kernel_that_is_not_opencl_c_has_no_offset) {
+  anydev_kernel *kernel = kernel_of(load_ptx(), "plain");
+  ASSERT_OK(anydev_launch_offset(queue_of(0), kernel, RANGE(4, 0), (size_t[]){0}, NULL, 0));
+  ASSERT_ERROR(anydev_launch_offset(queue_of(0), kernel, RANGE(4, 0), (size_t[]){1}, NULL, 0),
+               UNSUPPORTED, "it is not OpenCL C");
 }
 
 TEST(a_kernels_own_limits_hold) {
@@ -454,6 +495,24 @@ TEST(foreign_memory_is_checked_and_stays_its_owners) {
   ASSERT_OK(anydev_free(pointer_to(managed)));
   ASSERT_OK(anydev_device_sync(card(0)));
   ck_assert(((uint32_t *)pointer_to(managed))[999] == 9 && driver->live_allocations == 2);
+}
+
+LOOP_TEST(a_copy_to_another_backend_registers_a_buffer_if_both_can, 2) {
+  use_fake_driver(FAKE("acme") "adopts = yes");
+  driver->failing_call = _i ? "cuMemHostRegister_v2" : NULL;
+  driver->failure = CUDA_ERROR_OUT_OF_MEMORY;
+  assert_copy_crosses(device_named("acme"), card(0), 3 << 20);
+  ck_assert_int_eq(fake()->live_pins, _i ? 0 : 1);
+  assert_copy_crosses(card(0), device_named("acme"), 3 << 20);
+  ck_assert_int_eq(driver->live_registrations, _i ? 1 : 2);
+}
+
+TEST(a_buffer_that_the_other_backend_refuses_is_unregistered) {
+  use_fake_driver(FAKE("acme") "adopts = yes");
+  ck_assert(anydev_default_queue(device_named("acme")));
+  fake()->pins_until_failure = 1;
+  assert_copy_crosses(card(0), device_named("acme"), 100);
+  ck_assert(fake()->pins_until_failure == 0 && driver->live_registrations == 0);
 }
 
 void add_tests(TCase *tests) {

@@ -42,6 +42,7 @@ static anydev_status report_one(const anydev_plugin_host *host, int device, cons
       .has_uuid = uuid != NULL,
       .formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_HOST),
       .max_group_size = 256,
+      .features = host->config(host, "images") ? ANYDEV_FEATURE_IMAGES : 0,
   };
   while (info.type < ANYDEV_DEVICE_CUSTOM &&
          strncmp(type, (const char *[]){"cpu", "gpu", "acc"}[info.type], 3) != 0) {
@@ -111,6 +112,22 @@ static void fake_free(anydev_plugin_device *device, const anydev_plugin_memory *
   free(memory->handle);
 }
 
+static anydev_status fake_pin(anydev_plugin_device *device, anydev_plugin_memory *memory) {
+  (void)device;
+  if (fake_control.pins_until_failure > 0 && --fake_control.pins_until_failure == 0) {
+    return fail(fake_control.pins_run_short ? ANYDEV_ERROR_OUT_OF_MEMORY : ANYDEV_ERROR_BACKEND,
+                "the fake driver cannot pin it");
+  }
+  memory->handle = memory->address;
+  fake_control.live_pins++;
+  return ANYDEV_OK;
+}
+
+static void fake_unpin(anydev_plugin_device *device, const anydev_plugin_memory *memory) {
+  (void)device;
+  if (memory->handle == memory->address) fake_control.live_pins--;
+}
+
 static int fake_can_reach(anydev_plugin_device *device, anydev_plugin_device *peer) {
   (void)peer;
   return device->host->config(device->host, "peers") != NULL;
@@ -132,6 +149,17 @@ static void omit_slots(const anydev_plugin_host *host, anydev_plugin *table) {
   OMIT(program_destroy, "kernels");
   OMIT(program_binary, "kernels");
   OMIT(launch, "kernels");
+  OMIT(launch_offset, "offset");
+  OMIT(copy_2d, "rows");
+  OMIT(call, "call");
+  OMIT(graph_create, "graphs");
+  OMIT(graph_destroy, "graphs");
+  OMIT(graph_update, "graphs");
+  OMIT(graph_launch, "graphs");
+  OMIT(image_support, "images");
+  OMIT(image_create, "images");
+  OMIT(image_destroy, "images");
+  OMIT(image_copy, "images");
 }
 
 const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
@@ -154,7 +182,13 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
       .can_reach = fake_can_reach,
   };
   fake_add_work_slots(table);
+  fake_add_graph_slots(table);
   if (host->config(host, "native")) fake_add_native_slots(table);
+  if (host->config(host, "images")) fake_add_image_slots(table);
+  if (host->config(host, "adopts")) {
+    table->pin = fake_pin;
+    table->unpin = fake_unpin;
+  }
   omit_slots(host, table);
   return table;
 }

@@ -4,6 +4,8 @@
 #include "fake.h"
 #include "plugins/common/host.h"
 
+enum { FAKE_MAX_ARGS = 8, FAKE_MAX_VALUE = 128 };
+
 extern ANYDEV_API struct fake_control fake_control;
 
 struct anydev_plugin_device {
@@ -15,6 +17,19 @@ struct anydev_plugin_device {
 // Fills in the slots for commands, queues, events and kernels.
 void fake_add_work_slots(anydev_plugin *table);
 void fake_add_native_slots(anydev_plugin *table);
+void fake_add_graph_slots(anydev_plugin *table);
+void fake_add_image_slots(anydev_plugin *table);
+
+// Aborts unless the core has kept a promise that plugin.h makes.
+void insist(bool condition, const char *promise);
+
+anydev_plugin_span fake_row_of(anydev_plugin_span span, size_t offset, size_t size);
+
+PLUGIN_SLOT(copy) fake_copy;
+PLUGIN_SLOT(fill) fake_fill;
+PLUGIN_SLOT(copy_2d) fake_copy_2d;
+PLUGIN_SLOT(call) fake_call;
+PLUGIN_SLOT(launch_offset) fake_launch_offset;
 
 anydev_status fake_queue_create(anydev_plugin_device *device, unsigned flags,
                                 anydev_plugin_queue **queue);

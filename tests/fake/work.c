@@ -9,8 +9,7 @@
 #include "base/os/clock.h"
 #include "internal.h"
 
-enum { MAX_ARGS = 8, MAX_VALUE = 128 };
-enum operation { COPY, FILL, LAUNCH, RECORD, WAIT };
+enum operation { COPY, FILL, LAUNCH, CALL, RECORD, WAIT };
 
 struct command {
   struct command *next;
@@ -20,9 +19,10 @@ struct command {
   anydev_plugin_event *event;
   anydev_plugin_kernel *kernel;
   anydev_host_share share;
+  void (*function)(void *context);
   size_t size, pattern_size;
-  void *args[MAX_ARGS]; // for a copy or a fill: the destination and the source
-  _Alignas(16) char values[MAX_ARGS][MAX_VALUE];
+  void *args[FAKE_MAX_ARGS]; // or else the destination and the source, or a context
+  _Alignas(16) char values[FAKE_MAX_ARGS][FAKE_MAX_VALUE];
 };
 
 struct anydev_plugin_queue {
@@ -51,7 +51,7 @@ struct anydev_plugin_program {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void insist(bool condition, const char *promise) {
+void insist(bool condition, const char *promise) {
   if (condition) return;
   fprintf(stderr, "fake plugin: the core broke its promise that %s\n", promise);
   abort();
@@ -65,6 +65,7 @@ static void execute(anydev_plugin_queue *queue, struct command *command) {
        at += command->pattern_size) {
     memcpy((char *)command->args[0] + at, command->values[0], command->pattern_size);
   }
+  if (command->function) command->function(command->args[0]);
   if (command->kernel) {
     command->kernel->pending_commands--;
     if (command->kernel->host.function(&command->share)) command->result = ANYDEV_ERROR_BACKEND;
@@ -162,8 +163,8 @@ static void *storage_of(const anydev_plugin_span *span) {
   return span->owner ? (char *)span->handle + span->offset : span->address;
 }
 
-static anydev_status fake_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                               const anydev_plugin_span *to, const anydev_plugin_span *from) {
+anydev_status fake_copy(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                        const anydev_plugin_span *to, const anydev_plugin_span *from) {
   insist(to->size && to->size == from->size, "spans have one size, above 0");
   insist(to->owner || from->owner, "one span has an owner");
   insist(((!to->owner || to->owner == device) && (!from->owner || from->owner == device)) ||
@@ -178,9 +179,38 @@ static anydev_status fake_copy(anydev_plugin_device *device, anydev_plugin_queue
   return submit(queue ? queue : device->implicit_queue, command);
 }
 
-static anydev_status fake_fill(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                               const anydev_plugin_span *to, const void *pattern,
-                               size_t pattern_size) {
+anydev_plugin_span fake_row_of(anydev_plugin_span span, size_t offset, size_t size) {
+  span.address = (char *)span.address + offset;
+  span.offset += offset;
+  span.size = size;
+  return span;
+}
+
+anydev_status fake_copy_2d(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                           const anydev_plugin_copy *copy) {
+  insist(copy->to.size == (copy->rows - 1) * copy->to_pitch + copy->row_bytes &&
+             copy->from.size == (copy->rows - 1) * copy->from_pitch + copy->row_bytes,
+         "a span runs to the end of its last row");
+  insist(copy->rows == 1 || copy->to_pitch + copy->from_pitch > 2 * copy->row_bytes,
+         "several rows have gaps");
+  for (size_t row = 0; row < copy->rows; row++) {
+    anydev_plugin_span to = fake_row_of(copy->to, row * copy->to_pitch, copy->row_bytes);
+    anydev_plugin_span from = fake_row_of(copy->from, row * copy->from_pitch, copy->row_bytes);
+    TRY(fake_copy(device, queue, &to, &from));
+  }
+  return ANYDEV_OK;
+}
+
+anydev_status fake_call(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                        void (*function)(void *context), void *context) {
+  struct command *command = new_command(CALL);
+  command->function = function;
+  command->args[0] = context;
+  return submit(queue ? queue : device->implicit_queue, command);
+}
+
+anydev_status fake_fill(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                        const anydev_plugin_span *to, const void *pattern, size_t pattern_size) {
   if (fake_control.refuses_fills) return fail(ANYDEV_ERROR_UNSUPPORTED, "not this pattern");
   struct command *command = new_command(FILL);
   command->args[0] = storage_of(to);
@@ -190,24 +220,39 @@ static anydev_status fake_fill(anydev_plugin_device *device, anydev_plugin_queue
   return submit(queue ? queue : device->implicit_queue, command);
 }
 
-static anydev_status fake_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                                 anydev_plugin_kernel *kernel, const anydev_range *range,
-                                 const anydev_plugin_arg *args, size_t arg_count) {
-  if (arg_count > MAX_ARGS) return fail(ANYDEV_ERROR_UNSUPPORTED, "too many arguments");
+anydev_status fake_launch_offset(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                                 const anydev_plugin_launch *launch) {
+  const anydev_range *range = &launch->range;
+  const anydev_plugin_arg *args = launch->args;
+  size_t arg_count = launch->arg_count;
+  if (arg_count > FAKE_MAX_ARGS) return fail(ANYDEV_ERROR_UNSUPPORTED, "too many arguments");
   struct command *command = new_command(LAUNCH);
-  command->kernel = kernel;
-  command->share = (anydev_host_share){
-      sizeof command->share, *range, {0}, {0}, command->args, arg_count, kernel->host.user_data};
-  memcpy(command->share.end, range->global, sizeof range->global);
+  command->kernel = launch->kernel;
+  command->share = (anydev_host_share){.struct_size = sizeof command->share,
+                                       .range = *range,
+                                       .args = command->args,
+                                       .arg_count = arg_count,
+                                       .user_data = launch->kernel->host.user_data};
+  for (int i = 0; i < 3; i++) {
+    command->share.begin[i] = launch->offset[i];
+    command->share.end[i] = launch->offset[i] + range->global[i];
+  }
   if (!range->local[0])
     memcpy(command->share.range.local, (size_t[]){1, 1, 1}, sizeof range->local);
   for (size_t i = 0; i < arg_count; i++) {
-    size_t size = args[i].size < MAX_VALUE ? args[i].size : MAX_VALUE;
+    size_t size = args[i].size < FAKE_MAX_VALUE ? args[i].size : FAKE_MAX_VALUE;
     command->args[i] = args[i].kind == ANYDEV_ARG_VALUE
                            ? memcpy(command->values[i], args[i].value, size)
                            : storage_of(&args[i].memory);
   }
   return submit(queue ? queue : device->implicit_queue, command);
+}
+
+static anydev_status fake_launch(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                                 anydev_plugin_kernel *kernel, const anydev_range *range,
+                                 const anydev_plugin_arg *args, size_t arg_count) {
+  return fake_launch_offset(device, queue,
+                            &(anydev_plugin_launch){kernel, *range, {0}, args, arg_count});
 }
 
 static anydev_status submit_event(anydev_plugin_queue *queue, enum operation operation,
@@ -329,4 +374,7 @@ void fake_add_work_slots(anydev_plugin *table) {
   table->program_destroy = fake_program_destroy;
   table->program_binary = fake_program_binary;
   table->launch = fake_launch;
+  table->launch_offset = fake_launch_offset;
+  table->copy_2d = fake_copy_2d;
+  table->call = fake_call;
 }

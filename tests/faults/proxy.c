@@ -16,6 +16,8 @@ static anydev_status obey(const char *slot) {
 typedef anydev_plugin_device *device;
 typedef anydev_plugin_queue *queue;
 typedef anydev_plugin_event *event;
+typedef anydev_plugin_graph *graph;
+typedef void (*callback)(void *context);
 typedef const anydev_plugin_host *host;
 typedef const anydev_plugin_span *span;
 
@@ -36,6 +38,16 @@ typedef const anydev_plugin_span *span;
   X(3, program_binary, anydev_plugin_program *, anydev_plugin_report_binary, void *)              \
   X(6, launch, device, queue, anydev_plugin_kernel *, const anydev_range *,                       \
     const anydev_plugin_arg *, size_t)                                                            \
+  X(3, launch_offset, device, queue, const anydev_plugin_launch *)                                \
+  X(3, copy_2d, device, queue, const anydev_plugin_copy *)                                        \
+  X(4, call, device, queue, callback, void *)                                                     \
+  X(5, graph_create, device, const anydev_plugin_command *const *, size_t, size_t *, graph *)     \
+  X(3, graph_update, graph, size_t, const anydev_plugin_command *)                                \
+  X(2, graph_launch, queue, graph)                                                                \
+  X(3, image_support, device, const anydev_image_desc *, anydev_image_support *)                  \
+  X(3, image_create, device, const anydev_image_info *, anydev_plugin_image **)                   \
+  X(3, image_copy, device, queue, const anydev_plugin_image_copy *)                               \
+  X(2, pin, device, anydev_plugin_memory *)                                                       \
   X(2, native_device, device, anydev_native_device *)                                             \
   X(4, native_memory, device, span, void **, size_t *)                                            \
   X(5, native_run, device, queue, anydev_native_function, void *, int *)                          \

@@ -98,6 +98,65 @@ void use_queues(struct props *props) {
   STEP(anydev_event_record(queues[0], &events[2]));
 }
 
+static int negate_first(void *values) {
+  *(uint32_t *)values = 0 - *(uint32_t *)values;
+  return 0;
+}
+
+static void record_round(struct props *props, uint32_t value) {
+  anydev_queue *queue = props->queues[0];
+  void **memory = props->memory;
+  STEP(anydev_graph_begin(queue));
+  TAKE(fill(queue, memory[0], value));
+  // Enough to make the recording grow.
+  for (int i = 0; i < 12; i++) {
+    TAKE(launch(queue, props->programs[0], memory[0]));
+  }
+  STEP(anydev_copy_2d(queue, memory[1], 4, memory[0], 8, 4, 2));
+  STEP(anydev_queue_call(queue, negate_first, memory[1]));
+}
+
+void use_graphs(struct props *props) {
+  anydev_device *device;
+  TAKE(open_queue("subject:0", &device, &props->queues[0]));
+  anydev_queue *queue = props->queues[0];
+  TAKE(create_add_one(device, &props->programs[0]));
+  STEP(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, BYTES, &props->memory[0]));
+  STEP(anydev_alloc(device, ANYDEV_MEMORY_SHARED, BYTES, &props->memory[1]));
+  const uint32_t *values = props->memory[1];
+  for (uint32_t round = 0; round < 2; round++) {
+    TAKE(record_round(props, round));
+    STEP(round ? anydev_graph_update(queue, props->graph) : anydev_graph_end(queue, &props->graph));
+    STEP(anydev_graph_launch(queue, props->graph));
+    STEP(anydev_queue_sync(queue));
+    EXPECT(values[0] == 0 - (round + 12) && values[1] == round + 12);
+  }
+  STEP(anydev_graph_launch(queue, props->graph));
+}
+
+void use_images(struct props *props) {
+  anydev_device *device;
+  TAKE(open_queue("subject:0", &device, &props->queues[0]));
+  anydev_queue *queue = props->queues[0];
+  anydev_image_desc desc = {
+      sizeof desc, ANYDEV_IMAGE_2D, ANYDEV_CHANNELS_RGBA, ANYDEV_CHANNEL_UINT8, COUNT / 2, 2, 1};
+  anydev_image_support support = {.struct_size = sizeof support};
+  STEP(anydev_image_get_support(device, &desc, &support));
+  STEP(anydev_image_create(device, &desc, &props->image));
+  STEP(anydev_alloc(device, ANYDEV_MEMORY_SHARED, BYTES, &props->memory[0]));
+  TAKE(fill(queue, props->memory[0], 5));
+  STEP(anydev_image_write(queue, props->image, NULL, props->memory[0], 0, 0));
+  TAKE(fill(queue, props->memory[0], 6));
+  STEP(anydev_graph_begin(queue));
+  anydev_image_box column = {.x = 1, .width = 1, .height = 2};
+  STEP(anydev_image_write(queue, props->image, &column, props->memory[0], 8, 0));
+  STEP(anydev_graph_end(queue, &props->graph));
+  STEP(anydev_graph_launch(queue, props->graph));
+  uint32_t values[COUNT] = {0};
+  STEP(anydev_image_read(queue, props->image, NULL, values, 0, 0));
+  EXPECT(values[0] == 5 && values[1] == 6 && values[COUNT / 2 + 1] == 6 && values[COUNT - 1] == 5);
+}
+
 // From the subject to another device and back, as each kind of memory there.
 static void visit(struct props *props, const char *selector, void **away) {
   anydev_device *other;

@@ -6,6 +6,8 @@
 
 void use_memory(struct props *props);
 void use_queues(struct props *props);
+void use_graphs(struct props *props);
+void use_images(struct props *props);
 void use_other_devices(struct props *props);
 void use_native_handles(struct props *props);
 

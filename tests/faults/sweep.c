@@ -77,11 +77,13 @@ static void destroy(struct props *props) {
   for (size_t i = 0; i < COUNT_OF(props->programs); i++) {
     EXPECT(anydev_program_destroy(props->programs[i]) == ANYDEV_OK);
   }
+  EXPECT(anydev_image_destroy(props->image) == ANYDEV_OK);
   EXPECT(anydev_bundle_destroy(props->bundle) == ANYDEV_OK);
   for (size_t i = 0; i < COUNT_OF(props->queues); i++) {
     step_begin();
     step_end(anydev_queue_destroy(props->queues[i]), "anydev_queue_destroy", __LINE__);
   }
+  EXPECT(anydev_graph_destroy(props->graph) == ANYDEV_OK);
   for (size_t i = 0; i < COUNT_OF(props->events); i++) {
     EXPECT(anydev_event_destroy(props->events[i]) == ANYDEV_OK);
   }

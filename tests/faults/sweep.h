@@ -5,6 +5,8 @@
 // lifted and the scenario must pass, and the process must hold no more than one that saw no fault.
 #pragma once
 
+#include <anydev/image.h>
+
 #include "injector.h"
 #include "support/harness.h"
 
@@ -14,6 +16,8 @@ struct props {
   anydev_queue *queues[3];
   anydev_event *events[3];
   anydev_program *programs[3];
+  anydev_image *image;
+  anydev_graph *graph;
   anydev_bundle *bundle;
 };
 

@@ -14,9 +14,9 @@ static const struct {
   anydev_memory_kind kind;
   long bookkeeping_bytes; // for each allocation
 } uses[] = {
-    {"cpu:0", ANYDEV_MEMORY_DEVICE, 48},
-    {"fake:0", ANYDEV_MEMORY_DEVICE, 48},
-    {"fake:0", ANYDEV_MEMORY_SHARED, 96},
+    {"cpu:0", ANYDEV_MEMORY_DEVICE, 56},
+    {"fake:0", ANYDEV_MEMORY_DEVICE, 56},
+    {"fake:0", ANYDEV_MEMORY_SHARED, 104},
 };
 
 static long count_mappings(void) {

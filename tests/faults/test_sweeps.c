@@ -9,7 +9,8 @@
 
 static const char buffers[] = FAKE_SUBJECT;
 static const char pointers[] = FAKE_SUBJECT "memory = pointer\npeers = yes\n";
-static const char synchronous[] = FAKE_SUBJECT "omit = queues, fill\nname0 = synchronous\n";
+static const char synchronous[] = FAKE_SUBJECT "omit = queues, fill, call\nname0 = synchronous\n";
+static const char images[] = FAKE_SUBJECT "images = yes\n";
 static const char verbose[] = FAKE_SUBJECT "[anydev]\nverbose = yes\n";
 static const char cpu[] =
     FAKE("partner") SUBJECT(CPU_PLUGIN) "threads = 1\n[anydev]\ncompiler = " COMPILE_ONCE "\n";
@@ -20,6 +21,7 @@ static const struct {
 } uses[] = {
     {buffers, use_memory},
     {buffers, use_queues},
+    {buffers, use_graphs},
     {buffers, use_other_devices},
     {buffers, use_native_handles},
     {pointers, use_memory},
@@ -28,11 +30,15 @@ static const struct {
     {pointers, use_native_handles},
     {synchronous, use_memory},
     {synchronous, use_queues},
+    {synchronous, use_graphs},
     {synchronous, use_other_devices},
     {synchronous, use_native_handles},
+    {images, use_images},
     {verbose, use_queues},
     {cpu, use_memory},
     {cpu, use_queues},
+    {cpu, use_graphs},
+    {cpu, use_images},
     {cpu, use_other_devices},
     {cpu, use_compiler},
     {cpu, use_bundles},

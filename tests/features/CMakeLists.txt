@@ -9,14 +9,14 @@ endfunction()
 
 anydev_add_features_test(cpu cpu)
 anydev_add_features_test(pocl opencl "OCL_ICD_VENDORS=${icd_folder}/pocl"
-                         "CLAIMS=fp64 opencl_c_3 c11_atomics int64_atomics printf")
+                         "CLAIMS=fp64 opencl_c_3 c11_atomics int64_atomics printf images")
 anydev_add_features_test(oclgrind opencl "OCL_ICD_VENDORS=${icd_folder}/oclgrind"
-                         "CLAIMS=fp64 int64_atomics printf")
+                         "CLAIMS=fp64 int64_atomics printf images")
 
 # The receiver must stay 1: other values connect to a simulator over the network.
 anydev_add_features_test(level-zero level_zero BUILD_ONLY=1 ZE_ENABLE_ALT_DRIVERS=libze_intel_gpu.so.1
                          NEOReadDebugKeys=1 SetCommandStreamReceiver=1 ProductFamilyOverride=tgllp
-                         "CLAIMS=fp16 opencl_c_3 generic_address_space c11_atomics int64_atomics sub_groups work_group_collectives printf")
+                         "CLAIMS=fp16 opencl_c_3 generic_address_space c11_atomics int64_atomics sub_groups work_group_collectives printf images")
 
 if(RUSTICL_ICD)
   anydev_add_features_test(rusticl opencl "OCL_ICD_VENDORS=${icd_folder}/rusticl" RUSTICL_ENABLE=llvmpipe

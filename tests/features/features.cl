@@ -100,6 +100,16 @@ bool works(global int *shared, local int *scratch) {
   // Success is 0, but Intel's CPU runtime gives a count.
   return get_local_id(0) > 0 || printf("printed by %d\n", shared[0]) >= 0;
 }
+
+#elif defined(check_images)
+// The conformance suite runs such kernels.
+kernel void copy_pixel(write_only image2d_t to, read_only image2d_t from, sampler_t sampler) {
+  write_imagef(to, (int2)0, read_imagef(from, sampler, (float2)0));
+}
+
+bool works(global int *shared, local int *scratch) {
+  return __IMAGE_SUPPORT__ == 1;
+}
 #endif
 
 kernel void check(global int *shared, global int *is_right) {

@@ -7,6 +7,10 @@ add_executable(saved_programs saved_programs.c)
 target_link_libraries(saved_programs PRIVATE anydev::anydev)
 add_dependencies(saved_programs fake_cuda test_ze_driver)
 
+add_executable(saved_images saved_images.c)
+target_link_libraries(saved_images PRIVATE anydev::anydev)
+add_dependencies(saved_images fake_cuda)
+
 function(anydev_add_saved_test release backend mode keys)
   set(config "${CMAKE_CURRENT_BINARY_DIR}/saved-${backend}.conf")
   file(WRITE "${config}" "[anydev]\nbackend = ${backend}\ncompiler = none\n[plugin ${backend}]\n${keys}\n")
@@ -58,11 +62,15 @@ endfunction()
 
 anydev_add_frozen_release(0.1)
 
-# Format 1, from 0.1/saved/source.cl. It uses the configs above, and so has no compiler.
+# Format 1, from 0.1/saved/source.cl and from images.cl. These use the configs above, and so have no
+# compiler.
 function(anydev_add_frozen_bundle_test backend mode)
   anydev_add_test(frozen.bundle.${backend} ${ARGN}
     ENVIRONMENT "ANYDEV_CONFIG=${CMAKE_CURRENT_BINARY_DIR}/saved-${backend}.conf"
     COMMAND saved_programs ${mode} "${CMAKE_CURRENT_SOURCE_DIR}/format-1.bundle" bundle)
+  anydev_add_test(frozen.bundle-with-images.${backend} ${ARGN}
+    ENVIRONMENT "ANYDEV_CONFIG=${CMAKE_CURRENT_BINARY_DIR}/saved-${backend}.conf"
+    COMMAND saved_images ${mode} "${CMAKE_CURRENT_SOURCE_DIR}/format-1-images.bundle")
 endfunction()
 
 anydev_add_frozen_bundle_test(cuda launch)

@@ -6,34 +6,13 @@
 //   saved_programs run FILE bundle   either of those, for a bundle
 //   saved_programs save SOURCE FILE  makes the file, when it is linked to a release's library
 #include <anydev/anydev.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "checks.h"
 
 enum { COUNT = 16, GROUP = 8, OFFSET = 100 };
 
-static void require(bool holds, const char *condition) {
-  if (holds) return;
-  fprintf(stderr, "this does not hold: %s\n%s\n", condition, anydev_last_error());
-  exit(EXIT_FAILURE);
-}
-
-#define REQUIRE(condition) require(condition, #condition)
-#define MUST(call) require((call) == ANYDEV_OK, #call)
-
 static anydev_device *device;
-
-static anydev_program *create_from_file(anydev_format format, const char *path) {
-  static char bytes[1 << 20];
-  FILE *file = fopen(path, "rb");
-  REQUIRE(file);
-  size_t size = fread(bytes, 1, sizeof bytes, file);
-  fclose(file);
-  anydev_program *program;
-  MUST(anydev_program_create(device, format, bytes, size, NULL, &program));
-  return program;
-}
 
 static void check(anydev_program *program, bool runs_code) {
   anydev_queue *queue = anydev_default_queue(device);
@@ -76,7 +55,8 @@ int main(int argc, char **argv) {
   device = anydev_default_device();
   REQUIRE(device);
   anydev_format format = argc > 3 ? ANYDEV_FORMAT_BUNDLE : ANYDEV_FORMAT_NATIVE;
-  anydev_program *program = create_from_file(saves ? ANYDEV_FORMAT_OPENCL_C : format, argv[2]);
+  anydev_program *program =
+      create_from_file(device, saves ? ANYDEV_FORMAT_OPENCL_C : format, argv[2]);
   check(program, runs_code);
   const void *binary;
   size_t size;

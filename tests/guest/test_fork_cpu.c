@@ -87,6 +87,40 @@ TEST(queued_work_runs_exactly_once_in_each_process) {
   finish_queued_work();
 }
 
+enum { REPLAYED_COMMANDS = 2000 };
+
+static int dawdle_until_release(const anydev_host_share *share) {
+  if (!is_released) return dawdle(share);
+  runs++;
+  return 0;
+}
+
+static void finish_replay(void) {
+  is_released = true;
+  ASSERT_OK(anydev_queue_sync(work.queue));
+  ck_assert_int_eq(runs, REPLAYED_COMMANDS);
+}
+
+// The whole replay would take longer than a fork waits.
+TEST(a_fork_comes_between_two_commands_of_a_replay) {
+  set_up();
+  anydev_queue *recorder = create_queue(cpu);
+  anydev_kernel *kernel = host_kernel(cpu, dawdle_until_release, NULL);
+  anydev_graph *graph;
+  ASSERT_OK(anydev_graph_begin(recorder));
+  for (int i = 0; i < REPLAYED_COMMANDS; i++) {
+    launch(recorder, kernel);
+  }
+  ASSERT_OK(anydev_graph_end(recorder, &graph));
+  ASSERT_OK(anydev_graph_launch(work.queue, graph));
+  ASSERT_OK(anydev_graph_destroy(graph));
+  while (!runs) {
+    usleep(100);
+  }
+  in_child(finish_replay);
+  finish_replay();
+}
+
 static anydev_event *after_stuck_kernel;
 
 static void find_work_dropped(void) {

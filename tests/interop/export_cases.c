@@ -1,4 +1,5 @@
 // Another client on anydev's device, memory and queues.
+#include <semaphore.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -134,11 +135,13 @@ static int wait_for_event(void *queue, void *event) {
   return clEnqueueBarrierWithWaitList(queue, 1, (cl_event *)&event, NULL);
 }
 
+static void require_dropping(const struct fixture *fixture) {
+  if (strncmp(fixture->info->driver_version, "7.", 2) == 0) return;
+  end_case(SKIPPED, "only PoCL 7 drops work behind a failed event; 3.1 aborts, and others run it");
+}
+
 static void work_that_the_driver_drops_does_not_pass_for_done(struct fixture *fixture) {
-  if (strncmp(fixture->info->driver_version, "7.", 2) != 0) {
-    end_case(SKIPPED,
-             "only PoCL 7 drops work behind a failed event; 3.1 aborts, and others run it");
-  }
+  require_dropping(fixture);
   anydev_queue *waiter = new_queue(fixture->device, 0);
   void *word = new_memory(fixture->device, ANYDEV_MEMORY_DEVICE, 4);
   anydev_event *before = new_event(fixture->queue);
@@ -158,6 +161,38 @@ static void work_that_the_driver_drops_does_not_pass_for_done(struct fixture *fi
   EXPECT_CL(clReleaseEvent(gate));
 }
 
+struct held_calls {
+  sem_t may_end;
+  int ended_count;
+};
+
+static int end_when_allowed(void *context) {
+  struct held_calls *calls = context;
+  sem_wait(&calls->may_end);
+  calls->ended_count++;
+  return 0;
+}
+
+static void calls_behind_dropped_work_end_before_the_queue_does(struct fixture *fixture) {
+  require_dropping(fixture);
+  static struct held_calls calls;
+  sem_init(&calls.may_end, 0, 0);
+  cl_event gate = clCreateUserEvent(native_of(fixture).context, NULL);
+  EXPECT_OK(anydev_queue_run_native(fixture->queue, wait_for_event, gate, NULL, 0));
+  EXPECT_OK(anydev_queue_call(fixture->queue, end_when_allowed, &calls));
+  EXPECT_OK(anydev_queue_call(fixture->queue, end_when_allowed, &calls));
+  anydev_event *after = new_event(fixture->queue);
+  EXPECT_CL(clSetUserEventStatus(gate, -1));
+  anydev_status polled = anydev_event_wait(after, 0);
+  sem_post(&calls.may_end);
+  sem_post(&calls.may_end);
+  EXPECT_EQUAL(polled, ANYDEV_ERROR_TIMEOUT);
+  EXPECT_ERROR(anydev_queue_sync(fixture->queue), BACKEND, "queued work");
+  EXPECT_EQUAL(calls.ended_count, 2);
+  EXPECT_ERROR(anydev_event_wait(after, 0), BACKEND, "queued work");
+  EXPECT_CL(clReleaseEvent(gate));
+}
+
 const struct behaviour export_cases[] = {
     BEHAVIOUR(the_handles_of_a_device_belong_together),
     BEHAVIOUR(sgemm_runs_between_commands_on_every_kind_of_memory),
@@ -168,5 +203,6 @@ const struct behaviour export_cases[] = {
     BEHAVIOUR(the_buffer_goes_when_the_pool_gives_its_memory_back),
     BEHAVIOUR(a_failure_of_the_client_is_reported_and_spares_the_queue),
     BEHAVIOUR(work_that_the_driver_drops_does_not_pass_for_done),
+    BEHAVIOUR(calls_behind_dropped_work_end_before_the_queue_does),
     {NULL, NULL},
 };

@@ -75,8 +75,17 @@ TEST(a_byte_order_mark_and_crlf_move_no_line) {
                  "mine.cl:3:", "has no argument");
 }
 
-TEST(images_are_refused) {
-  expect_refusal("\nkernel void test(image2d_t picture) {}", "ptx", "mine.cl:2:", "image");
+TEST(depth_images_are_refused) {
+  expect_refusal("\nkernel void test(image2d_depth_t picture) {}", "ptx", "mine.cl:2:", "depth");
+}
+
+TEST(printf_goes_with_halves_and_with_images) {
+  ASSERT_OK(compile("kernel void test(global half *x) { printf(\"%f\", vload_half(0, x)); }", NULL,
+                    "x86-64"));
+  ASSERT_OK(
+      compile("kernel void show(image1d_t x) { printf(\"%v4hlf\", read_imagef(x, 0)); }\n"
+              "kernel void clear(write_only image1d_t x) { write_imagef(x, get_global_id(0), 0); }",
+              NULL, "x86-64"));
 }
 
 TEST(an_empty_struct_is_no_parameter) {

@@ -7,7 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-HEAD = "kernel void k(global float *out, global const float *in, int n) {"
+HEAD = """kernel void k(global float *out, global const float *in, int n,
+                        read_only image2d_t source, write_only image2d_t target) {"""
 WIDE_LOAD = re.compile(r"load <(8|16) x (float|half)>")
 CALL = re.compile(r"call .*@(?!llvm\.)")
 
@@ -36,6 +37,13 @@ class Vectorising(unittest.TestCase):
                     f"{index} i = get_global_id(0); if (i < n) out[i] = in[i];"
                 )
                 self.assertNotIn("masked.", code)
+
+    def test_groups_of_one_run_in_vectors_with_no_loop_over_groups(self) -> None:
+        code = final_code("""
+            int i = get_group_id(0) * get_local_size(0) + get_local_id(0);
+            out[i] = in[i];""")
+        dense = [each for each in code.split("\ndefine ") if WIDE_LOAD.search(each)]
+        self.assertEqual(sorted("udiv" in each for each in dense), [False, True])
 
     def test_every_target_has_vectors(self) -> None:
         for target in ("x86-64", "x86-64-v2", "x86-64-v4", "arm64"):
@@ -78,6 +86,29 @@ class Vectorising(unittest.TestCase):
             int i = get_global_id(0);
             for (int j = 0; j < n; j++) sums[j * j % 32] += in[i + j];
             out[i] = sums[n % 32];""")
+
+    def test_pixels_are_read_and_written_a_vector_at_a_time(self) -> None:
+        code = final_code("""
+            int2 at = (int2)(get_global_id(0), get_global_id(1));
+            float4 sum = 0;
+            for (int i = 0; i < at.x % n; i++) sum += read_imagef(source, at + i);
+            if (sum.x > 0) write_imagef(target, at, sum);""")
+        self.assertRegex(code, r"call .*@__anydev_read_pixels\(")
+        self.assertRegex(code, r"call .*@__anydev_write_pixels\(")
+
+    def test_each_of_many_reads_with_a_constant_sampler_is_one_call(self) -> None:
+        count = 100
+        reads = "".join(
+            f"sum += read_imagef(source, nearest, at + {i}.0f).x;" for i in range(count)
+        )
+        code = final_code(f"""
+            const sampler_t nearest = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+            float2 at = (float2)(get_global_id(0), n);
+            float sum = 0;
+            {reads}
+            out[get_global_id(0)] = sum;""")
+        self.assertEqual(len(re.findall(r"call .*@__anydev_read_pixels\(", code)), count)
+        self.assertNotIn("roundeven", code)
 
     def test_a_lock_is_taken_by_one_work_item_at_a_time(self) -> None:
         code = final_code("""

@@ -5,8 +5,8 @@ find_library(LEVEL_ZERO_LOADER ze_loader REQUIRED)
 include_directories(SYSTEM "${ANYDEV_LEVEL_ZERO_INCLUDE_DIR}" "${ANYDEV_OPENCL_INCLUDE_DIR}")
 set(plugin_source "${PROJECT_SOURCE_DIR}/plugins/level_zero")
 
-add_library(test_ze_driver MODULE driver/devices.c driver/lists.c driver/memory.c driver/modules.c
-            driver/tables.c "${PROJECT_SOURCE_DIR}/plugins/opencl/api.c"
+add_library(test_ze_driver MODULE driver/devices.c driver/images.c driver/lists.c driver/memory.c
+            driver/modules.c driver/tables.c "${PROJECT_SOURCE_DIR}/plugins/opencl/api.c"
             "${PROJECT_SOURCE_DIR}/plugins/opencl/drivers.c")
 target_link_libraries(test_ze_driver PRIVATE anydev_plugin_common)
 target_compile_definitions(test_ze_driver PRIVATE LLVM_SPIRV="${LLVM_SPIRV}")

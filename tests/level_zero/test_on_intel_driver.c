@@ -1,5 +1,6 @@
 // The Level Zero plugin on Intel's own driver, in its mode without hardware. That mode records
 // commands and runs none, so these tests check that calls succeed, and not what they compute.
+#include <anydev/image.h>
 #include <unistd.h>
 
 #include "conformance/spirv_iota.h"
@@ -222,4 +223,73 @@ LOOP_TEST(with_no_gpu_or_all_masked_the_plugin_is_skipped, 2) {
   if (_i) unsetenv("NEOReadDebugKeys");
   ck_assert_str_eq(listed_ids(), "cpu:0");
   ASSERT_CONTAINS(skipped_named("level_zero")->reason, "found no GPU; ZE_AFFINITY_MASK is 99");
+}
+
+TEST(images_of_every_type_and_order_are_accepted) {
+  start(&models[0]);
+  anydev_program *program;
+  anydev_kernel *kernel;
+  ASSERT_OK(
+      build("kernel void test(write_only image2d_t to, image2d_t from, sampler_t sampler) {\n"
+            "  write_imagef(to, (int2)0, read_imagef(from, sampler, (float2)0.5f));\n"
+            "}\n",
+            NULL, &program));
+  ASSERT_OK(anydev_kernel_get(program, "test", &kernel));
+  anydev_queue *queue = anydev_default_queue(device);
+  void *pixels = allocate(device, ANYDEV_MEMORY_DEVICE, 4096);
+  static const anydev_image_desc descs[] = {
+      {sizeof *descs, ANYDEV_IMAGE_2D, ANYDEV_CHANNELS_RGBA, ANYDEV_CHANNEL_HALF, 8, 4, 1},
+      {sizeof *descs, ANYDEV_IMAGE_2D, ANYDEV_CHANNELS_BGRA, ANYDEV_CHANNEL_UNORM8, 8, 4, 1},
+      {sizeof *descs, ANYDEV_IMAGE_3D, ANYDEV_CHANNELS_R, ANYDEV_CHANNEL_FLOAT, 8, 4, 2},
+      {sizeof *descs, ANYDEV_IMAGE_1D_ARRAY, ANYDEV_CHANNELS_RG, ANYDEV_CHANNEL_INT16, 8, 4, 1},
+      {sizeof *descs, ANYDEV_IMAGE_2D_ARRAY, ANYDEV_CHANNELS_R, ANYDEV_CHANNEL_SNORM8, 8, 4, 2},
+      {sizeof *descs, ANYDEV_IMAGE_1D, ANYDEV_CHANNELS_RGBA, ANYDEV_CHANNEL_UINT32, 8, 1, 1}};
+  anydev_image *images[COUNT_OF(descs)];
+  for (size_t i = 0; i < COUNT_OF(descs); i++) {
+    ASSERT_OK(anydev_image_create(device, &descs[i], &images[i]));
+    ASSERT_OK(anydev_image_write(queue, images[i], NULL, pixels, 0, 0));
+    ASSERT_OK(anydev_image_read(queue, images[i], NULL, pixels, 256, 0));
+  }
+  anydev_range range = anydev_range_1d(1);
+  anydev_arg args[] = {ANYDEV_IMAGE(images[0]), ANYDEV_IMAGE(images[1]),
+                       ANYDEV_SAMPLER(ANYDEV_SAMPLER_LINEAR | ANYDEV_SAMPLER_CLAMP)};
+  ASSERT_OK(anydev_launch(queue, kernel, &range, args, COUNT_OF(args)));
+  args[0] = args[1];
+  ASSERT_ERROR(anydev_launch(queue, kernel, &range, args, COUNT_OF(args)), UNSUPPORTED,
+               "argument 0 is an image2d_t of BGRA UNORM8, which cannot be write_only");
+  for (size_t i = 0; i < COUNT_OF(descs); i++) {
+    ASSERT_OK(anydev_image_destroy(images[i]));
+  }
+  ASSERT_OK(anydev_queue_sync(queue));
+  ASSERT_OK(anydev_program_destroy(program));
+}
+
+static int count_call(void *calls) {
+  ++*(atomic_int *)calls;
+  return 0;
+}
+
+TABLE_TEST(rows_offsets_prime_sizes_and_calls_are_taken, models) {
+  start(&models[_i]);
+  anydev_queue *queue = anydev_default_queue(device);
+  char *memory = allocate(device, ANYDEV_MEMORY_DEVICE, 1 << 20);
+  ASSERT_OK(anydev_copy_2d(queue, memory + 33, 100, memory + 50001, 70, 51, 300));
+  anydev_program *program;
+  anydev_kernel *kernel;
+  ASSERT_OK(anydev_program_create(device, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota, NULL,
+                                  &program));
+  ASSERT_OK(anydev_kernel_get(program, "iota", &kernel));
+  anydev_range range = anydev_range_1d(8209);
+  uint32_t first = 5;
+  anydev_arg args[] = {ANYDEV_PTR(memory), ANYDEV_VALUE(first)};
+  ASSERT_OK(anydev_launch_offset(queue, kernel, &range, (size_t[]){7}, args, 2));
+  ASSERT_ERROR(anydev_launch_offset(queue, kernel, &range, (size_t[]){UINT32_MAX}, args, 2),
+               TOO_LARGE, "ids up to");
+  // With no hardware, the sync does not wait for the gate.
+  static atomic_int calls;
+  ASSERT_OK(anydev_queue_call(queue, count_call, &calls));
+  while (!calls) {
+    usleep(1000);
+  }
+  ASSERT_OK(anydev_queue_sync(queue));
 }

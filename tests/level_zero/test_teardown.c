@@ -43,6 +43,23 @@ static anydev_status note_kernel(void *kernel, const anydev_plugin_kernel_info *
   return ANYDEV_OK;
 }
 
+static void do_nothing(void *context) {
+  (void)context;
+}
+
+static void use_a_graph(anydev_plugin_queue *queue, const anydev_plugin_launch *launch) {
+  const anydev_plugin_command *command = &(anydev_plugin_command){ANYDEV_PLUGIN_LAUNCH, {*launch}};
+  anydev_plugin_graph *graph;
+  size_t taken;
+  ASSERT_OK(plugin->graph_create(device, &command, 1, &taken, &graph));
+  if (!taken) return;
+  ASSERT_OK(plugin->graph_launch(queue, graph));
+  ASSERT_OK(plugin->graph_update(graph, 0, command));
+  ASSERT_OK(plugin->graph_launch(queue, graph));
+  ASSERT_OK(plugin->sync(device, queue));
+  plugin->graph_destroy(graph);
+}
+
 static void use_everything(anydev_memory_kind kind) {
   anydev_plugin_memory memory = {.struct_size = sizeof memory, .size = 1 << 20, .kind = kind};
   anydev_plugin_source source = {sizeof source, ANYDEV_FORMAT_SPIRV, spirv_iota, sizeof spirv_iota,
@@ -58,6 +75,8 @@ static void use_everything(anydev_memory_kind kind) {
                               {.kind = ANYDEV_ARG_VALUE, .size = 4, .value = "one"}};
   anydev_range range = anydev_range_1d(64);
   ASSERT_OK(plugin->launch(device, queue, kernel, &range, args, COUNT_OF(args)));
+  use_a_graph(queue, &(anydev_plugin_launch){kernel, range, {0}, args, COUNT_OF(args)});
+  ASSERT_OK(plugin->call(device, queue, do_nothing, NULL));
   ASSERT_OK(plugin->event_record(queue, &event));
   ASSERT_OK(plugin->sync(device, queue));
   plugin->event_destroy(event);
@@ -67,6 +86,7 @@ static void use_everything(anydev_memory_kind kind) {
 }
 
 TEST(closing_a_device_leaves_nothing_in_its_driver) {
+  setenv("ZE_TEST_API", "15", 1);
   ck_assert(chdir(scratch_path("")) == 0);
   const anydev_plugin *(*entry)(const anydev_plugin_host *);
   *(void **)&entry = dlsym(dlopen(LEVEL_ZERO_PLUGIN, RTLD_NOW), "anydev_plugin_entry");

@@ -13,3 +13,5 @@ anydev_add_test(opencl.strict COMMAND test_opencl_strict LABELS driver)
 
 anydev_add_opencl_test(strict-buffer "${strict_icd}" buffer "memory = buffer")
 anydev_add_opencl_test(strict-svm "${strict_icd}" svm "")
+
+anydev_add_check_test(sight SOURCES plugins/opencl/sight.c plugins/opencl/tokens.c)

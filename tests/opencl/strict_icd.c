@@ -1,6 +1,7 @@
 // PoCL, with its dispatch table patched to abort on two things that OpenCL leaves undefined: queues
 // that use related memory objects in no set order while one writes, and SVM that is freed while a
-// launch lists it. It goes by what has been waited for, so timing cannot hide either.
+// launch lists it. It goes by what has been waited for, so timing cannot hide either. It also
+// aborts where NVIDIA's driver crashes: on the release of a sub-buffer that a newer one overlaps.
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_icd.h>
@@ -44,11 +45,18 @@ struct access {
   struct access *next;
 };
 
+struct sub_buffer {
+  cl_mem handle;
+  struct access range;
+  struct sub_buffer *older;
+};
+
 __attribute__((visibility("default"))) struct strict_control strict;
 static cl_icd_dispatch real;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct object *objects, *queues;
 static struct access *accesses;
+static struct sub_buffer *newest_sub_buffer;
 static struct clock host;
 
 static void require(bool condition, const char *complaint) {
@@ -161,6 +169,39 @@ static bool conflict(const struct access *left, const struct access *right) {
          (left->writes || right->writes);
 }
 
+static cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                                const void *region, cl_int *error) {
+  cl_mem handle = real.clCreateSubBuffer(parent, flags, type, region, error);
+  if (!handle) return NULL;
+  struct sub_buffer *created = new_zeroed(sizeof *created);
+  pthread_mutex_lock(&lock);
+  *created = (struct sub_buffer){handle, access_to(handle, true), newest_sub_buffer};
+  newest_sub_buffer = created;
+  strict.sub_buffers++;
+  end(CL_SUCCESS);
+  return handle;
+}
+
+static cl_int release_memory(cl_mem handle) {
+  pthread_mutex_lock(&lock);
+  struct sub_buffer **link = &newest_sub_buffer;
+  while (*link && (*link)->handle != handle) {
+    link = &(*link)->older;
+  }
+  struct sub_buffer *released = *link;
+  if (released) {
+    for (const struct sub_buffer *it = newest_sub_buffer; it != released; it = it->older) {
+      require(!conflict(&it->range, &released->range),
+              "nothing, but a sub-buffer is released before a newer one that overlaps it");
+    }
+    *link = released->older;
+    free(released);
+    strict.sub_buffers--;
+  }
+  end(CL_SUCCESS);
+  return real.clReleaseMemObject(handle);
+}
+
 static void note(const struct object *queue, struct access access) {
   for (const struct access *other = accesses; other; other = other->next) {
     require(other->tick <= queue->clock.ticks[other->queue] || !conflict(&access, other),
@@ -196,17 +237,55 @@ static cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pat
                                       waits, event));
 }
 
-static cl_int copy_buffer(cl_command_queue handle, cl_mem from, cl_mem to, size_t from_offset,
-                          size_t to_offset, size_t size, cl_uint count, const cl_event *waits,
-                          cl_event *event) {
+static void begin_copy(cl_command_queue handle, cl_mem from, cl_mem to) {
   struct access source = access_to(from, false);
   struct access target = access_to(to, true);
   require(from == to || !conflict(&source, &target), "a copy between overlapping memory objects");
   struct object *queue = begin(handle);
   note(queue, source);
   note(queue, target);
+}
+
+static cl_int copy_buffer(cl_command_queue handle, cl_mem from, cl_mem to, size_t from_offset,
+                          size_t to_offset, size_t size, cl_uint count, const cl_event *waits,
+                          cl_event *event) {
+  begin_copy(handle, from, to);
   return end(real.clEnqueueCopyBuffer(handle, from, to, from_offset, to_offset, size, count, waits,
                                       event));
+}
+
+static cl_int read_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocks, const size_t *origin,
+                        const size_t *host_origin, const size_t *region, size_t pitch,
+                        size_t slice_pitch, size_t host_pitch, size_t host_slice_pitch, void *to,
+                        cl_uint count, const cl_event *waits, cl_event *event) {
+  note(begin(queue), access_to(buffer, false));
+  strict.rectangles++;
+  return end(real.clEnqueueReadBufferRect(queue, buffer, blocks, origin, host_origin, region, pitch,
+                                          slice_pitch, host_pitch, host_slice_pitch, to, count,
+                                          waits, event));
+}
+
+static cl_int write_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
+                         const size_t *origin, const size_t *host_origin, const size_t *region,
+                         size_t pitch, size_t slice_pitch, size_t host_pitch,
+                         size_t host_slice_pitch, const void *from, cl_uint count,
+                         const cl_event *waits, cl_event *event) {
+  note(begin(queue), access_to(buffer, true));
+  strict.rectangles++;
+  return end(real.clEnqueueWriteBufferRect(queue, buffer, blocks, origin, host_origin, region,
+                                           pitch, slice_pitch, host_pitch, host_slice_pitch, from,
+                                           count, waits, event));
+}
+
+static cl_int copy_rect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
+                        const size_t *to_origin, const size_t *region, size_t from_pitch,
+                        size_t from_slice_pitch, size_t to_pitch, size_t to_slice_pitch,
+                        cl_uint count, const cl_event *waits, cl_event *event) {
+  begin_copy(queue, from, to);
+  strict.rectangles++;
+  return end(real.clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region,
+                                          from_pitch, from_slice_pitch, to_pitch, to_slice_pitch,
+                                          count, waits, event));
 }
 
 // ---- Kernels and SVM
@@ -296,10 +375,15 @@ static void patch(cl_icd_dispatch *table) {
   table->clGetEventInfo = get_event_info;
   table->clEnqueueMarkerWithWaitList = marker;
   table->clEnqueueBarrierWithWaitList = barrier;
+  table->clCreateSubBuffer = create_sub_buffer;
+  table->clReleaseMemObject = release_memory;
   table->clEnqueueReadBuffer = read_buffer;
   table->clEnqueueWriteBuffer = write_buffer;
   table->clEnqueueFillBuffer = fill_buffer;
   table->clEnqueueCopyBuffer = copy_buffer;
+  table->clEnqueueReadBufferRect = read_rect;
+  table->clEnqueueWriteBufferRect = write_rect;
+  table->clEnqueueCopyBufferRect = copy_rect;
   table->clGetKernelArgInfo = get_arg_info;
   table->clSetKernelArg = set_arg;
   table->clSetKernelExecInfo = set_exec_info;

@@ -3,5 +3,6 @@
 
 struct strict_control {
   void (*on_launch)(void); // runs as a launch goes into the driver
-  _Atomic int svm_frees;
+  _Atomic int svm_frees, rectangles;
+  _Atomic int sub_buffers; // that live now
 };

@@ -38,11 +38,15 @@ static void start(const char *tier) {
   cl = *(cl_icd_dispatch **)context;
 }
 
-static void reload_kernel(void) {
+static void reload_program(void) {
   const void *binary;
   size_t size;
   ASSERT_OK(anydev_program_get_binary(program, &binary, &size));
   ASSERT_OK(anydev_program_create(device, ANYDEV_FORMAT_NATIVE, binary, size, NULL, &program));
+}
+
+static void reload_kernel(void) {
+  reload_program();
   ASSERT_OK(anydev_kernel_get(program, "add_one", &add_one));
 }
 
@@ -195,6 +199,20 @@ TEST(more_ranges_than_are_kept_can_be_in_use) {
   }
 }
 
+TEST(ranges_that_each_overlap_the_last_do_not_pile_up) {
+  start("buffer");
+  int *words = allocate(device, ANYDEV_MEMORY_DEVICE, 256 * BYTES);
+  for (int i = 0; i < 3000; i++) {
+    fill(first, words + i * 64, 128, i);
+    if (i % 20 == 19) ck_assert_int_eq(word_at(first, words + i * 64), i);
+    ck_assert_int_lt(strict->sub_buffers, 300);
+  }
+  ASSERT_OK(anydev_free(words));
+  ASSERT_OK(anydev_device_sync(device));
+  ASSERT_OK(anydev_pool_trim(device));
+  ck_assert_int_eq(strict->sub_buffers, 0);
+}
+
 static int *import_buffer(cl_mem buffer, size_t size) {
   anydev_foreign_memory memory = {.struct_size = sizeof memory, .buffer = buffer, .size = size};
   void *pointer;
@@ -309,4 +327,79 @@ LOOP_TEST(memory_outlives_a_launch_that_another_thread_is_submitting, 2) {
   pthread_join(thread, NULL);
   ASSERT_OK(anydev_device_sync(device));
   ck_assert_int_eq(strict->svm_frees, 1);
+}
+
+// ---- How many of the driver's commands one of ours takes
+
+LOOP_TEST(many_rows_are_one_rectangle_in_each_tier, 2) {
+  start(_i ? "svm" : "buffer");
+  static char plain[BYTES];
+  char *memory = allocate(device, ANYDEV_MEMORY_DEVICE, BYTES);
+  ASSERT_OK(anydev_copy_2d(first, memory, 64, plain, 16, 16, 64));
+  ASSERT_OK(anydev_copy_2d(first, plain, 16, memory + 32, 64, 16, 64));
+  if (_i) ASSERT_OK(anydev_copy_2d(first, memory + 32, 64, memory, 64, 16, 64));
+  ck_assert_int_eq(strict->rectangles, 2 + _i);
+}
+
+enum { MAX_ITEMS = 257 * 257 * 19 };
+static int pieces;
+
+static void count_piece(void) {
+  pieces++;
+}
+
+// The kernels add the number of work-items to their own words.
+static void expect_pieces(const char *name, anydev_range range, int expected) {
+  static int words[MAX_ITEMS + 1];
+  size_t items = range.global[0] * range.global[1] * range.global[2];
+  size_t size = (items + 1) * sizeof *words;
+  int *out = allocate(device, ANYDEV_MEMORY_DEVICE, size);
+  anydev_kernel *kernel;
+  ASSERT_OK(anydev_kernel_get(program, name, &kernel));
+  ASSERT_OK(anydev_fill(first, out, &(int){0}, sizeof(int), size));
+  pieces = 0;
+  strict->on_launch = count_piece;
+  ASSERT_OK(anydev_launch(first, kernel, &range, (anydev_arg[]){ANYDEV_PTR(out)}, 1));
+  ASSERT_OK(anydev_copy(first, words, out, size));
+  ck_assert_int_eq(pieces, expected);
+  for (size_t i = 0; i <= items; i++) {
+    if (words[i] != (i < items ? (int)items : 0))
+      ck_abort_msg("%s: word %zu is %d", name, i, words[i]);
+  }
+}
+
+TEST(a_prime_launch_is_split_unless_the_kernel_could_tell_even_once_saved) {
+  static const char source[] =
+      "kernel void size(global int *x) {\n"
+      "  size_t width = get_global_size(0), height = get_global_size(1);\n"
+      "  x += (get_global_id(2) * height + get_global_id(1)) * width + get_global_id(0);\n"
+      "  *x += width * height * get_global_size(2);\n"
+      "}\n"
+      "kernel void groups(global int *x) {\n"
+      "  x[get_global_id(0)] += get_num_groups(0) * get_local_size(0);\n"
+      "}";
+  // Its rest has a larger offset than PoCL expects.
+  const anydev_range prime = {1, {65539, 1, 1}, {0}};
+  start("buffer");
+  ASSERT_OK(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, source, 0, NULL, &program));
+  expect_pieces("size", (anydev_range){3, {257, 257, 19}, {0}}, 3);
+  for (int round = 0; round < 2; round++) {
+    if (round) reload_program();
+    expect_pieces("size", prime, 2);
+    expect_pieces("groups", prime, 1);
+    anydev_kernel *kernel;
+    anydev_range range = {3, {1, 1, 1}, {0}};
+    ASSERT_OK(anydev_kernel_get(program, "size", &kernel));
+    ASSERT_ERROR(anydev_launch_offset(first, kernel, &range, (size_t[]){0, 0, 0x6b4d0000},
+                                      (anydev_arg[]){ANYDEV_PTR(NULL)}, 1),
+                 UNSUPPORTED, "offset[2]");
+  }
+}
+
+TEST(the_preamble_leaves_the_line_numbers_of_a_log_alone) {
+  start("buffer");
+  ASSERT_ERROR(
+      anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C,
+                            "\nkernel void k() { get_global_size(missing); }", 0, NULL, &program),
+      BUILD, ":2:35");
 }

@@ -41,14 +41,17 @@ class Rows(BenchTest):
     def test_the_cpu_plugin_runs_every_work_and_leaves_no_file(self):
         places = {"TMPDIR": str(self.folder), "ANYDEV_CACHE_DIR": str(self.folder / "cache")}
         rows = self.bench("cpu:0", **places)
-        self.assertEqual(len(rows), 28)
+        self.assertEqual(len(rows), 37)
         # A fill may always have finished before it is polled.
-        self.assertEqual(having("skipped", rows) - {"alloc-busy"}, {"twin-to", "twin-from"})
+        twins = {"twin-to", "twin-from", "twin-small"}
+        self.assertEqual(having("skipped", rows) - {"alloc-busy"}, twins)
         for work in having("measured", rows) - {"pool-overhead"}:
             self.assertEqual(names(rows[work])[0], "anydev")
             for each in rows[work]["contenders"]:
                 self.assertTrue(0 < each["low_ns"] <= each["median_ns"] <= each["high_ns"], work)
         self.assertEqual(names(rows["alloc-free"]), ["anydev", "malloc"])
+        self.assertEqual(names(rows["replay-sync"]), ["anydev", "anydev, direct"])
+        self.assertEqual(names(rows["update-only"]), ["anydev", "anydev, unchanged"])
         self.assertEqual(rows["stream-triad"]["amount"], 3 * rows["stream-fill"]["amount"])
         pool = rows["pool-overhead"]
         self.assertGreaterEqual(pool["reserved_bytes"], pool["live_bytes"])
@@ -70,6 +73,12 @@ class Rows(BenchTest):
             self.assertNotIn("skipped", result.stdout)
             self.assertNotRegex(result.stderr, "Invalid|Function: clEnqueue")
 
+    def test_two_raw_routes_also_stage_a_copy_by_hand(self) -> None:
+        self.use_opencl()
+        variables = {"POCL_DEVICES": "basic pthread", "ANYDEV_BACKEND": "opencl"}
+        rows = self.bench("opencl:1", "--only", "twin", **variables)
+        self.assertEqual([names(row)[-1] for row in rows.values()], 3 * ["staged by hand"])
+
     def test_other_drivers_can_join_the_race(self):
         self.use_opencl()
         rows = self.bench("cpu:0", "--beside", "opencl", "--only", "stream-copy")
@@ -89,7 +98,7 @@ class Rows(BenchTest):
         rows = self.bench("cuda:0", status=1)
         # The fake runs no kernel.
         groups = {work.split("-")[0] for work in having("failed", rows) - {"stream-triad"}}
-        self.assertEqual(groups, {"launch", "barrier", "rng"})
+        self.assertEqual(groups, {"launch", "replay", "update", "prime", "barrier", "rng"})
         self.assertIn("wrong result", rows["launch-only"]["reason"])
         for work in "alloc-queued", "stream-fill", "malloc-upload", "pinned-download":
             self.assertEqual(names(rows[work]), ["anydev", "raw cuda:0"])
@@ -154,10 +163,10 @@ class Compare(ProgramTest):
         self.assertEqual(self.verdict("copy", pocl, openmp), (0.9, False))
         self.assertEqual(self.verdict("copy"), (None, None))
 
-    def test_a_copy_between_routes_is_set_against_the_slower_way(self):
-        ways = ("raw cuda:0, to pinned", 4), ("raw opencl:0, from pinned", 8)
+    def test_a_copy_between_routes_is_set_against_staging_by_hand(self) -> None:
+        ways = ("raw cuda:0, to pinned", 4), ("raw opencl:0, from pinned", 5), ("staged by hand", 8)
         across = race("twin-to", "cuda:0", ("anydev", 10), *ways)
-        self.assertEqual(self.verdict("CUDA to OpenCL", across), (0.8, True))
+        self.assertEqual(self.verdict("CUDA to OpenCL", across), (0.8, False))
 
     def test_kernels_are_judged_by_their_geometric_mean_and_by_the_lowest(self) -> None:
         ahead = race("kernel-a", "cpu:0", ("anydev", 1), ("PoCL pthread", 32))

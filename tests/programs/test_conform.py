@@ -36,6 +36,12 @@ DEFECTS = {
     "launch_cuts_long_values": ("values_null_pointers_and_user_data_arrive", "not 5000000000"),
     "launch_has_two_dimensions": ("shares_cover_each_work_item_once", "is 0, not 1"),
     "launch_runs_twice": ("shares_cover_each_work_item_once", "is 2, not 1"),
+    "the_global_offset_is_ignored": ("an_offset_runs_only_its_part_of_an_array", "not 10"),
+    "rows_fill_their_gaps": ("rows_move_between_all_kinds_and_leave_the_gaps", "memcmp"),
+    "calls_do_not_wait": ("calls_take_turns_with_copies_and_fills", "not 3072"),
+    "graphs_drop_their_last_command": ("recorded_copies_and_fills_run_only_when_replayed", "not 7"),
+    "updates_skip_copies": ("an_update_changes_later_replays_and_no_earlier_one", "word"),
+    "updates_reach_earlier_replays": ("an_update_changes_later_replays_and_no_earlier_one", "word"),
     "unknown_formats_fail_to_build": ("formats_that_are_not_listed_are_unsupported", "BUILD"),
     "sync_does_not_wait no_kernels": ("a_sync_waits_for_copies", "word 0 is"),
     "sync_hides_failures": ("a_failure_stays_until_its_queue_is_synced", "device_sync"),
@@ -81,7 +87,8 @@ class BrokenPlugins(ConformTest):
         device = self.conform_broken("open_chatters", status=0)
         skipped = [name for name, result in results(device).items() if result != "pass"]
         self.assertEqual(
-            skipped, ["opencl_c", "language", "binaries", "bundles", "spirv", "native_handles"]
+            skipped,
+            ["opencl_c", "language", "images", "binaries", "bundles", "spirv", "native_handles"],
         )
         self.assertIn("does not take SPIR-V", cases(device)["spirv_runs"]["reason"])
         self.assertEqual(sum(device["counts"].values()), len(cases(device)))

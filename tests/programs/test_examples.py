@@ -43,6 +43,26 @@ class Examples(ProgramTest):
         self.assertEqual(self.execute(first).stdout, "cpu:0 says 12 * 12 = 144\n")
         self.assertIn("no device", self.execute(first, status=1, ANYDEV_BACKEND="hip").stderr)
 
+    def test_the_program_on_the_page_of_images_enlarges_one(self) -> None:
+        source = (SOURCE / "examples" / "enlarge.c").read_text()
+        self.assertIn(source, (SOURCE / "docs" / "images.md").read_text())
+        self.use_opencl()
+        for device in "opencl:0", "opencl:1", "cpu:0":
+            result = self.execute(BUILD / "examples" / "enlarge", ANYDEV_DEVICE_SELECTOR=device)
+            self.assertEqual(result.stdout, "0 50 150 200\n")
+
+    def test_a_replayed_year_takes_its_new_rate_on_every_device(self) -> None:
+        self.use_opencl()
+        for device in ("cpu:0", "opencl:0", "opencl:1"):
+            result = self.execute(BUILD / "examples" / "replay", ANYDEV_DEVICE_SELECTOR=device)
+            self.assertEqual(result.stdout.split(), ["113", "127", "161", "204"])
+
+    def test_heat_settles_on_every_device(self) -> None:
+        self.use_opencl()
+        for device in ("cpu:0", "opencl:0", "opencl:1"):
+            result = self.execute(BUILD / "examples" / "heat", ANYDEV_DEVICE_SELECTOR=device)
+            self.assertEqual(result.stdout, f"{device}: the middle settles at 50 degrees\n")
+
     def test_blur_matches_a_plain_one(self):
         self.use_opencl()
         generator = random.Random(1)

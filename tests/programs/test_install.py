@@ -41,6 +41,16 @@ class Install(ConsumerTest):
         (library,) = prefix.rglob("libanydev.so")
         self.check_pkg_config(prefix, library.parent)
 
+    def test_the_manuals_cpp_program_builds_and_prints_what_it_says(self) -> None:
+        prefix = self.install_and_move()
+        (library,) = prefix.rglob("libanydev.so")
+        code = (SOURCE / "docs" / "cpp.md").read_text().split("```cpp\n")[1].split("```")[0]
+        (self.folder / "first.cpp").write_text(code)
+        strict = ["-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+        places = [f"-I{prefix}/include", library, f"-Wl,-rpath,{library.parent}"]
+        self.execute("clang++", *strict, "first.cpp", *places, "-o", "first")
+        self.assertEqual(self.execute(self.folder / "first").stdout, "6\n")
+
     def test_a_program_builds_with_find_package(self):
         prefix = self.install_and_move()
         self.check_find_package(prefix, f"-DCMAKE_PREFIX_PATH={prefix}")

@@ -75,7 +75,7 @@ static void every_kind_of_value_is_the_models(struct fixture *fixture) {
 }
 
 static void calls_may_be_cut_anywhere_and_write_at_any_element(struct fixture *fixture) {
-  static const size_t counts[] = {1, 2, 3, 4, 5, 223, 224, 225, 623, 624, 1023, 1025, 4099};
+  static const size_t counts[] = {1, 2, 3, 4, 5, 227, 228, 455, 624, 1023, 1025, 1363, 4099};
   static const size_t offsets[] = {0, 1, 2, 3, 127, 128, 129};
   FOR_EACH_ENGINE(pair) {
     for (size_t turn = 0; turn < 3 * COUNT_OF(counts); turn++) {
@@ -217,6 +217,31 @@ static void integers_round_as_doubles_do(struct fixture *fixture) {
   }
 }
 
+// The library's kernel for NVIDIA's cards, whose logarithm and root are approximate, against its
+// doubles, which the model checks.
+static void the_normal_float_of_every_word_is_within_the_bound(struct fixture *fixture) {
+  if (strcmp(fixture->info->backend, "cuda") != 0) end_case(SKIPPED, "it is for cuda");
+  anydev_kernel *kernel =
+      build_kernel(fixture,
+                   "#include \"program.cl\"\n"
+                   "kernel void test(global uint *right_count) {\n"
+                   "  struct mapping mapping = {.scale = 1, .scale_f32 = 1};\n"
+                   "  bool is_right = true;\n"
+                   "  for (uint low = 0; low < 4096; low++) {\n"
+                   "    uint word = (uint)get_global_id(0) * 4096 + low;\n"
+                   "    double exact = normal_f64(word, sqrt(4 - log(tail_f64(word))), &mapping);\n"
+                   "    is_right &= fabs(value_of_word(word, &mapping) - exact) <= 4e-6;\n"
+                   "  }\n"
+                   "  atomic_add(right_count, is_right);\n"
+                   "}\n",
+                   "-DENGINE=PHILOX -DIS_TWISTER=0 -DOUTPUT=NORMAL_F32 -DVALUE=float -DQUAD=float4 "
+                   "-DWIDTH=256 -DHAS_FP64=1 -DIS_PTX=1 -w -I" RNG_FOLDER);
+  uint32_t *right_count = new_memory(device, ANYDEV_MEMORY_DEVICE, sizeof *right_count);
+  EXPECT_OK(anydev_fill(fixture->queue, right_count, "", 1, sizeof *right_count));
+  EXPECT_OK(LAUNCH(fixture->queue, kernel, MIB, ANYDEV_PTR(right_count)));
+  EXPECT_EQUAL(*(uint32_t *)read_back(fixture->queue, right_count, sizeof *right_count), MIB);
+}
+
 // ---- MKL's own output
 
 static size_t parse_seed(const char *text, uint32_t *seed) {
@@ -284,6 +309,7 @@ static const struct behaviour cases[] = {
     BEHAVIOUR(values_go_to_calls_in_order_across_queues_and_seeds),
     BEHAVIOUR(doubles_need_fp64),
     BEHAVIOUR(integers_round_as_doubles_do),
+    BEHAVIOUR(the_normal_float_of_every_word_is_within_the_bound),
     BEHAVIOUR(the_values_are_mkls),
 };
 

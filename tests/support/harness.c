@@ -130,6 +130,25 @@ void *allocate(anydev_device *device, anydev_memory_kind kind, size_t size) {
   return pointer;
 }
 
+void assert_copy_crosses(anydev_device *from, anydev_device *to, size_t size) {
+  unsigned char *sent = calloc(2, size + 2);
+  ck_assert(sent);
+  unsigned char *received = sent + size + 2;
+  for (size_t i = 1; i <= size; i++) {
+    sent[i] = (unsigned char)(size + i + (i >> 8) + (i >> 16));
+  }
+  char *source = allocate(from, ANYDEV_MEMORY_DEVICE, size + 3);
+  char *target = allocate(to, ANYDEV_MEMORY_DEVICE, size + 2);
+  ASSERT_OK(anydev_copy(anydev_default_queue(from), source + 3, sent + 1, size));
+  ASSERT_OK(anydev_fill(anydev_default_queue(to), target, "", 1, size + 2));
+  ASSERT_OK(anydev_copy(anydev_default_queue(to), target + 1, source + 3, size));
+  ASSERT_OK(anydev_copy(anydev_default_queue(to), received, target, size + 2));
+  ck_assert(memcmp(sent, received, size + 2) == 0);
+  ASSERT_OK(anydev_free(source));
+  ASSERT_OK(anydev_free(target));
+  free(sent);
+}
+
 anydev_queue *create_queue(anydev_device *device) {
   anydev_queue *queue;
   ASSERT_OK(anydev_queue_create(device, 0, &queue));

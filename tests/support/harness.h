@@ -9,7 +9,9 @@
 #include <string.h>
 
 #include "base/macros.h"
+#ifndef __cplusplus
 #include "fake/fake.h"
+#endif
 
 // Each of these defines a test and adds it. The last two run once for each value of `_i`.
 #define TEST(name) LOOP_TEST(name, 1)
@@ -64,6 +66,10 @@ void *allocate(anydev_device *device, anydev_memory_kind kind, size_t size);
 anydev_queue *create_queue(anydev_device *device);
 anydev_event *record(anydev_queue *queue);
 anydev_kernel *host_kernel(anydev_device *device, anydev_host_function function, void *user_data);
+
+// Copies this many bytes, which depend on the size, from an odd place in one device's memory to
+// another's, and checks them and their neighbours.
+void assert_copy_crosses(anydev_device *from, anydev_device *to, size_t size);
 
 // Sends stderr to a file, and returns its path.
 const char *capture_stderr(void);

@@ -102,6 +102,15 @@ class Fake(WithHostFunctions, TraceTest):
         super().setUp()
         self.use_fake(b"")
 
+    def test_an_image_and_its_transfers_are_there(self) -> None:
+        self.use_fake(b"images = yes")
+        trace = self.trace("image")
+        self.assertEqual(len(trace.calls("create image")), 1)
+        self.assertEqual(
+            [(command.name, command.args["bytes"]) for command in trace.queues],
+            [("write image", 20), ("read image", 8)],
+        )
+
     def test_a_devices_name_stays_text(self) -> None:
         self.use_fake(b'name0 = a "b" \\ \xc3\xa9')
         self.assertEqual(self.trace("nap").queues[0].track, 'acme:0 queue 1 (a "b" \\ \u00e9)')

@@ -1,5 +1,6 @@
 // The program that the tests trace: `traced SELECTOR STEP...` takes each step in turn on a device.
 #include <anydev/anydev.h>
+#include <anydev/image.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -67,6 +68,17 @@ static void launch(anydev_queue *queue, const char *name, uintptr_t milliseconds
 }
 
 // ---- Steps that make work
+
+static void image(void) {
+  anydev_image_desc desc = {
+      sizeof desc, ANYDEV_IMAGE_1D, ANYDEV_CHANNELS_RGBA, ANYDEV_CHANNEL_UINT8, 5, 1, 1};
+  anydev_image *line;
+  uint32_t pixels[5] = {0};
+  check(anydev_image_create(device(), &desc, &line));
+  check(anydev_image_write(default_queue(), line, NULL, pixels, 0, 0));
+  check(anydev_image_read(default_queue(), line, &(anydev_image_box){.width = 2}, pixels, 0, 0));
+  check(anydev_image_destroy(line));
+}
 
 static void work(void) {
   anydev_queue *first = default_queue();
@@ -232,6 +244,7 @@ static const struct step {
 } known_steps[] = {
     {"work", work},
     {"nap", nap},
+    {"image", image},
     {"hang", hang},
     {"named", named},
     {"sync", sync_device},

@@ -1,6 +1,8 @@
 // Copies to and from the host, and between two routes to one piece of hardware.
 #include <stdio.h>
 
+#include "base/numbers.h"
+#include "cli/bench/by_hand.h"
 #include "cli/bench/give_up.h"
 #include "cli/bench/inputs.h"
 #include "cli/bench/job.h"
@@ -47,6 +49,8 @@ static void measure_pinned_download(void) {
 
 // ---- Between two routes to one piece of hardware
 
+enum { SMALL_COPY_BYTES = 4 << 20 };
+
 struct route {
   struct api *anydev;
   struct api *fastest; // its raw driver, if it has one
@@ -77,41 +81,72 @@ static bool open_duplicate(void) {
   return needs(duplicate.anydev, "no other listed device is the same hardware");
 }
 
-static void race_between(struct route from, struct route to) {
-  struct recipe across = recipe_for_moving(job_copy, 1);
-  struct recipe down = downloading(true);
-  struct recipe up = uploading(true);
-  struct job jobs[3];
-  job_start(&jobs[0], &across, to.anydev);
-  job_start(&jobs[1], &down, from.fastest);
-  job_start(&jobs[2], &up, to.fastest);
+static struct recipe of_size(struct recipe recipe, size_t size) {
+  recipe.input_count = recipe.output_count = size / sizeof(float);
+  recipe.amount = (double)size;
+  return recipe;
+}
 
-  // The input moves to the other route.
-  void *input = from.anydev->calls->alloc(from.anydev, job_output_size(jobs));
-  write_input(jobs->host, 0, across.input_count);
-  from.anydev->calls->write(from.anydev, input, jobs->host, job_output_size(jobs));
-  must(anydev_free(jobs->inputs[0]));
-  jobs->inputs[0] = input;
+// Gives anydev's job an input on the other route.
+static void move_input(struct job *job, struct api *other) {
+  void *input = other->calls->alloc(other, job_output_size(job));
+  write_input(job->host, 0, job->recipe->input_count);
+  other->calls->write(other, input, job->host, job_output_size(job));
+  must(anydev_free(job->inputs[0]));
+  job->inputs[0] = input;
+}
+
+// Each half of the way by itself shows what the bus could do if the two did not share it.
+static void race_between(struct route from, struct route to, size_t size) {
+  enum { ACROSS, DOWN, UP, BY_HAND };
+  struct recipe across = of_size(recipe_for_moving(job_copy, 1), size);
+  struct recipe down = of_size(downloading(true), size);
+  struct recipe up = of_size(uploading(true), size);
+  struct job jobs[BY_HAND + 1];
+  job_start(&jobs[ACROSS], &across, to.anydev);
+  job_start(&jobs[DOWN], &down, from.fastest);
+  job_start(&jobs[UP], &up, to.fastest);
+  move_input(&jobs[ACROSS], from.anydev);
 
   char names[2][96];
   snprintf(names[0], sizeof names[0], "%s, to pinned", from.fastest->name);
   snprintf(names[1], sizeof names[1], "%s, from pinned", to.fastest->name);
-  record_race(&(struct race){.amount = across.amount,
-                             .unit = across.unit,
-                             .contenders = {{"anydev", job_run, .context = &jobs[0]},
-                                            {names[0], job_run, .context = &jobs[1]},
-                                            {names[1], job_run, .context = &jobs[2]}}});
-  for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+  struct race race = {.amount = across.amount,
+                      .unit = across.unit,
+                      .contenders = {{"anydev", job_run, .context = &jobs[ACROSS]},
+                                     {names[0], job_run, .context = &jobs[DOWN]},
+                                     {names[1], job_run, .context = &jobs[UP]}}};
+  struct by_hand by_hand = {from.fastest, to.fastest, jobs[DOWN].inputs[0], .size = size};
+  bool has_drivers = from.fastest != from.anydev && to.fastest != to.anydev;
+  if (has_drivers) {
+    job_start(&jobs[BY_HAND], &across, to.fastest);
+    by_hand.to = jobs[BY_HAND].output;
+    by_hand_start(&by_hand);
+    race.contenders[BY_HAND] =
+        (struct contender){"staged by hand", by_hand_run, .context = &by_hand};
+  }
+  record_race(&race);
+  if (has_drivers) by_hand_end(&by_hand);
+  for (size_t i = 0; i < (has_drivers ? COUNT_OF(jobs) : BY_HAND); i++) {
     job_check_and_end(&jobs[i]);
   }
 }
 
+static struct route tested_route(void) {
+  return route_of(tested.apis[0], tested.driver);
+}
+
 static void measure_copy_to_duplicate(void) {
-  if (open_duplicate()) race_between(route_of(tested.apis[0], tested.driver), duplicate);
+  if (open_duplicate()) race_between(tested_route(), duplicate, large_array_size());
 }
 
 static void measure_copy_from_duplicate(void) {
-  if (open_duplicate()) race_between(duplicate, route_of(tested.apis[0], tested.driver));
+  if (open_duplicate()) race_between(duplicate, tested_route(), large_array_size());
+}
+
+static void measure_small_copy_to_duplicate(void) {
+  size_t size = MIN(large_array_size(), SMALL_COPY_BYTES);
+  if (open_duplicate()) race_between(tested_route(), duplicate, size);
 }
 
 const struct work transfer_works[] = {
@@ -121,5 +156,6 @@ const struct work transfer_works[] = {
     {"pinned-download", "copy to host memory", measure_pinned_download},
     {"twin-to", "copy to another route to the same hardware", measure_copy_to_duplicate},
     {"twin-from", "copy from another route to the same hardware", measure_copy_from_duplicate},
+    {"twin-small", "copy 4 MiB to another route", measure_small_copy_to_duplicate},
     {0},
 };

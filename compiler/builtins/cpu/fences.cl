@@ -6,7 +6,7 @@
 OVERLOAD void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order,
                                      memory_scope scope) {
   bool leaves_group = scope == memory_scope_device || scope == memory_scope_all_devices;
-  if (leaves_group && flags & CLK_GLOBAL_MEM_FENCE) {
+  if (leaves_group && flags & (CLK_GLOBAL_MEM_FENCE | CLK_IMAGE_MEM_FENCE)) {
     __atomic_thread_fence(order);
   } else {
     __atomic_signal_fence(order);

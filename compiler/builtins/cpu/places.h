@@ -1,15 +1,16 @@
 // What a work-item on the CPU knows of its place in a launch. This is both OpenCL C and C++.
 #pragma once
 
-// Each of the first six stands for three, one for each dimension.
+// Each of the first seven stands for three, one for each dimension.
 enum Place {
   GLOBAL_ID = 0,
   GLOBAL_SIZE = 3,
-  LOCAL_ID = 6,
-  LOCAL_SIZE = 9,
-  GROUP_ID = 12,
-  GROUP_COUNT = 15,
-  ITEM = 18, // its number in the group
+  GLOBAL_OFFSET = 6,
+  LOCAL_ID = 9,
+  LOCAL_SIZE = 12,
+  GROUP_ID = 15,
+  GROUP_COUNT = 18,
+  ITEM = 21, // its number in the group
   DIMENSIONS,
 
   // The rest are the compiler's own, and all but the first are addresses.

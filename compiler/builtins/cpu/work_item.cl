@@ -17,23 +17,21 @@ void __anydev_barrier(void);
 
 BY_DIMENSION(get_global_id, GLOBAL_ID, 0)
 BY_DIMENSION(get_global_size, GLOBAL_SIZE, 1)
+BY_DIMENSION(get_global_offset, GLOBAL_OFFSET, 0)
 BY_DIMENSION(get_local_id, LOCAL_ID, 0)
 BY_DIMENSION(get_local_size, LOCAL_SIZE, 1)
 BY_DIMENSION(get_enqueued_local_size, LOCAL_SIZE, 1)
 BY_DIMENSION(get_group_id, GROUP_ID, 0)
 BY_DIMENSION(get_num_groups, GROUP_COUNT, 1)
 
-OVERLOAD size_t get_global_offset(uint dimension) {
-  return 0;
-}
-
 OVERLOAD uint get_work_dim(void) {
   return __anydev_place(DIMENSIONS);
 }
 
 OVERLOAD size_t get_global_linear_id(void) {
-  size_t row = get_global_id(2) * get_global_size(1) + get_global_id(1);
-  return row * get_global_size(0) + get_global_id(0);
+  size_t plane = get_global_id(2) - get_global_offset(2);
+  size_t row = plane * get_global_size(1) + (get_global_id(1) - get_global_offset(1));
+  return row * get_global_size(0) - get_global_offset(0) + get_global_id(0);
 }
 
 OVERLOAD size_t get_local_linear_id(void) {

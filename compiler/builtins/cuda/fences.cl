@@ -12,7 +12,7 @@ void nvvm_warp_barrier(uint lanes) NVVM("bar.warp.sync");
 
 // Returns false, having done nothing, if no other work-group needs to see the order.
 static bool fence_beyond_group(cl_mem_fence_flags flags, memory_scope scope) {
-  if (!(flags & CLK_GLOBAL_MEM_FENCE)) return false;
+  if (!(flags & (CLK_GLOBAL_MEM_FENCE | CLK_IMAGE_MEM_FENCE))) return false;
   if (scope == memory_scope_device) nvvm_fence_device();
   if (scope == memory_scope_all_devices) nvvm_fence_system();
   return scope == memory_scope_device || scope == memory_scope_all_devices;

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/os/supervisor.h"
+#include "core/probe/helper/cohort.h"
 #include "core/probe/helper/supervisor.h"
 
 enum { MAX_REQUEST_BYTES = 64 << 20 };
@@ -15,9 +16,12 @@ int main(void) {
   static struct section section;
   static struct buffer answer;
   struct request request;
-  if (supervisor_read(MAX_REQUEST_BYTES, &bytes) == 0 &&
-      request_get(buffer_slice(&bytes), &section, &request)) {
+  struct cohort cohort;
+  supervisor_read(MAX_REQUEST_BYTES, &bytes); // a failure leaves them empty
+  if (request_get(buffer_slice(&bytes), &section, &request)) {
     supervise(&request, &answer);
+  } else if (cohort_get(buffer_slice(&bytes), &cohort)) {
+    supervise_cohort(&cohort, &answer);
   }
   supervisor_answer_and_exit(buffer_slice(&answer));
 }

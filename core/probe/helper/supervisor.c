@@ -40,8 +40,7 @@ void supervise(const struct request *request, struct buffer *answer) {
   struct supervision run = {run_probe_job, &job, PROBE_GREETING, .timeout_ms = request->timeout_ms};
   if (!job.transcript || !supervisor_run(&run)) return;
 
-  size_t size = atomic_load_explicit(&job.transcript->size, memory_order_acquire);
-  struct slice records = {job.transcript->bytes, size <= ANSWER_MAX_BYTES ? size : 0};
+  struct slice records = transcript_read(job.transcript);
   buffer_append(answer, records.start, records.length);
   if (run.printed[0]) answer_put(answer, &(struct record){RECORD_OUTPUT, .text = run.printed});
   if (has_record(records, RECORD_OUTCOME)) return;

@@ -13,6 +13,11 @@ struct transcript {
   char bytes[ANSWER_MAX_BYTES];
 };
 
+static inline struct slice transcript_read(struct transcript *transcript) {
+  size_t size = atomic_load_explicit(&transcript->size, memory_order_acquire);
+  return (struct slice){transcript->bytes, size <= sizeof transcript->bytes ? size : 0};
+}
+
 struct probe_job {
   const struct request *request;
   struct transcript *transcript;

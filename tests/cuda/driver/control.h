@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 enum { FAKE_DEVICE_COUNT = 2, FAKE_MEMORY_BYTES = 1 << 30, FAKE_SHARED_BYTES = 99 << 10 };
+enum { FAKE_MAX_PITCH = 1 << 20 };
 
 struct fake_launch {
   const char *symbol;
@@ -29,13 +30,17 @@ struct fake_cuda_control {
   bool refuses_cubins;
   bool launches_need_a_context; // as the manual has it; driver 580 takes the stream's
   size_t bytes_used_by_others;
-  void (*on_launch)(const struct fake_launch *launch);
+  const void *captured_stream;                         // the application is making a graph of it
+  void (*on_launch)(const struct fake_launch *launch); // also when a node is given one
 
   // Kept by the driver.
   pid_t starter; // the process that called cuInit; in a child of it, cuInit fails
   int retains;
-  int live_allocations, live_streams, live_modules;
+  int live_allocations, live_streams, live_modules, live_graphs;
+  int live_registrations;
   int managed_requests;
   int events_created;
   int peers_enabled;
+  int pitched_copies;
+  int graphs_instantiated, graphs_launched, nodes_patched;
 };

@@ -16,6 +16,7 @@ static struct CUctx_st contexts[FAKE_DEVICE_COUNT] = {{.ordinal = 0}, {.ordinal 
 
 static _Thread_local cu_context stack[8];
 static _Thread_local size_t depth;
+static _Thread_local unsigned capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 __attribute__((constructor)) static void read_version(void) {
   const char *version = getenv("CUDA_FAKE_VERSION");
@@ -36,6 +37,10 @@ cu_result enter(const char *call, enum needs needs) {
   running_call = call;
   if (needs != NEEDS_NOTHING) REQUIRE(control.starter);
   if (needs == NEEDS_CONTEXT && !current()) violation("no context is current");
+  // The real driver lets some of these pass, such as those that only submit.
+  if (needs == NEEDS_CONTEXT && control.captured_stream) {
+    REQUIRE(capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED);
+  }
   if (control.failing_call && strcmp(control.failing_call, call) == 0) {
     control.failing_call = NULL;
     return control.failure;
@@ -150,6 +155,7 @@ cu_result cuDeviceGetAttribute(int *value, unsigned attribute, int device) {
       [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z] = UINT16_MAX,
       [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK] = 48 << 10,
       [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = FAKE_SHARED_BYTES,
+      [CU_DEVICE_ATTRIBUTE_MAX_PITCH] = FAKE_MAX_PITCH,
       [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 4,
       [CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID] = 1,
       [CU_DEVICE_ATTRIBUTE_PCI_BUS_ID] = 0xa0 + primary_of(device)->ordinal,
@@ -201,6 +207,13 @@ cu_result cuCtxPopCurrent_v2(cu_context *context) {
 cu_result cuCtxGetCurrent(cu_context *context) {
   ENTER(NEEDS_INIT);
   *context = current();
+  return CUDA_SUCCESS;
+}
+
+cu_result cuThreadExchangeStreamCaptureMode(unsigned *mode) {
+  unsigned before = capture_mode;
+  capture_mode = *mode;
+  *mode = before;
   return CUDA_SUCCESS;
 }
 

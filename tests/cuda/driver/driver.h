@@ -26,9 +26,9 @@ struct CUctx_st {
   size_t used_bytes;
 };
 
-// The start of every stream, event, module and allocation. None is ever freed, so that a stale
+// The start of everything that has a handle. None is ever freed, so that a stale
 // handle is recognised.
-enum object_kind { STREAM, EVENT, MODULE, FUNCTION, ALLOCATION };
+enum object_kind { STREAM, EVENT, MODULE, FUNCTION, ALLOCATION, GRAPH, EXECUTABLE, NODE };
 struct object {
   struct object *next;
   enum object_kind kind;
@@ -64,7 +64,18 @@ enum place { PAGEABLE, PINNED, MANAGED, ON_CARD };
 // Where the bytes of a range really are.
 char *resolve(cu_address address, size_t size, enum place *place);
 
+// ---- modules.c
+
+// Checks the grid, shows it to the test, and returns its kernel's module.
+cu_module accept_grid(const cu_grid *grid, cu_context context);
+
 // ---- streams.c
+
+// Each check returns the places of the memory, as one number.
+unsigned check_copy(const cu_copy *copy);
+unsigned check_fill(const cu_fill *fill);
+void submit_copy(cu_stream stream, const cu_copy *copy);
+void submit_fill(cu_stream stream, const cu_fill *fill);
 
 // Queues a kernel that does nothing but perhaps fault, and keeps its module in use until then.
 void submit_kernel(cu_stream stream, cu_module module);

@@ -11,6 +11,7 @@ struct allocation {
   cu_address start;
   size_t size;
   char *bytes;
+  bool is_registered; // the bytes are the caller's
 };
 
 static struct allocation *live;
@@ -51,16 +52,22 @@ static cu_address allocate(enum place place, size_t size) {
   return allocation->start;
 }
 
-static cu_result release(cu_address address, bool is_pinned) {
+static struct allocation *unlist(cu_address address) {
   struct allocation *allocation = find(address);
   require_current(allocation, ALLOCATION);
-  REQUIRE(allocation->start == address && (allocation->place == PINNED) == is_pinned);
+  REQUIRE(allocation->start == address);
   require_unused(NULL, address, allocation->size);
   struct allocation **link = &live;
   while (*link != allocation) {
     link = &(*link)->next_live;
   }
   *link = allocation->next_live;
+  return allocation;
+}
+
+static cu_result release(cu_address address, bool is_pinned) {
+  struct allocation *allocation = unlist(address);
+  REQUIRE((allocation->place == PINNED) == is_pinned && !allocation->is_registered);
   munmap(allocation->bytes, allocation->size);
   if (allocation->place == ON_CARD) {
     munmap(pointer_to(address), allocation->size);
@@ -128,6 +135,24 @@ cu_result cuMemFreeAsync(cu_address address, cu_stream stream) {
 cu_result cuMemFreeHost(void *pointer) {
   ENTER(NEEDS_CONTEXT);
   return release(address_of(pointer), true);
+}
+
+cu_result cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags) {
+  ENTER(NEEDS_CONTEXT);
+  REQUIRE(flags == CU_MEMHOSTREGISTER_PORTABLE && !find(address_of(pointer)));
+  struct allocation *allocation = object_create(ALLOCATION, sizeof *allocation);
+  *allocation = (struct allocation){
+      allocation->object, live, PINNED, address_of(pointer), size, pointer, true};
+  live = allocation;
+  control.live_registrations++;
+  return CUDA_SUCCESS;
+}
+
+cu_result cuMemHostUnregister(void *pointer) {
+  ENTER(NEEDS_CONTEXT);
+  REQUIRE(unlist(address_of(pointer))->is_registered);
+  control.live_registrations--;
+  return CUDA_SUCCESS;
 }
 
 static void answer(const struct allocation *allocation, cu_address address, unsigned question,

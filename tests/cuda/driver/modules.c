@@ -89,6 +89,27 @@ cu_result cuFuncSetAttribute(cu_function function, unsigned attribute, int value
   return CUDA_SUCCESS;
 }
 
+cu_module accept_grid(const cu_grid *grid, cu_context context) {
+  cu_function function = grid->function;
+  const unsigned *blocks = grid->blocks;
+  const unsigned *threads = grid->threads;
+  require_live(function, FUNCTION);
+  require_live(function->module, MODULE);
+  REQUIRE(function->object.context == context && !grid->extra);
+  REQUIRE(blocks[0] - 1 < INT32_MAX && blocks[1] - 1 < UINT16_MAX && blocks[2] - 1 < UINT16_MAX);
+  REQUIRE(threads[0] * threads[1] * threads[2] - 1 < 512 && threads[2] <= 64);
+  REQUIRE(grid->shared_bytes <= function->max_dynamic_bytes);
+  if (control.on_launch) {
+    control.on_launch(&(struct fake_launch){function->symbol,
+                                            function->module->is_cubin,
+                                            {blocks[0], blocks[1], blocks[2]},
+                                            {threads[0], threads[1], threads[2]},
+                                            grid->shared_bytes,
+                                            grid->params});
+  }
+  return function->module;
+}
+
 cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                          unsigned block_x, unsigned block_y, unsigned block_z,
                          unsigned shared_bytes, cu_stream stream, void **params, void **extra) {
@@ -98,20 +119,8 @@ cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y,
     return CUDA_ERROR_INVALID_CONTEXT;
   }
   if (context->fault) return context->fault;
-  require_live(function, FUNCTION);
-  require_live(function->module, MODULE);
-  REQUIRE(function->object.context == context && !extra);
-  REQUIRE(grid_x - 1 < INT32_MAX && grid_y - 1 < UINT16_MAX && grid_z - 1 < UINT16_MAX);
-  REQUIRE(block_x * block_y * block_z - 1 < 512 && block_z <= 64);
-  REQUIRE(shared_bytes <= function->max_dynamic_bytes);
-  if (control.on_launch) {
-    control.on_launch(&(struct fake_launch){function->symbol,
-                                            function->module->is_cubin,
-                                            {grid_x, grid_y, grid_z},
-                                            {block_x, block_y, block_z},
-                                            shared_bytes,
-                                            params});
-  }
-  submit_kernel(stream, function->module);
+  cu_grid grid = {
+      function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, params, extra};
+  submit_kernel(stream, accept_grid(&grid, context));
   return CUDA_SUCCESS;
 }

@@ -141,6 +141,12 @@ cu_result cuStreamGetCtx(cu_stream stream, cu_context *context) {
   return CUDA_SUCCESS;
 }
 
+cu_result cuStreamIsCapturing(cu_stream stream, unsigned *state) {
+  ENTER(NEEDS_CONTEXT);
+  *state = stream_named(stream) == control.captured_stream;
+  return CUDA_SUCCESS;
+}
+
 cu_result cuStreamSynchronize(cu_stream stream) {
   ENTER(NEEDS_CONTEXT);
   run_until(end_of(stream_named(stream)));
@@ -156,8 +162,7 @@ cu_result cuStreamWaitEvent(cu_stream stream, cu_event event, unsigned flags) {
 
 // ---- Commands
 
-cu_result cuMemcpyAsync(cu_address to, cu_address from, size_t size, cu_stream stream) {
-  ENTER(NEEDS_CONTEXT);
+static void copy_row(cu_address to, cu_address from, size_t size, cu_stream stream) {
   stream = stream_named(stream);
   enum place to_place;
   enum place from_place;
@@ -175,6 +180,38 @@ cu_result cuMemcpyAsync(cu_address to, cu_address from, size_t size, cu_stream s
   if (to_place == PAGEABLE || (to_place == PINNED && from_place <= PINNED)) {
     run_until(end_of(stream));
   }
+}
+
+cu_result cuMemcpyAsync(cu_address to, cu_address from, size_t size, cu_stream stream) {
+  ENTER(NEEDS_CONTEXT);
+  copy_row(to, from, size, stream);
+  return CUDA_SUCCESS;
+}
+
+unsigned check_copy(const cu_copy *copy) {
+  REQUIRE(copy->from_type == CU_MEMORYTYPE_UNIFIED && copy->to_type == CU_MEMORYTYPE_UNIFIED);
+  REQUIRE(copy->rows > 0 && copy->planes == 1);
+  REQUIRE(copy->row_bytes <= copy->from_pitch && copy->from_pitch <= FAKE_MAX_PITCH);
+  REQUIRE(copy->row_bytes <= copy->to_pitch && copy->to_pitch <= FAKE_MAX_PITCH);
+  enum place to;
+  enum place from;
+  resolve(copy->to, (copy->rows - 1) * copy->to_pitch + copy->row_bytes, &to);
+  resolve(copy->from, (copy->rows - 1) * copy->from_pitch + copy->row_bytes, &from);
+  return to << 8 | from;
+}
+
+void submit_copy(cu_stream stream, const cu_copy *copy) {
+  check_copy(copy);
+  for (size_t row = 0; row < copy->rows; row++) {
+    copy_row(copy->to + row * copy->to_pitch, copy->from + row * copy->from_pitch, copy->row_bytes,
+             stream);
+  }
+}
+
+cu_result cuMemcpy3DAsync_v2(const cu_copy *copy, cu_stream stream) {
+  ENTER(NEEDS_CONTEXT);
+  submit_copy(stream, copy);
+  control.pitched_copies++;
   return CUDA_SUCCESS;
 }
 
@@ -183,16 +220,28 @@ cu_result cuMemcpy(cu_address to, cu_address from, size_t size) {
   return cuMemcpyAsync(to, from, size, NULL);
 }
 
-static cu_result fill(cu_address to, uint32_t pattern, size_t width, size_t count,
-                      cu_stream stream) {
+unsigned check_fill(const cu_fill *fill) {
   enum place place;
-  resolve(to, width * count, &place);
-  REQUIRE(place != PAGEABLE && to % width == 0);
-  return submit(stream_named(stream), (struct command){.kind = FILL,
-                                                       .to = to,
-                                                       .size = width * count,
-                                                       .pattern = pattern,
-                                                       .pattern_size = width});
+  size_t width = fill->pattern_size;
+  resolve(fill->to, width * fill->count, &place);
+  REQUIRE(width == 1 || width == 2 || width == 4);
+  REQUIRE(place != PAGEABLE && fill->to % width == 0 && fill->rows == 1);
+  return place;
+}
+
+void submit_fill(cu_stream stream, const cu_fill *fill) {
+  check_fill(fill);
+  submit(stream_named(stream), (struct command){.kind = FILL,
+                                                .to = fill->to,
+                                                .size = fill->pattern_size * fill->count,
+                                                .pattern = fill->pattern,
+                                                .pattern_size = fill->pattern_size});
+}
+
+static cu_result fill(cu_address to, uint32_t pattern, unsigned width, size_t count,
+                      cu_stream stream) {
+  submit_fill(stream, &(cu_fill){to, 0, pattern, width, count, 1});
+  return CUDA_SUCCESS;
 }
 
 cu_result cuMemsetD8Async(cu_address to, unsigned char value, size_t count, cu_stream stream) {

@@ -56,10 +56,10 @@ static void check_ptx(const char *text) {
   check_and_free(&entries);
 }
 
-static void check_kernels(struct slice kernels) {
+static void check_kernels(struct cuda_code code) {
   struct cuda_kernel kernel;
   anydev_param params[ANYDEV_MAX_ARGS];
-  while (kernels.length && cuda_code_read_kernel(&kernels, &kernel, params)) {
+  while (code.kernels.length && cuda_code_read_kernel(&code, &kernel, params)) {
     fuzz_touch(kernel.name);
     fuzz_touch(kernel.symbol);
     for (size_t i = 0; i < kernel.param_count; i++) {
@@ -73,7 +73,7 @@ static void check_saved_code(struct slice saved) {
   if (cuda_code_read(saved, &code)) return;
   check_cubin(code.cubin);
   check_ptx(code.ptx.start);
-  check_kernels(code.kernels);
+  check_kernels(code);
   struct buffer written = {0};
   cuda_code_write(&code, &written);
   REQUIRE(written.size == saved.length);

@@ -72,9 +72,21 @@ static void check_request(struct slice input) {
   free(bytes.data);
 }
 
+static void check_cohort(struct slice input) {
+  struct buffer bytes = {0};
+  cohort_put_start(&bytes, "");
+  buffer_append(&bytes, input.start, input.length);
+  struct cohort cohort;
+  if (cohort_get(buffer_slice(&bytes), &cohort)) {
+    REQUIRE(slice_end(cohort.requests[cohort.count - 1]) == bytes.data + bytes.size);
+  }
+  free(bytes.data);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   struct slice input = {(const char *)data, size};
   check_answer(input);
   check_request(input);
+  check_cohort(input);
   return 0;
 }

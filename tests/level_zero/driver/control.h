@@ -4,9 +4,10 @@
 // It hides device memory from the host, refuses to free what a queued command could reach, checks
 // each stype, wraps its timer and counts leaks.
 //
-//   ZE_TEST_API            the minor version of the API that it presents (default 3)
+//   ZE_TEST_API            the minor version of the API that it presents (default 3); it has global
+//                          offsets from 7 on, and runs regular lists from 9 on
 //   ZE_TEST_DEVICES        how many it has (default 1); the second is another model, without
-//                          fp64, atomics in host memory or concurrent access to shared memory
+//                          fp64, images, atomics in host memory or concurrent shared memory
 //   ZE_TEST_FEATURES       if set, it lists all its extensions, with float atomics and sub-groups
 //   ZE_TEST_INTEGRATED     if set, its devices use the host's memory
 //   ZE_TEST_TIMER_BITS     how many its timestamps have (default 32)
@@ -32,5 +33,6 @@ struct driver_control {
   _Atomic uint64_t timestamps[2]; // the last two, before they are cut to 32 bits
 
   atomic_long violations, live_objects, live_bytes, resident_bytes;
+  atomic_long launches, region_copies, lists_closed, lists_run;
   atomic_long events_created, barriers, list_syncs, new_inits, spirv_builds;
 };

@@ -84,12 +84,14 @@ static ze_result_t get_extensions(ze_driver_handle_t driver, uint32_t *count,
   static const ze_driver_extension_properties_t extensions[] = {
       {ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, 1 << 16},
       {"ZE_extension_kernel_max_group_size_properties", 1 << 16},
+      {ZE_GLOBAL_OFFSET_EXP_NAME, 1 << 16},
+      {"ZE_experimental_immediate_command_list_append", 1 << 16},
       {"ZE_extension_device_usablemem_size_properties", 1 << 16},
       {ZE_FLOAT_ATOMICS_EXT_NAME, 1 << 16},
       {ZE_SUBGROUPS_EXT_NAME, 1 << 16}};
   (void)driver;
-  uint32_t total = api_minor < 7 ? 1 : 2;
-  if (getenv("ZE_TEST_USABLE_MEMORY")) total = 3;
+  uint32_t total = api_minor < 7 ? 1 : 3 + (api_minor >= 9);
+  if (getenv("ZE_TEST_USABLE_MEMORY")) total = 5;
   if (getenv("ZE_TEST_FEATURES")) total = COUNT_OF(extensions);
   if (*count == 0 || *count > total) *count = total;
   if (out) memcpy(out, extensions, *count * sizeof *out);
@@ -227,6 +229,7 @@ void add_device_functions(ze_device_dditable_t *table) {
   table->pfnGetCommandQueueGroupProperties = get_groups;
   table->pfnGetMemoryProperties = get_memories;
   table->pfnGetMemoryAccessProperties = get_access;
+  table->pfnGetImageProperties = get_image_limits;
   table->pfnPciGetPropertiesExt = get_pci;
 }
 

@@ -1,7 +1,7 @@
-// The test driver's immediate lists and events.
+// The test driver's lists and events.
 //
 // Nothing runs until the host waits for it, and then only what that wait needs. The commands
-// between two barriers run backwards, unless the list is in order.
+// between two barriers run backwards, unless the list is in order and none is from a regular list.
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,9 @@
 #include "driver.h"
 
 enum { IN_ORDER_FLAG = 2, MAX_POOL_EVENTS = 1024 };
-enum operation { COPY, FILL, LAUNCH, BARRIER, WAIT };
+static const uint64_t HOST_PATIENCE_NS = 20000000000; // for it to signal an event
+
+enum operation { COPY, FILL, IMAGE_COPY, LAUNCH, BARRIER, WAIT };
 
 struct command {
   struct command *next;
@@ -18,10 +20,13 @@ struct command {
   char *to;
   const char *from; // read when the copy runs
   size_t size, pattern_size;
+  size_t more_rows, to_pitch, from_pitch;
   char pattern[MAX_FILL_PATTERN];
   struct allocation *uses[2];
+  struct image_copy image_copy;
   struct launch *launch;
-  ze_event_handle_t event; // to signal or to wait for
+  ze_event_handle_t event;         // to signal or to wait for
+  ze_command_list_handle_t origin; // the regular list that it is from, or NULL
 };
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the headers name these
@@ -29,7 +34,8 @@ struct _ze_command_list_handle_t {
   ze_context_handle_t context;
   ze_device_handle_t device;
   uint32_t group;
-  bool is_in_order;
+  bool is_in_order, is_regular, is_closed;
+  size_t running; // copies of a regular list's commands
   atomic_int appenders;
   struct command *first, **end;
 };
@@ -69,15 +75,20 @@ static uint32_t take_timestamp(void) {
 }
 
 static void execute(struct command *command) {
-  if (command->operation == COPY) memcpy(command->to, command->from, command->size);
+  for (size_t row = 0; command->operation == COPY && row <= command->more_rows; row++) {
+    memcpy(command->to + row * command->to_pitch, command->from + row * command->from_pitch,
+           command->size);
+  }
   for (size_t at = 0; command->operation == FILL && at < command->size;
        at += command->pattern_size) {
     memcpy(command->to + at, command->pattern, command->pattern_size);
   }
+  if (command->operation == IMAGE_COPY) image_copy_run(&command->image_copy);
   if (command->operation == LAUNCH) launch_run_and_free(command->launch);
   for (int i = 0; i < 2; i++) {
     if (command->uses[i]) command->uses[i]->pending_commands--;
   }
+  if (command->origin) command->origin->running--;
   ze_event_handle_t event = command->event;
   if (event && command->operation == WAIT) event->waiters--;
   if (event && command->operation == BARRIER) {
@@ -89,15 +100,20 @@ static void execute(struct command *command) {
   free(command);
 }
 
-// Runs one command: the list's own, or one that it waits for. False if that would hang a GPU.
+static bool may_be_overtaken(ze_command_list_handle_t list, const struct command *command) {
+  const struct command *next = command->next;
+  return next && command->operation < BARRIER && next->operation < BARRIER &&
+         (!list->is_in_order || command->origin || next->origin);
+}
+
+// Runs one command: the list's own, or one that it waits for. False if only the host can help.
 static bool step(ze_command_list_handle_t list) {
   while (list->first->operation == WAIT && !list->first->event->is_signalled) {
     list = list->first->event->signaller;
     if (!list) return false;
   }
   struct command **link = &list->first;
-  while (!list->is_in_order && (*link)->operation < BARRIER && (*link)->next &&
-         (*link)->next->operation < BARRIER) {
+  while (may_be_overtaken(list, *link)) {
     link = &(*link)->next;
   }
   struct command *command = *link;
@@ -107,22 +123,31 @@ static bool step(ze_command_list_handle_t list) {
   return true;
 }
 
-// Until the event is signalled, or with none until the list is empty.
-static ze_result_t run(ze_command_list_handle_t list, ze_event_handle_t event,
-                       uint64_t timeout_ns) {
-  if (driver_control.is_held && timeout_ns != UINT64_MAX) return ZE_RESULT_NOT_READY;
+// Until the event is signalled, or with none until the list is empty. Returns whether it got there.
+static bool run_what_can(ze_command_list_handle_t list, ze_event_handle_t event) {
   bool can_go_on = true;
   expose_device_memory(true);
   while (can_go_on && (event ? !event->is_signalled : list->first != NULL)) {
     can_go_on = step(list);
   }
   expose_device_memory(false);
-  DEMAND(can_go_on, "a list waits for an event that nothing will signal");
+  return can_go_on;
+}
+
+static ze_result_t run(ze_command_list_handle_t list, ze_event_handle_t event,
+                       uint64_t timeout_ns) {
+  if (driver_control.is_held && timeout_ns != UINT64_MAX) return ZE_RESULT_NOT_READY;
+  for (uint64_t deadline = os_now_ns() + HOST_PATIENCE_NS; !run_what_can(list, event);) {
+    if (timeout_ns != UINT64_MAX) return ZE_RESULT_NOT_READY;
+    DEMAND(os_now_ns() < deadline, "a list waits for an event that nothing signals");
+    driver_pause();
+  }
   return is_lost(list) ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
 }
 
 ze_result_t list_synchronize(ze_command_list_handle_t list, uint64_t timeout_ns) {
   LOCK_DRIVER();
+  DEMAND(!list->is_regular, "only an immediate list can be waited for");
   driver_control.list_syncs++;
   return run(list, NULL, timeout_ns);
 }
@@ -142,11 +167,20 @@ static bool is_only_appender(ze_command_list_handle_t list) {
   DEMAND(is_supported, "the test driver takes events only in barriers and waits"); \
   LOCK_DRIVER()
 
+// A regular list's commands hold nothing until it is submitted.
 static ze_result_t append(ze_command_list_handle_t list, struct command command) {
+  DEMAND(!list->is_closed, "the list is closed");
+  DEMAND(!list->is_regular || (!command.event && command.operation != IMAGE_COPY),
+         "the test driver takes no events or images in a regular list");
+  if (command.launch && !list->is_regular) {
+    ze_result_t result = launch_submit(command.launch, &command.launch);
+    if (result) return result;
+  }
   struct command *copy = malloc(sizeof *copy);
   if (!copy) abort();
   *copy = command;
-  for (int i = 0; i < 2; i++) {
+  copy->next = NULL;
+  for (int i = 0; i < 2 && !list->is_regular; i++) {
     if (copy->uses[i]) copy->uses[i]->pending_commands++;
   }
   *list->end = copy;
@@ -162,19 +196,44 @@ static bool may_use(ze_command_list_handle_t list, const struct allocation *allo
           (allocation->context == list->context || allocation->type != ZE_MEMORY_TYPE_DEVICE));
 }
 
+static ze_result_t append_rows(ze_command_list_handle_t list, struct command copy) {
+  copy.operation = COPY;
+  copy.uses[0] = allocation_find(copy.to);
+  copy.uses[1] = allocation_find(copy.from);
+  DEMAND(may_use(list, copy.uses[0], copy.to, copy.more_rows * copy.to_pitch + copy.size) &&
+             may_use(list, copy.uses[1], copy.from, copy.more_rows * copy.from_pitch + copy.size),
+         "memory is out of bounds, or of another context");
+  return append(list, copy);
+}
+
 static ze_result_t append_copy(ze_command_list_handle_t list, void *to, const void *from,
                                size_t size, ze_event_handle_t signal, uint32_t wait_count,
                                ze_event_handle_t *waits) {
   (void)waits;
   BEGIN_APPEND(list, !signal && !wait_count);
-  struct command copy = {.operation = COPY,
-                         .to = to,
-                         .from = from,
-                         .size = size,
-                         .uses = {allocation_find(to), allocation_find(from)}};
-  DEMAND(may_use(list, copy.uses[0], to, size) && may_use(list, copy.uses[1], from, size),
-         "memory is out of bounds, or of another context");
-  return append(list, copy);
+  return append_rows(list, (struct command){.to = to, .from = from, .size = size});
+}
+
+static ze_result_t append_region(ze_command_list_handle_t list, void *to,
+                                 const ze_copy_region_t *region, uint32_t to_pitch,
+                                 uint32_t to_slice_pitch, const void *from,
+                                 const ze_copy_region_t *from_region, uint32_t from_pitch,
+                                 uint32_t from_slice_pitch, ze_event_handle_t signal,
+                                 uint32_t wait_count, ze_event_handle_t *waits) {
+  (void)waits, (void)to_slice_pitch, (void)from_slice_pitch;
+  BEGIN_APPEND(list, !signal && !wait_count);
+  DEMAND(memcmp(region, from_region, sizeof *region) == 0 && !region->originX && !region->originY &&
+             !region->originZ && !region->depth,
+         "the test driver copies only two-dimensional regions from the origin");
+  DEMAND(region->width && region->height && region->width <= MIN(to_pitch, from_pitch),
+         "the region is empty, or wider than a pitch");
+  driver_control.region_copies++;
+  return append_rows(list, (struct command){.to = to,
+                                            .from = from,
+                                            .size = region->width,
+                                            .more_rows = region->height - 1,
+                                            .to_pitch = to_pitch,
+                                            .from_pitch = from_pitch});
 }
 
 static ze_result_t append_fill(ze_command_list_handle_t list, void *to, const void *pattern,
@@ -195,6 +254,34 @@ static ze_result_t append_fill(ze_command_list_handle_t list, void *to, const vo
   return append(list, fill);
 }
 
+static ze_result_t append_image_copy(ze_command_list_handle_t list, struct image_copy copy) {
+  const char *memory = copy.to ? copy.to : copy.from;
+  struct command command = {
+      .operation = IMAGE_COPY, .uses = {allocation_find(memory)}, .image_copy = copy};
+  size_t size = image_copy_capture(&copy);
+  DEMAND(size && may_use(list, command.uses[0], memory, size),
+         "the region or the memory is out of bounds");
+  return append(list, command);
+}
+
+static ze_result_t append_image_write(ze_command_list_handle_t list, ze_image_handle_t image,
+                                      const void *from, const ze_image_region_t *region,
+                                      ze_event_handle_t signal, uint32_t wait_count,
+                                      ze_event_handle_t *waits) {
+  (void)waits;
+  BEGIN_APPEND(list, !signal && !wait_count);
+  return append_image_copy(list, (struct image_copy){image, *region, NULL, from});
+}
+
+static ze_result_t append_image_read(ze_command_list_handle_t list, void *to,
+                                     ze_image_handle_t image, const ze_image_region_t *region,
+                                     ze_event_handle_t signal, uint32_t wait_count,
+                                     ze_event_handle_t *waits) {
+  (void)waits;
+  BEGIN_APPEND(list, !signal && !wait_count);
+  return append_image_copy(list, (struct image_copy){image, *region, to, NULL});
+}
+
 static ze_result_t append_launch(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
                                  const ze_group_count_t *groups, ze_event_handle_t signal,
                                  uint32_t wait_count, ze_event_handle_t *waits) {
@@ -203,7 +290,10 @@ static ze_result_t append_launch(ze_command_list_handle_t list, ze_kernel_handle
   DEMAND(list->group == COMPUTE_GROUP, "this queue group only copies");
   struct command command = {.operation = LAUNCH};
   ze_result_t result = launch_capture(kernel, groups, &command.launch);
-  return result ? result : append(list, command);
+  if (result) return result;
+  result = append(list, command);
+  if (result || !list->is_regular) object_destroy(command.launch);
+  return result;
 }
 
 static ze_result_t append_barrier(ze_command_list_handle_t list, ze_event_handle_t signal,
@@ -228,6 +318,35 @@ static ze_result_t append_wait(ze_command_list_handle_t list, uint32_t count,
   return append(list, (struct command){.operation = WAIT, .event = events[0]});
 }
 
+static ze_result_t append_copy_of(ze_command_list_handle_t list, ze_command_list_handle_t origin,
+                                  struct command command) {
+  DEMAND((!command.uses[0] || command.uses[0] == allocation_find(command.to)) &&
+             (!command.uses[1] || command.uses[1] == allocation_find(command.from)),
+         "the list names memory that has been freed");
+  command.origin = origin;
+  ze_result_t result = append(list, command);
+  origin->running += !result;
+  return result;
+}
+
+ze_result_t list_append_lists(ze_command_list_handle_t list, uint32_t count,
+                              ze_command_list_handle_t *lists, ze_event_handle_t signal,
+                              uint32_t wait_count, ze_event_handle_t *waits) {
+  (void)waits;
+  BEGIN_APPEND(list, count == 1 && !signal && !wait_count);
+  ze_command_list_handle_t regular = lists[0];
+  DEMAND(!list->is_regular && regular->is_closed, "an immediate list runs closed, regular ones");
+  DEMAND(regular->context == list->context && regular->group == list->group,
+         "the list is of another context or queue group");
+  DEMAND(!regular->running, "the list is still running");
+  driver_control.lists_run++;
+  ze_result_t result = ZE_RESULT_SUCCESS;
+  for (const struct command *each = regular->first; each && !result; each = each->next) {
+    result = append_copy_of(list, regular, *each);
+  }
+  return result;
+}
+
 // ---- Lists
 
 // Like Intel's, a driver from before the in-order flag accepts it and ignores it.
@@ -245,9 +364,37 @@ static ze_result_t create_list(ze_context_handle_t context, ze_device_handle_t d
   return ZE_RESULT_SUCCESS;
 }
 
+static ze_result_t create_regular_list(ze_context_handle_t context, ze_device_handle_t device,
+                                       const ze_command_list_desc_t *how,
+                                       ze_command_list_handle_t *list) {
+  DEMAND_PLAIN(how, COMMAND_LIST_DESC);
+  DEMAND(how->commandQueueGroupOrdinal < GROUP_COUNT, "no such queue group");
+  *list = object_create(sizeof **list);
+  **list = (struct _ze_command_list_handle_t){.context = context,
+                                              .device = device,
+                                              .group = how->commandQueueGroupOrdinal,
+                                              .is_regular = true,
+                                              .end = &(*list)->first};
+  return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t close_list(ze_command_list_handle_t list) {
+  LOCK_DRIVER();
+  DEMAND(list->is_regular && !list->is_closed, "the list is immediate, or closed already");
+  list->is_closed = true;
+  driver_control.lists_closed++;
+  return ZE_RESULT_SUCCESS;
+}
+
 static ze_result_t reset_list(ze_command_list_handle_t list) {
   LOCK_DRIVER();
-  DEMAND(!list->first, "the list has unfinished commands");
+  DEMAND(list->is_regular ? !list->running : !list->first, "the list has unfinished commands");
+  for (struct command *command; (command = list->first); free(command)) {
+    list->first = command->next;
+    if (command->launch) object_destroy(command->launch);
+  }
+  list->end = &list->first;
+  list->is_closed = false;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -258,10 +405,15 @@ static ze_result_t destroy_list(ze_command_list_handle_t list) {
 
 void add_list_functions(ze_command_list_dditable_t *table) {
   table->pfnCreateImmediate = create_list;
+  table->pfnCreate = create_regular_list;
+  table->pfnClose = close_list;
   table->pfnReset = reset_list;
   table->pfnDestroy = destroy_list;
   table->pfnAppendMemoryCopy = append_copy;
+  table->pfnAppendMemoryCopyRegion = append_region;
   table->pfnAppendMemoryFill = append_fill;
+  table->pfnAppendImageCopyFromMemory = append_image_write;
+  table->pfnAppendImageCopyToMemory = append_image_read;
   table->pfnAppendLaunchKernel = append_launch;
   table->pfnAppendBarrier = append_barrier;
   table->pfnAppendWaitOnEvents = append_wait;
@@ -320,6 +472,14 @@ static ze_result_t destroy_event(ze_event_handle_t event) {
   return object_destroy(event);
 }
 
+static ze_result_t signal_event(ze_event_handle_t event) {
+  LOCK_DRIVER();
+  DEMAND(event->pool->flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE, "the event is not the host's");
+  DEMAND(!event->is_signalled && !event->signaller, "the event has not been reset");
+  event->is_signalled = true;
+  return ZE_RESULT_SUCCESS;
+}
+
 static ze_result_t wait_for_event(ze_event_handle_t event, uint64_t timeout_ns) {
   LOCK_DRIVER();
   DEMAND(event->reaches_host, "the event is not visible to the host, or flushes no cache for it");
@@ -340,6 +500,7 @@ void add_event_functions(ze_event_dditable_t *table) {
   table->pfnCreate = create_event;
   table->pfnDestroy = destroy_event;
   table->pfnHostReset = reset_event;
+  table->pfnHostSignal = signal_event;
   table->pfnHostSynchronize = wait_for_event;
   table->pfnQueryKernelTimestamp = get_timestamp;
 }

@@ -41,7 +41,7 @@ struct _ze_kernel_handle_t {
   cl_kernel handle;
   struct spirv_signature signature;
   uint32_t max_group_size;
-  size_t group[3];
+  size_t group[3], offset[3];
   struct arg args[MAX_ARGS];
   pthread_t setter; // of its first argument since the last append
   ze_kernel_indirect_access_flags_t indirect_access;
@@ -51,7 +51,7 @@ struct _ze_kernel_handle_t {
 
 struct launch {
   ze_kernel_handle_t kernel;
-  size_t global[3], local[3];
+  size_t global[3], local[3], offset[3];
   struct arg args[MAX_ARGS];
   struct allocation *uses[MAX_ARGS];
   uint64_t last_held; // 0 without indirect access
@@ -268,6 +268,13 @@ static ze_result_t set_group(ze_kernel_handle_t kernel, uint32_t x, uint32_t y, 
   return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t kernel_set_offset(ze_kernel_handle_t kernel, uint32_t x, uint32_t y, uint32_t z) {
+  LOCK_DRIVER();
+  DEMAND(api_minor >= 7, "the extension is not offered");
+  memcpy(kernel->offset, (size_t[]){x, y, z}, sizeof kernel->offset);
+  return ZE_RESULT_SUCCESS;
+}
+
 // Few sizes, since PoCL compiles the kernel again for each.
 static ze_result_t suggest_group(ze_kernel_handle_t kernel, uint32_t x, uint32_t y, uint32_t z,
                                  uint32_t *group_x, uint32_t *group_y, uint32_t *group_z) {
@@ -301,27 +308,41 @@ ze_result_t launch_capture(ze_kernel_handle_t kernel, const ze_group_count_t *gr
   DEMAND(!kernel->signature.count || pthread_equal(kernel->setter, pthread_self()),
          "another thread has set the arguments");
   struct launch captured = {
-      kernel, {groups->groupCountX, groups->groupCountY, groups->groupCountZ}, {0}, {{0}}, {0}, 0};
+      .kernel = kernel, .global = {groups->groupCountX, groups->groupCountY, groups->groupCountZ}};
   for (int i = 0; i < 3; i++) {
     captured.local[i] = kernel->group[i];
     captured.global[i] *= kernel->group[i];
+    captured.offset[i] = kernel->offset[i];
+    DEMAND(captured.offset[i] + captured.global[i] - 1 <= UINT32_MAX, "ids have 32 bits");
   }
+  memcpy(captured.args, kernel->args, sizeof captured.args);
+  *launch = memcpy(object_create(sizeof captured), &captured, sizeof captured);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t launch_submit(const struct launch *captured, struct launch **launch) {
+  ze_kernel_handle_t kernel = captured->kernel;
+  struct launch copy = *captured;
   for (size_t i = 0; i < kernel->signature.count; i++) {
-    const struct arg *arg = memcpy(&captured.args[i], &kernel->args[i], sizeof *arg);
+    const struct arg *arg = &copy.args[i];
     DEMAND(arg->is_set, "an argument is not set");
-    if (kernel->signature.params[i].kind != ANYDEV_ARG_POINTER || !pointer_in(arg)) continue;
-    captured.uses[i] = allocation_find(pointer_in(arg));
-    DEMAND(captured.uses[i], "a pointer is not into the driver's memory");
-    DEMAND(captured.uses[i]->size <= DRIVER_MAX_ALLOC_BYTES ||
-               kernel->module->header.has_wide_addressing,
-           "the module was not built for an allocation this large");
+    const anydev_param *param = &kernel->signature.params[i];
+    if (param->kind == ANYDEV_ARG_IMAGE && image_arg_capture(param, pointer_in(arg))) {
+      return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+    }
+    if (param->kind != ANYDEV_ARG_POINTER || !pointer_in(arg)) continue;
+    copy.uses[i] = allocation_find(pointer_in(arg));
+    DEMAND(copy.uses[i], "a pointer is not into the driver's memory");
+    DEMAND(
+        copy.uses[i]->size <= DRIVER_MAX_ALLOC_BYTES || kernel->module->header.has_wide_addressing,
+        "the module was not built for an allocation this large");
   }
   for (size_t i = 0; i < MAX_ARGS; i++) {
-    if (captured.uses[i]) captured.uses[i]->pending_commands++;
+    if (copy.uses[i]) copy.uses[i]->pending_commands++;
   }
-  if (kernel->indirect_access) captured.last_held = hold_all_allocations();
+  if (kernel->indirect_access) copy.last_held = hold_all_allocations();
   kernel->pending_launches++;
-  *launch = memcpy(object_create(sizeof captured), &captured, sizeof captured);
+  *launch = memcpy(object_create(sizeof copy), &copy, sizeof copy);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -333,6 +354,8 @@ void launch_run_and_free(struct launch *launch) {
     const anydev_param *param = &kernel->signature.params[i];
     if (param->kind == ANYDEV_ARG_POINTER) {
       error |= engine.api.clSetKernelArgSVMPointer(kernel->handle, i, pointer_in(arg));
+    } else if (param->kind == ANYDEV_ARG_IMAGE || param->kind == ANYDEV_ARG_SAMPLER) {
+      error |= image_arg_set(kernel->handle, i, param->kind, pointer_in(arg));
     } else if (param->kind == ANYDEV_ARG_LOCAL) {
       error |= engine.api.clSetKernelArg(kernel->handle, i, arg->size, NULL);
     } else {
@@ -341,11 +364,15 @@ void launch_run_and_free(struct launch *launch) {
     if (launch->uses[i]) launch->uses[i]->pending_commands--;
   }
   // Level Zero has no count of dimensions, so drivers go by the sizes.
-  cl_uint dims = launch->global[2] > 1 ? 3 : 1 + (launch->global[1] > 1);
-  error |= engine.api.clEnqueueNDRangeKernel(engine.queue, kernel->handle, dims, NULL,
+  cl_uint dims = 3;
+  while (dims > 1 && launch->global[dims - 1] == 1 && !launch->offset[dims - 1]) {
+    dims--;
+  }
+  error |= engine.api.clEnqueueNDRangeKernel(engine.queue, kernel->handle, dims, launch->offset,
                                              launch->global, launch->local, 0, NULL, NULL);
   if (error | engine.api.clFinish(engine.queue)) violation(__func__, "PoCL refused the launch");
   release_all_allocations(launch->last_held);
+  driver_control.launches++;
   kernel->pending_launches--;
   object_destroy(launch);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/clock.h"
 #include "driver.h"
 
 struct driver_control driver_control;
@@ -16,10 +17,17 @@ __attribute__((constructor)) static void read_variables(void) {
   if (bits) timer_bits = (uint32_t)strtoul(bits, NULL, 10);
 }
 
+static pthread_mutex_t only_lock = PTHREAD_MUTEX_INITIALIZER;
+
 pthread_mutex_t *driver_lock(void) {
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  pthread_mutex_lock(&lock);
-  return &lock;
+  pthread_mutex_lock(&only_lock);
+  return &only_lock;
+}
+
+void driver_pause(void) {
+  pthread_mutex_unlock(&only_lock);
+  os_sleep_ns(200000);
+  pthread_mutex_lock(&only_lock);
 }
 
 void driver_unlock(pthread_mutex_t **lock) {
@@ -68,6 +76,7 @@ static void add_later(ze_api_version_t loader, uint32_t minor, void *table_end, 
 // NOLINTEND(bugprone-macro-parentheses)
 
 ANYDEV_API ze_result_t zesGetGlobalProcAddrTable(ze_api_version_t version, void *pDdiTable);
+ANYDEV_API ze_result_t zeGetCommandListExpProcAddrTable(ze_api_version_t version, void *pDdiTable);
 
 // clang-format off
 TABLE(zeGetGlobal, ze_global_dditable_t,
@@ -81,8 +90,12 @@ TABLE(zeGetModuleBuildLog, ze_module_build_log_dditable_t, add_log_functions(tab
 TABLE(zeGetKernel, ze_kernel_dditable_t, add_kernel_functions(table))
 TABLE(zeGetCommandList, ze_command_list_dditable_t,
       add_list_functions(table); ADD_LATER(6, table + 1, 0, list_synchronize))
+TABLE(zeGetCommandListExp, void, ADD_LATER(9, table, 1, list_append_lists))
+TABLE(zeGetKernelExp, ze_kernel_exp_dditable_t, table->pfnSetGlobalOffsetExp = kernel_set_offset)
 TABLE(zeGetEventPool, ze_event_pool_dditable_t, add_event_pool_functions(table))
 TABLE(zeGetEvent, ze_event_dditable_t, add_event_functions(table))
+TABLE(zeGetImage, ze_image_dditable_t, add_image_functions(table))
+TABLE(zeGetSampler, ze_sampler_dditable_t, add_sampler_functions(table))
 TABLE(zesGetGlobal, void, ADD_LATER(5, table, 0, driver_init))
 TABLE(zesGetDriver, zes_driver_dditable_t, ADD_LATER(5, table + 1, 0, driver_get))
 TABLE(zesGetDevice, zes_device_dditable_t,
@@ -92,9 +105,7 @@ TABLE(zesGetMemory, zes_memory_dditable_t, add_managed_memory_functions(table))
 // The old loader refuses a driver that does not export these.
 TABLE(zeGetCommandQueue, ze_command_queue_dditable_t, )
 TABLE(zeGetFence, ze_fence_dditable_t, )
-TABLE(zeGetImage, ze_image_dditable_t, )
 TABLE(zeGetPhysicalMem, ze_physical_mem_dditable_t, )
-TABLE(zeGetSampler, ze_sampler_dditable_t, )
 TABLE(zeGetVirtualMem, ze_virtual_mem_dditable_t, )
 TABLE(zesGetDiagnostics, zes_diagnostics_dditable_t, )
 TABLE(zesGetEngine, zes_engine_dditable_t, )

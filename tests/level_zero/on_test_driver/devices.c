@@ -34,6 +34,7 @@ LOOP_TEST(optional_features_need_their_extension_and_all_of_its_operations, 2) {
   ck_assert_uint_eq(first & OPTIONAL, _i ? OPTIONAL : 0);
   ck_assert_uint_eq(second & OPTIONAL, _i ? SUB_GROUP_EXTRAS : 0);
   ck_assert(!(first & (ANYDEV_FEATURE_INT64_ATOMICS | ANYDEV_FEATURE_PRINTF)));
+  ck_assert(first & ANYDEV_FEATURE_IMAGES && !(second & ANYDEV_FEATURE_IMAGES));
   ck_assert_int_eq(driver->violations, 0);
 }
 
