@@ -8,6 +8,7 @@ add_library(anydev_python MODULE ${sources})
 target_compile_definitions(anydev_python PRIVATE Py_LIMITED_API=0x030b0000 PY_SSIZE_T_CLEAN)
 target_include_directories(anydev_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
 target_link_libraries(anydev_python PRIVATE anydev::anydev anydev_base)
+anydev_embed_own_kernels(anydev_python strided_kernels native/strided.cl)
 
 # With PYTHONPATH=BUILD/python, the package can be imported from the build tree.
 set(package "${PROJECT_BINARY_DIR}/python/anydev")

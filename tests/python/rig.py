@@ -18,6 +18,8 @@ BUILD = Path(os.environ.get("ANYDEV_BUILD", SOURCE / "build")).resolve()
 FAKE_CUDA = BUILD / "tests" / "libfake_cuda.so"
 FAKE_PLUGIN = BUILD / "tests" / "libfake_plugin.so"
 ON_GPU = bool(os.environ.get("ANYDEV_TEST_GPU"))
+SEED = os.environ.get("ANYDEV_TEST_SEED", "")
+ROUNDS = int(os.environ.get("ANYDEV_TEST_ROUNDS", 1))
 
 KERNELS = """
 kernel void affine(global float *x, float a, int b) { x += get_global_id(0); *x = a * *x + b; }

@@ -1,7 +1,7 @@
 """Allocating, copying, filling and viewing."""
 
-import copy
 import ctypes
+import pickle
 
 import numpy as np
 import pytest
@@ -102,7 +102,6 @@ def test_copies_convert_as_numpy_does_and_fill_any_output(device):
     out = np.zeros(6, np.float32)
     array.to_numpy(out[::2])
     assert out.tolist() == [1, 0, 2, 0, 3, 0]
-    assert_holds(device.array(array, np.int8), [1, 2, 3])
     with pytest.raises(TypeError, match="same_kind"):
         device.empty(3, np.int32).copy_from(out[:3])
     out.flags.writeable = False
@@ -169,13 +168,11 @@ def test_views_share_memory_and_outlive_their_array(device):
         (lambda d: d.array(np.ma.array([1], mask=True)), TypeError, "mask"),
         (lambda d: bool(d.zeros(1)), TypeError, "truth value"),
         (lambda d: d.zeros(1) == 0, TypeError, "compare"),
-        (lambda d: list(d.zeros(1)), TypeError, "not iterable"),
-        (lambda d: d.empty(3)[0], TypeError, "to_numpy"),
-        (lambda d: d.empty(4)[::2], TypeError, "start:stop"),
+        (lambda d: list(d.zeros(())), TypeError, "no dimensions"),
         (lambda d: d.empty(4).reshape(3), ValueError, "reshape"),
         (lambda d: d.empty(3).view(np.float64), ValueError, "not whole"),
         (lambda d: d.empty(3)[1:].view(np.float64), ValueError, "not aligned"),
-        (lambda d: copy.copy(d.empty(3)), TypeError, "device.array"),
+        (lambda d: pickle.dumps(d.empty(3)), TypeError, "to_numpy"),
     ],
 )
 def test_misuse_says_why(cpu, misuse, error, message):

@@ -27,9 +27,9 @@ def test_the_list_is_the_commands():
     assert {"sub_groups", "printf"} <= anydev.device("cpu:0").features
 
 
-def test_the_stub_names_each_function_of_the_extension():
+def test_the_stub_names_each_function_and_type_of_the_extension():
     stub = ast.parse((SOURCE / "bindings/python/anydev/_native.pyi").read_text())
-    declared = {node.name for node in stub.body if isinstance(node, ast.FunctionDef)}
+    declared = {node.name for node in stub.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
     assert declared == {name for name in vars(anydev._native) if not name.startswith("_")}
 
 

@@ -193,8 +193,6 @@ def test_read_only_stays_read_only():
 
 
 def test_what_cannot_be_imported_says_why():
-    with pytest.raises(BufferError, match="C-contiguous"):
-        anydev.from_dlpack(np.ones((2, 3)).T)
     with pytest.raises(BufferError, match="not aligned"):
         anydev.from_dlpack(np.zeros(9, np.uint8)[1:].view(np.float32))
     with pytest.raises(BufferError, match="opencl:0 cannot reach"):

@@ -84,7 +84,7 @@ class Tensor:
         driver("cuEventCreate", byref(event), 0)
         driver("cuEventRecord", event, self.stream)
         driver("cuStreamWaitEvent", c_void_p(stream), event, 0)
-        return _native.dlpack_export(self, self.address, (2, 0), (0, 32, 1), (COUNT,), 0)
+        return _native.dlpack_export(self, self.address, (2, 0), (0, 32, 1), (COUNT,), (1,), 0)
 
 
 def filled(card, value):
@@ -186,6 +186,23 @@ def test_our_work_comes_after_the_producers(card, take, way):
     assert_holds(array, [3] * COUNT)
 
 
+@pytest.mark.parametrize("take", [anydev.from_dlpack, anydev.from_cuda_array_interface])
+def test_a_replay_comes_after_the_producer_of_what_its_block_imported(card, take):
+    stream = Stream()
+    queue, out = card.import_queue(stream), card.empty(COUNT, np.int32, "device")
+    with queue.graph() as graph:
+        out[...] = take(Tensor(stream.handle).fill(3), queue=queue)
+    graph()
+    assert_holds(out, [3] * COUNT)
+
+
+def test_a_consumer_on_a_stream_that_is_recording_comes_after_our_work(card):
+    stream, array = Stream(), filled(card, 7)
+    with card.import_queue(stream).graph():
+        array.__dlpack__(stream=stream.handle)
+        assert Tensor(stream.handle).copy_from(array.address).read() == {7}
+
+
 def test_work_on_an_imported_stream_is_ordered_with_its_owners(card):
     stream = Stream()
     tensor = Tensor(stream.handle).fill(1)
@@ -207,7 +224,7 @@ def test_a_stream_may_be_destroyed_once_its_queue_is_closed_even_by_an_exception
         array.fill(4, queue=queue)
         if error is SystemExit:
             raise error
-        array.copy_from(array, queue=queue)
+        _native.submit(queue, [array._memory], _native.copy, array.address, array.address, 4)
     driver("cuStreamDestroy_v2", c_void_p(stream))
     assert_holds(array, [4] * COUNT)
     del array, queue, caught

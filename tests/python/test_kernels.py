@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from rig import SOURCE, assert_holds, kernel, run_python
+from rig import KERNELS, SOURCE, assert_holds, kernel, run_python
 
 import anydev
 
@@ -48,6 +48,46 @@ def test_groups_and_local_memory(worker):
     assert_holds(x, values.reshape(6, 4)[:, ::-1].reshape(3, 8))
 
 
+def test_a_programs_kernels_are_its_attributes_and_can_be_called(worker: anydev.Device) -> None:
+    program = worker.program(KERNELS + "kernel void binary(global float *x) { *x = 5; }")
+    x = worker.zeros(2)
+    program.kernel("binary")(1, x)
+    program.affine(2, x, 2, 1, queue=worker.queue())
+    assert_holds(x, [11, 1])
+    assert program.affine is program.kernel("affine") and "spin" in dir(program)
+    assert isinstance(program.binary(), bytes) and not hasattr(program, "__wrapped__")
+    with pytest.raises(AttributeError, match='no kernel "afine"'):
+        _ = program.afine
+
+
+def test_global_ids_start_at_the_offset(worker: anydev.Device) -> None:
+    source = """kernel void mark(global int *x) {
+      x[get_global_id(1) * 4 + get_global_id(0)] = get_global_offset(0); }"""
+    mark, x = worker.program(source).mark, worker.zeros((3, 4), np.int32)
+    mark((2, 1), x, offset=(2, 1))
+    mark(1, x, offset=1)
+    assert_holds(x, [[0, 1, 0, 0], [0, 0, 2, 2], [0, 0, 0, 0]])
+    with pytest.raises(ValueError, match=r"offset \(1,\) for a range of 2 dimensions"):
+        mark((1, 1), x, offset=1)
+
+
+@pytest.mark.parametrize(
+    "name", ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"]
+)
+def test_an_integer_may_reach_the_limits_of_its_type_and_no_further(
+    cpu: anydev.Device, name: str
+) -> None:
+    put = cpu.program(f"kernel void put(global {name} *x, {name} a) {{ *x = a; }}").put
+    x = cpu.empty(1, f"{'u' if name[0] == 'u' else 'i'}{put.parameters[1].element_size}")
+    limits = np.iinfo(x.dtype)
+    for value in (limits.min, limits.max, x.dtype.type(limits.max), True):
+        put(1, x, value)
+        assert x.item() == value
+    for value in (limits.min - 1, limits.max + 1):
+        with pytest.raises(ValueError, match=f"argument 1 is {value}"):
+            put(1, x, value)
+
+
 def test_options_apply_and_a_saved_program_keeps_its_types(worker):
     source = "kernel void put(global float *x, float a) { *x = a + N; }"
     saved = worker.program(source, "-DN=4").binary()
@@ -67,6 +107,7 @@ def test_a_build_error_carries_the_log(worker):
         (lambda x: (x, 1), anydev.InvalidArgumentError, "takes 3 arguments, not 2"),
         (lambda x: (x, 1, 1.5), TypeError, '"affine" argument 2 is 1.5, the kernel takes int'),
         (lambda x: (x, 1, 2**31), ValueError, "argument 2 is 2147483648"),
+        (lambda x: (x, 1e39, 1), ValueError, r"argument 1 is 1e\+39"),
         (lambda x: (x, "1", 1), TypeError, "argument 1 is '1'"),
         (lambda x: (x, x, 1), anydev.InvalidArgumentError, "argument 1 is a pointer"),
         (lambda x: (x, b"12345678", 1), anydev.InvalidArgumentError, "8 bytes"),

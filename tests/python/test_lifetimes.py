@@ -104,6 +104,13 @@ def test_calls_leak_no_python_objects(cpu):
         with cpu.queue() as queue:
             affine.launch(4, x, 1.5, 1000, queue=queue)
         anydev.from_dlpack(np.from_dlpack(x).copy()).__dlpack__(max_version=(1, 0))
+        with cpu.graph() as graph:
+            x[::-1] = cpu.image(x).copy_to(x).astype(np.int8)
+            affine(2, x, np.float32(2), True, local_size=[1], offset=1)
+        graph()
+        x[::2].to_numpy()
+        with pytest.raises(TypeError):
+            affine(4, x, "1", 1)
         cpu.pool_stats(), anydev.devices(), anydev.skipped()
         with pytest.raises(anydev.Error):
             anydev.device("hip:*")

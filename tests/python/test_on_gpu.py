@@ -1,6 +1,7 @@
 """PyTorch and CuPy on a real card. Each test first holds a stream up, so that a race is lost."""
 
 import gc
+from typing import Any
 
 import numpy as np
 import pytest
@@ -148,3 +149,48 @@ def test_a_faulting_kernel_is_an_exception():
         card.sync()
     """
     assert "anydev.DeviceLostError: cuda:0" in run_python(code, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("language", "prefix"), [("opencl_c", "kernel"), ("cuda_c", 'extern "C" __global__')]
+)
+def test_printf_has_appeared_when_a_sync_returns(language: str, prefix: str) -> None:
+    source = prefix + r""" void say(int n) { printf("kernel %d\n", n); }"""
+    code = f"""
+        import ctypes, os
+        card = anydev.device("cuda:0")
+        say = card.program({source!r}, format={language!r}).say
+        for n in range(2):
+            say(1, np.int32(n))
+            card.default_queue.sync()
+            ctypes.CDLL(None).fflush(None)
+            print("host", n, flush=True)
+        os._exit(0)
+    """
+    assert run_python(code).stdout == "kernel 0\nhost 0\nkernel 1\nhost 1\n"
+
+
+@pytest.mark.parametrize("read", READERS.values(), ids=READERS)
+def test_pytorch_and_cupy_read_a_views_strides(card: anydev.Device, read: Any) -> None:
+    values = np.arange(60, dtype=np.float32).reshape(3, 4, 5)
+    array = card.array(values, memory="device")
+    assert read(array.T[1::2, :, 1]).tolist() == values.T[1::2, :, 1].tolist()
+    assert cupy.asarray(array[::-1, 0]).tolist() == values[::-1, 0].tolist()
+
+
+@pytest.mark.parametrize("take", [anydev.from_dlpack, anydev.from_cuda_array_interface])
+def test_an_assignment_reaches_just_the_view_of_a_cupy_array(
+    card: anydev.Device, take: Any
+) -> None:
+    theirs, expected = cupy.zeros((4, 6), cupy.int32), np.zeros((4, 6), np.int32)
+    view = take(theirs[::-2, 1::2].T, queue=card.default_queue)
+    view[...] = expected[::-2, 1::2].T[...] = [1, 2]
+    card.sync()
+    assert theirs.tolist() == expected.tolist()
+
+
+def test_numbers_reach_a_kernel_of_cuda_c_as_they_are(card: anydev.Device) -> None:
+    source = 'extern "C" __global__ void put(double *x, float a, short b) { *x = a + b; }'
+    put, x = card.program(source, format="cuda_c").put, card.zeros(1, np.float64, "device")
+    put(1, x, np.float32(0.5), np.int16(-3))
+    assert x.item() == -2.5

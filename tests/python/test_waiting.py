@@ -9,7 +9,7 @@ import pytest
 from rig import Gate, assert_holds, kernel, press_ctrl_c_soon, run_python
 
 import anydev
-from anydev._memory import submit
+from anydev._native import submit
 
 # Each waits for `queue`, whose last command names `x`.
 WAITS = {

@@ -7,6 +7,8 @@ from ._device import (
     Array,
     Device,
     Format,
+    Graph,
+    Image,
     Kernel,
     PoolStats,
     Program,
@@ -32,6 +34,7 @@ from ._errors import (
     UnsupportedError,
     WaitTimeoutError,
 )
+from ._image import AddressMode, Channels, Filter, ImageType, Sampler
 from ._importing import from_cuda_array_interface, from_dlpack
 from ._memory import Kind as MemoryKind
 from ._queue import Event
@@ -41,18 +44,24 @@ from ._startup import Skipped, init, skipped
 __version__: str = _native.version()
 
 __all__ = [
+    "AddressMode",
     "AlreadyInitializedError",
     "Array",
     "BackendError",
     "BuildError",
+    "Channels",
     "ConfigError",
     "Device",
     "DeviceLostError",
     "Engine",
     "Error",
     "Event",
+    "Filter",
     "ForkedError",
     "Format",
+    "Graph",
+    "Image",
+    "ImageType",
     "InvalidArgumentError",
     "Kernel",
     "Local",
@@ -64,6 +73,7 @@ __all__ = [
     "Program",
     "Queue",
     "Rng",
+    "Sampler",
     "ShutdownError",
     "Skipped",
     "TooLargeError",

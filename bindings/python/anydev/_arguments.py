@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+import abc
 import operator
 import re
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from ._array import ArrayBase, is_native
+from . import _native
+from ._array import ArrayBase
+from ._elements import is_native
 from ._errors import InvalidArgumentError
 
-ParameterKind = Literal["pointer", "value", "local", "unknown"]
-_KINDS: dict[int, ParameterKind] = {0: "pointer", 1: "value", 2: "local"}
+ParameterKind = Literal["pointer", "value", "local", "image", "sampler", "unknown"]
+_KINDS: tuple[ParameterKind, ...] = get_args(ParameterKind)
+POINTER, VALUE, LOCAL, IMAGE, SAMPLER, _UNKNOWN = range(len(_KINDS))
+
+# As in C: a kind, a size, and the data as bytes or as an address. Then the memory that it names.
+Argument = tuple[int, int, bytes | int, _native.Memory | None]
 
 # The code of each of OpenCL C's scalars, which `struct` and NumPy both understand.
 _SCALARS = {
@@ -34,8 +42,23 @@ _SCALARS = {
 _BUILT_IN = re.compile(rf"({'|'.join(_SCALARS)})(2|3|4|8|16)?(\[\d+\])* ?\*?")
 
 
+_ADVICE = {
+    "local": "pass anydev.Local(nbytes)",
+    "image": "make one with device.image()",
+    "sampler": "pass an anydev.Sampler",
+}
+_ARRAY_ADVICE = "make an array with device.array(), or import one with anydev.from_dlpack()"
+
+
+class Special(abc.ABC):
+    """An argument that is neither an array nor a value."""
+
+    @abc.abstractmethod
+    def _as_argument(self) -> Argument: ...
+
+
 @dataclass(frozen=True)
-class Local:
+class Local(Special):
     """An argument that gives each work-group this many bytes of local memory."""
 
     nbytes: int
@@ -43,6 +66,9 @@ class Local:
     def __post_init__(self) -> None:
         if operator.index(self.nbytes) <= 0:
             raise InvalidArgumentError(f"local memory needs a size above 0, not {self.nbytes}")
+
+    def _as_argument(self) -> Argument:
+        return LOCAL, operator.index(self.nbytes), 0, None
 
 
 @dataclass(frozen=True)
@@ -58,7 +84,7 @@ class Parameter:
 
 
 def parameter_from(kind: int, *details: Any) -> Parameter:
-    return Parameter(_KINDS.get(kind, "unknown"), *details)
+    return Parameter(_KINDS[min(kind, _UNKNOWN)], *details)
 
 
 class Converter:
@@ -73,6 +99,7 @@ class Converter:
         is_record = type_name.startswith(("struct ", "union ")) and "[" not in type_name
         self.record_size = parameter.element_size if is_record else 0
         self.lanes = 1
+        self.code = "?" if kind in ("value", "unknown") else "-"  # as in launch.c
         self.packer: struct.Struct | None = None  # for a value of a built-in type
         self.element: np.dtype[Any] | None = None  # for a pointer to one
         usual = re.sub(r"^unsigned ?(?=\w)", "u", re.sub(r"^unsigned\b(?! \w)", "uint", type_name))
@@ -84,6 +111,7 @@ class Converter:
         if kind == "value":
             padding = struct.calcsize(f"={code}") if self.lanes == 3 else 0
             self.packer = struct.Struct(f"={self.lanes}{code}{padding}x")
+            self.code = code if self.lanes == 1 else "-"
         elif code not in "bB":  # a pointer to bytes may be given anything
             self.element = np.dtype(code)
 
@@ -112,15 +140,24 @@ class Converter:
             kind = InvalidArgumentError if is_too_large else TypeError
             raise kind(f"is {value!r}, the kernel takes {self.type_name}: {error}") from None
 
-    def convert(self, value: object) -> int | bytes | tuple[int]:
-        """The form that `_native.launch` takes. An error's text follows "argument N"."""
+    def convert(self, value: object) -> Argument:
+        """An error's text follows "argument N"."""
         if isinstance(value, ArrayBase):
-            self.check_elements(value._dtype)
-            return value._address
+            if not value.contiguous:
+                raise InvalidArgumentError(
+                    f"is a view of shape {value.shape} with strides {value.strides}, and a kernel "
+                    "is given only an address; pass array.copy(), or the array that it views"
+                )
+            self.check_elements(value.dtype)
+            return POINTER, 0, value.address, value._memory
         if value is None:
-            return 0
-        if isinstance(value, Local):
-            return (operator.index(value.nbytes),)
+            return POINTER, 0, 0, None
+        if isinstance(value, Special):
+            return value._as_argument()
+        data = self.bytes_of(value)
+        return VALUE, len(data), data, None
+
+    def bytes_of(self, value: object) -> bytes:
         if isinstance(value, bytes):
             return value
         if self.packer is not None:
@@ -138,5 +175,20 @@ class Converter:
             )
         raise TypeError(
             f"is of type {type(value).__name__}, the kernel takes {self.type_name or 'no such'}; "
-            "make an array with device.array(), or import one with anydev.from_dlpack()"
+            + _ADVICE.get(self.kind, _ARRAY_ADVICE)
         )
+
+
+def launcher_of(
+    kernel: _native.Handle, subject: str, parameters: Sequence[Parameter] | None
+) -> _native.Launcher:
+    converters = [Converter(parameter) for parameter in parameters or (Parameter(),)]
+
+    def convert(position: int, value: object) -> Argument:
+        try:
+            return converters[position if parameters else 0].convert(value)
+        except (TypeError, InvalidArgumentError) as error:
+            raise type(error)(f"{subject} argument {position} {error}") from None
+
+    codes = "".join(converter.code for converter in converters[: len(parameters or ())])
+    return _native.Launcher(kernel, subject, convert, None if parameters is None else codes)

@@ -6,37 +6,34 @@ the array gives its device. All that they do without one another is in the modul
 
 from __future__ import annotations
 
-import contextlib
-import itertools
-import math
 import operator
 import os
-import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, SupportsIndex
+from typing import TYPE_CHECKING, Literal, NoReturn, Self, SupportsIndex
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
-from . import _exporting, _native
-from ._arguments import Converter, Parameter, parameter_from
-from ._array import ArrayBase, Shape, converted, is_native, plain_dtype, refuse_mask, sizes_of
+from . import _native
+from ._arguments import Parameter, launcher_of, parameter_from
+from ._array import Shape
+from ._commands import Commands
 from ._driver import Driver, stream_of
-from ._errors import InvalidArgumentError, TooLargeError, position_of
-from ._memory import KINDS, Kind, Memory, submit
+from ._elements import USUAL, is_native, plain_dtype, refuse_mask
+from ._errors import InvalidArgumentError, position_of
+from ._graph import GraphBase
+from ._image import Channels, ImageBase, ImageType
+from ._memory import Kind
 from ._queue import QueueBase, wait_on_another_thread
 from ._rng import Engine, RngBase, Seed
 
 Format = Literal["opencl_c", "spirv", "cuda_c", "native", "bundle"]
 FORMATS: dict[Format, int] = {"opencl_c": 0, "spirv": 1, "cuda_c": 2, "native": 3, "bundle": 5}
 
-MAX_PATTERN_BYTES = 128
-
 _REALS = (np.float32, np.float64)
-_UNKNOWN = Converter(Parameter())
 
 
 @dataclass(frozen=True)
@@ -102,9 +99,8 @@ class Device:
         info = _native.device_info(handle)
         info["formats"] = tuple(name for name, i in FORMATS.items() if info["formats"] >> i & 1)
         info["duplicate_of"] = None if info["duplicate_of"] < 0 else info["duplicate_of"]
-        vars(self).update(
-            info, index=index, _handle=handle, _driver=Driver(index, info["id"], handle)
-        )
+        driver = Driver(index, info, handle, lambda: self.default_queue)
+        vars(self).update(info, index=index, _handle=handle, _driver=driver)
 
     if not TYPE_CHECKING:  # which would take it to mean that any name can be set
 
@@ -128,31 +124,65 @@ class Device:
     # ---- Memory
 
     def empty(self, shape: Shape, dtype: DTypeLike = np.float32, memory: Kind = "shared") -> Array:
-        element = plain_dtype(dtype)
-        sizes = sizes_of(shape, "the shape") + element.shape
-        size = math.prod(sizes) * element.base.itemsize
-        if size > sys.maxsize:
-            raise TooLargeError(f"{self.id}: {size} bytes are more than an address space holds")
-        handle, address = _native.alloc(self._handle, position_of(memory, KINDS, "memory"), size)
-        return Array(Memory(self._driver, memory, handle, address), address, sizes, element.base)
+        element = USUAL.get(id(dtype))
+        if element is None:
+            whole = plain_dtype(dtype)
+            shape, element = _native.sizes_of(shape, "the shape") + whole.shape, whole.base
+        size = element.itemsize
+        return _native.empty(Array, self._driver, self._handle, shape, element, size, memory)
 
     def zeros(self, shape: Shape, dtype: DTypeLike = np.float32, memory: Kind = "shared") -> Array:
         array = self.empty(shape, dtype, memory)
-        array.reshape(array.size).view(np.uint8).fill(0)
+        request = array.address, b"\0", array.nbytes
+        _native.submit(array._queue(None), (array._memory,), _native.fill, *request)
         return array
 
     def array(
         self, source: Array | ArrayLike, dtype: DTypeLike | None = None, memory: Kind = "shared"
     ) -> Array:
         """A copy of a NumPy array, of anything that converts to one, or of any device's array."""
-        if isinstance(source, Array) and dtype is not None and np.dtype(dtype) != source.dtype:
-            source = source.to_numpy()
         refuse_mask(source)
-        given = source if isinstance(source, Array) else np.asarray(source, dtype)
+        if isinstance(source, Array) and (dtype is None or id(dtype) in USUAL):
+            array = self.empty(source.shape, source.dtype if dtype is None else dtype, memory)
+            array[...] = source
+            return array
+        given = np.asarray(source.to_numpy() if isinstance(source, Array) else source, dtype)
         native = given.dtype if is_native(given.dtype) else given.dtype.newbyteorder("=")
         array = self.empty(given.shape, native, memory)
         array.copy_from(given)
         return array
+
+    def empty_image(
+        self,
+        shape: Shape,
+        dtype: DTypeLike = np.float32,
+        channels: Channels = "r",
+        *,
+        normalized: bool = False,
+        type: ImageType | None = None,
+    ) -> Image:
+        """`shape` is in NumPy's order, and ends with the number of channels if there are several.
+
+        A kernel sees `normalized` integers as floats from 0 or -1 to 1. By default, `type` is "1d",
+        "2d" or "3d".
+        """
+        return Image(self._driver, shape, dtype, channels, normalized, type)
+
+    def image(
+        self,
+        pixels: Array | ArrayLike,
+        dtype: DTypeLike | None = None,
+        channels: Channels = "r",
+        *,
+        normalized: bool = False,
+        type: ImageType | None = None,
+    ) -> Image:
+        """An image with the shape and the values of an array. The rest is as for `empty_image`."""
+        if not isinstance(pixels, Array) or dtype is not None:
+            pixels = self.array(pixels, dtype, "device")
+        image = Image(self._driver, pixels.shape, pixels.dtype, channels, normalized, type)
+        image.copy_from(pixels)
+        return image
 
     def available_memory(self) -> int | None:
         """The driver's count of free bytes, if it has one."""
@@ -200,6 +230,10 @@ class Device:
             self, _native.program_create(self._handle, number, data, os.fsencode(options))
         )
 
+    def graph(self) -> Graph:
+        """For a `with` block, in which this thread's commands for the device are recorded."""
+        return self.queue().graph()
+
     def rng(self, engine: Engine = "philox4x32_10", seed: Seed = 1) -> Rng:
         return Rng(self, engine, seed)
 
@@ -224,117 +258,49 @@ class Queue(QueueBase):
     def device(self) -> Device:
         return self._device
 
+    def graph(self) -> Graph:
+        """Like `Device.graph`, and it also records the commands that name this queue."""
+        return Graph(self)
 
-class Array(ArrayBase):
-    """A C-contiguous array in a device's memory.
+
+class Graph(GraphBase):
+    """Commands that a `with` block has recorded, and not run. It keeps all that they name."""
+
+    def __init__(self, queue: Queue) -> None:
+        super().__init__(queue.device._driver, queue)
+        self.device = queue.device
+
+    def launch(self, *, queue: Queue | None = None) -> None:
+        """Submits the commands to any queue of the device. Calling the graph does the same."""
+        self._launch(queue)
+
+    __call__ = launch
+
+
+class Array(Commands):
+    """An array in a device's memory, or a view of one with any strides.
 
     Commands that name an array run in the order in which they were given, whatever their queues.
-    Where a method has a `queue`, it defaults to the default queue of the array's device.
+    Where a method has a `queue`, it defaults to the default queue of the array's device, or inside
+    a graph's block to the queue that records.
     """
 
     __slots__ = ()
 
     @property
     def device(self) -> Device:
-        return _by_index[self._memory.driver.index]
+        return _by_index[self._driver.index]
 
-    # ---- Commands
 
-    def _queue_to_write(self, queue: Queue | None) -> Queue:
-        if self._is_readonly:
-            raise InvalidArgumentError(f"{self!r} is read-only")
-        return queue or self.device.default_queue
+class Image(ImageBase):
+    """Pixels for a kernel's `image2d_t` and its like. Its commands are ordered as an array's are.
 
-    def copy_from(self, source: Array | ArrayLike, *, queue: Queue | None = None) -> None:
-        """Copies from an array of the same shape, which may be NumPy's or another device's.
-
-        It has finished with a source that is not anydev's when it returns. Such a source is
-        converted to this array's type, as by `numpy.copyto`.
-        """
-        queue = self._queue_to_write(queue)
-        if isinstance(source, Array):
-            self._require_like(source)
-            if source.device is not queue.device or self.device is not queue.device:
-                source._memory.wait()
-                self._memory.wait()
-                queue._await_end()
-            both = (self._memory, source._memory)
-            submit(queue, both, _native.copy, self._address, source._address, self.nbytes)
-            return
-        host = converted(source, self._dtype)
-        self._require_like(host)
-        try:
-            self._copy_with_host(queue, self._address, host.ctypes.data)
-        except InvalidArgumentError:
-            # anydev refuses a range that overlaps ours, or starts in an import and runs past it.
-            host = host.copy()
-            self._copy_with_host(queue, self._address, host.ctypes.data)
-
-    def to_numpy(
-        self, out: NDArray[Any] | None = None, *, queue: Queue | None = None
-    ) -> NDArray[Any]:
-        """Waits for the array's work and the queue's, and copies to `out` or to a new array."""
-        queue = queue or self.device.default_queue
-        if out is not None:
-            self._require_like(out)
-        if type(out) is np.ndarray and out.flags.writeable and out.flags.c_contiguous:
-            with contextlib.suppress(InvalidArgumentError):  # as in copy_from
-                self._copy_with_host(queue, out.ctypes.data, self._address)
-                return out
-        fresh = np.empty(self._shape, self._dtype)
-        self._copy_with_host(queue, fresh.ctypes.data, self._address)
-        if out is None:
-            return fresh
-        out[...] = fresh
-        return out
-
-    def fill(self, value: Any, *, queue: Queue | None = None) -> None:
-        """Sets every element to one value."""
-        queue = self._queue_to_write(queue)
-        element = np.zeros((), self._dtype)
-        element[()] = value
-        pattern = element.tobytes()
-        if len(set(pattern)) == 1:
-            pattern = pattern[:1]
-        if MAX_PATTERN_BYTES % len(pattern) or self._address % len(pattern):
-            self.copy_from(np.broadcast_to(element, self._shape), queue=queue)
-        elif self._address:
-            submit(queue, (self._memory,), _native.fill, self._address, pattern, self.nbytes)
-
-    # ---- Other libraries' views of it
+    An `origin`, in NumPy's order, places an array that covers only a part of the image.
+    """
 
     @property
-    def __array_interface__(self) -> dict[str, Any]:
-        if not _exporting.host_can_reach(self):
-            raise AttributeError(f"the host cannot reach {self!r}")
-        return _exporting.interface(self)
-
-    @property
-    def __cuda_array_interface__(self) -> dict[str, Any]:
-        if self._memory.driver.api != "cuda":
-            raise AttributeError(f"{self!r} is not CUDA's memory")
-        return _exporting.cuda_interface(self)
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        if not _exporting.host_can_reach(self):
-            raise TypeError(f"NumPy cannot reach {self!r}; copy it with to_numpy()")
-        return np.array(self, dtype) if copy else np.asarray(self, dtype)
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return _exporting.places(self)[0]
-
-    def __dlpack__(
-        self,
-        *,
-        stream: int | None = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> Any:
-        offer = _exporting.Offer(self, stream, max_version, dl_device, copy)
-        if offer.is_copied and not offer.is_cuda:
-            return offer.host_capsule(self.to_numpy())
-        return offer.capsule(self.device.array(self, memory="device") if offer.is_copied else self)
+    def device(self) -> Device:
+        return _by_index[self._driver.index]
 
 
 class Kernel:
@@ -346,12 +312,14 @@ class Kernel:
     def __init__(self, program: Program, name: str) -> None:
         self.device = program.device
         self.name = name
-        self._handle = _native.kernel_get(program._handle, name)
-        limit, parameters = _native.kernel_info(self._handle)
+        handle = _native.kernel_get(program._handle, name)
+        limit, parameters = _native.kernel_info(handle)
         self.max_group_size = limit or self.device.max_group_size
-        known = tuple(parameter_from(*parameter) for parameter in parameters or ())
-        self.parameters = None if parameters is None else known
-        self._converters = [Converter(parameter) for parameter in known]
+        self.parameters: tuple[Parameter, ...] | None = None
+        if parameters is not None:
+            self.parameters = tuple(parameter_from(*parameter) for parameter in parameters)
+        self._launcher = launcher_of(handle, f'{self.device.id}: kernel "{name}"', self.parameters)
+        self._current = self.device._driver.current
 
     def launch(
         self,
@@ -359,37 +327,19 @@ class Kernel:
         /,
         *arguments: object,
         local_size: Shape | None = None,
+        offset: Shape | None = None,
         queue: Queue | None = None,
     ) -> None:
         """Submits `global_size` work-items, in groups of `local_size` or of a size chosen for you.
 
-        An argument is an Array, None, Local, a number or a sequence for a built-in type, or the
-        bytes of any other, which may come as a NumPy scalar.
+        Their global ids start at `offset`. An argument is a contiguous Array, None, Local, an
+        Image, a Sampler, a number or a sequence for a built-in type, or the bytes of any other,
+        which may come as a NumPy scalar. Calling the kernel does the same.
         """
-        sizes = sizes_of(global_size, "the global size")
-        group = () if local_size is None else sizes_of(local_size, "the local size")
-        if group and len(group) != len(sizes):
-            raise InvalidArgumentError(
-                f"{self._subject} has a local size {group} and a global size {sizes}"
-            )
-        if self._converters and len(arguments) != len(self._converters):
-            raise InvalidArgumentError(
-                f"{self._subject} takes {len(self._converters)} arguments, not {len(arguments)}"
-            )
-        values = []
-        converters = self._converters or itertools.repeat(_UNKNOWN)
-        try:
-            for converter, argument in zip(converters, arguments, strict=False):
-                values.append(converter.convert(argument))
-        except (TypeError, InvalidArgumentError) as error:
-            raise type(error)(f"{self._subject} argument {len(values)} {error}") from None
-        memories = [argument._memory for argument in arguments if isinstance(argument, Array)]
-        queue = queue or self.device.default_queue
-        submit(queue, memories, _native.launch, self._handle, sizes, group, tuple(values))
+        on = queue or self._current.queue
+        self._launcher.launch(on, global_size, local_size, offset, arguments)
 
-    @property
-    def _subject(self) -> str:
-        return f'{self.device.id}: kernel "{self.name}"'
+    __call__ = launch
 
     def __repr__(self) -> str:
         return f"<anydev.Kernel {self.name} on {self.device.id}>"
@@ -401,12 +351,28 @@ class Program:
     def __init__(self, device: Device, handle: _native.Handle) -> None:
         self.device = device
         self._handle = handle
+        self._kernels: dict[str, Kernel] = {}
 
     def kernel(self, name: str) -> Kernel:
-        return Kernel(self, name)
+        if name not in self._kernels:
+            self._kernels[name] = Kernel(self, name)
+        return self._kernels[name]
 
     def kernels(self) -> list[Kernel]:
-        return [Kernel(self, name) for name in _native.kernel_names(self._handle)]
+        return [self.kernel(name) for name in _native.kernel_names(self._handle)]
+
+    def __getattr__(self, name: str) -> Kernel:
+        """`program.name` is `program.kernel("name")`, unless a program has that attribute."""
+        if "_kernels" not in vars(self):  # copy and pickle ask before there are any
+            raise AttributeError(name)
+        try:
+            kernel = vars(self)[name] = self.kernel(name)
+        except InvalidArgumentError as error:
+            raise AttributeError(str(error), name=name, obj=self) from None
+        return kernel
+
+    def __dir__(self) -> list[str]:
+        return list({*super().__dir__(), *_native.kernel_names(self._handle)})
 
     def binary(self) -> bytes:
         """Bytes to save, and to load with format="native" on the same kind of device and driver."""
@@ -439,8 +405,15 @@ class Rng(RngBase):
         if not isinstance(out, Array) or out.dtype.type not in types:
             wanted = " or ".join(each.__name__ for each in types)
             raise TypeError(f"{name} fills an anydev array of {wanted}, not {out!r}")
+        queue = out._queue_to_write(on)
+        if not out.contiguous:
+            dense = self._draw(
+                name, out.device.empty(out.shape, out.dtype, "device"), types, a, b, on
+            )
+            out.assign(dense, queue=on)
+            return out
         request = (name, out.address, out.size, out.dtype == np.float64, a, b)
-        submit(out._queue_to_write(on), (out._memory,), _native.rng_draw, self._handle, *request)
+        _native.submit(queue, (out._memory,), _native.rng_draw, self._handle, *request)
         return out
 
 

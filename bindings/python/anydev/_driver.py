@@ -1,8 +1,10 @@
-"""What other libraries know a device by: its driver's API and number, and its streams."""
+"""A device as its arrays know it: its queues, and the API and number that other libraries use."""
 
 from __future__ import annotations
 
 import operator
+import threading
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, SupportsIndex
 from weakref import ReferenceType, ref
@@ -23,20 +25,40 @@ def stream_of(stream: Any) -> int:
     return operator.index(stream)
 
 
+class Current(threading.local):
+    """The queue for a thread's commands that name none. A graph's block sets it."""
+
+    def __init__(self, find_default: Callable[[], QueueBase]) -> None:
+        self.find_default = find_default
+
+    @cached_property
+    def queue(self) -> QueueBase:
+        return self.find_default()
+
+
 class Driver:
     """There is one for each device. Making it does not open the device."""
 
-    def __init__(self, index: int, device_id: str, handle: _native.Handle) -> None:
+    def __init__(
+        self,
+        index: int,
+        info: dict[str, Any],
+        handle: _native.Handle,
+        find_default_queue: Callable[[], QueueBase],
+    ) -> None:
         self.index = index
-        self.device_id = device_id
-        self._handle = handle
+        self.device_id: str = info["id"]
+        self.has_fp64: bool = info["has_fp64"]
+        self.is_host_processor: bool = info["is_host_processor"]
+        self.handle = handle
+        self.current = Current(find_default_queue)
         # A WeakSet cannot be read while threads add to it.
         self._imported_queues: set[ReferenceType[QueueBase]] = set()
 
     @cached_property
     def _identity(self) -> tuple[str, int]:
         try:
-            return _native.device_native(self._handle)
+            return _native.device_native(self.handle)
         except UnsupportedError:
             return "", 0
 
@@ -48,10 +70,19 @@ class Driver:
     def ordinal(self) -> int:
         return self._identity[1]
 
+    @property
+    def default_queue(self) -> QueueBase:
+        return self.current.find_default()
+
     @cached_property
     def legacy_queue(self) -> QueueBase:
-        handle = _native.queue_create(self._handle, False, _dlpack.LEGACY_STREAM, None)
+        handle = _native.queue_create(self.handle, False, _dlpack.LEGACY_STREAM, None)
         return QueueBase(self.device_id, handle, _dlpack.LEGACY_STREAM)
+
+    @cached_property
+    def side_queue(self) -> QueueBase:
+        """For what must happen at once while the current queue records."""
+        return QueueBase(self.device_id, _native.queue_create(self.handle, False, None, None), None)
 
     def note_import(self, queue: QueueBase) -> None:
         self._imported_queues.add(ref(queue, self._imported_queues.discard))

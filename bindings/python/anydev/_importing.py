@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import sys
 import weakref
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from . import _dlpack, _native
-from ._array import plain_dtype
 from ._device import Array, Device, Queue, device
+from ._elements import plain_dtype
 from ._errors import InvalidArgumentError
-from ._memory import KINDS, Kind, Memory, Uses, exported, hand_over
+from ._layout import Layout, dense_strides, overlap
+from ._memory import Kind, Memory, exported, hand_over
 
 _KINDS: dict[int, Kind] = {
     _dlpack.CPU: "host",
@@ -24,8 +25,8 @@ _KINDS: dict[int, Kind] = {
 }
 
 
-class AddressImports(dict[tuple[Device, Kind], tuple[int, "_native.Handle"]]):
-    """For one address, the size and the handle of the largest import on each device.
+class AddressImports(dict[tuple[Device, Kind], tuple[int, Memory]]):
+    """For one address, the size and the memory of the largest import on each device.
 
     A free cannot tell anydev which of the imports at one address is meant. Their arrays therefore
     share them, or a tensor that is done with could be kept in place of one that is still in use.
@@ -46,30 +47,23 @@ class Tensor:
     strides: tuple[int, ...] | None  # in bytes
     dtype: np.dtype[Any]
     is_readonly: bool
-    uses: Uses = field(default_factory=set)
+    uses: list[_native.Batch] = field(default_factory=list)  # see memory.h
 
     @cached_property
-    def size(self) -> int:
-        return math.prod(self.shape) * self.dtype.itemsize
+    def layout(self) -> Layout:
+        strides = self.strides or dense_strides(self.shape, self.dtype.itemsize)
+        return Layout(self.address, self.shape, tuple(strides))
+
+    @cached_property
+    def extent(self) -> range:
+        return self.layout.extent(self.dtype.itemsize)
 
     def check_layout(self) -> None:
-        if self.size == 0:
-            return
-        expected = self.dtype.itemsize
-        for length, stride in zip(self.shape[::-1], (self.strides or ())[::-1], strict=False):
-            if length != 1 and stride != expected:
-                raise BufferError(
-                    f"the tensor of shape {self.shape} has strides of {self.strides} bytes; "
-                    "anydev takes only C-contiguous ones"
-                )
-            expected *= length
-        if self.address % self.dtype.alignment:
-            raise BufferError(f"the tensor's address is not aligned for {self.dtype}")
-
-    def overlaps(self, other: Tensor) -> bool:
-        return (
-            self.address < other.address + other.size and other.address < self.address + self.size
-        )
+        is_shape = len(self.layout.strides) == len(self.shape) and min(self.shape, default=0) >= 0
+        if not is_shape or self.extent.start < 0 or self.extent.stop > sys.maxsize:
+            raise BufferError(f"the tensor has the shape {self.shape} and strides {self.strides}")
+        if self.extent and not self.layout.is_aligned(self.dtype.alignment):
+            raise BufferError(f"the tensor's elements are not aligned for {self.dtype}")
 
     def allocation(self) -> Memory | None:
         """The allocation of ours that this is a view of."""
@@ -77,29 +71,29 @@ class Tensor:
         return exported.get(base) if base else None
 
     def import_to(self, target: Device, kind: Kind) -> Memory:
-        imports = _by_address.setdefault(self.address, AddressImports())
+        driver, start, size = target._driver, self.extent.start, len(self.extent)
+        imports = _by_address.setdefault(start, AddressImports())
         known = imports.get((target, kind))
-        if known and known[0] >= self.size:
-            handle = known[1]
+        if known and known[0] >= size:
+            whole = known[1]
         else:
-            number = KINDS.index(kind)
-            handle, _ = _native.memory_import(target._handle, number, self.address, self.size, self)
-            imports[target, kind] = (self.size, handle)
+            whole = _native.memory_import(driver, driver.handle, kind, start, size, self)
+            imports[target, kind] = (size, whole)
         # Listed first, so that of two threads at least one sees the other's.
         _imported.add(weakref.ref(self, _imported.discard))
         tensors = (reference() for reference in _imported.copy())
-        uses = [other.uses for other in tensors if other and self.overlaps(other)]
-        return Memory(target._driver, kind, handle, self.address, uses, keeps=(self, imports))
+        uses = tuple(each.uses for each in tensors if each and overlap(self.extent, each.extent))
+        return _native.memory_borrow(driver, kind, start, uses, (whole, self, imports))
 
     def on_device(self, target: Device, kind: Kind) -> Array:
-        if self.size == 0:
+        if not self.extent:
             return target.empty(self.shape, self.dtype, memory=kind)
         memory = self.allocation() or self.import_to(target, kind)
         if memory.driver is not target._driver:
             raise InvalidArgumentError(
                 f"{target.id}: the tensor is memory of {memory.driver.device_id}"
             )
-        return Array(memory, self.address, self.shape, self.dtype, self.is_readonly)
+        return Array._over(memory, self.layout, self.dtype, self.is_readonly)
 
 
 def require_api(target: Device, *apis: str) -> None:
@@ -114,14 +108,15 @@ def take_dlpack(source: Any, **arguments: int) -> Tensor:
         capsule = source.__dlpack__(**arguments)
     owner, address, element, shape, strides, flags = _native.dlpack_import(capsule)
     dtype = _dlpack.dtype_of(element)
-    in_bytes = strides and tuple(stride * dtype.itemsize for stride in strides)
+    # CuPy divides a negative stride as if it had no sign. In 64 bits, the product brings that back.
+    in_bytes = strides and tuple((n * dtype.itemsize + 2**63) % 2**64 - 2**63 for n in strides)
     tensor = Tensor(owner, address, shape, in_bytes, dtype, bool(flags & _dlpack.READ_ONLY))
     tensor.check_layout()
     return tensor
 
 
 def from_dlpack(source: Any, /, *, queue: Queue | None = None) -> Array:
-    """An array over the memory of a C-contiguous tensor, which it keeps alive.
+    """An array over the memory of a tensor, which it keeps alive.
 
     A host tensor lands on the CPU plugin and a CUDA tensor on its card, unless `queue` names the
     device. Commands that name the array come after the work that made the tensor.

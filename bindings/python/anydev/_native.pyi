@@ -1,8 +1,15 @@
-from typing import Any, NewType, TypeAlias
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, NewType, Self, TypeAlias, TypeVar, TypeVarTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 Handle = NewType("Handle", object)
 
+_Arguments = TypeVarTuple("_Arguments")
+_Array = TypeVar("_Array", bound=Array)
 _Element: TypeAlias = tuple[int, int, int]
+_Kind: TypeAlias = Literal["device", "host", "shared"]
 _Parameter: TypeAlias = tuple[int, str, str, str, int, int]
 _Sizes: TypeAlias = tuple[int, ...]
 
@@ -33,30 +40,107 @@ def available_memory(device: Handle, /) -> int | None: ...
 def device_sync(device: Handle, /) -> None: ...
 def pool_trim(device: Handle, /) -> None: ...
 
-# memory.c
-def alloc(device: Handle, kind: int, size: int, /) -> tuple[Handle, int]: ...
-def memory_import(
-    device: Handle, kind: int, address: int, size: int, owner: object, /
-) -> tuple[Handle, int]: ...
-def memory_set_reader(memory: Handle, queue: Handle, /) -> None: ...
-def pointer_base(address: int, /) -> int: ...
-def copy(queue: Handle, to: int, source: int, size: int, /) -> None: ...
-def fill(queue: Handle, to: int, pattern: bytes, size: int, /) -> None: ...
+# sizes.c
+def sizes_of(given: object, what: str, /) -> _Sizes: ...
 
-# queue.c
+# memory.c
+class Memory:
+    address: int
+    driver: Any
+    kind: _Kind
+    uses: tuple[list[Batch], ...]
+    keeps: object
+
+def memory_import(
+    driver: object, device: Handle, kind: _Kind, address: int, size: int, owner: object, /
+) -> Memory: ...
+def memory_borrow(
+    driver: object, kind: _Kind, address: int, uses: tuple[list[Batch], ...], keeps: object, /
+) -> Memory: ...
+def memory_set_reader(memory: Memory, queue: Handle, /) -> None: ...
+def pointer_base(address: int, /) -> int: ...
+
+# array.c
+class Array:
+    _memory: Memory
+    _strides: _Sizes | None
+    def __new__(
+        cls,
+        memory: Memory,
+        address: int,
+        shape: _Sizes,
+        strides: _Sizes | None,
+        dtype: np.dtype[Any],
+        is_readonly: bool,
+        /,
+    ) -> Self: ...
+    @property
+    def address(self) -> int: ...
+    @property
+    def shape(self) -> _Sizes: ...
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    @property
+    def readonly(self) -> bool: ...
+
+def empty(
+    type: type[_Array],
+    driver: object,
+    device: Handle,
+    shape: object,
+    dtype: np.dtype[Any],
+    item_size: int,
+    kind: _Kind,
+    /,
+) -> _Array: ...
+
+# queue_handle.c
 def queue_create(
     device: Handle, profiling: bool, stream: int | None, owner: object, /
 ) -> Handle: ...
 def queue_close(queue: Handle, /) -> None: ...
 def default_queue(device: Handle, /) -> Handle: ...
-def queue_sync(queue: Handle, /) -> None: ...
-def event_record(queue: Handle, /) -> Handle: ...
+
+# event.c
 def event_wait(event: Handle, timeout_ns: int, /) -> bool: ...
-def queue_wait_event(queue: Handle, event: Handle, /) -> None: ...
 def event_elapsed(start: Handle, end: Handle, /) -> int: ...
+
+# queue.c
+class Batch: ...
+
+class Queue:
+    _device_id: str
+    _open_handle: Handle | None
+    _recorded: set[Memory] | None
+    def __init__(self, device_id: str, handle: Handle, is_imported: bool, /) -> None: ...
+    def sync(self) -> None: ...
+    def _record(self) -> Handle: ...
+    def _wait_for(self, event: Handle, /) -> None: ...
+    def _await_end(self) -> None: ...
+    def _take_handle(self) -> Handle | None: ...
+
+# order.c
+def memory_wait(memory: Memory, /) -> None: ...
+def submit(
+    queue: Queue,
+    memories: Iterable[Memory],
+    command: Callable[[Handle, *_Arguments], None],
+    /,
+    *arguments: *_Arguments,
+) -> None: ...
+
+# transfer.c
+def copy(queue: Handle, to: int, source: int, size: int, /) -> None: ...
+def copy_2d(
+    queue: Handle, to: int, to_pitch: int, source: int, pitch: int, row_bytes: int, rows: int, /
+) -> None: ...
+def fill(queue: Handle, to: int, pattern: bytes, size: int, /) -> None: ...
+def upload(queue: Queue, array: Array, host: NDArray[Any], /) -> None: ...
+def download(queue: Queue, array: Array, host: NDArray[Any], /) -> None: ...
 
 # program.c
 def program_create(device: Handle, format: int, data: bytes, options: bytes, /) -> Handle: ...
+def own_program(device: Handle, /) -> Handle: ...
 def program_binary(program: Handle, /) -> bytes: ...
 def compile(
     source: bytes, options: bytes, path: bytes, targets: str | None, /
@@ -64,13 +148,38 @@ def compile(
 def kernel_names(program: Handle, /) -> list[str]: ...
 def kernel_get(program: Handle, name: str, /) -> Handle: ...
 def kernel_info(kernel: Handle, /) -> tuple[int, list[_Parameter] | None]: ...
-def launch(
-    queue: Handle,
-    kernel: Handle,
-    global_size: _Sizes,
-    local_size: _Sizes,
-    arguments: tuple[int | bytes | tuple[int], ...],
-    /,
+
+# launch.c
+class Launcher:
+    def __new__(
+        cls,
+        kernel: Handle,
+        subject: str,
+        convert: Callable[[int, object], tuple[int, int, bytes | int, Memory | None]],
+        codes: str | None,
+        /,
+    ) -> Self: ...
+    def launch(
+        self,
+        queue: Queue,
+        global_size: object,
+        local_size: object,
+        offset: object,
+        arguments: tuple[object, ...],
+        /,
+    ) -> None: ...
+
+# graph.c
+def graph_begin(queue: Queue, /) -> None: ...
+def graph_end(queue: Queue, earlier: Handle | None, /) -> Handle: ...
+def graph_launch(queue: Handle, graph: Handle, /) -> None: ...
+
+# image.c
+def image_create(
+    device: Handle, type: int, order: int, channel_type: int, size: _Sizes, /
+) -> tuple[Handle, int]: ...
+def image_copy(
+    queue: Handle, image: Handle, origin: _Sizes, size: _Sizes, pixels: int, is_write: bool, /
 ) -> None: ...
 
 # rng.c
@@ -96,6 +205,7 @@ def dlpack_export(
     device: tuple[int, int],
     element: _Element,
     shape: _Sizes,
+    strides: _Sizes,
     flags: int,
     /,
 ) -> object: ...

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
-import itertools
 import threading
 from collections.abc import Callable
 from concurrent import futures
 from typing import Self
 
 from . import _native
-from ._errors import Error, InvalidArgumentError, WaitTimeoutError
+from ._errors import InvalidArgumentError, WaitTimeoutError
 
 FOREVER = 2**64 - 1
-
-_numbers = itertools.count()
 
 
 def wait_on_another_thread(wait: Callable[[], None]) -> None:
@@ -37,16 +33,6 @@ def wait_on_another_thread(wait: Callable[[], None]) -> None:
     while not futures.wait([outcome], timeout=0.05).done:
         pass
     outcome.result()
-
-
-class Batch:
-    """A queue's commands between two of its events."""
-
-    __slots__ = ("end", "number")
-
-    def __init__(self) -> None:
-        self.end: _native.Handle | None = None  # until the second has been recorded
-        self.number = 0  # from then on, it rises with the time of the end
 
 
 class Event:
@@ -78,84 +64,37 @@ class Event:
         self.wait()
         return _native.event_elapsed(start._handle, self._handle) / 1e9
 
-    def _await_end(self) -> None:
-        """Comes before a call that would wait deaf to signals, and that reports any failure."""
-        with contextlib.suppress(Error):
-            self.wait()
 
-
-class QueueBase:
-    __slots__ = (
-        "__weakref__",
-        "_batch",
-        "_cleared",
-        "_device_id",
-        "_is_default",
-        "_open_handle",
-        "_stream",
-    )
+class QueueBase(_native.Queue):
+    __slots__ = ("__weakref__", "_is_default", "_stream")
 
     def __init__(
         self, device_id: str, handle: _native.Handle, stream: int | None, is_default: bool = False
     ) -> None:
-        self._device_id = device_id
-        self._open_handle: _native.Handle | None = handle
+        super().__init__(device_id, handle, stream is not None)
         self._stream = stream  # the driver's handle, if it was imported
         self._is_default = is_default
-        self._batch = Batch()
-        # For the last failure that a sync raised: a number above its batch's, and a later event.
-        self._cleared: tuple[int, _native.Handle] | None = None
-
-    @property
-    def _handle(self) -> _native.Handle:
-        handle = self._open_handle
-        if handle is None:
-            raise InvalidArgumentError(f"{self._device_id}: the queue is closed")
-        return handle
 
     def record(self) -> Event:
-        batch, self._batch = self._batch, Batch()
-        batch.number = next(_numbers)
-        batch.end = _native.event_record(self._handle)
-        return Event(self, batch.end)
+        return Event(self, self._record())
 
     def wait_for(self, event: Event) -> None:
         """Orders later commands after the event. For another device's, the caller waits."""
-        if event._queue._device_id != self._device_id:
-            event._await_end()
-        _native.queue_wait_event(self._handle, event._handle)
-
-    def _await_end(self) -> None:
-        with contextlib.suppress(Error):
-            self.record().wait()
-
-    def sync(self) -> None:
-        """Waits for the queue's work, then raises its first failure and clears it."""
-        self._await_end()
-        number = next(_numbers)
-        try:
-            _native.queue_sync(self._handle)
-        except Error:
-            with contextlib.suppress(Error):
-                self._cleared = (number, _native.event_record(self._handle))
-            raise
+        self._wait_for(event._handle)
 
     def close(self) -> None:
         """Syncs, and destroys the queue even if that raises a failure in its work.
 
         A queue that is merely dropped is destroyed in the background. A default queue stays open.
         """
-        handle = self._open_handle
-        if handle is None:
-            return
         if self._is_default:
             self.sync()
             return
         self._await_end()
-        self._open_handle = None
-        _native.queue_close(handle)
+        handle = self._take_handle()
         try:
-            _native.queue_sync(handle)
+            if handle is not None:
+                _native.queue_close(handle)
         finally:
             del handle  # or a traceback would keep the queue
 

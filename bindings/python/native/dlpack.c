@@ -80,15 +80,13 @@ static void delete_versioned(struct versioned *managed) {
   end_export((struct export *)managed);
 }
 
-static bool read_shape(PyObject *shape, struct tensor *tensor) {
-  int64_t stride = 1;
-  for (int32_t i = tensor->ndim; i-- > 0;) {
-    tensor->shape[i] = PyLong_AsLongLong(PyTuple_GetItem(shape, i));
-    tensor->strides[i] = stride;
-    // It overflows only beside a zero, and then no stride is used.
-    if (__builtin_mul_overflow(stride, tensor->shape[i], &stride)) stride = 0;
+static bool read_numbers(PyObject *tuple, int64_t *numbers, int32_t count) {
+  for (int32_t i = 0; i < count; i++) {
+    PyObject *number = PyTuple_GetItem(tuple, i);
+    if (number) numbers[i] = PyLong_AsLongLong(number);
+    if (PyErr_Occurred()) return false;
   }
-  return !PyErr_Occurred();
+  return true;
 }
 
 // With flags of -1, the capsule is of the form that has neither flags nor a version.
@@ -96,10 +94,11 @@ static PyObject *dlpack_export(PyObject *Py_UNUSED(module), PyObject *args) {
   struct tensor tensor = {0};
   PyObject *owner;
   PyObject *shape;
+  PyObject *strides;
   int flags;
-  if (!PyArg_ParseTuple(args, "OO&(ii)(bbH)O!i", &owner, as_address, &tensor.data,
+  if (!PyArg_ParseTuple(args, "OO&(ii)(bbH)O!O!i", &owner, as_address, &tensor.data,
                         &tensor.device_type, &tensor.device_id, &tensor.code, &tensor.bits,
-                        &tensor.lanes, &PyTuple_Type, &shape, &flags)) {
+                        &tensor.lanes, &PyTuple_Type, &shape, &PyTuple_Type, &strides, &flags)) {
     return NULL;
   }
   tensor.ndim = (int32_t)PyTuple_Size(shape);
@@ -113,9 +112,10 @@ static PyObject *dlpack_export(PyObject *Py_UNUSED(module), PyObject *args) {
   } else {
     export->versioned = (struct versioned){1, 0, NULL, delete_versioned, (uint64_t)flags, tensor};
   }
-  PyObject *capsule = read_shape(shape, &tensor)
-                          ? PyCapsule_New(export, names[flags >= 0].offered, destroy_capsule)
-                          : NULL;
+  bool is_read = read_numbers(shape, tensor.shape, tensor.ndim) &&
+                 read_numbers(strides, tensor.strides, tensor.ndim);
+  PyObject *capsule =
+      is_read ? PyCapsule_New(export, names[flags >= 0].offered, destroy_capsule) : NULL;
   if (!capsule) end_export(export);
   return capsule;
 }

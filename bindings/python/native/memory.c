@@ -1,19 +1,36 @@
-// Allocations and imports, and the commands that move their bytes.
-#include "bindings/python/native/call.h"
+#include "bindings/python/native/memory.h"
 
-#include <stdlib.h>
-
+#include "base/macros.h"
 #include "bindings/python/native/owner.h"
 
-#define MEMORY_CAPSULE "anydev.memory"
+PyTypeObject *memory_type;
 
-struct memory {
-  void *pointer;
-  struct owner *import_node; // NULL for an allocation
-  PyObject *reader;          // a queue that another library may be using the memory on, or NULL
-};
+static bool read_kind(PyObject *name, anydev_memory_kind *kind) {
+  static const char *const names[] = {"device", "host", "shared"};
+  for (size_t i = 0; PyUnicode_Check(name) && i < COUNT_OF(names); i++) {
+    *kind = (anydev_memory_kind)i;
+    if (PyUnicode_CompareWithASCIIString(name, names[i]) == 0) return true;
+  }
+  raise_status(ANYDEV_ERROR_INVALID_ARGUMENT, "memory must be one of device, host, shared, not %R",
+               name);
+  return false;
+}
+
+// Takes over `uses`, which may be NULL for a failure.
+static struct memory *create(PyObject *driver, PyObject *kind, PyObject *uses) {
+  struct memory *memory = uses ? (struct memory *)PyType_GenericAlloc(memory_type, 0) : NULL;
+  if (!memory) {
+    Py_XDECREF(uses);
+    return NULL;
+  }
+  memory->driver = Py_NewRef(driver);
+  memory->kind = Py_NewRef(kind);
+  memory->uses = uses;
+  return memory;
+}
 
 static void destroy(struct memory *memory) {
+  if (memory->weak_references) PyObject_ClearWeakRefs(&memory->base);
   if (memory->reader) {
     // A free goes behind all that anydev has submitted, and an event goes behind the other's work.
     anydev_event *event;
@@ -23,59 +40,74 @@ static void destroy(struct memory *memory) {
   }
   if (memory->import_node) {
     owner_end_import(memory->import_node, memory->pointer);
-  } else {
+  } else if (!memory->keeps) {
     anydev_free(memory->pointer);
   }
-  free(memory);
+  Py_XDECREF(memory->keeps);
+  Py_DECREF(memory->uses);
+  Py_DECREF(memory->kind);
+  Py_DECREF(memory->driver);
+  object_destroy(memory);
 }
 
-static void destroy_capsule(PyObject *capsule) {
-  destroy(PyCapsule_GetPointer(capsule, MEMORY_CAPSULE));
+static PyObject *no_uses(void) {
+  PyObject *list = PyList_New(0);
+  PyObject *uses = list ? PyTuple_Pack(1, list) : NULL;
+  Py_XDECREF(list);
+  return uses;
 }
 
-// Takes over `memory`. The result is its capsule and its address.
-static PyObject *wrap(struct memory *memory, bool is_made) {
-  PyObject *capsule = is_made ? PyCapsule_New(memory, MEMORY_CAPSULE, destroy_capsule) : NULL;
-  if (capsule) return Py_BuildValue("NN", capsule, PyLong_FromVoidPtr(memory->pointer));
-  destroy(memory);
-  return NULL;
-}
-
-static PyObject *alloc(PyObject *Py_UNUSED(module), PyObject *args) {
-  anydev_device *device;
-  int kind;
-  size_t size;
-  if (!PyArg_ParseTuple(args, "O&iO&", as_device, &device, &kind, as_size, &size)) return NULL;
-  struct memory *memory = calloc(1, sizeof *memory);
-  if (!memory) return PyErr_NoMemory();
-  return wrap(memory, CALL(anydev_alloc(device, (anydev_memory_kind)kind, size, &memory->pointer)));
+struct memory *memory_alloc(PyObject *driver, anydev_device *device, PyObject *kind, size_t size) {
+  anydev_memory_kind number;
+  struct memory *memory = read_kind(kind, &number) ? create(driver, kind, no_uses()) : NULL;
+  if (memory && !CALL(anydev_alloc(device, number, size, &memory->pointer))) Py_CLEAR(memory);
+  return memory;
 }
 
 static PyObject *memory_import(PyObject *Py_UNUSED(module), PyObject *args) {
+  PyObject *driver;
   anydev_device *device;
-  int kind;
+  PyObject *kind;
   PyObject *owner;
   anydev_foreign_memory foreign = {.struct_size = sizeof foreign, .release = owner_release};
-  if (!PyArg_ParseTuple(args, "O&iO&O&O", as_device, &device, &kind, as_address, &foreign.address,
-                        as_size, &foreign.size, &owner)) {
+  if (!PyArg_ParseTuple(args, "OO&OO&O&O", &driver, as_device, &device, &kind, as_address,
+                        &foreign.address, as_size, &foreign.size, &owner) ||
+      !read_kind(kind, &foreign.kind)) {
     return NULL;
   }
-  struct memory *memory = calloc(1, sizeof *memory);
-  if (!memory) return PyErr_NoMemory();
-  foreign.kind = (anydev_memory_kind)kind;
-  bool is_imported = (memory->import_node = owner_hold(owner)) &&
+  struct memory *memory = create(driver, kind, no_uses());
+  bool is_imported = memory && (memory->import_node = owner_hold(owner)) &&
                      (foreign.user_data = owner_hold(owner)) &&
                      CALL(anydev_memory_import(device, &foreign, &memory->pointer));
-  if (!is_imported && foreign.user_data) owner_release(foreign.user_data);
-  return wrap(memory, is_imported);
+  if (is_imported) return &memory->base;
+  if (foreign.user_data) owner_release(foreign.user_data);
+  Py_XDECREF((PyObject *)memory);
+  return NULL;
+}
+
+// Memory that lasts because `keeps` does: a share in an import, or an image.
+static PyObject *memory_borrow(PyObject *Py_UNUSED(module), PyObject *args) {
+  PyObject *driver;
+  PyObject *kind;
+  void *pointer;
+  PyObject *uses;
+  PyObject *keeps;
+  if (!PyArg_ParseTuple(args, "OUO&O!O", &driver, &kind, as_address, &pointer, &PyTuple_Type, &uses,
+                        &keeps)) {
+    return NULL;
+  }
+  struct memory *memory = create(driver, kind, Py_NewRef(uses));
+  if (!memory) return NULL;
+  memory->pointer = pointer;
+  memory->keeps = Py_NewRef(keeps);
+  return &memory->base;
 }
 
 static PyObject *memory_set_reader(PyObject *Py_UNUSED(module), PyObject *args) {
-  PyObject *capsule;
-  PyObject *queue;
   struct memory *memory;
-  if (!PyArg_ParseTuple(args, "OO", &capsule, &queue) ||
-      !as_handle(capsule, MEMORY_CAPSULE, &memory) || !as_queue(queue, &(anydev_queue *){NULL})) {
+  PyObject *queue;
+  if (!PyArg_ParseTuple(args, "O!O", memory_type, &memory, &queue) ||
+      !as_queue(queue, &(anydev_queue *){NULL})) {
     return NULL;
   }
   if (!memory->reader) memory->reader = Py_NewRef(queue);
@@ -91,33 +123,27 @@ static PyObject *pointer_base(PyObject *Py_UNUSED(module), PyObject *number) {
   return PyLong_FromVoidPtr(anydev_pointer_query(pointer, &info) == ANYDEV_OK ? info.base : NULL);
 }
 
-static PyObject *copy(PyObject *Py_UNUSED(module), PyObject *args) {
-  anydev_queue *queue;
-  void *to;
-  void *from;
-  size_t size;
-  return none_if(PyArg_ParseTuple(args, "O&O&O&O&", as_queue, &queue, as_address, &to, as_address,
-                                  &from, as_size, &size) &&
-                 SUBMIT(anydev_copy(queue, to, from, size)));
-}
-
-static PyObject *fill(PyObject *Py_UNUSED(module), PyObject *args) {
-  anydev_queue *queue;
-  void *to;
-  const char *pattern;
-  Py_ssize_t pattern_size;
-  size_t size;
-  return none_if(PyArg_ParseTuple(args, "O&O&y#O&", as_queue, &queue, as_address, &to, &pattern,
-                                  &pattern_size, as_size, &size) &&
-                 SUBMIT(anydev_fill(queue, to, pattern, (size_t)pattern_size, size)));
-}
-
 PyMethodDef memory_functions[] = {
-    FUNCTION(alloc, VARARGS),
     FUNCTION(memory_import, VARARGS),
+    FUNCTION(memory_borrow, VARARGS),
     FUNCTION(memory_set_reader, VARARGS),
     FUNCTION(pointer_base, O),
-    FUNCTION(copy, VARARGS),
-    FUNCTION(fill, VARARGS),
     {0},
 };
+
+static PyMemberDef members[] = {
+    {"address", T_ULONG, offsetof(struct memory, pointer), READONLY, NULL},
+    {"driver", T_OBJECT, offsetof(struct memory, driver), READONLY, NULL},
+    {"kind", T_OBJECT, offsetof(struct memory, kind), READONLY, NULL},
+    {"uses", T_OBJECT, offsetof(struct memory, uses), READONLY, NULL},
+    {"keeps", T_OBJECT, offsetof(struct memory, keeps), READONLY, NULL},
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(struct memory, weak_references), READONLY, NULL},
+    {0},
+};
+
+bool memories_init(PyObject *module) {
+  PyType_Slot slots[] = {SLOT(tp_dealloc, destroy), {Py_tp_members, members}, {0}};
+  PyType_Spec spec = {"anydev._native.Memory", sizeof(struct memory), 0,
+                      Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  return (memory_type = type_add(module, &spec)) != NULL;
+}

@@ -1,153 +1,168 @@
-// Queues and events, and the one wait that a signal can interrupt.
-#include "bindings/python/native/call.h"
+#include "bindings/python/native/queue.h"
 
-#include <stdlib.h>
+#include "base/numbers.h"
+#include "bindings/python/native/event.h"
 
-#include "bindings/python/native/owner.h"
+PyTypeObject *queue_type;
+static PyTypeObject *batch_type;
+static uint64_t last_number;
 
-// How long a signal may go unnoticed.
-static const uint64_t WAIT_SLICE_NS = 50000000;
-
-// ---- Queues
-
-// The context of a queue's capsule. A default queue has none.
-struct ownership {
-  anydev_queue *queue;
-  struct owner *stream; // holds the owner of an imported queue's stream
-  bool is_closed;
-};
-
-static void destroy_queue(void *argument) {
-  struct ownership *ownership = argument;
-  anydev_queue_destroy(ownership->queue);
-  owner_release(ownership->stream);
-  free(ownership);
+PyObject *queue_hold(struct queue *queue, anydev_queue **native) {
+  if (queue->handle) return as_queue(queue->handle, native) ? Py_NewRef(queue->handle) : NULL;
+  raise_status(ANYDEV_ERROR_INVALID_ARGUMENT, "%U: the queue is closed", queue->device_id);
+  return NULL;
 }
 
-// Destroying a queue waits for its work, which must hold up neither the collector nor exit. Only a
-// queue that was closed is destroyed at once, since its stream may be about to go.
-static void destroy_queue_capsule(PyObject *capsule) {
-  struct ownership *ownership = PyCapsule_GetContext(capsule);
-  if (!ownership->is_closed && PyThread_start_new_thread(destroy_queue, ownership) != -1UL) return;
-  PyThreadState *state = PyEval_SaveThread();
-  destroy_queue(ownership);
-  PyEval_RestoreThread(state);
-  owner_collect();
+// ---- Batches
+
+struct batch *queue_open_batch(struct queue *queue) {
+  if (queue->batch) return (struct batch *)Py_NewRef(&queue->batch->base);
+  queue->batch = (struct batch *)PyType_GenericAlloc(batch_type, 0);
+  if (queue->batch) queue->batch->queue = (struct queue *)Py_NewRef(&queue->base);
+  return queue->batch;
 }
 
-// With a stream, it is imported. `owner` is kept for as long as the queue lasts.
-static PyObject *queue_create(PyObject *Py_UNUSED(module), PyObject *args) {
-  anydev_device *device;
-  int is_profiling;
-  PyObject *stream;
-  PyObject *owner;
-  void *native = NULL;
-  if (!PyArg_ParseTuple(args, "O&pOO", as_device, &device, &is_profiling, &stream, &owner) ||
-      (stream != Py_None && !as_address(stream, &native))) {
-    return NULL;
+static void destroy_batch(struct batch *batch) {
+  if (batch->queue->batch == batch) batch->queue->batch = NULL;
+  Py_XDECREF(batch->end);
+  Py_DECREF(&batch->queue->base);
+  object_destroy(batch);
+}
+
+// Ends the open batch with a new event.
+static PyObject *record(struct queue *queue) {
+  anydev_queue *native;
+  PyObject *handle = queue_hold(queue, &native);
+  if (!handle) return NULL;
+  struct batch *batch = (struct batch *)Py_XNewRef((PyObject *)queue->batch);
+  queue->batch = NULL;
+  if (batch) batch->number = ++last_number;
+  PyObject *event = event_record(native);
+  if (batch) batch->end = Py_XNewRef(event);
+  Py_XDECREF((PyObject *)batch);
+  Py_DECREF(handle);
+  return event;
+}
+
+PyObject *batch_end(struct batch *batch) {
+  struct queue *queue = batch->queue;
+  if (!queue->handle) return Py_NewRef(Py_None); // closing it waited
+  if (!batch->end) return record(queue);
+  // An event keeps its failure, but an array is rid of one that a sync has raised.
+  return Py_NewRef(batch->number < queue->cleared_number ? queue->cleared_event : batch->end);
+}
+
+// ---- Waiting
+
+bool queue_wait_for(struct queue *queue, PyObject *event) {
+  anydev_queue *native;
+  PyObject *handle = queue_hold(queue, &native);
+  bool is_ordered = handle && event_precede(event, native);
+  queue->submitted++;
+  Py_XDECREF(handle);
+  return is_ordered;
+}
+
+bool queue_await_end(struct queue *queue) {
+  uint64_t submitted = queue->submitted;
+  PyObject *event = record(queue);
+  bool has_finished = event && event_await(event);
+  if (has_finished) queue->finished = MAX(queue->finished, submitted);
+  Py_XDECREF(event);
+  return has_finished || forgive_status();
+}
+
+static void note_cleared_failure(struct queue *queue, anydev_queue *native, uint64_t number) {
+  struct exception failure = exception_save();
+  PyObject *event = event_record(native);
+  if (event) {
+    PyObject *earlier = queue->cleared_event;
+    queue->cleared_event = event;
+    queue->cleared_number = number;
+    Py_XDECREF(earlier);
   }
-  struct ownership *ownership = calloc(1, sizeof *ownership);
-  if (!ownership || !(ownership->stream = owner_hold(owner))) {
-    free(ownership);
-    return PyErr_NoMemory();
-  }
-  unsigned flags = is_profiling ? ANYDEV_QUEUE_PROFILING : 0;
-  anydev_queue **queue = &ownership->queue;
-  bool is_made = CALL(stream == Py_None ? anydev_queue_create(device, flags, queue)
-                                        : anydev_queue_import(device, native, flags, queue));
-  PyObject *capsule = is_made ? PyCapsule_New(*queue, QUEUE_CAPSULE, destroy_queue_capsule) : NULL;
-  if (capsule) {
-    PyCapsule_SetContext(capsule, ownership);
-  } else {
-    destroy_queue(ownership);
-  }
-  return capsule;
+  exception_restore(failure);
 }
 
-static PyObject *queue_close(PyObject *Py_UNUSED(module), PyObject *capsule) {
-  if (!as_queue(capsule, &(anydev_queue *){NULL})) return NULL;
-  struct ownership *ownership = PyCapsule_GetContext(capsule);
-  if (ownership) ownership->is_closed = true;
-  return Py_NewRef(Py_None);
+// ---- The type
+
+static PyObject *sync_method(struct queue *queue, PyObject *Py_UNUSED(args)) {
+  anydev_queue *native;
+  PyObject *handle = queue_await_end(queue) ? queue_hold(queue, &native) : NULL;
+  if (!handle) return NULL;
+  uint64_t number = ++last_number;
+  bool has_succeeded = CALL(anydev_queue_sync(native));
+  if (!has_succeeded) note_cleared_failure(queue, native, number);
+  Py_DECREF(handle);
+  return none_if(has_succeeded);
 }
 
-// anydev_default_queue returns no status, so the device is opened by a call that does.
-static anydev_status get_default_queue(anydev_device *device, anydev_queue **queue) {
-  anydev_status status = anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 0, &(void *){NULL});
-  *queue = status == ANYDEV_OK ? anydev_default_queue(device) : NULL;
-  return status == ANYDEV_OK && !*queue ? ANYDEV_ERROR_BACKEND : status;
+static PyObject *record_method(struct queue *queue, PyObject *Py_UNUSED(args)) {
+  return record(queue);
 }
 
-static PyObject *default_queue(PyObject *Py_UNUSED(module), PyObject *capsule) {
-  anydev_device *device;
-  anydev_queue *queue;
-  if (!as_device(capsule, &device) || !CALL(get_default_queue(device, &queue))) return NULL;
-  return PyCapsule_New(queue, QUEUE_CAPSULE, NULL);
+static PyObject *wait_for_method(struct queue *queue, PyObject *event) {
+  return none_if(queue_wait_for(queue, event));
 }
 
-static PyObject *queue_sync(PyObject *Py_UNUSED(module), PyObject *capsule) {
-  anydev_queue *queue;
-  return none_if(as_queue(capsule, &queue) && CALL(anydev_queue_sync(queue)));
+static PyObject *await_end_method(struct queue *queue, PyObject *Py_UNUSED(args)) {
+  return none_if(queue_await_end(queue));
 }
 
-// ---- Events
-
-DEFINE_HANDLE(event)
-
-static PyObject *event_record(PyObject *Py_UNUSED(module), PyObject *queue_capsule) {
-  anydev_queue *queue;
-  anydev_event *event;
-  if (!as_queue(queue_capsule, &queue) || !CALL(anydev_event_record(queue, &event))) return NULL;
-  return wrap_event(event);
+// Leaves the queue closed, and gives what was its handle, or None.
+static PyObject *take_handle_method(struct queue *queue, PyObject *Py_UNUSED(args)) {
+  PyObject *handle = queue->handle;
+  queue->handle = NULL;
+  return handle ? handle : Py_NewRef(Py_None);
 }
 
-static anydev_status wait_once(anydev_event *event, uint64_t timeout_ns, bool *has_finished) {
-  anydev_status status = anydev_event_wait(event, timeout_ns);
-  *has_finished = status != ANYDEV_ERROR_TIMEOUT;
-  return *has_finished ? status : ANYDEV_OK;
+static int init_queue(struct queue *queue, PyObject *args, PyObject *Py_UNUSED(keywords)) {
+  PyObject *device_id;
+  PyObject *handle;
+  int is_imported;
+  if (!PyArg_ParseTuple(args, "UOp", &device_id, &handle, &is_imported)) return -1;
+  queue->device_id = Py_NewRef(device_id);
+  queue->handle = Py_NewRef(handle);
+  queue->is_imported = is_imported;
+  return 0;
 }
 
-// Returns whether the work finished in time.
-static PyObject *event_wait(PyObject *Py_UNUSED(module), PyObject *args) {
-  anydev_event *event;
-  uint64_t left;
-  if (!PyArg_ParseTuple(args, "O&O&", as_event, &event, as_u64, &left)) return NULL;
-  for (;;) {
-    uint64_t slice = left < WAIT_SLICE_NS ? left : WAIT_SLICE_NS;
-    bool has_finished;
-    if (!CALL(wait_once(event, slice, &has_finished))) return NULL;
-    left -= slice;
-    if (has_finished || left == 0) return PyBool_FromLong(has_finished);
-    if (PyErr_CheckSignals() < 0) return NULL;
-  }
+static void destroy_queue(struct queue *queue) {
+  Py_XDECREF(queue->cleared_event);
+  Py_XDECREF(queue->recorded);
+  Py_XDECREF(queue->handle);
+  Py_XDECREF(queue->device_id);
+  object_destroy(queue);
 }
 
-static PyObject *queue_wait_event(PyObject *Py_UNUSED(module), PyObject *args) {
-  anydev_queue *queue;
-  anydev_event *event;
-  return none_if(PyArg_ParseTuple(args, "O&O&", as_queue, &queue, as_event, &event) &&
-                 CALL(anydev_queue_wait_event(queue, event)));
-}
-
-static PyObject *event_elapsed(PyObject *Py_UNUSED(module), PyObject *args) {
-  anydev_event *start;
-  anydev_event *end;
-  uint64_t nanoseconds;
-  if (!PyArg_ParseTuple(args, "O&O&", as_event, &start, as_event, &end) ||
-      !CALL(anydev_event_elapsed(start, end, &nanoseconds))) {
-    return NULL;
-  }
-  return PyLong_FromUnsignedLongLong(nanoseconds);
-}
-
-PyMethodDef queue_functions[] = {
-    FUNCTION(queue_create, VARARGS),
-    FUNCTION(queue_close, O),
-    FUNCTION(default_queue, O),
-    FUNCTION(queue_sync, O),
-    FUNCTION(event_record, O),
-    FUNCTION(event_wait, VARARGS),
-    FUNCTION(queue_wait_event, VARARGS),
-    FUNCTION(event_elapsed, VARARGS),
+static PyMethodDef methods[] = {
+    {"sync", (PyCFunction)sync_method, METH_NOARGS,
+     "sync($self, /)\n--\n\nWaits for the queue's work, then raises its first failure and clears "
+     "it."},
+    {"_record", (PyCFunction)record_method, METH_NOARGS, NULL},
+    {"_wait_for", (PyCFunction)wait_for_method, METH_O, NULL},
+    {"_await_end", (PyCFunction)await_end_method, METH_NOARGS, NULL},
+    {"_take_handle", (PyCFunction)take_handle_method, METH_NOARGS, NULL},
     {0},
 };
+
+static PyMemberDef members[] = {
+    {"_device_id", T_OBJECT, offsetof(struct queue, device_id), READONLY, NULL},
+    {"_open_handle", T_OBJECT, offsetof(struct queue, handle), READONLY, NULL},
+    {"_recorded", T_OBJECT, offsetof(struct queue, recorded), READONLY, NULL},
+    {0},
+};
+
+bool queues_init(PyObject *module) {
+  PyType_Slot batch_slots[] = {SLOT(tp_dealloc, destroy_batch), {0}};
+  PyType_Spec batch = {"anydev._native.Batch", sizeof(struct batch), 0,
+                       Py_TPFLAGS_DISALLOW_INSTANTIATION, batch_slots};
+  PyType_Slot queue_slots[] = {SLOT(tp_init, init_queue),
+                               SLOT(tp_dealloc, destroy_queue),
+                               {Py_tp_methods, methods},
+                               {Py_tp_members, members},
+                               {0}};
+  PyType_Spec queue = {"anydev._native.Queue", sizeof(struct queue), 0, Py_TPFLAGS_BASETYPE,
+                       queue_slots};
+  return (batch_type = type_add(module, &batch)) && (queue_type = type_add(module, &queue));
+}
