@@ -1,0 +1,15 @@
+// All kernels. They are compiled once with FOR_PROCESSORS as 1, and once with it as 0.
+#include "team.h"
+
+#include "formats.h"
+#include "products.h"
+
+#include "map.cl"
+#include "move.cl"
+#include "reduce.cl"
+#include "rope.cl"
+#include "windows.cl"
+
+#include "attention.cl"
+#include "matmul.cl"
+#include "matvec.cl"

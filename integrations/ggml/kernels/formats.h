@@ -1,0 +1,334 @@
+// Reading and writing rows of each format, as floats.
+
+// ---- Quantised blocks
+// A weight is its code times a scale, plus an offset. Both hold for at least 16 weights in a run,
+// whose codes come from 16 bytes in a run. `at` counts weights from the start of the block.
+
+INLINE bool is_quantised(int format) {
+  return format >= Q4_0 && format <= Q6_K;
+}
+INLINE uint block_length(int format) {
+  return format >= Q2_K ? 256 : 32;
+}
+
+INLINE uint block_bytes(int format) {
+  switch (format) {
+    case Q4_0:
+      return 18;
+    case Q4_1:
+      return 20;
+    case Q5_0:
+      return 22;
+    case Q5_1:
+      return 24;
+    case Q8_0:
+      return 34;
+    case Q2_K:
+      return 84;
+    case Q3_K:
+      return 110;
+    case Q4_K:
+      return 144;
+    case Q5_K:
+      return 176;
+    default:
+      return 210;
+  }
+}
+
+INLINE float half_at(global const uchar *bytes) {
+  return vload_half(0, (global const half *)bytes);
+}
+
+// A piece of codes, four to a word. Blocks are aligned only to two bytes.
+#if PIECE == 16
+typedef uint4 words;
+#define load_words(bytes) as_uint4(vload8(0, (global const ushort *)(bytes)))
+#define WORD_STEPS ((words)(0, 1, 2, 3))
+#else
+typedef uint words;
+#define load_words(bytes) as_uint(vload2(0, (global const ushort *)(bytes)))
+#define WORD_STEPS 0
+#endif
+
+// A field of `width` bits from each byte. Fields are numbered from the lowest.
+INLINE words fields(global const uchar *bytes, uint width, uint number) {
+  return load_words(bytes) >> (width * number) & ((1u << width) - 1) * 0x01010101;
+}
+
+// The multiplication sends each of four bits to the fifth place of its own byte.
+INLINE words five_bit_codes(global const uchar *high_bits, uint at) {
+  words bits =
+      (words)(((global const ushort *)high_bits)[at / 16]) >> (at % 16 + 4 * WORD_STEPS) & 15;
+  return fields(high_bits + 4 + at % 16, 4, at / 16) | (bits * 0x02040810 & 0x10101010);
+}
+
+INLINE words two_bit_codes(global const uchar *bytes, uint at) {
+  return fields(bytes + at / 128 * 32 + at % 32, 2, at / 32 % 4);
+}
+
+INLINE words four_bit_codes(global const uchar *bytes, uint at) {
+  return fields(bytes + at / 64 * 32 + at % 32, 4, at / 32 % 2);
+}
+
+// Each is a signed byte.
+INLINE words codes_of(int format, global const uchar *block, uint at) {
+  switch (format) {
+    case Q4_0:
+      return fields(block + 2 + at % 16, 4, at / 16);
+    case Q4_1:
+      return fields(block + 4 + at % 16, 4, at / 16);
+    case Q5_0:
+      return five_bit_codes(block + 2, at);
+    case Q5_1:
+      return five_bit_codes(block + 4, at);
+    case Q8_0:
+      return load_words(block + 2 + at);
+    case Q2_K:
+      return two_bit_codes(block + 16, at);
+    case Q3_K:
+      return two_bit_codes(block + 32, at) | fields(block + at % 32, 1, at / 32) << 2;
+    case Q4_K:
+      return four_bit_codes(block + 16, at);
+    case Q5_K:
+      return four_bit_codes(block + 48, at) | fields(block + 16 + at % 32, 1, at / 32) << 4;
+    default:
+      return fields(block + at / 128 * 64 + at % 64, 4, at / 64 % 2) |
+             two_bit_codes(block + 128, at) << 4;
+  }
+}
+
+// Twelve bytes hold eight scales and eight minima, of six bits each. The last four of each borrow
+// the top bits of the first four.
+INLINE uint4 six_bit_pairs(global const uchar *bytes) {
+  uint3 packed = vload3(0, (global const uint *)bytes);
+  uint2 first = packed.xy & 0x3f3f3f3f;
+  uint2 last = (packed.zz >> (uint2)(0, 4) & 0x0f0f0f0f) | (packed.xy >> 2 & 0x30303030);
+  return (uint4)(first.x, last.x, first.y, last.y);
+}
+
+// Here they hold sixteen scales: all the low four bits, and then all the high two.
+INLINE uint4 six_bit_scales(global const uchar *bytes) {
+  uint2 low = as_uint2(vload4(0, (global const ushort *)bytes));
+  uint high = as_uint(vload2(2, (global const ushort *)bytes));
+  return ((uint4)(low, low >> 4) & 0x0f0f0f0f) | ((uint4)high >> (uint4)(0, 2, 4, 6) & 0x03030303)
+                                                     << 4;
+}
+
+// A processor converts all sixteen at once, and an unrolled loop then finds them ready.
+INLINE float scaled_byte(float scale, uint4 bytes, uint number) {
+#if FOR_PROCESSORS
+  return shuffle(scale * convert_float16(as_char16(bytes)), (uint2)number).x;
+#else
+  uint2 half_of = number < 8 ? bytes.lo : bytes.hi;
+  return scale * (char)((number & 4 ? half_of.y : half_of.x) >> (number % 4 * 8));
+#endif
+}
+
+INLINE uint4 sixteen_bytes(global const uchar *bytes) {
+  return as_uint4(vload8(0, (global const ushort *)bytes));
+}
+
+INLINE float scale_of(int format, global const uchar *block, uint at) {
+  switch (format) {
+    case Q2_K:
+      return scaled_byte(half_at(block + 80), sixteen_bytes(block) & 0x0f0f0f0f, at / 16);
+    case Q3_K:
+      return scaled_byte(half_at(block + 108),
+                         as_uint4(as_char16(six_bit_scales(block + 96)) - (char)32), at / 16);
+    case Q4_K:
+    case Q5_K:
+      return scaled_byte(half_at(block), six_bit_pairs(block + 4), at / 32);
+    case Q6_K:
+      return scaled_byte(half_at(block + 208), sixteen_bytes(block + 192), at / 16);
+    default:
+      return half_at(block);
+  }
+}
+
+// A format either stores its offsets, or has one code that stands for 0.
+INLINE bool has_offsets(int format) {
+  return format == Q4_1 || format == Q5_1 || format == Q2_K || format == Q4_K || format == Q5_K;
+}
+
+INLINE int code_for_zero(int format) {
+  return format == Q3_K ? 4 : format == Q4_0 ? 8 : format == Q5_0 ? 16 : format == Q6_K ? 32 : 0;
+}
+
+INLINE float offset_of(int format, global const uchar *block, uint at) {
+  switch (format) {
+    case Q2_K:
+      return scaled_byte(-half_at(block + 82), sixteen_bytes(block) >> 4 & 0x0f0f0f0f, at / 16);
+    case Q4_K:
+    case Q5_K:
+      return scaled_byte(-half_at(block + 2), six_bit_pairs(block + 4), 8 + at / 32);
+    default:
+      return half_at(block + 2);
+  }
+}
+
+// ---- Reading
+
+INLINE uint element_bytes(int format) {
+  return format == F16 || format == BF16 ? 2 : 4;
+}
+
+INLINE float read_one(int format, global const uchar *element) {
+  switch (format) {
+    case F32:
+      return *(global const float *)element;
+    case F16:
+      return half_at(element);
+    case BF16:
+      return as_float((uint) * (global const ushort *)element << 16);
+    default:
+      return *(global const int *)element;
+  }
+}
+
+INLINE floats read_packed(int format, global const uchar *row, uint i) {
+  switch (format) {
+    case F32:
+      return load_piece(0, (global const float *)row + i);
+    case F16:
+      return load_halves(0, (global const half *)row + i);
+    case BF16:
+      return as_floats(to_ints(load_piece(0, (global const ushort *)row + i)) << 16);
+    default:
+      return to_floats(load_piece(0, (global const int *)row + i));
+  }
+}
+
+// From a row that is not quantised. It repeats up to `length`, and is 0 from there on.
+INLINE floats read_repeated(const layout *tensor, global const uchar *row, uint i, uint length) {
+  if (i + PIECE <= tensor->size[0] && tensor->stride[0] == element_bytes(tensor->format)) {
+    return read_packed(tensor->format, row, i);
+  }
+  if (tensor->size[0] == 1 && i + PIECE <= length) return read_one(tensor->format, row);
+  floats piece = 0;
+  ROLLED for (uint j = i; j < min(i + PIECE, length); j++) {
+    float value = read_one(tensor->format, row + wrapped(j, tensor->size[0]) * tensor->stride[0]);
+    piece = STEPS == (int)(j - i) ? value : piece;
+  }
+  return piece;
+}
+
+INLINE floats read_plain(const layout *tensor, global const uchar *row, uint i) {
+  return read_repeated(tensor, row, i, tensor->size[0]);
+}
+
+// Its code is short only if the format is a constant.
+INLINE floats read_quantised(int format, global const uchar *row, uint i) {
+  global const uchar *block = row + i / block_length(format) * block_bytes(format);
+  uint at = i % block_length(format);
+  floats codes = to_floats(JOIN(as_char, PIECE)(codes_of(format, block, at)));
+  if (has_offsets(format))
+    return codes * scale_of(format, block, at) + offset_of(format, block, at);
+  return (codes - code_for_zero(format)) * scale_of(format, block, at);
+}
+
+static floats read_any(const layout *tensor, global const uchar *row, uint i) {
+#define READ_CASE(format) \
+  case format:            \
+    return read_quantised(format, row, i);
+  switch (tensor->format) {
+    EACH_SIMPLE_QUANT(READ_CASE)
+    EACH_K_QUANT(READ_CASE)
+    default:
+      return read_plain(tensor, row, i);
+  }
+}
+
+// ---- Writing
+
+// Rounds to the nearest, and keeps a NaN one.
+#define BFLOAT_BITS(bits)                               \
+  (((bits)&0x7fffffff) > 0x7f800000 ? (bits) >> 16 | 64 \
+                                    : ((bits) + 0x7fff + ((bits) >> 16 & 1)) >> 16)
+
+INLINE void write_one(int format, global uchar *element, float value) {
+  switch (format) {
+    case F32:
+      *(global float *)element = value;
+      break;
+    case F16:
+      vstore_half(value, 0, (global half *)element);
+      break;
+    case BF16:
+      *(global ushort *)element = BFLOAT_BITS(as_int(value));
+      break;
+    default:
+      *(global int *)element = value;
+  }
+}
+
+INLINE void write_packed(int format, global uchar *row, uint i, floats piece) {
+  switch (format) {
+    case F32:
+      store_piece(piece, 0, (global float *)row + i);
+      break;
+    case F16:
+      store_halves(piece, 0, (global half *)row + i);
+      break;
+    case BF16:
+      store_piece(to_ushorts(BFLOAT_BITS(as_ints(piece))), 0, (global ushort *)row + i);
+      break;
+    default:
+      store_piece(to_ints(piece), 0, (global int *)row + i);
+  }
+}
+
+// To a row that is not quantised. What lies past its end is left out.
+INLINE void write_plain(const layout *tensor, global uchar *row, uint i, floats piece) {
+  if (i + PIECE <= tensor->size[0] && tensor->stride[0] == element_bytes(tensor->format)) {
+    write_packed(tensor->format, row, i, piece);
+    return;
+  }
+  float values[PIECE];
+  store_piece(piece, 0, values);
+  ROLLED for (uint j = i; j < min(i + PIECE, tensor->size[0]); j++) {
+    write_one(tensor->format, row + j * tensor->stride[0], values[j - i]);
+  }
+}
+
+// The codes of a block of 32, chosen by ggml's rules.
+// Returns the scale and the offset.
+INLINE float2 choose_codes(int format, const float *values, int *codes) {
+#pragma OPENCL FP_CONTRACT OFF
+  float least = values[0], most = values[0], farthest = 0;
+  for (uint i = 0; i < 32; i++) {
+    least = min(least, values[i]);
+    most = max(most, values[i]);
+    if (fabs(values[i]) > fabs(farthest)) farthest = values[i];
+  }
+  int levels = format <= Q4_1 ? 16 : 32;
+  bool has_offset = has_offsets(format);
+  float scale = format == Q8_0 ? fabs(farthest) / 127
+                : has_offset   ? (most - least) / (levels - 1)
+                               : farthest / (-levels / 2);
+  float inverse = scale != 0 ? 1 / scale : 0;
+  float rounding = has_offset ? 0.5f : levels / 2 + 0.5f;
+  for (uint i = 0; i < 32; i++) {
+    float exact = (values[i] - (has_offset ? least : 0)) * inverse;
+    codes[i] = format == Q8_0 ? (int)round(exact) : min((int)(exact + rounding), levels - 1);
+  }
+  return (float2)(scale, least);
+}
+
+INLINE void write_block(int format, global uchar *block, const float *values) {
+  int codes[32];
+  float2 scaling = choose_codes(format, values, codes);
+  global ushort *header = (global ushort *)block;
+  vstore_half(scaling.x, 0, (global half *)header++);
+  if (has_offsets(format)) vstore_half(scaling.y, 0, (global half *)header++);
+  for (uint first = 0; first < 32 && (format == Q5_0 || format == Q5_1); first += 16) {
+    int high_bits = 0;
+    for (uint i = 0; i < 16; i++) {
+      high_bits |= codes[first + i] >> 4 << i;
+    }
+    *header++ = high_bits;
+  }
+  for (uint i = 0; i < (format == Q8_0 ? 32 : 16); i++) {
+    ((global uchar *)header)[i] = format == Q8_0 ? codes[i] : (codes[i] & 15) | codes[i + 16] << 4;
+  }
+}

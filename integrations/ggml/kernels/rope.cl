@@ -1,0 +1,57 @@
+// Rotary position embedding. A team finds a token's angles once, and turns all its heads by them.
+
+// A token may have four positions. Gives the one for a pair, and the pair's step in the series of
+// frequencies.
+INLINE uint2 section_of(const rotation *rule, uint pair) {
+  if (rule->sectioning == ONE_POSITION) return (uint2)(0, pair);
+  uint4 sizes = vload4(0, rule->sections);
+  uint sector = pair % (sizes.x + sizes.y + sizes.z + sizes.w);
+  if (rule->sectioning == SECTIONS_INTERLEAVED) {
+    uint size = sector % 3 == 0 ? sizes.x : sector % 3 == 1 ? sizes.y : sizes.z;
+    return (uint2)(sector < 3 * size ? sector % 3 : 3, pair);
+  }
+  uint section = 0;
+  for (; sector >= sizes.x; sizes = sizes.yzwx, section++) {
+    sector -= sizes.x;
+  }
+  return (uint2)(section, rule->sectioning == SECTIONS_RESTARTING ? sector : pair);
+}
+
+// Elements of a head are packed. Dimension 1 of the range has batches of `heads` heads.
+TEAM_KERNEL rope(OUTPUT(result), INPUT(source), INPUT(positions), INPUT(divisors),
+                 const rotation rule, uint heads) {
+  local float cosines[MAX_HEAD_SIZE / 2], sines[MAX_HEAD_SIZE / 2];
+  uint3 place = own_place(&source);
+  FOR_OWN (pair, rule.pairs) {
+    uint2 section = section_of(&rule, pair);
+    int position = ((global const int *)ROW(positions, 0))[section.x * source.size[2] + place.y];
+    float angle = position * exp2(rule.decay * section.y);
+    if (divisors_data) angle /= ((global const float *)ROW(divisors, 0))[pair];
+    float ramp = 1 - clamp((pair - rule.ramp_start) / rule.ramp_length, 0.0f, 1.0f);
+    sines[pair] = angle * mix(rule.frequency_scale, 1.0f, ramp * rule.extrapolation);
+  }
+  MEET();
+  FOR_OWN_PIECES (pair, 0, rule.pairs) {
+    floats angles = STEPS < (int)(rule.pairs - pair) ? load_piece(0, sines + pair) : 0;
+    store_piece(cos(angles) * rule.magnitude, 0, cosines + pair);
+    store_piece(sin(angles) * rule.magnitude, 0, sines + pair);
+  }
+  MEET();
+  uint bytes = element_bytes(source.format);
+  for (uint head = place.x * heads; head < min((place.x + 1) * heads, source.size[1]); head++) {
+    global const uchar *from = ROW(source, (uint3)(head, place.yz));
+    global uchar *to = ROW(result, (uint3)(head, place.yz));
+    FOR_OWN (pair, rule.pairs) {
+      uint first = (rule.first + pair * rule.step) * bytes;
+      uint second = first + rule.partner * bytes;
+      float x = read_one(source.format, from + first);
+      float y = read_one(source.format, from + second);
+      write_one(source.format, to + first, x * cosines[pair] - y * sines[pair]);
+      write_one(source.format, to + second, x * sines[pair] + y * cosines[pair]);
+    }
+    FOR_OWN (other, source.size[0] - 2 * rule.pairs) {
+      uint at = (other < rule.first ? other : other + 2 * rule.pairs) * bytes;
+      write_one(source.format, to + at, read_one(source.format, from + at));
+    }
+  }
+}

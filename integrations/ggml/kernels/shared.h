@@ -1,0 +1,98 @@
+// What the kernels and the code that launches them agree on. This is both C and OpenCL C.
+#ifndef GGML_ANYDEV_SHARED_H
+#define GGML_ANYDEV_SHARED_H
+
+#ifdef __OPENCL_C_VERSION__
+typedef ulong byte_count;
+#else
+#include <stdint.h>
+typedef uint64_t byte_count;
+#endif
+
+// Each has a ggml type of the same name.
+#define EACH_FLOAT_FORMAT(X) X(F32) X(F16) X(BF16)
+#define EACH_SIMPLE_QUANT(X) X(Q4_0) X(Q4_1) X(Q5_0) X(Q5_1) X(Q8_0)
+#define EACH_K_QUANT(X) X(Q2_K) X(Q3_K) X(Q4_K) X(Q5_K) X(Q6_K)
+#define EACH_WEIGHT_FORMAT(X) EACH_FLOAT_FORMAT(X) EACH_SIMPLE_QUANT(X) EACH_K_QUANT(X)
+
+#define AS_FORMAT(name) name,
+enum format { EACH_WEIGHT_FORMAT(AS_FORMAT) I32, I64, NO_FORMAT };
+
+// Where a tensor lies in its buffer. Dimension 0 runs along a row, and strides are in bytes.
+typedef struct {
+  byte_count offset;
+  byte_count stride[4];
+  unsigned size[4];
+  int format;
+  int unused;
+} layout;
+
+// What `map` makes of one element of each operand, and of two constants.
+enum formula {
+  COPY,
+  FILL,
+  ADD,
+  SUBTRACT,
+  MULTIPLY,
+  DIVIDE,
+  SCALE,
+  CLAMP,
+  SQUARE,
+  ROOT,
+  LOGARITHM,
+  SINE,
+  COSINE,
+  EXPONENTIAL,
+  ABSOLUTE,
+  SIGN,
+  NEGATE,
+  STEP,
+  TANH,
+  SIGMOID,
+  SOFTPLUS,
+  RELU,
+  SILU,
+  GELU,
+  GELU_ERF,
+  GELU_QUICK,
+  SWIGLU_OAI,
+  NO_FORMULA
+};
+
+enum norm { STANDARD_NORM, RMS_NORM, L2_NORM };
+
+// Attention with linear biases gives each head a slope. With `most` at 0, all are 1.
+typedef struct {
+  float scale;
+  float most_bias;
+  float cap; // of the scores, or 0
+} scoring;
+
+enum sectioning { ONE_POSITION, SECTIONS_IN_TURN, SECTIONS_INTERLEAVED, SECTIONS_RESTARTING };
+
+typedef struct {
+  unsigned first, pairs;  // of the elements that turn
+  unsigned step, partner; // from one pair to the next, and within a pair
+  float decay;            // of the frequency, from one pair to the next
+  float frequency_scale, extrapolation, ramp_start, ramp_length, magnitude;
+  int sectioning;
+  unsigned sections[4];
+} rotation;
+
+// Across a row of an image, and then down.
+typedef struct {
+  int size[2], step[2], padding[2], dilation[2];
+} window;
+
+enum {
+  MAP_CHUNK = 1024,            // elements of a row for one group
+  MOVE_CHUNK = 4096,           // likewise
+  MATVEC_ROWS = 4,             // of the weights, for one group
+  RUN_BYTES = 96,              // for 32 inputs that have been rounded to meet quantised weights
+  TILE_ROWS = 64,              // of the weights, for one group of a matrix product
+  PROCESSOR_TILE_HEIGHT = 264, // the most rows of inputs for such a group
+  GPU_TILE_HEIGHT = 64,
+  MAX_HEAD_SIZE = 576
+};
+
+#endif

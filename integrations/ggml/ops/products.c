@@ -1,0 +1,95 @@
+// Matrix products, with one matrix of weights or with a choice of experts for each row.
+#include "integrations/ggml/ops/operation.h"
+
+struct product {
+  struct operand result, weights, inputs, bias, experts;
+};
+
+static bool supports_product(const struct ggml_tensor *node) {
+  return has_weights(node->src[0]) && has_floats(node->src[1]) && node->src[0]->ne[0] > 0;
+}
+
+static anydev_status pack_inputs(struct work *work, struct operand *inputs) {
+  if (inputs->layout.format == F32 && inputs->layout.stride[0] == sizeof(float)) return ANYDEV_OK;
+  struct operand given = *inputs;
+  TRY(work_get_scratch(work, FOR_INPUTS, F32, given.layout.size, inputs));
+  return submit_copy(work, *inputs, given);
+}
+
+// Products often follow one another with the same inputs.
+static anydev_status round_inputs(struct work *work, const struct ggml_tensor *tensor,
+                                  struct operand *inputs) {
+  struct operand given = *inputs;
+  const unsigned *size = given.layout.size;
+  unsigned words = size[0] / 32 * (RUN_BYTES / 4);
+  TRY(work_get_scratch(work, FOR_RUNS, I32, (unsigned[]){words, size[1], size[2], size[3]},
+                       inputs));
+  if (work->in_runs == tensor) return ANYDEV_OK;
+  work->in_runs = tensor;
+  return LAUNCH(work, round_inputs, teams_for_rows(&given, 1), TENSOR(*inputs), TENSOR(given));
+}
+
+static bool may_round_inputs(const struct ggml_tensor *node) {
+#if GGML_BACKEND_API_VERSION >= 3
+  enum ggml_prec least = (enum ggml_prec)ggml_get_op_params_i32(node, 3);
+  return least == GGML_PREC_UNDEFINED || least >= GGML_PREC_Q8;
+#else
+  (void)node;
+  return true;
+#endif
+}
+
+static anydev_status multiply_vectors(const struct work *work, const struct product *product) {
+  struct teams teams =
+      teams_for_rows(&product->result, parts_of(product->result.layout.size[0], MATVEC_ROWS));
+  return LAUNCH(work, matvec[product->weights.layout.format], teams, TENSOR(product->result),
+                TENSOR(product->weights), TENSOR(product->inputs), TENSOR(product->bias),
+                TENSOR(product->experts));
+}
+
+// A row that names no expert is on no route, and is 0.
+static anydev_status find_routes(struct work *work, const struct product *product, unsigned rows,
+                                 struct operand *routes) {
+  TRY(work_get_scratch(work, FOR_ROUTES, I32,
+                       (unsigned[]){1 + rows, product->weights.layout.size[2], 1, 1}, routes));
+  TRY(submit_zeros(work, product->result));
+  return LAUNCH(work, find_routes, teams_for_rows(routes, 1), TENSOR(*routes),
+                TENSOR(product->experts));
+}
+
+static anydev_status multiply_tiles(struct work *work, const struct product *product) {
+  struct teams teams =
+      teams_for_rows(&product->result, parts_of(product->result.layout.size[0], TILE_ROWS));
+  struct operand routes = operand_of(NULL);
+  if (product->experts.data) {
+    teams.down *= teams.deep;
+    teams.deep = product->weights.layout.size[2];
+    TRY(find_routes(work, product, (unsigned)teams.down, &routes));
+  }
+  size_t rows = teams.down;
+  teams.down =
+      parts_of(rows, work->kernels->are_for_processors ? PROCESSOR_TILE_HEIGHT : GPU_TILE_HEIGHT);
+  unsigned tile_height = (unsigned)parts_of(rows, teams.down);
+  return LAUNCH(work, matmul, teams, TENSOR(product->result), TENSOR(product->weights),
+                TENSOR(product->inputs), TENSOR(product->bias), TENSOR(routes),
+                ANYDEV_VALUE(tile_height));
+}
+
+static anydev_status submit_product(struct work *work, const struct step *step) {
+  const struct ggml_tensor *node = step->node;
+  struct product product = {operand_of(step->result), operand_of(node->src[0]),
+                            operand_of(node->src[1]), operand_of(step->bias),
+                            operand_of(node->src[2])};
+  TRY(pack_inputs(work, &product.inputs));
+  // A tile decodes its weights once for all its rows, but that takes longer.
+  int64_t rows_each = node->src[2] ? node->ne[1] * node->ne[2] / node->src[0]->ne[2] : node->ne[1];
+  bool has_few_rows = rows_each <= (work->kernels->are_for_processors ? 3 : 8);
+  bool has_codes = !has_floats(node->src[0]);
+  if (!has_few_rows || (has_codes && !may_round_inputs(node)))
+    return multiply_tiles(work, &product);
+  if (has_codes) TRY(round_inputs(work, node->src[1], &product.inputs));
+  return multiply_vectors(work, &product);
+}
+
+const struct operation product_operation = {
+    .supports = supports_product, .submit = submit_product, .takes_bias = true};

@@ -1,0 +1,180 @@
+// The backend through ggml's API: what its own test of operations does not reach.
+#include <ggml-alloc.h>
+#include <ggml-backend.h>
+
+#include "cuda/on_fake.h"
+
+enum { LENGTH = 100, STEPS = 5, BYTES = LENGTH * sizeof(float), ILLEGAL_ADDRESS = 700 };
+
+static const char *logged = "";
+
+static void keep_log(enum ggml_log_level level, const char *text, void *unused) {
+  (void)level, (void)unused;
+  logged = format("%s%s", logged, text);
+}
+
+static ggml_backend_reg_t load(void) {
+  ggml_log_set(keep_log, NULL);
+  ggml_backend_reg_t registry = ggml_backend_load(GGML_BACKEND);
+  ck_assert_msg(registry, "%s", logged);
+  return registry;
+}
+
+// Each compute doubles `x` several times, in place.
+struct doubler {
+  ggml_backend_t backend;
+  ggml_backend_buffer_t buffer;
+  struct ggml_tensor *x;
+  struct ggml_cgraph *graph;
+};
+
+static struct doubler create_doubler(ggml_backend_reg_t registry, size_t device) {
+  struct ggml_context *context = ggml_init((struct ggml_init_params){1 << 20, NULL, true});
+  struct doubler doubler = {ggml_backend_dev_init(ggml_backend_reg_dev_get(registry, device), NULL),
+                            .x = ggml_new_tensor_1d(context, GGML_TYPE_F32, LENGTH),
+                            .graph = ggml_new_graph(context)};
+  ck_assert_msg(doubler.backend, "%s", logged);
+  struct ggml_tensor *last = doubler.x;
+  for (int i = 0; i < STEPS; i++) {
+    last = ggml_scale_inplace(context, last, 2);
+  }
+  ggml_build_forward_expand(doubler.graph, last);
+  doubler.buffer = ggml_backend_alloc_ctx_tensors(context, doubler.backend);
+  ggml_backend_buffer_clear(doubler.buffer, 0);
+  return doubler;
+}
+
+static enum ggml_status compute(const struct doubler *doubler) {
+  return ggml_backend_graph_compute(doubler->backend, doubler->graph);
+}
+
+static float last_of(const struct ggml_tensor *tensor) {
+  float value;
+  ggml_backend_tensor_get(tensor, &value, BYTES - sizeof value, sizeof value);
+  return value;
+}
+
+static void set_last(struct ggml_tensor *tensor, float value) {
+  ggml_backend_tensor_set(tensor, &value, BYTES - sizeof value, sizeof value);
+}
+
+// ---- Devices
+
+TEST(gpus_come_first_and_a_processor_is_used_only_without_them) {
+  use_fake_driver("");
+  ggml_backend_reg_t registry = load();
+  ck_assert_uint_eq(ggml_backend_reg_dev_count(registry), FAKE_DEVICE_COUNT + 1);
+  for (size_t i = 0; i <= FAKE_DEVICE_COUNT; i++) {
+    ggml_backend_dev_t device = ggml_backend_reg_dev_get(registry, i);
+    bool is_gpu = i < FAKE_DEVICE_COUNT;
+    ck_assert_str_eq(ggml_backend_dev_name(device), format("ANYDEV%zu", i));
+    ASSERT_CONTAINS(ggml_backend_dev_description(device),
+                    is_gpu ? format("(cuda:%zu)", i) : "(cpu:0)");
+    ck_assert_int_eq(ggml_backend_dev_type(device),
+                     is_gpu ? GGML_BACKEND_DEVICE_TYPE_GPU : GGML_BACKEND_DEVICE_TYPE_IGPU);
+  }
+}
+
+TEST(a_selector_chooses_the_devices) {
+  use_fake_driver("");
+  setenv("ANYDEV_DEVICE_SELECTOR", "cuda:1", 1);
+  ggml_backend_reg_t registry = load();
+  ck_assert_uint_eq(ggml_backend_reg_dev_count(registry), 1);
+  ASSERT_CONTAINS(ggml_backend_dev_description(ggml_backend_reg_dev_get(registry, 0)), "(cuda:1)");
+}
+
+TEST(a_bad_selector_is_named_and_gives_no_device) {
+  use_config("");
+  setenv("ANYDEV_DEVICE_SELECTOR", "cpu:::", 1);
+  ck_assert_uint_eq(ggml_backend_reg_dev_count(load()), 0);
+  ASSERT_CONTAINS(logged, "cpu:::");
+}
+
+// ---- Graphs
+
+TEST(a_graph_that_comes_again_sees_its_changes) {
+  use_config("");
+  struct doubler doubler = create_doubler(load(), 0);
+  for (int round = 1; round <= 4; round++) {
+    float factor = (float)round;
+    memcpy(ggml_graph_node(doubler.graph, 0)->op_params, &factor, sizeof factor);
+    set_last(doubler.x, 1);
+    ck_assert_int_eq(compute(&doubler), GGML_STATUS_SUCCESS);
+    ck_assert_float_eq(last_of(doubler.x), factor * (1 << (STEPS - 1)));
+  }
+}
+
+TEST(a_graph_that_comes_again_is_replayed_and_keeps_no_freed_memory) {
+  use_fake_driver("");
+  struct doubler doubler = create_doubler(load(), 0);
+  for (int round = 0; round < 4; round++) {
+    ck_assert_int_eq(compute(&doubler), GGML_STATUS_SUCCESS);
+  }
+  ck_assert_int_eq(driver->graphs_instantiated, 1);
+  ck_assert_int_eq(driver->graphs_launched, 3);
+  ggml_backend_buffer_free(doubler.buffer);
+  ck_assert_uint_eq(stats_of(device_named("cuda:0")).reserved_bytes, 0);
+}
+
+// ---- Copies
+
+TEST(pinned_memory_events_and_copies_between_devices_keep_their_order) {
+  use_fake_driver("");
+  ggml_backend_reg_t registry = load();
+  struct doubler gpu = create_doubler(registry, 0);
+  struct doubler processor = create_doubler(registry, FAKE_DEVICE_COUNT);
+  ggml_backend_dev_t device = ggml_backend_get_device(gpu.backend);
+  ggml_backend_buffer_t pinned =
+      ggml_backend_buft_alloc_buffer(ggml_backend_dev_host_buffer_type(device), BYTES);
+  ck_assert_str_eq(ggml_backend_buffer_name(pinned), "ANYDEV0_Host");
+  float *values = ggml_backend_buffer_get_base(pinned);
+  values[LENGTH - 1] = 3;
+  ggml_backend_tensor_set_async(gpu.backend, gpu.x, values, 0, BYTES);
+  ggml_backend_tensor_copy_async(gpu.backend, processor.backend, gpu.x, processor.x);
+  ck_assert_int_eq(compute(&processor), GGML_STATUS_SUCCESS);
+  ggml_backend_tensor_copy_async(processor.backend, gpu.backend, processor.x, gpu.x);
+  ggml_backend_tensor_get_async(gpu.backend, gpu.x, values, 0, BYTES);
+  ggml_backend_event_t event = ggml_backend_event_new(device);
+  ggml_backend_event_record(event, gpu.backend);
+  ggml_backend_event_synchronize(event);
+  ck_assert_float_eq(values[LENGTH - 1], 3 << STEPS);
+  ggml_backend_event_free(event);
+  ggml_backend_buffer_free(pinned);
+}
+
+// ---- Failures
+
+TEST(a_buffer_too_large_is_an_ordinary_failure) {
+  use_fake_driver("");
+  struct doubler doubler = create_doubler(load(), 0);
+  ck_assert(!ggml_backend_alloc_buffer(doubler.backend, 2 * (size_t)FAKE_MEMORY_BYTES));
+  ASSERT_CONTAINS(logged, "ANYDEV0: cannot allocate a buffer: cuda:0");
+  ck_assert_int_eq(compute(&doubler), GGML_STATUS_SUCCESS);
+}
+
+LOOP_TEST(a_device_that_is_lost_fails_that_compute_and_every_later_one, 3) {
+  use_fake_driver("");
+  struct doubler doubler = create_doubler(load(), 0);
+  for (int round = 0; round < _i; round++) {
+    ck_assert_int_eq(compute(&doubler), GGML_STATUS_SUCCESS);
+  }
+  driver->next_fault = ILLEGAL_ADDRESS;
+  ck_assert_int_eq(compute(&doubler), GGML_STATUS_FAILED);
+  ASSERT_CONTAINS(logged, "ILLEGAL_ADDRESS");
+  set_last(doubler.x, 1);
+  ck_assert_int_eq(compute(&doubler), GGML_STATUS_FAILED);
+  ggml_backend_buffer_free(doubler.buffer);
+  ggml_backend_free(doubler.backend);
+}
+
+TEST(an_operation_that_is_not_supported_says_so_and_fails) {
+  use_config("");
+  struct doubler doubler = create_doubler(load(), 0);
+  struct ggml_tensor *node = ggml_graph_node(doubler.graph, 1);
+  node->op = GGML_OP_ROLL;
+  ck_assert(!ggml_backend_supports_op(doubler.backend, node));
+  for (int round = 0; round < 2; round++) {
+    ck_assert_int_eq(compute(&doubler), GGML_STATUS_FAILED);
+  }
+  ASSERT_CONTAINS(logged, "the ROLL named");
+}

@@ -1,0 +1,111 @@
+"""Stock llama.cpp, whisper.cpp and ggml's test of operations, on the backend."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from support import BUILD, LIBRARY_FOLDER, ProgramTest
+
+LLAMA = Path(os.environ["ANYDEV_LLAMA"], "bin")
+INPUTS = Path(os.environ["ANYDEV_GGML_INPUTS"])
+MODEL = INPUTS / "SmolLM2-135M-Instruct.gguf"
+PROGRAMS = BUILD / "tests"
+RUNS_ALL = bool(os.environ.get("ANYDEV_TEST_ALL"))
+
+QUANTISATIONS = "BF16 Q8_0 Q4_0 Q4_1 Q5_0 Q5_1 Q2_K Q3_K_M Q4_K_M Q5_K_M Q6_K"
+
+# The quick form leaves out large cases, and all but a few shapes of experts and of attention.
+NOT_LARGE = r"(?!.*([=\[,]\d{4,}[,\]]|n_mats=(?!4,n_used=2)|be1=7))(?!hsk=)"
+SMALL = rf"({NOT_LARGE}|hsk=(64|72|128),.*=\[4,1\],kv=113,nb=3,)"
+
+# The test is from ggml 0.11, and 0.12 aborts as it builds the cases of GATED_DELTA_NET.
+BUILDABLE = r"^(?!.*head_count=.*v_repeat=)"
+
+
+class BackendTest(ProgramTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.environment["GGML_BACKEND_PATH"] = str(LIBRARY_FOLDER / "libggml-anydev.so")
+        # ggml's threads spin, which wastes the processors of the tests beside this one.
+        self.environment["OMP_WAIT_POLICY"] = "passive"
+
+
+class Models(BackendTest):
+    def assert_writes_the_same_text(self, *options: object) -> None:
+        def complete(device: str) -> subprocess.CompletedProcess[str]:
+            question = ["--prompt", "Tell me about the Moon.", "--single-turn", "--temp", 0]
+            sizes = ["--predict", 64 if RUNS_ALL else 16, "--ctx-size", 256, "--no-warmup"]
+            where = ["--model", MODEL, "--device", device, "--verbose", "--fit", "off"]
+            return self.execute(LLAMA / "llama-completion", *question, *sizes, *where, *options)
+
+        ours = complete("ANYDEV0")
+        self.assertIn("celestial body", ours.stdout)
+        self.assertEqual(ours.stdout, complete("none").stdout)
+        # llama.cpp looks up the embeddings on the host, whatever the backend.
+        self.assertIn("graph splits = 2\n", ours.stderr)
+
+    def test_a_chat_model_writes_the_same_text_with_and_without_flash_attention(self) -> None:
+        for flash in "on", "off":
+            self.assert_writes_the_same_text("--flash-attn", flash)
+
+    def perplexity(self, model: Path, device: str) -> float:
+        sizes = ["--chunks", 8 if RUNS_ALL else 1, "--ctx-size", 512, "--batch-size", 512]
+        text = ["--file", "/usr/share/common-licenses/GPL-3", "--no-warmup", "--fit", "off"]
+        where = ["--model", model, "--device", device]
+        result = self.execute(LLAMA / "llama-perplexity", *where, *text, *sizes)
+        return float(re.findall(r"PPL = ([\d.]+)", result.stdout + result.stderr)[0])
+
+    def test_perplexity_is_within_half_a_percent(self) -> None:
+        for kind in QUANTISATIONS.split() if RUNS_ALL else ["Q4_K_M"]:
+            with self.subTest(kind):
+                model = self.folder / "quantised.gguf"
+                self.execute(LLAMA / "llama-quantize", MODEL, model, kind)
+                ours, theirs = self.perplexity(model, "ANYDEV0"), self.perplexity(model, "none")
+                print(f"{kind}: {ours} against {theirs}", file=sys.stderr)
+                self.assertAlmostEqual(ours / theirs, 1, delta=0.005)
+
+    def test_whisper_gives_the_same_transcript(self) -> None:
+        speech = INPUTS / "whisper" / "samples" / "jfk.wav"
+        command = [PROGRAMS / "whisper-cli", "-m", INPUTS / "whisper-tiny.bin", "-t", 2, speech]
+        ours = self.execute(*command, GGML_SCHED_DEBUG="1")
+        self.assertEqual(set(re.findall(r"## SPLIT #\d+: (\w+)", ours.stderr)), {"ANYDEV0"})
+        self.assertIn("what you can do for your country", ours.stdout)
+        self.assertEqual(ours.stdout, self.execute(*command, "--no-gpu").stdout)
+
+    def test_another_release_is_refused_by_name(self) -> None:
+        command = [LLAMA / "llama-bench", "--list-devices"]
+        self.assertIn("ANYDEV0", self.execute(*command).stdout)
+        self.environment["LD_PRELOAD"] = str(PROGRAMS / "libother_ggml.so")
+        for variables, named in (
+            ({"FAKE_GGML_VERSION": "0.13.1"}, "ggml 0.13.1."),
+            ({}, "ggml 0.12.3, with other operations"),
+        ):
+            result = self.execute(*command, **variables)
+            self.assertNotIn("ANYDEV0", result.stdout)
+            self.assertIn(f"built for ggml 0.11 and 0.12, and this is {named}", result.stderr)
+
+
+class Processor(BackendTest):
+    def test_operations(self) -> None:
+        """ggml counts a case that a backend declines as a pass, so this counts those that ran."""
+        pattern, least = (BUILDABLE, 8500) if RUNS_ALL else (BUILDABLE + SMALL, 2400)
+        result = self.execute(PROGRAMS / "test-backend-ops", "-b", "ANYDEV0", "-p", pattern)
+        passed, run = map(int, re.findall(r"(\d+)/(\d+) tests passed", result.stdout)[0])
+        print(f"{passed} of {run} cases passed", file=sys.stderr)
+        self.assertEqual(passed, run)
+        self.assertGreaterEqual(run, least)
+
+
+class Pocl(Processor):
+    def setUp(self) -> None:
+        super().setUp()
+        self.configure(b"[anydev]\nbackend = opencl\n[plugin opencl]\nenabled = yes\n")
+        self.environment["OCL_ICD_VENDORS"] = str(PROGRAMS / "icd" / "pocl")
+
+
+class GpuKernels(Pocl):
+    def setUp(self) -> None:
+        super().setUp()
+        self.environment["GGML_ANYDEV_KERNELS"] = "gpu"
