@@ -96,6 +96,7 @@ set_target_properties(anydev_compiler_program PROPERTIES OUTPUT_NAME anydev-comp
                       CXX_STANDARD 17 POSITION_INDEPENDENT_CODE OFF)
 anydev_place(anydev_compiler_program "${folder}")
 anydev_embed(anydev_compiler_program clang_base_header "${base_header}")
+anydev_embed(anydev_compiler_program matrix_header "${CMAKE_CURRENT_SOURCE_DIR}/builtins/matrix.h")
 target_include_directories(anydev_compiler_program PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(anydev_compiler_program SYSTEM PRIVATE "${llvm}/include")
 # A build spends its time in LLVM and not in our code, which LLVM's headers make slow to compile.
@@ -147,7 +148,8 @@ function(anydev_compile_builtins result subfolder)
         string(APPEND options " -cl-single-precision-constant")
       endif()
       add_custom_command(
-        OUTPUT "${output}" DEPFILE "${output}.d" DEPENDS "${input}" front_end.cpp compile.cpp VERBATIM
+        OUTPUT "${output}" DEPFILE "${output}.d" VERBATIM
+        DEPENDS "${input}" builtins/matrix.h front_end.cpp compile.cpp
         COMMAND anydev_compiler_program --builtins "${input}" "${output}" "${output}.d"
                 "-cl-std=CL3.0 -Werror ${options} -I \"${PROJECT_SOURCE_DIR}\"")
       list(APPEND ${result} "${output}")

@@ -31,6 +31,11 @@ bool is_call_to(const Value &value, StringRef name) {
   return call && call->getCalledOperand()->getName() == name;
 }
 
+bool is_call_to_family(const Value &value, StringRef start) {
+  const auto *call = dyn_cast<CallInst>(&value);
+  return call && call->getCalledOperand()->getName().starts_with(start);
+}
+
 std::string name_in_source(const GlobalValue &global) {
   StringRef name = global.getName();
   name.consume_front("__clang_ocl_kern_imp_"); // the body of a kernel, which others may call

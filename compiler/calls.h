@@ -14,5 +14,8 @@ llvm::SmallVector<llvm::CallInst *> calls_to(llvm::Module &module, llvm::StringR
 
 bool is_call_to(const llvm::Value &value, llvm::StringRef name);
 
+// To any function whose name starts so, as the many forms of an intrinsic do.
+bool is_call_to_family(const llvm::Value &value, llvm::StringRef start);
+
 // For messages. A built-in has the types of its parameters too.
 std::string name_in_source(const llvm::GlobalValue &global);

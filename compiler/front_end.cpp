@@ -13,7 +13,8 @@
 #include "compiler/messages.h"
 #include "compiler/signatures.h"
 
-extern "C" const char clang_base_header[]; // opencl-c-base.h, embedded by the build
+// The build embeds opencl-c-base.h and builtins/matrix.h.
+extern "C" const char clang_base_header[], matrix_header[];
 
 using namespace clang;
 
@@ -171,7 +172,7 @@ void give_files(const compile_job &job, CompilerInstance &clang) {
   const char *path = job.path ? job.path : OWN_FILES "/source";
   give(path,
        (job.path ? "" : "#line 1 \"<source>\"\n") + StringRef(job.source.start, job.source.length));
-  give(OWN_FILES "/opencl-c-base.h", Twine(clang_base_header) + header_corrections);
+  give(OWN_FILES "/opencl-c-base.h", Twine(clang_base_header) + header_corrections + matrix_header);
   clang.getFrontendOpts().Inputs = {FrontendInputFile(path, Language::OpenCL)};
 }
 

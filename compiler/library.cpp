@@ -2,6 +2,7 @@
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Object/Archive.h>
 
@@ -96,6 +97,19 @@ void create_local_variables(Module &module) {
   }
 }
 
+// LLVM's linker takes a struct for any other of the same shape, so a built-in may seem to return a
+// type that its caller does not expect.
+void match_result(CallInst &call, Function &callee) {
+  Type *expected = call.getType();
+  if (expected == callee.getReturnType()) return;
+  SmallVector<Use *> uses(make_pointer_range(call.uses()));
+  call.mutateFunctionType(callee.getFunctionType());
+  Value *result = IRBuilder<>(call.getNextNode()).CreateAggregateCast(&call, expected);
+  for (Use *use : uses) {
+    use->set(result);
+  }
+}
+
 } // namespace
 
 void link_more_builtins(Module &module, const std::string &archive_path) {
@@ -120,6 +134,10 @@ void link_more_builtins(Module &module, const std::string &archive_path) {
     if (!isa<Function>(object)) continue;
     auto &function = cast<Function>(object);
     if (!function.hasFnAttribute(Attribute::NoInline)) function.addFnAttr(Attribute::AlwaysInline);
+    for (User *user : to_vector(function.users())) {
+      auto *call = dyn_cast<CallInst>(user);
+      if (call && call->getType()->isStructTy()) match_result(*call, function);
+    }
   }
   create_local_variables(module);
 }

@@ -83,16 +83,23 @@ bool updates_double(const Instruction &instruction) {
 }
 
 bool multiplies_bytes(const Instruction &instruction) {
-  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
-  return call && call->getCalledFunction()->getName().starts_with("llvm.nvvm.idp4a");
+  return is_call_to_family(instruction, "llvm.nvvm.idp4a");
+}
+
+constexpr StringRef TENSOR_CORE_CALLS = "llvm.nvvm.wmma";
+
+bool uses_tensor_cores(const Instruction &instruction) {
+  return is_call_to_family(instruction, TENSOR_CORE_CALLS);
 }
 
 // Newest first. The plugin claims each of these features from the same generation on.
 const struct {
   const char *processor;
   bool (*is_needed_by)(const Instruction &);
-} generations[] = {
-    {"sm_61", multiplies_bytes}, {"sm_60", updates_double}, {"sm_53", computes_in_half}};
+} generations[] = {{"sm_70", uses_tensor_cores},
+                   {"sm_61", multiplies_bytes},
+                   {"sm_60", updates_double},
+                   {"sm_53", computes_in_half}};
 
 ::Target oldest_target(const Build &build) {
   ::Target target = build.target;
@@ -111,6 +118,13 @@ void free_pure_calls(Function &function) {
   for (Instruction &instruction : instructions(function)) {
     auto *call = dyn_cast<IntrinsicInst>(&instruction);
     if (call && call->getCalledFunction()->isSpeculatable()) call->setNotConvergent();
+  }
+}
+
+// LLVM 22 does not know that a whole warp must make these calls together.
+void keep_warps_together(Module &module) {
+  for (Function &function : module) {
+    if (function.getName().starts_with(TENSOR_CORE_CALLS)) function.setConvergent();
   }
 }
 
@@ -171,6 +185,7 @@ void generate_for_cuda(const Build &given, buffer *code) {
     call_vprintf(*call);
   }
   bool names_local_null = make_local_null_zero(module);
+  keep_warps_together(module);
   std::vector<unsigned> flat_dims = create_entries(build);
   for (Function &function : module) {
     free_pure_calls(function);

@@ -259,7 +259,8 @@ const char *anydev_feature_name(uint64_t feature) {
                                       "work_group_collectives",
                                       "integer_dot_product",
                                       "printf",
-                                      "images"};
+                                      "images",
+                                      "matrix"};
   for (size_t bit = 0; bit < COUNT_OF(names); bit++) {
     if (feature == (uint64_t)1 << bit) return names[bit];
   }

@@ -138,7 +138,8 @@ enum {
   ANYDEV_FEATURE_WORK_GROUP_COLLECTIVES = 256,
   ANYDEV_FEATURE_INTEGER_DOT_PRODUCT = 512,
   ANYDEV_FEATURE_PRINTF = 1024,
-  ANYDEV_FEATURE_IMAGES = 2048 /* and samplers; see image.h */
+  ANYDEV_FEATURE_IMAGES = 2048, /* and samplers; see image.h */
+  ANYDEV_FEATURE_MATRIX = 4096  /* cl_anydev_matrix, which uses tensor cores */
 };
 
 /* The name of one feature, such as "sub_groups", or NULL for any other value. */

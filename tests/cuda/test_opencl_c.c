@@ -95,6 +95,7 @@ static const struct {
     {"*x = get_sub_group_local_id()", 0},
     {"*x = sub_group_any(*x)", 0},
     {"*x = work_group_reduce_add(*x)", 0},
+    {"anydev_matrix_store(anydev_matrix_fill(1), (global float *)x, 16)", 0},
 };
 
 TABLE_TEST(a_prime_range_gets_full_blocks_unless_work_items_meet, statements) {
@@ -214,6 +215,7 @@ static const struct {
     {"*(global half *)x *= (half)x[1]", 53, 0},
     {"atomic_fetch_add((global atomic_double *)x, 1.0)", 60, ANYDEV_FEATURE_FLOAT_ATOMICS},
     {"*x = dot(as_char4(*x), as_char4(x[1]))", 61, ANYDEV_FEATURE_INTEGER_DOT_PRODUCT},
+    {"anydev_matrix_store(anydev_matrix_fill(1), x, 16)", 70, ANYDEV_FEATURE_MATRIX},
 };
 
 TABLE_TEST(code_is_for_the_oldest_card_that_claims_what_it_uses, generations) {

@@ -110,6 +110,16 @@ kernel void copy_pixel(write_only image2d_t to, read_only image2d_t from, sample
 bool works(global int *shared, local int *scratch) {
   return __IMAGE_SUPPORT__ == 1;
 }
+
+#elif defined(check_matrix)
+// These need whole sub-groups, which tests/language has.
+kernel void fill_matrix(global float *to) {
+  anydev_matrix_store(anydev_matrix_fill(1), to, 16);
+}
+
+bool works(global int *shared, local int *scratch) {
+  return cl_anydev_matrix == 1;
+}
 #endif
 
 kernel void check(global int *shared, global int *is_right) {

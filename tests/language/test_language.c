@@ -13,6 +13,7 @@
 enum { ZEROS_BYTES = 1024, MAX_KERNELS = 16 };
 
 static const anydev_range one_group[] = {{1, {8}, {8}}, {0}};
+static const anydev_range whole_sub_groups[] = {{1, {64}, {64}}, {2, {4, 16}, {4, 16}}, {0}};
 
 // With 8 or 32 lanes, the first has whole sub-groups, and the second ends in a partial one.
 static const anydev_range several_groups[] = {{1, {192}, {64}}, {3, {15, 3, 3}, {5, 3, 3}}, {0}};
@@ -36,6 +37,7 @@ static const struct file {
     {"features/ballots", several_groups, .features = ANYDEV_FEATURE_SUB_GROUP_BALLOT},
     {"features/work_groups", several_groups, .features = ANYDEV_FEATURE_WORK_GROUP_COLLECTIVES},
     {"features/dot_products", one_group, .features = ANYDEV_FEATURE_INTEGER_DOT_PRODUCT},
+    {"features/matrices", whole_sub_groups, .features = ANYDEV_FEATURE_MATRIX},
 };
 
 static anydev_device *device;
