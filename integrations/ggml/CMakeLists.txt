@@ -28,6 +28,7 @@ anydev_embed_bundle(anydev_ggml gpu_kernels kernels/all.cl TARGETS ${gpu_targets
                     DEFINITIONS FOR_PROCESSORS=0)
 anydev_embed_bundle(anydev_ggml processor_kernels kernels/all.cl TARGETS ${processor_targets} source
                     DEFINITIONS FOR_PROCESSORS=1)
+anydev_embed_bundle(anydev_ggml tensor_core_kernels kernels/tensor_cores.cl TARGETS ${gpu_targets} source)
 
 if(ANYDEV_INSTALL)
   install(TARGETS anydev_ggml DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT anydev)

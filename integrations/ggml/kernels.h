@@ -7,6 +7,8 @@
 #define EACH_PLAIN_KERNEL(X) \
   X(add_picked)              \
   X(attend)                  \
+  X(convolve_channels)       \
+  X(delta_rule)              \
   X(find_routes)             \
   X(map)                     \
   X(matmul)                  \
@@ -19,14 +21,21 @@
   X(sum_rows)                \
   X(unfold)
 
+struct kernel {
+  anydev_kernel *handle; // or NULL
+  size_t lanes;          // in a team
+};
+
 struct kernels {
-  anydev_program *program;
+  anydev_program *program, *matrix_program;
   bool are_for_processors;
-  size_t lanes; // in a team
-#define DECLARE(name) anydev_kernel *name;
+#define DECLARE(name) struct kernel name;
   EACH_PLAIN_KERNEL(DECLARE)
 #undef DECLARE
-  anydev_kernel *matvec[I32]; // for each format of weights
+  struct kernel matvec[I32]; // for each format of weights
+
+  // Only a device with tensor cores has these, and not for every format.
+  struct kernel halve_inputs, attend_tiles, matrix_matmul[I32];
 };
 
 anydev_status kernels_load(anydev_device *device, struct kernels *kernels);

@@ -15,6 +15,7 @@ static const struct operation *const operations[GGML_OP_COUNT] = {
     [GGML_OP_DUP] = &copy_operation,
     [GGML_OP_FILL] = &formula_operation,
     [GGML_OP_FLASH_ATTN_EXT] = &attention_operation,
+    [GGML_OP_GATED_DELTA_NET] = &delta_rule_operation,
     [GGML_OP_GET_ROWS] = &get_rows_operation,
     [GGML_OP_GLU] = &gate_operation,
     [GGML_OP_IM2COL] = &im2col_operation,
@@ -35,6 +36,7 @@ static const struct operation *const operations[GGML_OP_COUNT] = {
     [GGML_OP_SOFT_MAX] = &softmax_operation,
     [GGML_OP_SQR] = &formula_operation,
     [GGML_OP_SQRT] = &formula_operation,
+    [GGML_OP_SSM_CONV] = &convolution_operation,
     [GGML_OP_SUB] = &formula_operation,
     [GGML_OP_SUM_ROWS] = &sum_operation,
     [GGML_OP_TOP_K] = &sort_operation,
@@ -113,7 +115,7 @@ static struct step take_step(const struct ggml_cgraph *graph, int *index) {
 }
 
 anydev_status operations_submit(struct work *work, const struct ggml_cgraph *graph) {
-  work->in_runs = NULL;
+  work->rounded = NULL;
   for (int i = 0; i < graph->n_nodes; i++) {
     const struct ggml_tensor *node = graph->nodes[i];
     if (!is_to_be_computed(node)) continue;
@@ -124,7 +126,7 @@ anydev_status operations_submit(struct work *work, const struct ggml_cgraph *gra
     }
     struct step step = take_step(graph, &i);
     TRY(operations[node->op]->submit(work, &step));
-    if (would_spoil(step.result, work->in_runs, false)) work->in_runs = NULL;
+    if (would_spoil(step.result, work->rounded, false)) work->rounded = NULL;
   }
   return ANYDEV_OK;
 }

@@ -52,6 +52,11 @@ struct operand operand_reshaped(struct operand packed, const unsigned size[4]) {
   return packed;
 }
 
+bool operand_is_aligned(const struct operand *operand, unsigned bytes) {
+  const byte_count *stride = operand->layout.stride;
+  return (operand->layout.offset | stride[1] | stride[2] | stride[3]) % bytes == 0;
+}
+
 // ---- Scratch memory
 
 anydev_status work_get_scratch(struct work *work, enum scratch_use use, enum format format,
@@ -77,9 +82,9 @@ void work_free_scratches(struct work *work) {
 
 // ---- Launches
 
-anydev_status work_launch(const struct work *work, anydev_kernel *kernel, struct teams teams,
+anydev_status work_launch(const struct work *work, const struct kernel *kernel, struct teams teams,
                           const anydev_arg *args, size_t arg_count) {
-  size_t lanes = work->kernels->lanes;
+  size_t lanes = kernel->lanes;
   anydev_range range = {3, {teams.across * lanes, teams.down, teams.deep}, {lanes, 1, 1}};
-  return anydev_launch(work->queue, kernel, &range, args, arg_count);
+  return anydev_launch(work->queue, kernel->handle, &range, args, arg_count);
 }

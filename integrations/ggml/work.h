@@ -3,7 +3,7 @@
 
 #include "integrations/ggml/kernels.h"
 
-enum scratch_use { FOR_INPUTS, FOR_RUNS, FOR_ROUTES, SCRATCH_USE_COUNT };
+enum scratch_use { FOR_INPUTS, FOR_ROUNDED, FOR_ROUTES, SCRATCH_USE_COUNT };
 
 struct work {
   anydev_queue *queue;
@@ -12,7 +12,9 @@ struct work {
     void *data;
     size_t size;
   } scratches[SCRATCH_USE_COUNT];
-  const struct ggml_tensor *in_runs; // the inputs that the scratch FOR_RUNS has, or NULL
+  // The inputs that the scratch FOR_ROUNDED has, or NULL, and what rounded them.
+  const struct ggml_tensor *rounded;
+  const struct kernel *rounder;
 };
 
 // A kernel gets the start of the allocation, since some drivers take no pointer into one.
@@ -31,6 +33,9 @@ struct operand operand_of(const struct ggml_tensor *tensor);
 
 // The same bytes in another shape, for an operand whose elements are all packed.
 struct operand operand_reshaped(struct operand packed, const unsigned size[4]);
+
+// Whether every row starts at a multiple of `bytes`.
+bool operand_is_aligned(const struct operand *operand, unsigned bytes);
 
 // Packed words that last until the next request for that use.
 anydev_status work_get_scratch(struct work *work, enum scratch_use use, enum format format,
@@ -51,10 +56,10 @@ static inline struct teams teams_for_rows(const struct operand *operand, size_t 
   return (struct teams){across, size[1], (size_t)size[2] * size[3]};
 }
 
-anydev_status work_launch(const struct work *work, anydev_kernel *kernel, struct teams teams,
+anydev_status work_launch(const struct work *work, const struct kernel *kernel, struct teams teams,
                           const anydev_arg *args, size_t arg_count);
 
 #define TENSOR(operand) ANYDEV_PTR((operand).data), ANYDEV_VALUE((operand).layout)
-#define LAUNCH(work, kernel, teams, ...)                                         \
-  work_launch(work, (work)->kernels->kernel, teams, (anydev_arg[]){__VA_ARGS__}, \
+#define LAUNCH(work, kernel, teams, ...)                                          \
+  work_launch(work, &(work)->kernels->kernel, teams, (anydev_arg[]){__VA_ARGS__}, \
               COUNT_OF(((anydev_arg[]){__VA_ARGS__})))

@@ -7,7 +7,7 @@ target_link_libraries(stock_ggml INTERFACE "${ANYDEV_LLAMA}/lib/libggml.so"
 target_link_options(stock_ggml INTERFACE LINKER:--allow-shlib-undefined)
 
 add_executable(test_ggml test_backend.c)
-target_link_libraries(test_ggml PRIVATE cuda_support stock_ggml)
+target_link_libraries(test_ggml PRIVATE cuda_support stock_ggml m)
 target_compile_definitions(test_ggml PRIVATE GGML_BACKEND="$<TARGET_FILE:anydev_ggml>")
 anydev_add_test(ggml.backend COMMAND test_ggml LABELS driver ggml)
 
@@ -22,19 +22,25 @@ add_executable(whisper-cli "${whisper}/src/whisper.cpp" "${whisper}/examples/cli
                "${whisper}/examples/grammar-parser.cpp")
 target_include_directories(whisper-cli PRIVATE "${whisper}/include" "${whisper}/examples")
 target_compile_definitions(whisper-cli PRIVATE WHISPER_VERSION="" WHISPER_DEBUG)
-foreach(program test-backend-ops whisper-cli)
+add_executable(test-llama-archs "${ANYDEV_GGML_SOURCE}/tests/test-llama-archs.cpp"
+               before_architectures.cpp)
+target_include_directories(test-llama-archs SYSTEM PRIVATE "${ANYDEV_GGML_SOURCE}/common")
+target_link_libraries(test-llama-archs PRIVATE "${ANYDEV_LLAMA}/lib/libllama-common.so"
+                      "${ANYDEV_LLAMA}/lib/libllama.so")
+foreach(program test-backend-ops test-llama-archs whisper-cli)
   target_link_libraries(${program} PRIVATE stock_ggml Threads::Threads ${CMAKE_DL_LIBS})
   target_compile_options(${program} PRIVATE -w -g0)
   set_target_properties(${program} PROPERTIES CXX_STANDARD 17)
 endforeach()
 target_compile_options(test-backend-ops PRIVATE -O1)
+target_compile_options(test-llama-archs PRIVATE -O0)
 target_compile_options(whisper-cli PRIVATE -O0)
 
 add_custom_target(ggml_tests)
 add_dependencies(ggml_tests anydev_ggml anydev_command test_ggml other_ggml test-backend-ops
-                 whisper-cli)
+                 test-llama-archs whisper-cli)
 
-foreach(case Models Processor GpuKernels Pocl)
+foreach(case Models Architectures Processor GpuKernels MatrixKernels Pocl)
   string(TOLOWER ${case} name)
   anydev_add_test(ggml.${name} COMMAND Python3::Interpreter -B -m unittest -v test_programs.${case}
                   LABELS driver ggml ENVIRONMENT "ANYDEV_BUILD=${PROJECT_BINARY_DIR}"

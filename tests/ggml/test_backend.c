@@ -1,6 +1,7 @@
 // The backend through ggml's API: what its own test of operations does not reach.
 #include <ggml-alloc.h>
 #include <ggml-backend.h>
+#include <math.h>
 
 #include "cuda/on_fake.h"
 
@@ -114,6 +115,99 @@ TEST(a_graph_that_comes_again_is_replayed_and_keeps_no_freed_memory) {
   ck_assert_int_eq(driver->graphs_launched, 3);
   ggml_backend_buffer_free(doubler.buffer);
   ck_assert_uint_eq(stats_of(device_named("cuda:0")).reserved_bytes, 0);
+}
+
+// ---- Results
+
+// Each row must be close, for its own size.
+static bool compare_rows(int index, struct ggml_tensor *ours, struct ggml_tensor *theirs,
+                         void *tolerance) {
+  float *found = malloc(ggml_nbytes(ours));
+  ggml_backend_tensor_get(ours, found, 0, ggml_nbytes(ours));
+  const float *expected = theirs->data;
+  for (int64_t start = 0; start < ggml_nelements(ours); start += ours->ne[0]) {
+    double error = 0, size = 0;
+    for (int64_t i = start; i < start + ours->ne[0]; i++) {
+      error += fabs((double)found[i] - expected[i]);
+      size += fabs((double)expected[i]);
+    }
+    ck_assert_msg(error < size * *(double *)tolerance, "node %d is off by %g in %g at %ld", index,
+                  error, size, (long)start);
+  }
+  free(found);
+  return true;
+}
+
+static void fill_source(struct ggml_tensor *source) {
+  float *values = malloc(ggml_nbytes(source));
+  for (int64_t i = 0; i < ggml_nelements(source); i++) {
+    values[i] = (float)(drand48() - 0.5) / 2;
+  }
+  ggml_backend_tensor_set(source, values, 0, ggml_nbytes(source));
+  free(values);
+}
+
+static void compare_with_host(struct ggml_context *context, struct ggml_tensor *node,
+                              double tolerance) {
+  ggml_backend_t ours = ggml_backend_dev_init(ggml_backend_reg_dev_get(load(), 0), NULL);
+  ck_assert(ggml_backend_supports_op(ours, node));
+  ggml_backend_alloc_ctx_tensors(context, ours);
+  for (int i = 0; node->src[i]; i++) {
+    fill_source(node->src[i]);
+  }
+  struct ggml_cgraph *graph = ggml_new_graph(context);
+  ggml_build_forward_expand(graph, node);
+  ck_assert(ggml_backend_compare_graph_backend(ours, ggml_backend_init_by_name("CPU", NULL), graph,
+                                               compare_rows, &tolerance, NULL, 0));
+}
+
+static struct ggml_tensor *floats(struct ggml_context *context, int64_t a, int64_t b, int64_t c,
+                                  int64_t d) {
+  return ggml_new_tensor_4d(context, GGML_TYPE_F32, a, b, c, d);
+}
+
+// ggml 0.11's own cases for it do not run under 0.12.
+LOOP_TEST(the_delta_rule_takes_one_gate_for_a_head_or_one_for_each_column, 2) {
+  enum { SIZE = 48, HEADS = 4, TOKENS = 5, SEQUENCES = 2 };
+  use_config("");
+  struct ggml_context *context = ggml_init((struct ggml_init_params){1 << 20, NULL, true});
+  struct ggml_tensor *node =
+      ggml_gated_delta_net(context, floats(context, SIZE, HEADS / 2, TOKENS, SEQUENCES),
+                           floats(context, SIZE, HEADS / 2, TOKENS, SEQUENCES),
+                           floats(context, SIZE, HEADS, TOKENS, SEQUENCES),
+                           floats(context, _i ? SIZE : 1, HEADS, TOKENS, SEQUENCES),
+                           floats(context, 1, HEADS, TOKENS, SEQUENCES),
+                           floats(context, (int64_t)SIZE * SIZE * HEADS, 1, SEQUENCES, 1));
+  compare_with_host(context, node, 1e-5);
+}
+
+TEST(tensor_cores_take_inputs_far_outside_the_range_of_a_half) {
+  enum { DEPTH = 32, ROWS = 21 };
+  use_config("");
+  setenv("GGML_ANYDEV_KERNELS", "matrix", 1);
+  ggml_backend_t backend = ggml_backend_dev_init(ggml_backend_reg_dev_get(load(), 0), NULL);
+  struct ggml_context *context = ggml_init((struct ggml_init_params){1 << 20, NULL, true});
+  struct ggml_tensor *weights = ggml_new_tensor_2d(context, GGML_TYPE_F16, DEPTH, 1);
+  struct ggml_tensor *inputs = floats(context, DEPTH, ROWS, 1, 1);
+  struct ggml_tensor *product = ggml_mul_mat(context, weights, inputs);
+  struct ggml_cgraph *graph = ggml_new_graph(context);
+  ggml_build_forward_expand(graph, product);
+  ggml_backend_alloc_ctx_tensors(context, backend);
+  ggml_fp16_t twos[DEPTH];
+  float values[ROWS][DEPTH], sums[ROWS];
+  for (int i = 0; i < DEPTH; i++) {
+    twos[i] = ggml_fp32_to_fp16(2);
+    for (int row = 0; row < ROWS; row++) {
+      values[row][i] = ldexpf((float)(row * i), 10 * row - 110);
+    }
+  }
+  ggml_backend_tensor_set(weights, twos, 0, sizeof twos);
+  ggml_backend_tensor_set(inputs, values, 0, sizeof values);
+  ck_assert_int_eq(ggml_backend_graph_compute(backend, graph), GGML_STATUS_SUCCESS);
+  ggml_backend_tensor_get(product, sums, 0, sizeof sums);
+  for (int row = 0; row < ROWS; row++) {
+    ck_assert_float_eq(sums[row], values[row][1] * DEPTH * (DEPTH - 1));
+  }
 }
 
 // ---- Copies

@@ -15,10 +15,17 @@ PROGRAMS = BUILD / "tests"
 RUNS_ALL = bool(os.environ.get("ANYDEV_TEST_ALL"))
 
 QUANTISATIONS = "BF16 Q8_0 Q4_0 Q4_1 Q5_0 Q5_1 Q2_K Q3_K_M Q4_K_M Q5_K_M Q6_K"
+ARCHITECTURES = "llama gpt2 qwen2 qwen3moe qwen35 gemma2 gemma3"
+OTHER_ARCHITECTURES = """
+    llama4 qwen qwen2moe qwen2vl qwen3 qwen3next qwen3vl qwen3vlmoe qwen35moe gemma gemma3n
+"""
 
 # The quick form leaves out large cases, and all but a few shapes of experts and of attention.
 NOT_LARGE = r"(?!.*([=\[,]\d{4,}[,\]]|n_mats=(?!4,n_used=2)|be1=7))(?!hsk=)"
 SMALL = rf"({NOT_LARGE}|hsk=(64|72|128),.*=\[4,1\],kv=113,nb=3,)"
+SMALL_FOR_MATRICES = (
+    rf"({NOT_LARGE}|hsk=(80|256),.*=\[1,1\],kv=512,nb=75,|hsk=128,.*=\[4,1\],kv=512,nb=32,.*cap=10)"
+)
 
 # The test is from ggml 0.11, and 0.12 aborts as it builds the cases of GATED_DELTA_NET.
 BUILDABLE = r"^(?!.*head_count=.*v_repeat=)"
@@ -30,6 +37,15 @@ class BackendTest(ProgramTest):
         self.environment["GGML_BACKEND_PATH"] = str(LIBRARY_FOLDER / "libggml-anydev.so")
         # ggml's threads spin, which wastes the processors of the tests beside this one.
         self.environment["OMP_WAIT_POLICY"] = "passive"
+
+    def assert_cases_pass(self, least: int, pattern: str, *options: str) -> None:
+        """ggml counts a case that a backend declines as a pass, so this counts those that ran."""
+        command = [PROGRAMS / "test-backend-ops", "-b", "ANYDEV0", "-p", BUILDABLE + pattern]
+        result = self.execute(*command, *options)
+        passed, run = map(int, re.findall(r"(\d+)/(\d+) tests passed", result.stdout)[0])
+        print(f"{passed} of {run} cases passed", file=sys.stderr)
+        self.assertEqual(passed, run)
+        self.assertGreaterEqual(run, least)
 
 
 class Models(BackendTest):
@@ -87,15 +103,35 @@ class Models(BackendTest):
             self.assertIn(f"built for ggml 0.11 and 0.12, and this is {named}", result.stderr)
 
 
+class Architectures(BackendTest):
+    """llama.cpp gives each a small model of random weights, and compares the logits."""
+
+    def test_only_the_embeddings_are_looked_up_on_the_host(self) -> None:
+        for name in (ARCHITECTURES + (OTHER_ARCHITECTURES if RUNS_ALL else "")).split():
+            with self.subTest(name):
+                options = ["--arch", name, "--seed", 1, "--verbose"]
+                result = self.execute(PROGRAMS / "test-llama-archs", *options, GGML_SCHED_DEBUG="2")
+                errors = re.findall(r"\(\w+:\d+\)\|.*\((\S+)\)\|", result.stdout)
+                self.assertLess(max(map(float, errors)), 1e-7)
+                graphs = [each for each in result.stderr.split("## SPLIT #0:") if "[ANYDE" in each]
+                nodes = re.findall(r"node # *\d+ \( *(\w+)\):.*?\) \[ *(\w+)", "".join(graphs))
+                self.assertEqual({kind for kind, place in nodes if place != "ANYDE"}, {"GET_ROWS"})
+
+
 class Processor(BackendTest):
     def test_operations(self) -> None:
-        """ggml counts a case that a backend declines as a pass, so this counts those that ran."""
-        pattern, least = (BUILDABLE, 8500) if RUNS_ALL else (BUILDABLE + SMALL, 2400)
-        result = self.execute(PROGRAMS / "test-backend-ops", "-b", "ANYDEV0", "-p", pattern)
-        passed, run = map(int, re.findall(r"(\d+)/(\d+) tests passed", result.stdout)[0])
-        print(f"{passed} of {run} cases passed", file=sys.stderr)
-        self.assertEqual(passed, run)
-        self.assertGreaterEqual(run, least)
+        self.assert_cases_pass(8500 if RUNS_ALL else 2400, "" if RUNS_ALL else SMALL)
+
+
+class MatrixKernels(BackendTest):
+    def test_products_and_attention(self) -> None:
+        trace = self.folder / "trace.json"
+        self.environment |= {"GGML_ANYDEV_KERNELS": "matrix", "ANYDEV_TRACE": str(trace)}
+        operations = ["-o", "MUL_MAT,MUL_MAT_ID,FLASH_ATTN_EXT"]
+        self.assert_cases_pass(500, "" if RUNS_ALL else SMALL_FOR_MATRICES, *operations)
+        launched = set(re.findall(r"attend_tiles|matmul_\w+", trace.read_text()))
+        formats = "F16 Q8_0 Q4_0 Q4_1 Q5_0 Q5_1 Q2_K Q3_K Q4_K Q5_K Q6_K"
+        self.assertEqual(launched, {"attend_tiles", *(f"matmul_{f}" for f in formats.split())})
 
 
 class Pocl(Processor):

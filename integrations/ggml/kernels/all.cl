@@ -1,11 +1,14 @@
-// All kernels. They are compiled once with FOR_PROCESSORS as 1, and once with it as 0.
+// The kernels that every device has. They are compiled once with FOR_PROCESSORS as 1, and once with
+// it as 0.
 #include "team.h"
 
 #include "formats.h"
 #include "products.h"
+#include "scores.h"
 
 #include "map.cl"
 #include "move.cl"
+#include "recurrent.cl"
 #include "reduce.cl"
 #include "rope.cl"
 #include "windows.cl"

@@ -91,48 +91,18 @@ TEAM_KERNEL find_routes(OUTPUT(routes), INPUT(experts)) {
   if (LANE == 0) route[0] = count;
 }
 
-// The place in the result of one of the rows that the team's matrix of weights makes.
-INLINE uint3 served_place(const layout *result, global const uint *route, uint number) {
-  if (!route) return (uint3)(number, own_place(result).yz);
-  return (uint3)(route[1 + number] % result->size[1], route[1 + number] / result->size[1], 0);
-}
-
 // ---- Tiles
-
-struct tile {
-  const layout *result, *weights, *inputs, *bias;
-  global uchar *result_data;
-  global const uchar *matrix, *inputs_data, *bias_data;
-  global const uint *route; // or NULL
-  uint top, height, left;
-};
 
 // A patch is `width` pieces of each row of a strip. Lanes take the patches of a tile in turn.
 #define FOR_OWN_PATCHES(own, patch, patches) \
   for (uint own = 0, patch = LANE; patch < (patches); own += STRIP * width, patch += LANES)
-
-INLINE void write_patch(const struct tile *tile, const floats *sums, uint width, uint first_row,
-                        uint first_piece) {
-  for (uint r = 0; r < min((uint)STRIP, tile->height - first_row); r++) {
-    uint3 place = served_place(tile->result, tile->route, tile->top + first_row + r);
-    global uchar *to = tile->result_data + row_offset(tile->result, place);
-    ulong biases = row_offset(tile->bias, repeated(tile->bias, place));
-    for (uint i = 0; i < width; i++) {
-      uint at = tile->left + (first_piece + i) * PIECE;
-      floats sum = sums[r * width + i];
-      if (tile->bias_data) sum += read_plain(tile->bias, tile->bias_data + biases, at);
-      write_plain(tile->result, to, at, sum);
-    }
-  }
-}
 
 INLINE void multiply_tile(const struct tile *tile, uint width, local floats *panel,
                           local ulong *rows) {
   uint across = PANEL_PIECES / width;
   uint strips = (tile->height + STRIP - 1) / STRIP;
   FOR_OWN (r, strips * STRIP) {
-    uint3 place = served_place(tile->result, tile->route, tile->top + min(r, tile->height - 1));
-    rows[r] = row_offset(tile->inputs, repeated(tile->inputs, place));
+    rows[r] = tile_input_offset(tile, r);
   }
   floats sums[MOST_ROWS * PANEL_PIECES / LANES];
   for (uint first = 0; first < tile->weights->size[0]; first += DEPTH) {
@@ -147,34 +117,20 @@ INLINE void multiply_tile(const struct tile *tile, uint width, local floats *pan
     MEET();
   }
   FOR_OWN_PATCHES (own, patch, strips * across) {
-    write_patch(tile, sums + own, width, patch / across * STRIP, patch % across * width);
+    uint first_row = patch / across * STRIP;
+    for (uint r = 0; r < min((uint)STRIP, tile->height - first_row); r++) {
+      write_tile_pieces(tile, first_row + r, patch % across * width * PIECE, sums + own + r * width,
+                        width);
+    }
   }
 }
 
-#define MATMUL(name, width)                                                                    \
-  TEAM_KERNEL name(OUTPUT(result), INPUT(weights), INPUT(inputs), INPUT(bias), INPUT(routes),  \
-                   uint tile_height) {                                                         \
-    local floats panel[DEPTH * PANEL_PIECES];                                                  \
-    local ulong rows[MOST_ROWS];                                                               \
-    uint3 matrix = routes_data ? (uint3)(0, (uint)get_group_id(2), 0)                          \
-                               : weights_place(&weights, &result, own_place(&result));         \
-    global const uint *route = routes_data ? (global const uint *)ROW(routes, matrix.yxz) : 0; \
-    uint top = get_group_id(1) * tile_height;                                                  \
-    uint served = route ? route[0] : result.size[1];                                           \
-    if (top >= served) return;                                                                 \
-    struct tile tile = {&result,                                                               \
-                        &weights,                                                              \
-                        &inputs,                                                               \
-                        &bias,                                                                 \
-                        result_data,                                                           \
-                        ROW(weights, matrix),                                                  \
-                        inputs_data,                                                           \
-                        bias_data,                                                             \
-                        route,                                                                 \
-                        top,                                                                   \
-                        min(tile_height, served - top),                                        \
-                        get_group_id(0) * TILE_ROWS};                                          \
-    multiply_tile(&tile, width, panel, rows);                                                  \
+#define MATMUL(name, width)                   \
+  TEAM_KERNEL name(TILE_PARAMETERS) {         \
+    local floats panel[DEPTH * PANEL_PIECES]; \
+    local ulong rows[MOST_ROWS];              \
+    FIND_OWN_TILE(tile);                      \
+    multiply_tile(&tile, width, panel, rows); \
   }
 
 MATMUL(matmul, 1)

@@ -1,4 +1,4 @@
-// What both kinds of matrix product share. Each element of a result is the dot product of a row of
+// What the matrix products share. Each element of a result is the dot product of a row of
 // the weights and a row of the inputs, and a bias may be added.
 
 // Several matrices of inputs in a run may share one of weights.
@@ -6,4 +6,64 @@ INLINE uint3 weights_place(const layout *weights, const layout *result, uint3 pl
   if (weights->size[2] * weights->size[3] == 1) return 0;
   return (uint3)(0, place.y / (result->size[2] / weights->size[2]),
                  place.z / (result->size[3] / weights->size[3]));
+}
+
+// ---- A team's tile of a result
+
+struct tile {
+  const layout *result, *weights, *inputs, *bias;
+  global uchar *result_data;
+  global const uchar *matrix, *inputs_data, *bias_data;
+  global const uint *route; // see find_routes; NULL if there are no experts
+  uint top, height, left;
+};
+
+#define TILE_PARAMETERS \
+  OUTPUT(result), INPUT(weights), INPUT(inputs), INPUT(bias), INPUT(routes), uint tile_height
+
+// It ends the kernel if the team's expert has too few rows to reach this tile.
+#define FIND_OWN_TILE(tile)                                                                  \
+  uint3 matrix = routes_data ? (uint3)(0, (uint)get_group_id(2), 0)                          \
+                             : weights_place(&weights, &result, own_place(&result));         \
+  global const uint *route = routes_data ? (global const uint *)ROW(routes, matrix.yxz) : 0; \
+  uint top = get_group_id(1) * tile_height;                                                  \
+  uint served = route ? route[0] : result.size[1];                                           \
+  if (top >= served) return;                                                                 \
+  struct tile tile = {&result,                                                               \
+                      &weights,                                                              \
+                      &inputs,                                                               \
+                      &bias,                                                                 \
+                      result_data,                                                           \
+                      ROW(weights, matrix),                                                  \
+                      inputs_data,                                                           \
+                      bias_data,                                                             \
+                      route,                                                                 \
+                      top,                                                                   \
+                      min(tile_height, served - top),                                        \
+                      get_group_id(0) * TILE_ROWS}
+
+// The place in the result of a row of the tile.
+INLINE uint3 tile_place(const struct tile *tile, uint row) {
+  if (!tile->route) return (uint3)(tile->top + row, own_place(tile->result).yz);
+  uint number = tile->route[1 + tile->top + row];
+  return (uint3)(number % tile->result->size[1], number / tile->result->size[1], 0);
+}
+
+// A row past the end stands for the last.
+INLINE ulong tile_input_offset(const struct tile *tile, uint row) {
+  uint3 place = tile_place(tile, min(row, tile->height - 1));
+  return row_offset(tile->inputs, repeated(tile->inputs, place));
+}
+
+INLINE void write_tile_pieces(const struct tile *tile, uint row, uint column, const floats *sums,
+                              uint count) {
+  uint3 place = tile_place(tile, row);
+  global uchar *to = tile->result_data + row_offset(tile->result, place);
+  ulong biases = row_offset(tile->bias, repeated(tile->bias, place));
+  for (uint i = 0; i < count; i++) {
+    uint at = tile->left + column + i * PIECE;
+    floats sum = sums[i];
+    if (tile->bias_data) sum += read_plain(tile->bias, tile->bias_data + biases, at);
+    write_plain(tile->result, to, at, sum);
+  }
 }

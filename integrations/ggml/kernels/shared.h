@@ -14,6 +14,7 @@ typedef uint64_t byte_count;
 #define EACH_SIMPLE_QUANT(X) X(Q4_0) X(Q4_1) X(Q5_0) X(Q5_1) X(Q8_0)
 #define EACH_K_QUANT(X) X(Q2_K) X(Q3_K) X(Q4_K) X(Q5_K) X(Q6_K)
 #define EACH_WEIGHT_FORMAT(X) EACH_FLOAT_FORMAT(X) EACH_SIMPLE_QUANT(X) EACH_K_QUANT(X)
+#define EACH_MATRIX_FORMAT(X) X(F16) EACH_SIMPLE_QUANT(X) EACH_K_QUANT(X) // halves can hold them
 
 #define AS_FORMAT(name) name,
 enum format { EACH_WEIGHT_FORMAT(AS_FORMAT) I32, I64, NO_FORMAT };
@@ -92,7 +93,18 @@ enum {
   TILE_ROWS = 64,              // of the weights, for one group of a matrix product
   PROCESSOR_TILE_HEIGHT = 264, // the most rows of inputs for such a group
   GPU_TILE_HEIGHT = 64,
-  MAX_HEAD_SIZE = 576
+  MAX_HEAD_SIZE = 576,
+  MAX_STATE_SIZE = 128 // of a recurrent head
+};
+
+// On tensor cores.
+enum {
+  MATRIX_TILE_HEIGHT = 128,
+  MATRIX_DEPTH = 32,    // a row of the weights is a whole number of these
+  MATRIX_QUERIES = 64,  // for one group
+  MATRIX_COLUMNS = 128, // of the values, likewise
+  MATRIX_KEYS = 32,     // in a batch, of which there is a whole number
+  MAX_MATRIX_HEAD_SIZE = 256
 };
 
 #endif

@@ -33,6 +33,14 @@ static bool supports_attention(const struct ggml_tensor *node) {
          !picks_rows;
 }
 
+// Tensor cores read a cache where it lies.
+static bool suits_tensor_cores(const struct operand *cache) {
+  const layout *shape = &cache->layout;
+  return shape->format == F16 && shape->size[0] % 16 == 0 &&
+         shape->size[0] <= MAX_MATRIX_HEAD_SIZE && shape->size[1] % MATRIX_KEYS == 0 &&
+         shape->stride[1] <= INT32_MAX && operand_is_aligned(cache, 32);
+}
+
 static anydev_status submit_attention(struct work *work, const struct step *step) {
   struct ggml_tensor *const *sources = step->node->src;
   struct operand result = operand_of(step->node);
@@ -42,8 +50,18 @@ static anydev_status submit_attention(struct work *work, const struct step *step
   struct operand mask = operand_of(sources[3]);
   struct operand sinks = operand_of(sources[4]);
   scoring rule = scoring_of(step->node);
-  return LAUNCH(work, attend, teams_for_rows(&queries, 1), TENSOR(result), TENSOR(queries),
-                TENSOR(keys), TENSOR(values), TENSOR(mask), TENSOR(sinks), ANYDEV_VALUE(rule));
+  const struct kernel *kernel = &work->kernels->attend;
+  struct teams teams = teams_for_rows(&queries, 1);
+  if (work->kernels->attend_tiles.handle && teams.down > 8 && suits_tensor_cores(&keys) &&
+      suits_tensor_cores(&values) &&
+      (!mask.data || (mask.layout.format == F16 && operand_is_aligned(&mask, 16)))) {
+    kernel = &work->kernels->attend_tiles;
+    teams.across = parts_of(values.layout.size[0], MATRIX_COLUMNS);
+    teams.down = parts_of(teams.down, MATRIX_QUERIES);
+  }
+  anydev_arg args[] = {TENSOR(result), TENSOR(queries), TENSOR(keys),      TENSOR(values),
+                       TENSOR(mask),   TENSOR(sinks),   ANYDEV_VALUE(rule)};
+  return work_launch(work, kernel, teams, args, COUNT_OF(args));
 }
 
 const struct operation attention_operation = {.supports = supports_attention,

@@ -16,25 +16,26 @@ static anydev_status pack_inputs(struct work *work, struct operand *inputs) {
   return submit_copy(work, *inputs, given);
 }
 
-// Products often follow one another with the same inputs.
-static anydev_status round_inputs(struct work *work, const struct ggml_tensor *tensor,
-                                  struct operand *inputs) {
+// To rows of `words`. Products often follow one another with the same inputs.
+static anydev_status round_inputs(struct work *work, const struct kernel *rounder, unsigned words,
+                                  const struct ggml_tensor *tensor, struct operand *inputs) {
   struct operand given = *inputs;
   const unsigned *size = given.layout.size;
-  unsigned words = size[0] / 32 * (RUN_BYTES / 4);
-  TRY(work_get_scratch(work, FOR_RUNS, I32, (unsigned[]){words, size[1], size[2], size[3]},
+  TRY(work_get_scratch(work, FOR_ROUNDED, I32, (unsigned[]){words, size[1], size[2], size[3]},
                        inputs));
-  if (work->in_runs == tensor) return ANYDEV_OK;
-  work->in_runs = tensor;
-  return LAUNCH(work, round_inputs, teams_for_rows(&given, 1), TENSOR(*inputs), TENSOR(given));
+  if (work->rounded == tensor && work->rounder == rounder) return ANYDEV_OK;
+  work->rounded = tensor;
+  work->rounder = rounder;
+  anydev_arg args[] = {TENSOR(*inputs), TENSOR(given)};
+  return work_launch(work, rounder, teams_for_rows(&given, 1), args, COUNT_OF(args));
 }
 
-static bool may_round_inputs(const struct ggml_tensor *node) {
+static bool may_round_inputs(const struct ggml_tensor *node, bool to_bytes) {
 #if GGML_BACKEND_API_VERSION >= 3
   enum ggml_prec least = (enum ggml_prec)ggml_get_op_params_i32(node, 3);
-  return least == GGML_PREC_UNDEFINED || least >= GGML_PREC_Q8;
+  return least == GGML_PREC_UNDEFINED || least >= (to_bytes ? GGML_PREC_Q8 : GGML_PREC_F16);
 #else
-  (void)node;
+  (void)node, (void)to_bytes;
   return true;
 #endif
 }
@@ -57,7 +58,8 @@ static anydev_status find_routes(struct work *work, const struct product *produc
                 TENSOR(product->experts));
 }
 
-static anydev_status multiply_tiles(struct work *work, const struct product *product) {
+static anydev_status multiply_tiles(struct work *work, const struct kernel *kernel,
+                                    size_t most_rows, const struct product *product) {
   struct teams teams =
       teams_for_rows(&product->result, parts_of(product->result.layout.size[0], TILE_ROWS));
   struct operand routes = operand_of(NULL);
@@ -67,27 +69,46 @@ static anydev_status multiply_tiles(struct work *work, const struct product *pro
     TRY(find_routes(work, product, (unsigned)teams.down, &routes));
   }
   size_t rows = teams.down;
-  teams.down =
-      parts_of(rows, work->kernels->are_for_processors ? PROCESSOR_TILE_HEIGHT : GPU_TILE_HEIGHT);
+  teams.down = parts_of(rows, most_rows);
   unsigned tile_height = (unsigned)parts_of(rows, teams.down);
-  return LAUNCH(work, matmul, teams, TENSOR(product->result), TENSOR(product->weights),
-                TENSOR(product->inputs), TENSOR(product->bias), TENSOR(routes),
-                ANYDEV_VALUE(tile_height));
+  anydev_arg args[] = {TENSOR(product->result), TENSOR(product->weights),
+                       TENSOR(product->inputs), TENSOR(product->bias),
+                       TENSOR(routes),          ANYDEV_VALUE(tile_height)};
+  return work_launch(work, kernel, teams, args, COUNT_OF(args));
+}
+
+static bool suits_tensor_cores(const struct operand *weights) {
+  return weights->layout.size[0] % MATRIX_DEPTH == 0 &&
+         (weights->layout.format != F16 || operand_is_aligned(weights, 16));
 }
 
 static anydev_status submit_product(struct work *work, const struct step *step) {
+  const struct kernels *kernels = work->kernels;
   const struct ggml_tensor *node = step->node;
   struct product product = {operand_of(step->result), operand_of(node->src[0]),
                             operand_of(node->src[1]), operand_of(step->bias),
                             operand_of(node->src[2])};
-  TRY(pack_inputs(work, &product.inputs));
+  unsigned length = product.weights.layout.size[0];
   // A tile decodes its weights once for all its rows, but that takes longer.
   int64_t rows_each = node->src[2] ? node->ne[1] * node->ne[2] / node->src[0]->ne[2] : node->ne[1];
-  bool has_few_rows = rows_each <= (work->kernels->are_for_processors ? 3 : 8);
+  bool has_few_rows = rows_each <= (kernels->are_for_processors ? 3 : 8);
+  const struct kernel *on_matrices = &kernels->matrix_matmul[product.weights.layout.format];
+  if (!has_few_rows && on_matrices->handle && suits_tensor_cores(&product.weights) &&
+      may_round_inputs(node, false)) {
+    TRY(round_inputs(work, &kernels->halve_inputs, length / 2 + 8, node->src[1], &product.inputs));
+    return multiply_tiles(work, on_matrices, MATRIX_TILE_HEIGHT, &product);
+  }
+  TRY(pack_inputs(work, &product.inputs));
   bool has_codes = !has_floats(node->src[0]);
-  if (!has_few_rows || (has_codes && !may_round_inputs(node)))
-    return multiply_tiles(work, &product);
-  if (has_codes) TRY(round_inputs(work, node->src[1], &product.inputs));
+  if (!has_few_rows || (has_codes && !may_round_inputs(node, true))) {
+    return multiply_tiles(work, &kernels->matmul,
+                          kernels->are_for_processors ? PROCESSOR_TILE_HEIGHT : GPU_TILE_HEIGHT,
+                          &product);
+  }
+  if (has_codes) {
+    TRY(round_inputs(work, &kernels->round_inputs, length / 32 * (RUN_BYTES / 4), node->src[1],
+                     &product.inputs));
+  }
   return multiply_vectors(work, &product);
 }
 
