@@ -4,33 +4,51 @@
 #define KEY_BATCH (FOR_PROCESSORS ? 64 : LANES * PIECE)
 #define HEAD_PIECES (MAX_HEAD_SIZE / PIECE)
 
-// Caches are mostly of halves, whose loops are then free of tests.
-INLINE floats read_cached(bool has_halves, const layout *cache, global const uchar *row, uint i) {
-  return has_halves ? read_packed(F16, row, i) : read_any(cache, row, i);
+INLINE uint pieces_in_head(const layout *cache) {
+  return (cache->size[0] + PIECE - 1) / PIECE;
 }
 
-// A batch's scores start as its masks. A masked key is not read, since it may hold anything.
+// Caches are mostly of halves, whose loops are then free of tests.
+INLINE bool has_whole_halves(const layout *cache) {
+  return cache->format == F16 && cache->size[0] % PIECE == 0 && has_aligned_pieces(cache);
+}
+
+INLINE floats read_cached(bool has_halves, const layout *cache, global const uchar *row, uint i) {
+  return has_halves ? read_aligned(F16, row, i) : read_any(cache, row, i);
+}
+
+// A batch's scores start as its masks. A masked key is not used, since it may hold anything.
 INLINE void score_keys(bool has_halves, local float *products, local const float *masks, uint count,
                        local const floats *query, const layout *keys,
                        global const uchar *first_key) {
   FOR_OWN (j, count) {
     floats sum = 0;
-    for (uint i = 0; masks[j] != -INFINITY && i < keys->size[0]; i += PIECE) {
-      sum += read_cached(has_halves, keys, first_key + j * keys->stride[1], i) * query[i / PIECE];
+    uint pieces = masks[j] != -INFINITY ? pieces_in_head(keys) : 0;
+    for (uint i = 0; i < pieces; i++) {
+      sum += read_cached(has_halves, keys, first_key + j * keys->stride[1], i * PIECE) * query[i];
     }
     products[j] = piece_sum(sum);
   }
 }
 
+// If a team has more lanes than a head has pieces, it keeps several sums, which take keys in turn.
+INLINE uint count_sums(const layout *values) {
+  return LANES == 1 ? 1 : max(LANES / pieces_in_head(values), 1u);
+}
+
 INLINE void add_values(bool has_halves, local floats *sums, float fading, local const float *shares,
                        uint count, const layout *values, global const uchar *first_value) {
-  FOR_OWN_PIECES (i, 0, values->size[0]) {
-    floats sum = sums[i / PIECE] * fading;
-    for (uint j = 0; j < count; j++) {
-      if (shares[j] != 0)
-        sum += shares[j] * read_cached(has_halves, values, first_value + j * values->stride[1], i);
+  uint pieces = pieces_in_head(values), turns = count_sums(values);
+  FOR_OWN (slot, pieces * turns) {
+    uint turn = turns == 1 ? 0 : slot / pieces, i = (slot - turn * pieces) * PIECE;
+    floats sum = sums[slot] * fading;
+    for (uint n = 0; n < (count + turns - 1 - turn) / turns; n++) {
+      uint j = n * turns + turn;
+      if (FOR_PROCESSORS && shares[j] == 0) continue;
+      floats value = read_cached(has_halves, values, first_value + j * values->stride[1], i);
+      sum += shares[j] * (shares[j] != 0 ? value : 0);
     }
-    sums[i / PIECE] = sum;
+    sums[slot] = sum;
   }
 }
 
@@ -42,14 +60,14 @@ TEAM_KERNEL attend(OUTPUT(result), INPUT(queries), INPUT(keys), INPUT(values), I
   global const uchar *key_rows = ROW(keys, weights_place(&keys, &queries, place));
   global const uchar *value_rows = ROW(values, weights_place(&values, &queries, place));
   ulong mask_row = row_offset(&mask, repeated(&mask, place));
-  bool has_halves =
-      keys.format == F16 && values.format == F16 && (keys.size[0] | values.size[0]) % PIECE == 0;
+  bool has_halves = has_whole_halves(&keys) && has_whole_halves(&values);
+  uint pieces = pieces_in_head(&values), turns = count_sums(&values);
   float slope = slope_of(&rule, place.y, queries.size[2]);
   FOR_OWN_PIECES (i, 0, keys.size[0]) {
     query[i / PIECE] = read_plain(&queries, ROW(queries, place), i) * rule.scale;
   }
-  FOR_OWN_PIECES (i, 0, values.size[0]) {
-    sums[i / PIECE] = 0;
+  FOR_OWN (slot, pieces * turns) {
+    sums[slot] = 0;
   }
   float top = SINK(sinks, place.y);
   float total = top != -INFINITY;
@@ -94,7 +112,11 @@ TEAM_KERNEL attend(OUTPUT(result), INPUT(queries), INPUT(keys), INPUT(values), I
       add_values(false, sums, fading, shares, count, &values, first_value);
     MEET();
   }
-  FOR_OWN_PIECES (i, 0, values.size[0]) {
-    write_plain(&result, ROW(result, place.yxz), i, total != 0 ? sums[i / PIECE] / total : 0);
+  FOR_OWN (piece, pieces) {
+    floats sum = sums[piece];
+    for (uint turn = 1; turn < turns; turn++) {
+      sum += sums[turn * pieces + piece];
+    }
+    write_plain(&result, ROW(result, place.yxz), piece * PIECE, total != 0 ? sum / total : 0);
   }
 }

@@ -40,61 +40,58 @@ INLINE float half_at(global const uchar *bytes) {
   return vload_half(0, (global const half *)bytes);
 }
 
-// A piece of codes, four to a word. Blocks are aligned only to two bytes.
-#if PIECE == 16
-typedef uint4 words;
-#define load_words(bytes) as_uint4(vload8(0, (global const ushort *)(bytes)))
-#define WORD_STEPS ((words)(0, 1, 2, 3))
-#else
-typedef uint words;
-#define load_words(bytes) as_uint(vload2(0, (global const ushort *)(bytes)))
-#define WORD_STEPS 0
-#endif
+// A block is as aligned as its size, and a GPU's widest read needs all of that.
+INLINE uint4 sixteen_bytes(int format, global const uchar *bytes) {
+  if (block_bytes(format) % 16 == 0) return *(global const uint4 *)bytes;
+  if (block_bytes(format) % 4 == 0) return vload4(0, (global const uint *)bytes);
+  return as_uint4(vload8(0, (global const ushort *)bytes));
+}
 
-// A field of `width` bits from each byte. Fields are numbered from the lowest.
-INLINE words fields(global const uchar *bytes, uint width, uint number) {
-  return load_words(bytes) >> (width * number) & ((1u << width) - 1) * 0x01010101;
+// A field of `width` bits from each of sixteen bytes. Fields are numbered from the lowest.
+INLINE uint4 fields(int format, global const uchar *bytes, uint width, uint number) {
+  return sixteen_bytes(format, bytes) >> (width * number) & ((1u << width) - 1) * 0x01010101;
 }
 
 // The multiplication sends each of four bits to the fifth place of its own byte.
-INLINE words five_bit_codes(global const uchar *high_bits, uint at) {
-  words bits =
-      (words)(((global const ushort *)high_bits)[at / 16]) >> (at % 16 + 4 * WORD_STEPS) & 15;
-  return fields(high_bits + 4 + at % 16, 4, at / 16) | (bits * 0x02040810 & 0x10101010);
+INLINE uint4 five_bit_codes(int format, global const uchar *high_bits, uint at) {
+  uint4 bits = (uint4)(((global const ushort *)high_bits)[at / 16]) >> (uint4)(0, 4, 8, 12) & 15;
+  return fields(format, high_bits + 4, 4, at / 16) | (bits * 0x02040810 & 0x10101010);
 }
 
-INLINE words two_bit_codes(global const uchar *bytes, uint at) {
-  return fields(bytes + at / 128 * 32 + at % 32, 2, at / 32 % 4);
+INLINE uint4 two_bit_codes(int format, global const uchar *bytes, uint at) {
+  return fields(format, bytes + at / 128 * 32 + at % 32, 2, at / 32 % 4);
 }
 
-INLINE words four_bit_codes(global const uchar *bytes, uint at) {
-  return fields(bytes + at / 64 * 32 + at % 32, 4, at / 32 % 2);
+INLINE uint4 four_bit_codes(int format, global const uchar *bytes, uint at) {
+  return fields(format, bytes + at / 64 * 32 + at % 32, 4, at / 32 % 2);
 }
 
-// Each is a signed byte.
-INLINE words codes_of(int format, global const uchar *block, uint at) {
+// Sixteen signed bytes, from a multiple of 16 on.
+INLINE uint4 codes_of(int format, global const uchar *block, uint at) {
   switch (format) {
     case Q4_0:
-      return fields(block + 2 + at % 16, 4, at / 16);
+      return fields(format, block + 2, 4, at / 16);
     case Q4_1:
-      return fields(block + 4 + at % 16, 4, at / 16);
+      return fields(format, block + 4, 4, at / 16);
     case Q5_0:
-      return five_bit_codes(block + 2, at);
+      return five_bit_codes(format, block + 2, at);
     case Q5_1:
-      return five_bit_codes(block + 4, at);
+      return five_bit_codes(format, block + 4, at);
     case Q8_0:
-      return load_words(block + 2 + at);
+      return sixteen_bytes(format, block + 2 + at);
     case Q2_K:
-      return two_bit_codes(block + 16, at);
+      return two_bit_codes(format, block + 16, at);
     case Q3_K:
-      return two_bit_codes(block + 32, at) | fields(block + at % 32, 1, at / 32) << 2;
+      return two_bit_codes(format, block + 32, at) | fields(format, block + at % 32, 1, at / 32)
+                                                         << 2;
     case Q4_K:
-      return four_bit_codes(block + 16, at);
+      return four_bit_codes(format, block + 16, at);
     case Q5_K:
-      return four_bit_codes(block + 48, at) | fields(block + 16 + at % 32, 1, at / 32) << 4;
+      return four_bit_codes(format, block + 48, at) |
+             fields(format, block + 16 + at % 32, 1, at / 32) << 4;
     default:
-      return fields(block + at / 128 * 64 + at % 64, 4, at / 64 % 2) |
-             two_bit_codes(block + 128, at) << 4;
+      return fields(format, block + at / 128 * 64 + at % 64, 4, at / 64 % 2) |
+             two_bit_codes(format, block + 128, at) << 4;
   }
 }
 
@@ -125,14 +122,10 @@ INLINE float scaled_byte(float scale, uint4 bytes, uint number) {
 #endif
 }
 
-INLINE uint4 sixteen_bytes(global const uchar *bytes) {
-  return as_uint4(vload8(0, (global const ushort *)bytes));
-}
-
 INLINE float scale_of(int format, global const uchar *block, uint at) {
   switch (format) {
     case Q2_K:
-      return scaled_byte(half_at(block + 80), sixteen_bytes(block) & 0x0f0f0f0f, at / 16);
+      return scaled_byte(half_at(block + 80), sixteen_bytes(format, block) & 0x0f0f0f0f, at / 16);
     case Q3_K:
       return scaled_byte(half_at(block + 108),
                          as_uint4(as_char16(six_bit_scales(block + 96)) - (char)32), at / 16);
@@ -140,7 +133,7 @@ INLINE float scale_of(int format, global const uchar *block, uint at) {
     case Q5_K:
       return scaled_byte(half_at(block), six_bit_pairs(block + 4), at / 32);
     case Q6_K:
-      return scaled_byte(half_at(block + 208), sixteen_bytes(block + 192), at / 16);
+      return scaled_byte(half_at(block + 208), sixteen_bytes(format, block + 192), at / 16);
     default:
       return half_at(block);
   }
@@ -158,7 +151,8 @@ INLINE int code_for_zero(int format) {
 INLINE float offset_of(int format, global const uchar *block, uint at) {
   switch (format) {
     case Q2_K:
-      return scaled_byte(-half_at(block + 82), sixteen_bytes(block) >> 4 & 0x0f0f0f0f, at / 16);
+      return scaled_byte(-half_at(block + 82), sixteen_bytes(format, block) >> 4 & 0x0f0f0f0f,
+                         at / 16);
     case Q4_K:
     case Q5_K:
       return scaled_byte(-half_at(block + 2), six_bit_pairs(block + 4), 8 + at / 32);
@@ -199,6 +193,22 @@ INLINE floats read_packed(int format, global const uchar *row, uint i) {
   }
 }
 
+// A GPU reads a whole piece at once only if it knows that the piece is aligned.
+INLINE bool has_aligned_pieces(const layout *tensor) {
+  ulong bits = tensor->offset | tensor->stride[1] | tensor->stride[2] | tensor->stride[3];
+  return FOR_PROCESSORS || (bits & (PIECE * element_bytes(tensor->format) - 1)) == 0;
+}
+
+INLINE floats read_aligned(int format, global const uchar *row, uint i) {
+#if !FOR_PROCESSORS
+  if (format == F32) return *(global const floats *)((global const float *)row + i);
+  ushort4 bits = *(global const ushort4 *)((global const ushort *)row + i);
+  return format == F16 ? vload_half4(0, (const half *)&bits) : as_floats(to_ints(bits) << 16);
+#else
+  return read_packed(format, row, i);
+#endif
+}
+
 // From a row that is not quantised. It repeats up to `length`, and is 0 from there on.
 INLINE floats read_repeated(const layout *tensor, global const uchar *row, uint i, uint length) {
   if (i + PIECE <= tensor->size[0] && tensor->stride[0] == element_bytes(tensor->format)) {
@@ -218,13 +228,23 @@ INLINE floats read_plain(const layout *tensor, global const uchar *row, uint i) 
 }
 
 // Its code is short only if the format is a constant.
-INLINE floats read_quantised(int format, global const uchar *row, uint i) {
+INLINE float16 read_sixteen(int format, global const uchar *row, uint i) {
   global const uchar *block = row + i / block_length(format) * block_bytes(format);
   uint at = i % block_length(format);
-  floats codes = to_floats(JOIN(as_char, PIECE)(codes_of(format, block, at)));
+  float16 codes = convert_float16(as_char16(codes_of(format, block, at)));
   if (has_offsets(format))
     return codes * scale_of(format, block, at) + offset_of(format, block, at);
   return (codes - code_for_zero(format)) * scale_of(format, block, at);
+}
+
+INLINE floats read_quantised(int format, global const uchar *row, uint i) {
+#if PIECE == 16
+  return read_sixteen(format, row, i);
+#else
+  float16 all = read_sixteen(format, row, i / 16 * 16);
+  float8 eight = i & 8 ? all.hi : all.lo;
+  return i & 4 ? eight.hi : eight.lo;
+#endif
 }
 
 static floats read_any(const layout *tensor, global const uchar *row, uint i) {

@@ -34,15 +34,16 @@ INLINE global const half *input_row(const struct tile *tile, uint row) {
   return (global const half *)(tile->inputs_data + tile_input_offset(tile, row));
 }
 
-INLINE half8 eight_weights(int format, global const uchar *row, uint i) {
-  if (format == F16) return *(global const half8 *)((global const half *)row + i);
-  return convert_half8(
-      (float8)(read_quantised(format, row, i), read_quantised(format, row, i + 4)));
+INLINE half16 sixteen_weights(int format, global const uchar *row, uint i) {
+  if (format != F16) return convert_half16(read_sixteen(format, row, i));
+  global const half8 *halves = (global const half8 *)((global const half *)row + i);
+  return (half16)(halves[0], halves[1]);
 }
 
 // A lane's share of a stage. Two lanes have a row of the weights.
 struct share {
-  half8 weights[2], inputs[OWN_INPUTS];
+  half16 weights;
+  half8 inputs[OWN_INPUTS];
 };
 
 INLINE void read_share(struct share *share, int format, global const uchar *weights,
@@ -50,15 +51,13 @@ INLINE void read_share(struct share *share, int format, global const uchar *weig
   UNROLL for (uint i = 0; i < OWN_INPUTS; i++) {
     share->inputs[i] = ((global const half8 *)(inputs[i] + step * DEPTH))[LANE % LANES_IN_ROW];
   }
-  UNROLL for (uint i = 0; i < 2; i++) {
-    share->weights[i] = eight_weights(format, weights, step * DEPTH + LANE % 2 * 16 + 8 * i);
-  }
+  share->weights = sixteen_weights(format, weights, step * DEPTH + LANE % 2 * 16);
 }
 
 INLINE void write_share(local half *stage, const struct share *share) {
-  UNROLL for (uint i = 0; i < 2; i++) {
-    ((local half8 *)(stage + LANE / 2 * PITCH))[LANE % 2 * 2 + i] = share->weights[i];
-  }
+  local half8 *weights = (local half8 *)(stage + LANE / 2 * PITCH + LANE % 2 * 16);
+  weights[0] = share->weights.lo;
+  weights[1] = share->weights.hi;
   UNROLL for (uint i = 0; i < OWN_INPUTS; i++) {
     uint row = TILE_ROWS + (i * LANES + LANE) / LANES_IN_ROW;
     ((local half8 *)(stage + row * PITCH))[LANE % LANES_IN_ROW] = share->inputs[i];

@@ -3,12 +3,16 @@
 // ---- Weights that are floats
 
 INLINE float4 dot_floats(int format, global const uchar **rows, uint length,
-                         global const float *input) {
+                         global const float *input, bool is_aligned) {
   floats sums[MATVEC_ROWS] = {0};
-  uint whole = length / PIECE * PIECE;
-  FOR_OWN_PIECES (i, 0, whole) {
+  uint whole = is_aligned ? length / PIECE * PIECE : 0;
+  // With a known count, compilers unroll it, so that a lane has many reads under way.
+  uint turns = (whole / PIECE + LANES - 1 - LANE) / LANES;
+  for (uint turn = 0; turn < turns; turn++) {
+    uint i = (turn * LANES + LANE) * PIECE;
     UNROLL for (uint r = 0; r < MATVEC_ROWS; r++) {
-      sums[r] += read_packed(format, rows[r], i) * load_piece(0, input + i);
+      sums[r] +=
+          read_aligned(format, rows[r], i) * read_aligned(F32, (global const uchar *)input, i);
     }
   }
   float totals[MATVEC_ROWS];
@@ -42,7 +46,6 @@ INLINE parts dot_parts(uint8 codes, uint8 inputs, bool is_signed) {
 
 #define sum_of_parts(x) piece_sum((floats)(x, (parts)0))
 #define parts_of(low, high) ((parts)((float4)(low), (float4)(high)))
-#define run_of(piece_at) ((uint8)(piece_at(0), piece_at(16)))
 #else
 typedef float2 parts;
 
@@ -66,9 +69,6 @@ INLINE parts dot_parts(uint8 codes, uint8 inputs, bool is_signed) {
 
 #define sum_of_parts(x) ((x).lo + (x).hi)
 #define parts_of(low, high) ((parts)(low, high))
-#define run_of(piece_at)                                                                    \
-  ((uint8)(piece_at(0), piece_at(4), piece_at(8), piece_at(12), piece_at(16), piece_at(20), \
-           piece_at(24), piece_at(28)))
 #endif
 
 // It takes RUN_BYTES.
@@ -97,8 +97,8 @@ TEAM_KERNEL round_inputs(OUTPUT(runs), INPUT(inputs)) {
 
 INLINE parts add_run(parts sum, int format, global const uchar *block, uint at,
                      global const run *input) {
-#define CODES_AT(i) codes_of(format, block, at + i)
-  parts products = dot_parts(run_of(CODES_AT), input->codes, format == Q8_0) * input->scale;
+  uint8 codes = (uint8)(codes_of(format, block, at), codes_of(format, block, at + 16));
+  parts products = dot_parts(codes, input->codes, format == Q8_0) * input->scale;
   if (code_for_zero(format)) products -= code_for_zero(format) * input->sums;
   uint second = format == Q2_K || format == Q3_K || format == Q6_K ? at + 16 : at;
   sum += products * parts_of(scale_of(format, block, at), scale_of(format, block, second));
@@ -137,13 +137,14 @@ INLINE uint own_row(uint number) {
 }
 
 INLINE float4 dot_four_rows(int format, const layout *weights, global const uchar *matrix,
-                            global const uchar *input) {
+                            const layout *inputs, global const uchar *input) {
   global const uchar *rows[MATVEC_ROWS];
   UNROLL for (uint r = 0; r < MATVEC_ROWS; r++) {
     rows[r] = matrix + min(own_row(r), weights->size[1] - 1) * weights->stride[1];
   }
   if (is_quantised(format)) return dot_codes(format, rows, weights->size[0], input);
-  return dot_floats(format, rows, weights->size[0], (global const float *)input);
+  return dot_floats(format, rows, weights->size[0], (global const float *)input,
+                    has_aligned_pieces(weights) && has_aligned_pieces(inputs));
 }
 
 INLINE void write_sums(global float *result, uint length, float4 sums, global const float *bias) {
@@ -154,19 +155,20 @@ INLINE void write_sums(global float *result, uint length, float4 sums, global co
 }
 
 // With `experts`, each row of the result names its matrix of weights, and is 0 if there is none.
-#define MATVEC(format)                                                                           \
-  TEAM_KERNEL matvec_##format(OUTPUT(result), INPUT(weights), INPUT(inputs), INPUT(bias),        \
-                              INPUT(experts)) {                                                  \
-    local float4 room[LANES];                                                                    \
-    uint3 place = own_place(&result);                                                            \
-    uint3 matrix = experts_data ? (uint3)(0, (uint)index_at(&experts, experts_data, place), 0)   \
-                                : weights_place(&weights, &result, place);                       \
-    float4 sums = 0;                                                                             \
-    if (matrix.y < weights.size[2]) {                                                            \
-      sums = dot_four_rows(format, &weights, ROW(weights, matrix), REPEATED_ROW(inputs, place)); \
-    }                                                                                            \
-    sums = team_sum4(sums, room);                                                                \
-    write_sums((global float *)ROW(result, place), result.size[0], sums,                         \
-               bias_data ? (global const float *)REPEATED_ROW(bias, place) : 0);                 \
+#define MATVEC(format)                                                                         \
+  TEAM_KERNEL matvec_##format(OUTPUT(result), INPUT(weights), INPUT(inputs), INPUT(bias),      \
+                              INPUT(experts)) {                                                \
+    local float4 room[LANES];                                                                  \
+    uint3 place = own_place(&result);                                                          \
+    uint3 matrix = experts_data ? (uint3)(0, (uint)index_at(&experts, experts_data, place), 0) \
+                                : weights_place(&weights, &result, place);                     \
+    float4 sums = 0;                                                                           \
+    if (matrix.y < weights.size[2]) {                                                          \
+      sums = dot_four_rows(format, &weights, ROW(weights, matrix), &inputs,                    \
+                           REPEATED_ROW(inputs, place));                                       \
+    }                                                                                          \
+    sums = team_sum4(sums, room);                                                              \
+    write_sums((global float *)ROW(result, place), result.size[0], sums,                       \
+               bias_data ? (global const float *)REPEATED_ROW(bias, place) : 0);               \
   }
 EACH_WEIGHT_FORMAT(MATVEC)
