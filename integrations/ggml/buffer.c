@@ -94,22 +94,42 @@ static void *start_of(ggml_backend_buffer_t buffer) {
   return buffer->context;
 }
 
+static const struct ggml_backend_buffer_i calls = {.free_buffer = release,
+                                                   .get_base = start_of,
+                                                   .memset_tensor = fill_tensor,
+                                                   .set_tensor = set_tensor,
+                                                   .get_tensor = get_tensor,
+                                                   .set_tensor_2d = set_rows,
+                                                   .get_tensor_2d = get_rows,
+                                                   .cpy_tensor = copy_tensor,
+                                                   .clear = clear};
+
 static ggml_backend_buffer_t allocate(ggml_backend_buffer_type_t type, size_t size) {
-  static const struct ggml_backend_buffer_i calls = {.free_buffer = release,
-                                                     .get_base = start_of,
-                                                     .memset_tensor = fill_tensor,
-                                                     .set_tensor = set_tensor,
-                                                     .get_tensor = get_tensor,
-                                                     .set_tensor_2d = set_rows,
-                                                     .get_tensor_2d = get_rows,
-                                                     .cpy_tensor = copy_tensor,
-                                                     .clear = clear};
   struct device *device = device_of(type->device);
   void *start;
   if (!device_check(device, "allocate a buffer",
                     anydev_alloc(device->handle, ANYDEV_MEMORY_DEVICE, size, &start)))
     return NULL;
   return ggml_backend_buffer_init(type, calls, start, size);
+}
+
+bool buffer_can_borrow(const struct device *device) {
+  anydev_native_device native = {.struct_size = sizeof native};
+  return device->info->is_host_processor &&
+         anydev_device_get_native(device->handle, &native) == ANYDEV_OK &&
+         strcmp(native.api, "host") == 0;
+}
+
+ggml_backend_buffer_t buffer_borrow(ggml_backend_dev_t ggml, void *start, size_t size,
+                                    size_t largest_tensor) {
+  (void)largest_tensor;
+  struct device *device = device_of(ggml);
+  anydev_foreign_memory memory = {sizeof memory, ANYDEV_MEMORY_DEVICE, start, .size = size};
+  if (!buffer_can_borrow(device) ||
+      !device_check(device, "use the host's memory",
+                    anydev_memory_import(device->handle, &memory, &start)))
+    return NULL;
+  return ggml_backend_buffer_init(&device->memory, calls, start, size);
 }
 
 static size_t alignment_of(ggml_backend_buffer_type_t type) {

@@ -1,9 +1,14 @@
-// ggml's buffers. Each is one allocation, whose start is the buffer's context.
+// ggml's buffers. Each is one allocation or import, whose start is the buffer's context.
 #pragma once
 
 #include "integrations/ggml/device.h"
 
 void buffer_types_init(struct device *device);
+
+// The CPU can use a model's file where it is mapped, so that the weights are in memory only once.
+bool buffer_can_borrow(const struct device *device);
+ggml_backend_buffer_t buffer_borrow(ggml_backend_dev_t ggml, void *start, size_t size,
+                                    size_t largest_tensor);
 
 // The anydev device that has the tensor in its own memory, or NULL.
 struct device *device_holding(const struct ggml_tensor *tensor);

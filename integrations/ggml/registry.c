@@ -60,7 +60,10 @@ static void get_properties(ggml_backend_dev_t device, struct ggml_backend_dev_pr
       .description = description_of(device),
       .type = type_of(device),
       .device_id = *pci_address ? pci_address : NULL,
-      .caps = {.async = true, .host_buffer = pinned_memory_of(device), .events = true}};
+      .caps = {.async = true,
+               .host_buffer = pinned_memory_of(device),
+               .buffer_from_host_ptr = buffer_can_borrow(device_of(device)),
+               .events = true}};
 #if GGML_BACKEND_API_VERSION >= 3
   properties->caps.mmap_support = true;
 #endif
@@ -93,6 +96,7 @@ static void add_device(ggml_backend_reg_t registry, anydev_device *handle) {
                                                      .init_backend = stream_create,
                                                      .get_buffer_type = memory_of,
                                                      .get_host_buffer_type = pinned_memory_of,
+                                                     .buffer_from_host_ptr = buffer_borrow,
                                                      .supports_op = supports_operation,
                                                      .supports_buft = supports_memory,
                                                      .offload_op = wants_operation,

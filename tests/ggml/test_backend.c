@@ -236,6 +236,23 @@ TEST(pinned_memory_events_and_copies_between_devices_keep_their_order) {
   ggml_backend_buffer_free(pinned);
 }
 
+TEST(only_the_cpu_uses_the_hosts_memory_in_place) {
+  use_fake_driver("");
+  ggml_backend_reg_t registry = load();
+  _Alignas(128) float values[LENGTH] = {0};
+  for (size_t i = 0; i <= FAKE_DEVICE_COUNT; i++) {
+    ggml_backend_dev_t device = ggml_backend_reg_dev_get(registry, i);
+    struct ggml_backend_dev_props properties;
+    ggml_backend_dev_get_props(device, &properties);
+    ggml_backend_buffer_t buffer = ggml_backend_dev_buffer_from_host_ptr(device, values, BYTES, 0);
+    ck_assert(properties.caps.buffer_from_host_ptr == (i == FAKE_DEVICE_COUNT));
+    ck_assert(properties.caps.buffer_from_host_ptr == (buffer != NULL));
+    if (buffer) ggml_backend_buffer_clear(buffer, 0x41);
+    ggml_backend_buffer_free(buffer);
+  }
+  ck_assert_int_eq(((const uint8_t *)values)[BYTES - 1], 0x41);
+}
+
 // ---- Failures
 
 TEST(a_buffer_too_large_is_an_ordinary_failure) {
