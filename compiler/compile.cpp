@@ -24,12 +24,12 @@ using namespace llvm;
 namespace {
 
 const ::Target targets[] = {
-    {"x86-64", "x86_64-linux-gnu", "x86-64", "", "cpu", generate_for_cpu},
-    {"x86-64-v2", "x86_64-linux-gnu", "x86-64-v2", "", "cpu", generate_for_cpu},
-    {"x86-64-v3", "x86_64-linux-gnu", "x86-64-v3", "", "cpu", generate_for_cpu},
-    {"x86-64-v4", "x86_64-linux-gnu", "x86-64-v4", "", "cpu", generate_for_cpu},
-    {"arm64", "aarch64-linux-gnu", "generic", "+neon", "cpu", generate_for_cpu},
-    {"ptx", "nvptx64-nvidia-cuda", "sm_50", "+ptx63", "cuda", generate_for_cuda},
+    {"x86-64", "x86_64-linux-gnu", "x86-64", "", "cpu", 1, generate_for_cpu},
+    {"x86-64-v2", "x86_64-linux-gnu", "x86-64-v2", "", "cpu", 2, generate_for_cpu},
+    {"x86-64-v3", "x86_64-linux-gnu", "x86-64-v3", "", "cpu", 3, generate_for_cpu},
+    {"x86-64-v4", "x86_64-linux-gnu", "x86-64-v4", "", "cpu", 4, generate_for_cpu},
+    {"arm64", "aarch64-linux-gnu", "generic", "+neon", "cpu", 0, generate_for_cpu},
+    {"ptx", "nvptx64-nvidia-cuda", "sm_50", "+ptx63", "cuda", 0, generate_for_cuda},
 };
 
 std::vector<StringRef> choose_targets(const compile_job &job) {
@@ -128,7 +128,7 @@ void compile_builtins(const compile_job *job, buffer *bitcode) {
   Program program = parse(*job, options, context, source);
   make_neutral(*program.module);
   define_arithmetic(*program.module);
-  const ::Target neutral = {"builtins", "nvptx64", "", "", nullptr, nullptr};
+  const ::Target neutral = {"builtins", "nvptx64", "", "", nullptr, 0, nullptr};
   run_passes({neutral, options, program, *create_machine(neutral), ""},
              "always-inline,function(lower-expect,sroa,instsimplify,simplifycfg,loop(loop-rotate,"
              "loop-unroll-full),"

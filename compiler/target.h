@@ -24,6 +24,7 @@ struct Target {
   const char *name;
   const char *triple, *processor, *features; // as LLVM knows them
   const char *library;                       // the folder in builtins/
+  unsigned x86_level;                        // from 1 to 4, or 0 for another kind of processor
 
   // Writes what a plugin that names the target loads, into an empty buffer.
   void (*generate)(const Build &build, struct buffer *code);

@@ -19,7 +19,7 @@
 #define FOR_WIDTH(T, Moved)                \
   COPY(T, Moved, local, 1, global, stride) \
   COPY(T, Moved, global, stride, local, 1) \
-  OVERLOAD void prefetch(const global T *start, size_t count) {}
+  OVERLOAD void prefetch(const global T *start, size_t count) { __anydev_prefetch(start, count * sizeof(T)); }
 
 // A vector of three is copied with its padding.
 #define FOR_ELEMENT(T)  \

@@ -60,6 +60,12 @@ void break_up_vectors(const Build &build, Function &function) {
   run_passes(build, function, "scalarizer<load-store>,early-cse,adce");
 }
 
+bool is_hint(const Instruction &instruction) {
+  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  return isa<AssumeInst, NoAliasScopeDeclInst>(instruction) ||
+         (call && call->getIntrinsicID() == Intrinsic::prefetch);
+}
+
 void simplify(Function &function) {
   for (Instruction &instruction : make_early_inc_range(instructions(function))) {
     auto *sum = dyn_cast<PossiblyDisjointInst>(&instruction);
@@ -68,7 +74,7 @@ void simplify(Function &function) {
       sum->replaceAllUsesWith(
           builder.CreateAdd(sum->getOperand(0), sum->getOperand(1), "", true, true));
       sum->eraseFromParent();
-    } else if (isa<AssumeInst, NoAliasScopeDeclInst>(instruction)) {
+    } else if (is_hint(instruction)) {
       instruction.eraseFromParent();
     }
   }

@@ -7,6 +7,7 @@
 #include "compiler/back_end.h"
 #include "compiler/calls.h"
 #include "compiler/cpu/atomics.h"
+#include "compiler/cpu/byte_products.h"
 #include "compiler/cpu/module.h"
 #include "compiler/cpu/pixels.h"
 #include "compiler/cpu/vectorise.h"
@@ -41,15 +42,13 @@ const char finish_entries[] =
 unsigned choose_width(const Build &build, const Kernel &kernel, Function &region, bool has_groups) {
   size_t row = kernel.required_group[0];
   if (has_groups && (!row || row % MAX_LANES)) return MAX_LANES / 2;
-  StringRef processor = build.target.processor;
   bool has_loops = !LoopInfo(DominatorTree(region)).empty();
-  return processor == "x86-64-v4" || (processor == "x86-64-v3" && has_loops) ? MAX_LANES
-                                                                             : MAX_LANES / 2;
+  return build.target.x86_level >= (has_loops ? 3 : 4) ? MAX_LANES : MAX_LANES / 2;
 }
 
 void answer_questions_of_processor(const Build &build) {
   Module &module = *build.program.module;
-  bool has_fma = !is_contained({"x86-64", "x86-64-v2"}, StringRef(build.target.processor));
+  bool has_fma = build.target.x86_level != 1 && build.target.x86_level != 2;
   for (CallInst *call : calls_to(module, "__anydev_has_fma")) {
     call->replaceAllUsesWith(ConstantInt::getBool(module.getContext(), has_fma));
     call->eraseFromParent();
@@ -102,5 +101,6 @@ void generate_for_cpu(const Build &build, buffer *code) {
   add_tables(module, entries);
   lower_atomics(module);
   run_passes(build, finish_entries);
+  if (build.target.x86_level >= 3) join_byte_products(module);
   write_module(build, code);
 }

@@ -150,11 +150,6 @@ std::string stand_in_for_libm(const Build &build) {
   return link_library({"-soname=libm.so.6", in_memory(code)});
 }
 
-uint8_t level_of(const ::Target &target) {
-  StringRef processor = target.processor;
-  return processor.consume_front("x86-64-v") ? uint8_t(processor[0] - '1') : 0;
-}
-
 } // namespace
 
 void add_tables(Module &module, ArrayRef<Entry> entries) {
@@ -187,7 +182,7 @@ void write_module(const Build &build, buffer *code) {
   if (needs_libm(object)) inputs.push_back(stand_in_for_libm(build));
   auto library = MemoryBuffer::getFile(link_library(inputs));
   if (!library) refuse("cannot read the linked code: " + library.getError().message());
-  saved_begin(code, MODULE_MARK, level_of(build.target));
+  saved_begin(code, MODULE_MARK, uint8_t(std::max(build.target.x86_level, 1U) - 1));
   wire_put_number(code, 0);
   buffer_append(code, (*library)->getBufferStart(), (*library)->getBufferSize());
 }

@@ -13,6 +13,7 @@
 enum { ZEROS_BYTES = 1024, MAX_KERNELS = 16 };
 
 static const anydev_range one_group[] = {{1, {8}, {8}}, {0}};
+static const anydev_range one_item[] = {{1, {1}, {1}}, {0}};
 static const anydev_range whole_sub_groups[] = {{1, {64}, {64}}, {2, {4, 16}, {4, 16}}, {0}};
 
 // With 8 or 32 lanes, the first has whole sub-groups, and the second ends in a partial one.
@@ -26,6 +27,7 @@ static const struct file {
 } files[] = {
     {"checks", one_group, .features = 0},
     {"c99", one_group, .features = 0},
+    {"own_vectors", one_item, .features = 0},
     {"work_items", several_groups, .features = 0},
     {"features/half", one_group, .needs_half = true},
     {"features/generic_pointers", one_group, .features = ANYDEV_FEATURE_GENERIC_ADDRESS_SPACE},

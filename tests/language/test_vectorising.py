@@ -9,15 +9,16 @@ from pathlib import Path
 
 HEAD = """kernel void k(global float *out, global const float *in, int n,
                         read_only image2d_t source, write_only image2d_t target) {"""
+ALONE = "__attribute__((reqd_work_group_size(1, 1, 1)))"
 WIDE_LOAD = re.compile(r"load <(8|16) x (float|half)>")
 CALL = re.compile(r"call .*@(?!llvm\.)")
 
 
-def final_code(body: str, target: str = "x86-64-v3") -> str:
+def final_code(body: str, target: str = "x86-64-v3", attribute: str = "") -> str:
     """The IR that goes to the code generator."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "k.cl").write_text(f"{HEAD}\n{body}\n}}\n")
+        (folder / "k.cl").write_text(f"{attribute} {HEAD}\n{body}\n}}\n")
         command = [os.environ["COMPILER"], "--code", "k.cl", "k.bin", target, ""]
         subprocess.run(command, cwd=folder, env={"ANYDEV_COMPILER_DUMP": name}, check=True)
         return max(folder.glob("*.ll"), key=lambda path: int(path.name.split("-")[0])).read_text()
@@ -109,6 +110,22 @@ class Vectorising(unittest.TestCase):
             out[get_global_id(0)] = sum;""")
         self.assertEqual(len(re.findall(r"call .*@__anydev_read_pixels\(", code)), count)
         self.assertNotIn("roundeven", code)
+
+    def test_only_a_work_item_that_runs_alone_prefetches(self) -> None:
+        body = "int i = get_global_id(0); prefetch(in + i + 256, 32); out[i] = in[i];"
+        self.assert_dense(body)
+        code = final_code(body.replace("global_id", "group_id"), attribute=ALONE)
+        self.assertEqual(code.count("call void @llvm.prefetch"), 2)
+
+    def test_products_of_small_bytes_are_one_instruction(self) -> None:
+        body = """
+            short16 a = as_short16(vload8(get_group_id(0), (global uint *)in) & 0x3f3f3f3f);
+            short16 b = vload16(n, (global short *)in);
+            short16 sums = (a & (short)255) * (b << 8 >> 8) + (a >> 8) * (b >> 8);
+            vstore16(sums, get_group_id(0), (global short *)out);"""
+        for target in ("x86-64-v2", "x86-64-v3", "x86-64-v4", "arm64"):
+            code = final_code(body, target, ALONE)
+            self.assertEqual("pmadd.ub.sw" in code, target.endswith(("v3", "v4")), target)
 
     def test_a_lock_is_taken_by_one_work_item_at_a_time(self) -> None:
         code = final_code("""
