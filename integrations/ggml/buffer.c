@@ -113,19 +113,12 @@ static ggml_backend_buffer_t allocate(ggml_backend_buffer_type_t type, size_t si
   return ggml_backend_buffer_init(type, calls, start, size);
 }
 
-bool buffer_can_borrow(const struct device *device) {
-  anydev_native_device native = {.struct_size = sizeof native};
-  return device->info->is_host_processor &&
-         anydev_device_get_native(device->handle, &native) == ANYDEV_OK &&
-         strcmp(native.api, "host") == 0;
-}
-
 ggml_backend_buffer_t buffer_borrow(ggml_backend_dev_t ggml, void *start, size_t size,
                                     size_t largest_tensor) {
   (void)largest_tensor;
   struct device *device = device_of(ggml);
   anydev_foreign_memory memory = {sizeof memory, ANYDEV_MEMORY_DEVICE, start, .size = size};
-  if (!buffer_can_borrow(device) ||
+  if (!is_cpu_backend(device->handle) ||
       !device_check(device, "use the host's memory",
                     anydev_memory_import(device->handle, &memory, &start)))
     return NULL;

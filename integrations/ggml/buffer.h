@@ -5,8 +5,8 @@
 
 void buffer_types_init(struct device *device);
 
-// The CPU can use a model's file where it is mapped, so that the weights are in memory only once.
-bool buffer_can_borrow(const struct device *device);
+// The cpu backend can use a model's file where it is mapped, so that the weights are in memory only
+// once.
 ggml_backend_buffer_t buffer_borrow(ggml_backend_dev_t ggml, void *start, size_t size,
                                     size_t largest_tensor);
 

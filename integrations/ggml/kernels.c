@@ -4,16 +4,19 @@
 #include "processor_kernels.h"
 #include "tensor_core_kernels.h"
 
-static bool has_wide_registers(const anydev_device_info *info) {
 #if defined(__x86_64__)
-  return info->is_host_processor && __builtin_cpu_supports("avx512vl");
+#define HOST_HAS(instructions) __builtin_cpu_supports(instructions)
 #else
-  (void)info;
-  return false;
+#define HOST_HAS(instructions) false
 #endif
+
+bool is_cpu_backend(anydev_device *device) {
+  anydev_native_device native = {.struct_size = sizeof native};
+  return anydev_device_get_info(device)->is_host_processor &&
+         anydev_device_get_native(device, &native) == ANYDEV_OK && strcmp(native.api, "host") == 0;
 }
 
-// The variable lets a machine without a GPU test the kernels that are meant for one.
+// The variable lets a machine test the kernels that are meant for others.
 static bool is_asked_for(const char *form) {
   const char *value = getenv("GGML_ANYDEV_KERNELS");
   return value && strcmp(value, form) == 0;
@@ -36,6 +39,17 @@ static anydev_status find_all(anydev_program *program, const struct wanted *want
   return ANYDEV_OK;
 }
 
+static anydev_status find_for_processor(anydev_device *device, struct kernels *kernels) {
+  bool is_wide = anydev_device_get_info(device)->is_host_processor && HOST_HAS("avx512vl") &&
+                 !is_asked_for("narrow");
+  bool multiplies_bytes = is_cpu_backend(device) && HOST_HAS("avx2");
+  const struct wanted wanted[] = {
+      {"attend_strips", &kernels->attend_strips},
+      {is_wide ? "wide_matmul" : "matmul", &kernels->matmul},
+      {is_wide ? "wide_byte_matmul" : "byte_matmul", &kernels->byte_matmul}};
+  return find_all(kernels->program, wanted, COUNT_OF(wanted) - !multiplies_bytes);
+}
+
 static anydev_status load_plain(anydev_device *device, struct kernels *kernels) {
   bool for_processors = kernels->are_for_processors;
   TRY(anydev_program_create(
@@ -44,8 +58,7 @@ static anydev_status load_plain(anydev_device *device, struct kernels *kernels) 
 #define MATVEC(format) {"matvec_" #format, &kernels->matvec[format]},
   const struct wanted wanted[] = {EACH_PLAIN_KERNEL(NAMED) EACH_WEIGHT_FORMAT(MATVEC)};
   TRY(find_all(kernels->program, wanted, COUNT_OF(wanted)));
-  if (!for_processors || !has_wide_registers(anydev_device_get_info(device))) return ANYDEV_OK;
-  return find_all(kernels->program, &(struct wanted){"wide_matmul", &kernels->matmul}, 1);
+  return for_processors ? find_for_processor(device, kernels) : ANYDEV_OK;
 }
 
 static anydev_status load_for_tensor_cores(anydev_device *device, struct kernels *kernels) {

@@ -34,9 +34,15 @@ struct kernels {
 #undef DECLARE
   struct kernel matvec[I32]; // for each format of weights
 
+  // Only a processor has these, and the second only if it multiplies bytes faster than floats.
+  struct kernel attend_strips, byte_matmul;
+
   // Only a device with tensor cores has these, and not for every format.
   struct kernel halve_inputs, attend_tiles, matrix_matmul[I32];
 };
+
+// Whether it is anydev's own route to the processor, under any name.
+bool is_cpu_backend(anydev_device *device);
 
 anydev_status kernels_load(anydev_device *device, struct kernels *kernels);
 void kernels_unload(struct kernels *kernels);

@@ -62,7 +62,7 @@ static void get_properties(ggml_backend_dev_t device, struct ggml_backend_dev_pr
       .device_id = *pci_address ? pci_address : NULL,
       .caps = {.async = true,
                .host_buffer = pinned_memory_of(device),
-               .buffer_from_host_ptr = buffer_can_borrow(device_of(device)),
+               .buffer_from_host_ptr = is_cpu_backend(device_of(device)->handle),
                .events = true}};
 #if GGML_BACKEND_API_VERSION >= 3
   properties->caps.mmap_support = true;

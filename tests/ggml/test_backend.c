@@ -21,6 +21,10 @@ static ggml_backend_reg_t load(void) {
   return registry;
 }
 
+static ggml_backend_t start_backend(void) {
+  return ggml_backend_dev_init(ggml_backend_reg_dev_get(load(), 0), NULL);
+}
+
 // Each compute doubles `x` several times, in place.
 struct doubler {
   ggml_backend_t backend;
@@ -139,17 +143,19 @@ static bool compare_rows(int index, struct ggml_tensor *ours, struct ggml_tensor
 }
 
 static void fill_source(struct ggml_tensor *source) {
-  float *values = malloc(ggml_nbytes(source));
+  float *values = calloc((size_t)ggml_nelements(source), sizeof *values);
+  void *bytes = malloc(ggml_nbytes(source));
   for (int64_t i = 0; i < ggml_nelements(source); i++) {
     values[i] = (float)(drand48() - 0.5) / 2;
   }
-  ggml_backend_tensor_set(source, values, 0, ggml_nbytes(source));
+  ggml_quantize_chunk(source->type, values, bytes, 0, ggml_nrows(source), source->ne[0], NULL);
+  ggml_backend_tensor_set(source, bytes, 0, ggml_nbytes(source));
+  free(bytes);
   free(values);
 }
 
-static void compare_with_host(struct ggml_context *context, struct ggml_tensor *node,
-                              double tolerance) {
-  ggml_backend_t ours = ggml_backend_dev_init(ggml_backend_reg_dev_get(load(), 0), NULL);
+static void compare_with_host(ggml_backend_t ours, struct ggml_context *context,
+                              struct ggml_tensor *node, double tolerance) {
   ck_assert(ggml_backend_supports_op(ours, node));
   ggml_backend_alloc_ctx_tensors(context, ours);
   for (int i = 0; node->src[i]; i++) {
@@ -166,6 +172,21 @@ static struct ggml_tensor *floats(struct ggml_context *context, int64_t a, int64
   return ggml_new_tensor_4d(context, GGML_TYPE_F32, a, b, c, d);
 }
 
+// A processor takes 256 weights at a time, as nearly all of ggml's own cases have.
+LOOP_TEST(a_row_of_weights_may_end_after_any_block, 16) {
+  static const enum ggml_type types[] = {GGML_TYPE_Q4_0, GGML_TYPE_Q4_1, GGML_TYPE_Q5_0,
+                                         GGML_TYPE_Q5_1, GGML_TYPE_Q8_0};
+  int64_t length = (int64_t)(_i + 1) * 32;
+  use_config("");
+  ggml_backend_t backend = start_backend();
+  struct ggml_context *context = ggml_init((struct ggml_init_params){1 << 22, NULL, true});
+  for (size_t i = 0; i < 2 * COUNT_OF(types); i++) {
+    struct ggml_tensor *weights = ggml_new_tensor_2d(context, types[i / 2], length, 70);
+    struct ggml_tensor *inputs = floats(context, length, i % 2 ? 11 : 1, 1, 1);
+    compare_with_host(backend, context, ggml_mul_mat(context, weights, inputs), 5e-3);
+  }
+}
+
 // ggml 0.11's own cases for it do not run under 0.12.
 LOOP_TEST(the_delta_rule_takes_one_gate_for_a_head_or_one_for_each_column, 2) {
   enum { SIZE = 48, HEADS = 4, TOKENS = 5, SEQUENCES = 2 };
@@ -178,14 +199,44 @@ LOOP_TEST(the_delta_rule_takes_one_gate_for_a_head_or_one_for_each_column, 2) {
                            floats(context, _i ? SIZE : 1, HEADS, TOKENS, SEQUENCES),
                            floats(context, 1, HEADS, TOKENS, SEQUENCES),
                            floats(context, (int64_t)SIZE * SIZE * HEADS, 1, SEQUENCES, 1));
-  compare_with_host(context, node, 1e-5);
+  compare_with_host(start_backend(), context, node, 1e-5);
+}
+
+// A cache holds other sequences, and stale rows. The first query alone may see the first key.
+LOOP_TEST(attention_takes_nothing_from_a_masked_key, 2) {
+  enum { SIZE = 32, KEYS = 32, MOST_QUERIES = 20 };
+  size_t count = _i ? MOST_QUERIES : 2;
+  use_config("");
+  ggml_backend_t backend = start_backend();
+  struct ggml_context *context = ggml_init((struct ggml_init_params){1 << 20, NULL, true});
+  struct ggml_tensor *cache = floats(context, SIZE, KEYS, 1, 1);
+  struct ggml_tensor *mask = ggml_new_tensor_2d(context, GGML_TYPE_F16, KEYS, (int64_t)count);
+  struct ggml_tensor *result = ggml_flash_attn_ext(
+      context, floats(context, SIZE, (int64_t)count, 1, 1), cache, cache, mask, 1, 0, 0);
+  struct ggml_cgraph *graph = ggml_new_graph(context);
+  ggml_build_forward_expand(graph, result);
+  ggml_backend_buffer_clear(ggml_backend_alloc_ctx_tensors(context, backend), 0);
+  float rows[KEYS * SIZE], found[MOST_QUERIES * SIZE];
+  for (size_t i = 0; i < COUNT_OF(rows); i++) {
+    rows[i] = i < SIZE ? NAN : 3;
+  }
+  ggml_backend_tensor_set(cache, rows, 0, sizeof rows);
+  ggml_fp16_t hidden = ggml_fp32_to_fp16(-INFINITY);
+  for (size_t query = 1; query < count; query++) {
+    ggml_backend_tensor_set(mask, &hidden, query * mask->nb[1], sizeof hidden);
+  }
+  ck_assert_int_eq(ggml_backend_graph_compute(backend, graph), GGML_STATUS_SUCCESS);
+  ggml_backend_tensor_get(result, found, 0, ggml_nbytes(result));
+  for (size_t i = SIZE; i < count * SIZE; i++) {
+    ck_assert_float_eq_tol(found[i], 3, 1e-5f);
+  }
 }
 
 TEST(tensor_cores_take_inputs_far_outside_the_range_of_a_half) {
   enum { DEPTH = 32, ROWS = 21 };
   use_config("");
   setenv("GGML_ANYDEV_KERNELS", "matrix", 1);
-  ggml_backend_t backend = ggml_backend_dev_init(ggml_backend_reg_dev_get(load(), 0), NULL);
+  ggml_backend_t backend = start_backend();
   struct ggml_context *context = ggml_init((struct ggml_init_params){1 << 20, NULL, true});
   struct ggml_tensor *weights = ggml_new_tensor_2d(context, GGML_TYPE_F16, DEPTH, 1);
   struct ggml_tensor *inputs = floats(context, DEPTH, ROWS, 1, 1);

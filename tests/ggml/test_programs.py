@@ -22,7 +22,8 @@ OTHER_ARCHITECTURES = """
 
 # The quick form leaves out large cases, and all but a few shapes of experts and of attention.
 NOT_LARGE = r"(?!.*([=\[,]\d{4,}[,\]]|n_mats=(?!4,n_used=2)|be1=7))(?!hsk=)"
-SMALL = rf"({NOT_LARGE}|hsk=(64|72|128),.*=\[4,1\],kv=113,nb=3,)"
+FEW_TALL = r"hsk=72,.*=\[1,1\],kv=113,nb=75,"
+SMALL = rf"({NOT_LARGE}|hsk=(64|72|128),.*=\[4,1\],kv=113,nb=3,|{FEW_TALL})"
 SMALL_FOR_MATRICES = (
     rf"({NOT_LARGE}|hsk=(80|256),.*=\[1,1\],kv=512,nb=75,|hsk=128,.*=\[4,1\],kv=512,nb=32,.*cap=10)"
 )
@@ -67,7 +68,7 @@ class Models(BackendTest):
             self.assert_writes_the_same_text("--flash-attn", flash)
 
     def perplexity(self, model: Path, device: str) -> float:
-        sizes = ["--chunks", 8 if RUNS_ALL else 1, "--ctx-size", 512, "--batch-size", 512]
+        sizes = ["--chunks", -1 if RUNS_ALL else 1, "--ctx-size", 512, "--batch-size", 512]
         text = ["--file", "/usr/share/common-licenses/GPL-3", "--no-warmup", "--fit", "off"]
         where = ["--model", model, "--device", device]
         result = self.execute(LLAMA / "llama-perplexity", *where, *text, *sizes)
@@ -132,6 +133,12 @@ class MatrixKernels(BackendTest):
         launched = set(re.findall(r"attend_tiles|matmul_\w+", trace.read_text()))
         formats = "F16 Q8_0 Q4_0 Q4_1 Q5_0 Q5_1 Q2_K Q3_K Q4_K Q5_K Q6_K"
         self.assertEqual(launched, {"attend_tiles", *(f"matmul_{f}" for f in formats.split())})
+
+
+class NarrowKernels(BackendTest):
+    def test_products(self) -> None:
+        self.environment["GGML_ANYDEV_KERNELS"] = "narrow"
+        self.assert_cases_pass(300, "" if RUNS_ALL else SMALL, "-o", "MUL_MAT,MUL_MAT_ID")
 
 
 class Pocl(Processor):

@@ -16,3 +16,10 @@
 #include "attention.cl"
 #include "matmul.cl"
 #include "matvec.cl"
+
+#if FOR_PROCESSORS
+#include "strip_attention.cl"
+#ifdef cl_anydev_matrix // so the compiler is anydev's, which alone makes this fast
+#include "byte_matmul.cl"
+#endif
+#endif

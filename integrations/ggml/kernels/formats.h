@@ -47,52 +47,67 @@ INLINE uint4 sixteen_bytes(int format, global const uchar *bytes) {
   return as_uint4(vload8(0, (global const ushort *)bytes));
 }
 
-// A field of `width` bits from each of sixteen bytes. Fields are numbered from the lowest.
-INLINE uint4 fields(int format, global const uchar *bytes, uint width, uint number) {
-  return sixteen_bytes(format, bytes) >> (width * number) & ((1u << width) - 1) * 0x01010101;
+// Some bits of sixteen codes: a field in each of sixteen bytes. Fields are numbered from the
+// lowest.
+typedef struct {
+  uint start, width, number;
+} field;
+
+INLINE field two_bit_field(uint start, uint at) {
+  return (field){start + at / 128 * 32 + at % 32, 2, at / 32 % 4};
 }
 
-// The multiplication sends each of four bits to the fifth place of its own byte.
-INLINE uint4 five_bit_codes(int format, global const uchar *high_bits, uint at) {
-  uint4 bits = (uint4)(((global const ushort *)high_bits)[at / 16]) >> (uint4)(0, 4, 8, 12) & 15;
-  return fields(format, high_bits + 4, 4, at / 16) | (bits * 0x02040810 & 0x10101010);
+INLINE field low_field(int format, uint at) {
+  switch (format) {
+    case Q8_0:
+      return (field){2 + at, 8, 0};
+    case Q2_K:
+    case Q3_K:
+      return two_bit_field(format == Q2_K ? 16 : 32, at);
+    case Q4_K:
+    case Q5_K:
+      return (field){block_bytes(format) - 128 + at / 64 * 32 + at % 32, 4, at / 32 % 2};
+    case Q6_K:
+      return (field){at / 128 * 64 + at % 64, 4, at / 64 % 2};
+    default:
+      return (field){block_bytes(format) - 16, 4, at / 16};
+  }
 }
 
-INLINE uint4 two_bit_codes(int format, global const uchar *bytes, uint at) {
-  return fields(format, bytes + at / 128 * 32 + at % 32, 2, at / 32 % 4);
+INLINE bool has_high_field(int format) {
+  return format == Q3_K || format == Q5_K || format == Q6_K;
 }
 
-INLINE uint4 four_bit_codes(int format, global const uchar *bytes, uint at) {
-  return fields(format, bytes + at / 64 * 32 + at % 32, 4, at / 32 % 2);
+INLINE field high_field(int format, uint at) {
+  if (format == Q6_K) return two_bit_field(128, at);
+  return (field){(format == Q5_K ? 16 : 0) + at % 32, 1, at / 32};
 }
+
+INLINE uint field_mask(field bits) {
+  return ((1u << bits.width) - 1) * 0x01010101;
+}
+
+INLINE uint4 read_field(int format, global const uchar *block, field bits) {
+  return sixteen_bytes(format, block + bits.start) >> (bits.width * bits.number) & field_mask(bits);
+}
+
+// Q5_0 and Q5_1 keep these packed, before the rest.
+INLINE global const ushort *fifth_bits(int format, global const uchar *block) {
+  return (global const ushort *)(block + block_bytes(format) - 20);
+}
+
+// The multiplication sends each of the lowest four bits to the fifth place of its own byte.
+#define SPREAD_FIFTH_BITS(bits) (((bits)&15) * 0x02040810 & 0x10101010)
 
 // Sixteen signed bytes, from a multiple of 16 on.
 INLINE uint4 codes_of(int format, global const uchar *block, uint at) {
-  switch (format) {
-    case Q4_0:
-      return fields(format, block + 2, 4, at / 16);
-    case Q4_1:
-      return fields(format, block + 4, 4, at / 16);
-    case Q5_0:
-      return five_bit_codes(format, block + 2, at);
-    case Q5_1:
-      return five_bit_codes(format, block + 4, at);
-    case Q8_0:
-      return sixteen_bytes(format, block + 2 + at);
-    case Q2_K:
-      return two_bit_codes(format, block + 16, at);
-    case Q3_K:
-      return two_bit_codes(format, block + 32, at) | fields(format, block + at % 32, 1, at / 32)
-                                                         << 2;
-    case Q4_K:
-      return four_bit_codes(format, block + 16, at);
-    case Q5_K:
-      return four_bit_codes(format, block + 48, at) |
-             fields(format, block + 16 + at % 32, 1, at / 32) << 4;
-    default:
-      return fields(format, block + at / 128 * 64 + at % 64, 4, at / 64 % 2) |
-             two_bit_codes(format, block + 128, at) << 4;
-  }
+  field low = low_field(format, at);
+  uint4 codes = read_field(format, block, low);
+  if (has_high_field(format))
+    codes |= read_field(format, block, high_field(format, at)) << low.width;
+  if (format == Q5_0 || format == Q5_1)
+    codes |= SPREAD_FIFTH_BITS((uint4)fifth_bits(format, block)[at / 16] >> (uint4)(0, 4, 8, 12));
+  return codes;
 }
 
 // Twelve bytes hold eight scales and eight minima, of six bits each. The last four of each borrow
@@ -133,6 +148,7 @@ INLINE float scale_of(int format, global const uchar *block, uint at) {
     case Q5_K:
       return scaled_byte(half_at(block), six_bit_pairs(block + 4), at / 32);
     case Q6_K:
+      if (!FOR_PROCESSORS) return half_at(block + 208) * (char)block[192 + at / 16];
       return scaled_byte(half_at(block + 208), sixteen_bytes(format, block + 192), at / 16);
     default:
       return half_at(block);

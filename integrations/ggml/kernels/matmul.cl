@@ -14,21 +14,6 @@
 
 // ---- Panels, in which a piece has one weight from each of several rows
 
-// Taking the even elements of each pair of pieces, and then the odd ones, turns their indices by
-// one bit.
-INLINE void transpose(floats *square) {
-  UNROLL for (uint round = 1; round < PIECE; round *= 2) {
-    floats turned[PIECE];
-    UNROLL for (uint i = 0; i < PIECE / 2; i++) {
-      turned[i] = (floats)(square[2 * i].even, square[2 * i + 1].even);
-      turned[PIECE / 2 + i] = (floats)(square[2 * i].odd, square[2 * i + 1].odd);
-    }
-    UNROLL for (uint i = 0; i < PIECE; i++) {
-      square[i] = turned[i];
-    }
-  }
-}
-
 INLINE void decode_panel(local floats *panel, const layout *weights, global const uchar *matrix,
                          uint first_row, uint first, uint depth) {
   uint squares_across = (depth + PIECE - 1) / PIECE;

@@ -13,6 +13,7 @@ typedef uint64_t byte_count;
 #define EACH_FLOAT_FORMAT(X) X(F32) X(F16) X(BF16)
 #define EACH_SIMPLE_QUANT(X) X(Q4_0) X(Q4_1) X(Q5_0) X(Q5_1) X(Q8_0)
 #define EACH_K_QUANT(X) X(Q2_K) X(Q3_K) X(Q4_K) X(Q5_K) X(Q6_K)
+#define EACH_UNSIGNED_QUANT(X) X(Q4_0) X(Q4_1) X(Q5_0) X(Q5_1) EACH_K_QUANT(X)
 #define EACH_WEIGHT_FORMAT(X) EACH_FLOAT_FORMAT(X) EACH_SIMPLE_QUANT(X) EACH_K_QUANT(X)
 #define EACH_MATRIX_FORMAT(X) X(F16) EACH_SIMPLE_QUANT(X) EACH_K_QUANT(X) // halves can hold them
 
@@ -89,10 +90,11 @@ enum {
   MAP_CHUNK = 1024,            // elements of a row for one group
   MOVE_CHUNK = 4096,           // likewise
   MATVEC_ROWS = 4,             // of the weights, for one group
-  RUN_BYTES = 96,              // for 32 inputs that have been rounded to meet quantised weights
+  ROUNDED_BYTES = 512,         // for 256 inputs that have been rounded to meet quantised weights
   TILE_ROWS = 64,              // of the weights, for one group of a matrix product
   PROCESSOR_TILE_HEIGHT = 264, // the most rows of inputs for such a group
   GPU_TILE_HEIGHT = 64,
+  STRIP_QUERIES = 16, // for one group of a processor, which has a piece of them
   MAX_HEAD_SIZE = 576,
   MAX_STATE_SIZE = 128 // of a recurrent head
 };

@@ -71,6 +71,23 @@ INLINE uint3 own_place(const layout *tensor) {
   return (uint3)((uint)get_group_id(1), matrix - batch * tensor->size[2], batch);
 }
 
+// ---- Squares of pieces
+
+// Taking the even elements of each pair of pieces, and then the odd ones, turns their indices by
+// one bit.
+INLINE void transpose(floats *square) {
+  UNROLL for (uint round = 1; round < PIECE; round *= 2) {
+    floats turned[PIECE];
+    UNROLL for (uint i = 0; i < PIECE / 2; i++) {
+      turned[i] = (floats)(square[2 * i].even, square[2 * i + 1].even);
+      turned[PIECE / 2 + i] = (floats)(square[2 * i].odd, square[2 * i + 1].odd);
+    }
+    UNROLL for (uint i = 0; i < PIECE; i++) {
+      square[i] = turned[i];
+    }
+  }
+}
+
 // ---- Reductions
 
 #if PIECE == 16

@@ -100,16 +100,17 @@ static anydev_status submit_product(struct work *work, const struct step *step) 
   }
   TRY(pack_inputs(work, &product.inputs));
   bool has_codes = !has_floats(node->src[0]);
-  if (!has_few_rows || (has_codes && !may_round_inputs(node, true))) {
-    return multiply_tiles(work, &kernels->matmul,
-                          kernels->are_for_processors ? PROCESSOR_TILE_HEIGHT : GPU_TILE_HEIGHT,
-                          &product);
+  bool has_byte_tiles = kernels->byte_matmul.handle && product.weights.layout.format != Q8_0;
+  if (has_codes && (has_few_rows || has_byte_tiles) && may_round_inputs(node, true)) {
+    unsigned words = (unsigned)parts_of(length, 256) * (ROUNDED_BYTES / 4);
+    TRY(round_inputs(work, &kernels->round_inputs, words, node->src[1], &product.inputs));
+    if (has_few_rows) return multiply_vectors(work, &product);
+    return multiply_tiles(work, &kernels->byte_matmul, PROCESSOR_TILE_HEIGHT, &product);
   }
-  if (has_codes) {
-    TRY(round_inputs(work, &kernels->round_inputs, length / 32 * (RUN_BYTES / 4), node->src[1],
-                     &product.inputs));
-  }
-  return multiply_vectors(work, &product);
+  if (has_few_rows && !has_codes) return multiply_vectors(work, &product);
+  return multiply_tiles(work, &kernels->matmul,
+                        kernels->are_for_processors ? PROCESSOR_TILE_HEIGHT : GPU_TILE_HEIGHT,
+                        &product);
 }
 
 const struct operation product_operation = {
