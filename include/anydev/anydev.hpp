@@ -233,7 +233,8 @@ class buffer {
         size_(size),
         kind_(kind) {}
 
-  T *data() const noexcept {
+  T *data() const {
+    if (size_ && !data_) detail::refuse("the buffer was moved from");
     return data_.get();
   }
   size_t size() const noexcept {

@@ -93,6 +93,9 @@ TEST(a_handle_frees_what_it_owns_once_and_is_empty_after_a_move) {
   buffer<int> second(r.device, 8);
   second = std::move(first);
   ck_assert(first.size() == 0 && second.size() == 4 && stats_of(r.device.get()).live_count == 1);
+  ASSERT_THROWS(r.queue.fill(first, 1), "moved from");
+  ASSERT_THROWS(r.queue.launch(anydev::kernel(), 1, first), "moved from");
+  ASSERT_THROWS(first.host(), "moved from");
   second = {};
   ck_assert_uint_eq(stats_of(r.device.get()).live_count, 0);
   anydev::queue taken = std::move(r.queue);
