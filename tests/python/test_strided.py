@@ -216,10 +216,22 @@ def test_astype_of_other_types_goes_by_numpys_rules(worker: Device) -> None:
     days = worker.array(np.array(["2026-01-02"], "M8[D]"))
     assert_holds(days.astype("M8[s]").view(np.int64), [1767312000])
     assert days.astype("M8[D]", copy=False) is days is not days.astype("M8[D]")
+    assert days.astype("M8").dtype == days.dtype
+    assert_holds(worker.array([12, 3]).astype(str), ["12", "3"])
     with pytest.warns(Warning, match="discards the imaginary"):
         worker.array([1j]).astype(np.float32)
     with pytest.raises(TypeError, match="annot cast"):
         worker.zeros(1, "i4,i4").astype(np.int32)
+
+
+def test_a_numpy_integer_that_does_not_fit_is_not_assigned(worker: Device) -> None:
+    x = worker.array([1, 2], np.int32)
+    with pytest.raises(OverflowError):
+        x[0] = np.int64(2**40 + 5)
+    x[1] = np.int64(7)
+    assert_holds(x, [1, 7])
+    with pytest.raises(TypeError, match="out must be a NumPy array"):
+        x.to_numpy([0, 0])
 
 
 def test_many_axes_and_many_elements(worker: Device) -> None:

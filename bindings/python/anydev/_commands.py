@@ -38,6 +38,9 @@ class Commands(ArrayBase):
         if isinstance(source, ArrayBase):
             _copying.assign(on, self, source)
             return
+        if isinstance(source, np.generic):  # which asarray would let wrap around
+            self.fill(source, queue=on)
+            return
         refuse_mask(source)
         host = np.asarray(source, self.dtype)
         (_copying.upload if host.ndim else _copying.fill)(on, self, host)
@@ -71,6 +74,8 @@ class Commands(ArrayBase):
     ) -> NDArray[Any]:
         """Waits for the array's work and the queue's, and copies to `out` or to a new array."""
         if out is not None:
+            if not hasattr(out, "dtype"):
+                raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
             self._require_like(out)
         return _copying.download(self._queue(queue), self, out)
 
@@ -103,6 +108,8 @@ class Commands(ArrayBase):
         self, dtype: DTypeLike, *, copy: bool = True, queue: QueueBase | None = None
     ) -> Self:
         """A contiguous copy, converted as by NumPy. Without `copy`, the array itself may do."""
+        if np.dtype(dtype).kind in "SUMm":  # NumPy may have to choose the length or the unit
+            dtype = np.empty(0, self.dtype).astype(dtype).dtype
         wanted = plain_dtype(dtype)
         if wanted.shape:
             raise TypeError(f"cannot convert to {wanted}, which is an array itself")
