@@ -25,16 +25,26 @@ static bool is_asked_for(const char *form) {
 struct wanted {
   const char *name;
   struct kernel *kernel;
+  bool is_optional;
 };
-#define NAMED(name) {#name, &kernels->name},
+#define NEEDED(name) {#name, &kernels->name, false},
 
-static anydev_status find_all(anydev_program *program, const struct wanted *wanted, size_t count) {
+static bool fits(const anydev_kernel_info *kernel, const anydev_device_info *device) {
+  return kernel->local_memory_bytes <= device->local_memory_bytes &&
+         (!kernel->max_group_size || kernel->required_group[0] <= kernel->max_group_size);
+}
+
+static anydev_status find_all(anydev_device *device, struct kernels *kernels,
+                              anydev_program *program, const struct wanted *wanted, size_t count) {
   for (size_t i = 0; i < count; i++) {
     struct kernel *kernel = wanted[i].kernel;
     anydev_kernel_info info = {.struct_size = sizeof info};
     TRY(anydev_kernel_get(program, wanted[i].name, &kernel->handle));
     TRY(anydev_kernel_get_info(kernel->handle, &info));
     kernel->lanes = info.required_group[0];
+    if (fits(&info, anydev_device_get_info(device))) continue;
+    kernel->handle = NULL;
+    if (!wanted[i].is_optional) kernels->misfit = wanted[i].name;
   }
   return ANYDEV_OK;
 }
@@ -44,10 +54,10 @@ static anydev_status find_for_processor(anydev_device *device, struct kernels *k
                  !is_asked_for("narrow");
   bool multiplies_bytes = is_cpu_backend(device) && HOST_HAS("avx2");
   const struct wanted wanted[] = {
-      {"attend_strips", &kernels->attend_strips},
-      {is_wide ? "wide_matmul" : "matmul", &kernels->matmul},
-      {is_wide ? "wide_byte_matmul" : "byte_matmul", &kernels->byte_matmul}};
-  return find_all(kernels->program, wanted, COUNT_OF(wanted) - !multiplies_bytes);
+      {"attend_strips", &kernels->attend_strips, true},
+      {is_wide ? "wide_matmul" : "matmul", &kernels->matmul, false},
+      {is_wide ? "wide_byte_matmul" : "byte_matmul", &kernels->byte_matmul, true}};
+  return find_all(device, kernels, kernels->program, wanted, COUNT_OF(wanted) - !multiplies_bytes);
 }
 
 static anydev_status load_plain(anydev_device *device, struct kernels *kernels) {
@@ -55,19 +65,20 @@ static anydev_status load_plain(anydev_device *device, struct kernels *kernels) 
   TRY(anydev_program_create(
       device, ANYDEV_FORMAT_BUNDLE, for_processors ? processor_kernels : gpu_kernels,
       for_processors ? processor_kernels_size : gpu_kernels_size, NULL, &kernels->program));
-#define MATVEC(format) {"matvec_" #format, &kernels->matvec[format]},
-  const struct wanted wanted[] = {EACH_PLAIN_KERNEL(NAMED) EACH_WEIGHT_FORMAT(MATVEC)};
-  TRY(find_all(kernels->program, wanted, COUNT_OF(wanted)));
+#define MATVEC(format) {"matvec_" #format, &kernels->matvec[format], false},
+  const struct wanted wanted[] = {EACH_PLAIN_KERNEL(NEEDED) EACH_WEIGHT_FORMAT(MATVEC)};
+  TRY(find_all(device, kernels, kernels->program, wanted, COUNT_OF(wanted)));
   return for_processors ? find_for_processor(device, kernels) : ANYDEV_OK;
 }
 
 static anydev_status load_for_tensor_cores(anydev_device *device, struct kernels *kernels) {
   TRY(anydev_program_create(device, ANYDEV_FORMAT_BUNDLE, tensor_core_kernels,
                             tensor_core_kernels_size, NULL, &kernels->matrix_program));
-#define MATMUL(format) {"matmul_" #format, &kernels->matrix_matmul[format]},
-  const struct wanted wanted[] = {NAMED(halve_inputs) NAMED(attend_tiles)
-                                      EACH_MATRIX_FORMAT(MATMUL)};
-  return find_all(kernels->matrix_program, wanted, COUNT_OF(wanted));
+#define MATMUL(format) {"matmul_" #format, &kernels->matrix_matmul[format], true},
+  const struct wanted wanted[] = {{"halve_inputs", &kernels->halve_inputs, false},
+                                  {"attend_tiles", &kernels->attend_tiles, true},
+                                  EACH_MATRIX_FORMAT(MATMUL)};
+  return find_all(device, kernels, kernels->matrix_program, wanted, COUNT_OF(wanted));
 }
 
 anydev_status kernels_load(anydev_device *device, struct kernels *kernels) {

@@ -29,6 +29,7 @@ struct kernel {
 struct kernels {
   anydev_program *program, *matrix_program;
   bool are_for_processors;
+  const char *misfit; // the name of a kernel that is needed, but passes the device's limits
 #define DECLARE(name) struct kernel name;
   EACH_PLAIN_KERNEL(DECLARE)
 #undef DECLARE

@@ -127,14 +127,22 @@ static void destroy(ggml_backend_t backend) {
   free(stream);
 }
 
-static anydev_status open_stream(struct device *device, struct stream *stream) {
+static bool open_stream(struct device *device, struct stream *stream) {
   os_lock(&device->lock);
   device->stream_count++;
   anydev_status status =
       device->kernels.program ? ANYDEV_OK : kernels_load(device->handle, &device->kernels);
+  const char *misfit = device->kernels.misfit;
   os_unlock(&device->lock);
-  TRY(status);
-  return anydev_queue_create(device->handle, 0, &stream->work.queue);
+  if (misfit) {
+    GGML_LOG_ERROR(
+        "%s: cannot start: the kernel %s needs more local memory or larger groups than the device "
+        "has\n",
+        device->name, misfit);
+    return false;
+  }
+  if (status == ANYDEV_OK) status = anydev_queue_create(device->handle, 0, &stream->work.queue);
+  return device_check(device, "start", status);
 }
 
 ggml_backend_t stream_create(ggml_backend_dev_t ggml_device, const char *parameters) {
@@ -155,7 +163,7 @@ ggml_backend_t stream_create(ggml_backend_dev_t ggml_device, const char *paramet
   struct stream *stream = malloc(sizeof *stream);
   if (!stream) return NULL;
   *stream = (struct stream){{&guid, calls, ggml_device, NULL}, {.kernels = &device->kernels}};
-  if (device_check(device, "start", open_stream(device, stream))) return &stream->ggml;
+  if (open_stream(device, stream)) return &stream->ggml;
   destroy(&stream->ggml);
   return NULL;
 }

@@ -40,7 +40,7 @@ add_custom_target(ggml_tests)
 add_dependencies(ggml_tests anydev_ggml anydev_command test_ggml other_ggml test-backend-ops
                  test-llama-archs whisper-cli)
 
-foreach(case Models Architectures Processor GpuKernels MatrixKernels NarrowKernels Pocl)
+foreach(case Models Architectures Processor GpuKernels MatrixKernels NarrowKernels Pocl Oclgrind)
   string(TOLOWER ${case} name)
   anydev_add_test(ggml.${name} COMMAND Python3::Interpreter -B -m unittest -v test_programs.${case}
                   LABELS driver ggml ENVIRONMENT "ANYDEV_BUILD=${PROJECT_BINARY_DIR}"

@@ -187,6 +187,25 @@ LOOP_TEST(a_row_of_weights_may_end_after_any_block, 16) {
   }
 }
 
+LOOP_TEST(a_nan_survives_the_rounding_of_its_row, 2) {
+  use_config("");
+  ggml_backend_t backend = start_backend();
+  struct ggml_context *context = ggml_init((struct ggml_init_params){1 << 20, NULL, true});
+  struct ggml_tensor *inputs = floats(context, 64, _i ? 11 : 2, 1, 1);
+  struct ggml_tensor *product =
+      ggml_mul_mat(context, ggml_new_tensor_2d(context, GGML_TYPE_Q4_0, 64, 1), inputs);
+  struct ggml_cgraph *graph = ggml_new_graph(context);
+  ggml_build_forward_expand(graph, product);
+  ggml_backend_alloc_ctx_tensors(context, backend);
+  fill_source(product->src[0]);
+  fill_source(inputs);
+  float sums[2] = {NAN};
+  ggml_backend_tensor_set(inputs, sums, 40 * sizeof(float), sizeof(float));
+  ck_assert_int_eq(ggml_backend_graph_compute(backend, graph), GGML_STATUS_SUCCESS);
+  ggml_backend_tensor_get(product, sums, 0, sizeof sums);
+  ck_assert(isnan(sums[0]) && isfinite(sums[1]));
+}
+
 // ggml 0.11's own cases for it do not run under 0.12.
 LOOP_TEST(the_delta_rule_takes_one_gate_for_a_head_or_one_for_each_column, 2) {
   enum { SIZE = 48, HEADS = 4, TOKENS = 5, SEQUENCES = 2 };

@@ -28,6 +28,17 @@ SMALL_FOR_MATRICES = (
     rf"({NOT_LARGE}|hsk=(80|256),.*=\[1,1\],kv=512,nb=75,|hsk=128,.*=\[4,1\],kv=512,nb=32,.*cap=10)"
 )
 
+# For a simulator: a few cases of each operation whose lanes meet.
+TEAM_OPERATIONS = "MUL_MAT,FLASH_ATTN_EXT,SOFT_MAX,NORM,RMS_NORM,ARGSORT,ROPE"
+TINY = "|".join(
+    [
+        r".*type_b=f32,m=16,n=[19],k=256,bs=\[1,1\],nr=\[1,1\]",
+        r"hsk=72,.*=\[1,1\],kv=113,nb=1,mask=1,sinks=1,max_bias=0",
+        r"type=f32,ne=\[(64,5,4,3|16,16,1,1|8,1,1,1)\]",
+        r"type=f32,ne_a=\[64,1,2,1\]",
+    ]
+)
+
 # The test is from ggml 0.11, and 0.12 aborts as it builds the cases of GATED_DELTA_NET.
 BUILDABLE = r"^(?!.*head_count=.*v_repeat=)"
 
@@ -39,14 +50,19 @@ class BackendTest(ProgramTest):
         # ggml's threads spin, which wastes the processors of the tests beside this one.
         self.environment["OMP_WAIT_POLICY"] = "passive"
 
-    def assert_cases_pass(self, least: int, pattern: str, *options: str) -> None:
-        """ggml counts a case that a backend declines as a pass, so this counts those that ran."""
+    def assert_cases_pass(self, least: int, pattern: str, *options: str) -> str:
+        """ggml counts a declined case as a pass, so this counts those that ran. Returns the log."""
         command = [PROGRAMS / "test-backend-ops", "-b", "ANYDEV0", "-p", BUILDABLE + pattern]
         result = self.execute(*command, *options)
         passed, run = map(int, re.findall(r"(\d+)/(\d+) tests passed", result.stdout)[0])
         print(f"{passed} of {run} cases passed", file=sys.stderr)
         self.assertEqual(passed, run)
         self.assertGreaterEqual(run, least)
+        return result.stderr
+
+    def use_opencl(self, driver: str) -> None:
+        self.configure(b"[anydev]\nbackend = opencl\n[plugin opencl]\nenabled = yes\n")
+        self.environment["OCL_ICD_VENDORS"] = str(PROGRAMS / "icd" / driver)
 
 
 class Models(BackendTest):
@@ -144,11 +160,38 @@ class NarrowKernels(BackendTest):
 class Pocl(Processor):
     def setUp(self) -> None:
         super().setUp()
-        self.configure(b"[anydev]\nbackend = opencl\n[plugin opencl]\nenabled = yes\n")
-        self.environment["OCL_ICD_VENDORS"] = str(PROGRAMS / "icd" / "pocl")
+        self.use_opencl("pocl")
 
 
 class GpuKernels(Pocl):
     def setUp(self) -> None:
         super().setUp()
         self.environment["GGML_ANYDEV_KERNELS"] = "gpu"
+
+
+class Oclgrind(BackendTest):
+    """It runs the kernels for GPUs, and sees the races and misalignment that PoCL forgives."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.use_opencl("oclgrind")
+
+    def test_teams_have_no_race_or_bad_access(self) -> None:
+        self.environment["OCLGRIND_DATA_RACES"] = "1"
+        log = self.assert_cases_pass(60, f"({TINY})", "-o", TEAM_OPERATIONS)
+        self.assertNotRegex(log, "data race|Invalid|divergence")
+
+    def test_a_device_that_is_too_small_is_refused_at_the_start(self) -> None:
+        command = [
+            LLAMA / "llama-bench",
+            "--model",
+            MODEL,
+            "-dev",
+            "ANYDEV0",
+            "-ngl",
+            0,
+            "--verbose",
+        ]
+        for limit in {"OCLGRIND_LOCAL_MEM_SIZE": "4096"}, {"OCLGRIND_MAX_WGSIZE": "64"}:
+            result = self.execute(*command, status=1, **limit)
+            self.assertRegex(result.stderr, r"cannot start: the kernel \w+ needs more")

@@ -38,10 +38,11 @@ typedef struct {
 
 INLINE rounded_run round_run(global const float *input) {
   float16 low = vload16(0, input), high = vload16(1, input);
-  float16 sizes = max(fabs(low), fabs(high));
-  float8 eight = max(sizes.lo, sizes.hi);
-  float4 four = max(eight.lo, eight.hi);
-  float largest = max(max(four.x, four.y), max(four.z, four.w));
+  // As bits, a NaN is the largest of all, and so reaches the result through the scale.
+  int16 sizes = max(as_int16(fabs(low)), as_int16(fabs(high)));
+  int8 eight = max(sizes.lo, sizes.hi);
+  int4 four = max(eight.lo, eight.hi);
+  float largest = as_float(max(max(four.x, four.y), max(four.z, four.w)));
   float inverse = largest > 0x1p-120f ? 127 / largest : 0;
   return (rounded_run){(uint8)(as_uint4(convert_char16(convert_int16(rint(low * inverse)))),
                                as_uint4(convert_char16(convert_int16(rint(high * inverse))))),
