@@ -32,6 +32,10 @@ struct Kernel {
   std::string name;
   std::vector<Param> params;
   std::array<size_t, 3> required_group; // all zero if any size will do
+
+  bool has_local_params() const {
+    return llvm::any_of(params, [](const Param &param) { return param.kind == ANYDEV_ARG_LOCAL; });
+  }
 };
 
 struct Program {

@@ -306,8 +306,7 @@ class EntryWriter {
 
 module_groups find_need_for_groups(const Body &body, const Layout &layout) {
   auto is_used = [&](unsigned place) { return !body.function->getArg(place)->use_empty(); };
-  auto is_local = [](const Param &param) { return param.kind == ANYDEV_ARG_LOCAL; };
-  if (layout.has_barriers || layout.local_bytes || any_of(body.kernel->params, is_local)) {
+  if (layout.has_barriers || layout.local_bytes || body.kernel->has_local_params()) {
     return MODULE_NEEDS_GROUPS;
   }
   if (none_of(seq<unsigned>(LOCAL_ID, ITEM + 1), is_used)) return MODULE_IGNORES_GROUPS;

@@ -21,8 +21,7 @@ bool meets_other_threads(const Instruction &instruction) {
 }
 
 bool has_local_memory(const Kernel &kernel, const Function &entry) {
-  return declares_local_memory(entry) ||
-         any_of(kernel.params, [](const Param &param) { return param.kind == ANYDEV_ARG_LOCAL; });
+  return declares_local_memory(entry) || kernel.has_local_params();
 }
 
 // The ids of work-items and groups in y and z all start from the block's.
