@@ -23,7 +23,7 @@ static void start_chunk(const struct by_hand *copy, size_t index, bool is_write)
 }
 
 static void copy_once(const struct by_hand *copy) {
-  size_t count = (copy->size + copy->chunk - 1) / copy->chunk;
+  size_t count = divide_up(copy->size, copy->chunk);
   size_t lead = MAX_TRANSFERS / 2;
   for (size_t i = 0; i < count + MAX_TRANSFERS; i++) {
     if (i >= MAX_TRANSFERS) copy->to_api->calls->await_transfer(copy->to_api, i % MAX_TRANSFERS);

@@ -247,7 +247,7 @@ static struct slab_plan plan_slab(const anydev_device *device, anydev_memory_kin
     unsigned doublings = pool->slab_counts[kind][size_class];
     size_t bytes = doublings < 3 ? (size_t)GRANULE << doublings : MAX_SMALL_SLAB;
     if (bytes + plan.block_size > limit) bytes = GRANULE;
-    plan.block_count = (unsigned)((bytes + plan.block_size - 1) / plan.block_size);
+    plan.block_count = (unsigned)divide_up(bytes, plan.block_size);
   } else {
     size_t stepped = round_up(size, LARGE_STEP);
     if (stepped < plan.block_size) plan.block_size = stepped;

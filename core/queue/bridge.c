@@ -120,7 +120,7 @@ static anydev_status start(struct crossing *crossing, int end, size_t index) {
 }
 
 static anydev_status cross(struct crossing *crossing) {
-  size_t count = (crossing->ends[TO]->size + crossing->chunk - 1) / crossing->chunk;
+  size_t count = divide_up(crossing->ends[TO]->size, crossing->chunk);
   size_t lead = PARTS / 2;
   for (size_t i = 0; i < count + lead; i++) {
     if (i < count) TRY(start(crossing, FROM, i));

@@ -1,5 +1,6 @@
 #include "core/rng/generate.h"
 
+#include "base/numbers.h"
 #include "core/common/error.h"
 #include "core/memory/memory.h"
 #include "core/rng/host.h"
@@ -24,10 +25,6 @@ static anydev_range groups_of(size_t width, size_t count) {
   anydev_range range = anydev_range_1d(width * count);
   range.local[0] = width;
   return range;
-}
-
-static size_t divide_up(size_t amount, size_t unit) {
-  return (amount + unit - 1) / unit;
 }
 
 // ---- MCG59 and Philox, whose place is an argument

@@ -46,10 +46,6 @@ struct teams {
   size_t across, down, deep;
 };
 
-static inline size_t parts_of(size_t count, size_t part) {
-  return (count + part - 1) / part;
-}
-
 // `across` for each row, as own_place expects them.
 static inline struct teams teams_for_rows(const struct operand *operand, size_t across) {
   const unsigned *size = operand->layout.size;

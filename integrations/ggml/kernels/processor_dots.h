@@ -1,7 +1,7 @@
 // Quantised weights times rounded inputs, on a processor. Its widest vector holds the codes of a
 // step, or a scale for each sixteen of a span.
 
-enum { STEP_LENGTH = 64, SPAN_LENGTH = 256, RUNS_IN_SPAN = SPAN_LENGTH / 32 };
+enum { STEP_LENGTH = 64, RUNS_IN_SPAN = SPAN_LENGTH / 32 };
 
 // The last of a row is filled up with zeros.
 typedef struct {

@@ -90,7 +90,8 @@ enum {
   MAP_CHUNK = 1024,            // elements of a row for one group
   MOVE_CHUNK = 4096,           // likewise
   MATVEC_ROWS = 4,             // of the weights, for one group
-  ROUNDED_BYTES = 512,         // for 256 inputs that have been rounded to meet quantised weights
+  SPAN_LENGTH = 256,           // inputs are rounded for quantised weights in whole spans
+  ROUNDED_BYTES = 512,         // for each of those
   TILE_ROWS = 64,              // of the weights, for one group of a matrix product
   PROCESSOR_TILE_HEIGHT = 264, // the most rows of inputs for such a group
   GPU_TILE_HEIGHT = 64,

@@ -56,11 +56,11 @@ static anydev_status submit_attention(struct work *work, const struct step *step
       suits_tensor_cores(&values) &&
       (!mask.data || (mask.layout.format == F16 && operand_is_aligned(&mask, 16)))) {
     kernel = &work->kernels->attend_tiles;
-    teams.across = parts_of(values.layout.size[0], MATRIX_COLUMNS);
-    teams.down = parts_of(teams.down, MATRIX_QUERIES);
+    teams.across = divide_up(values.layout.size[0], MATRIX_COLUMNS);
+    teams.down = divide_up(teams.down, MATRIX_QUERIES);
   } else if (work->kernels->attend_strips.handle && teams.down > STRIP_QUERIES / 2) {
     kernel = &work->kernels->attend_strips;
-    teams.down = parts_of(teams.down, STRIP_QUERIES);
+    teams.down = divide_up(teams.down, STRIP_QUERIES);
   }
   anydev_arg args[] = {TENSOR(result), TENSOR(queries), TENSOR(keys),      TENSOR(values),
                        TENSOR(mask),   TENSOR(sinks),   ANYDEV_VALUE(rule)};

@@ -30,7 +30,7 @@ static anydev_status move_rows(const struct work *work, struct operand result,
   struct operand lists[] = {operand_of(picks), operand_of(targets)};
   keep_integers_whole(&result, &source);
   struct teams teams =
-      teams_for_rows(picks ? &result : &source, parts_of(result.layout.size[0], MOVE_CHUNK));
+      teams_for_rows(picks ? &result : &source, divide_up(result.layout.size[0], MOVE_CHUNK));
   return LAUNCH(work, move_rows, teams, TENSOR(result), TENSOR(source), TENSOR(lists[0]),
                 TENSOR(lists[1]));
 }

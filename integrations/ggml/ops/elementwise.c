@@ -26,7 +26,7 @@ anydev_status submit_formula(const struct work *work, enum formula formula,
     right = operand_reshaped(right, one_row);
   }
   int number = (int)formula;
-  return LAUNCH(work, map, teams_for_rows(&result, parts_of(result.layout.size[0], MAP_CHUNK)),
+  return LAUNCH(work, map, teams_for_rows(&result, divide_up(result.layout.size[0], MAP_CHUNK)),
                 TENSOR(result), TENSOR(left), TENSOR(right), ANYDEV_VALUE(number),
                 anydev_arg_make(ANYDEV_ARG_VALUE, 2 * sizeof(float), constants));
 }

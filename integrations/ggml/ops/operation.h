@@ -37,4 +37,6 @@ extern const struct operation softmax_operation, attention_operation;
 
 // products.c
 extern const struct operation product_operation;
+
+// recurrent.c
 extern const struct operation convolution_operation, delta_rule_operation;

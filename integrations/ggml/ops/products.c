@@ -42,7 +42,7 @@ static bool may_round_inputs(const struct ggml_tensor *node, bool to_bytes) {
 
 static anydev_status multiply_vectors(const struct work *work, const struct product *product) {
   struct teams teams =
-      teams_for_rows(&product->result, parts_of(product->result.layout.size[0], MATVEC_ROWS));
+      teams_for_rows(&product->result, divide_up(product->result.layout.size[0], MATVEC_ROWS));
   return LAUNCH(work, matvec[product->weights.layout.format], teams, TENSOR(product->result),
                 TENSOR(product->weights), TENSOR(product->inputs), TENSOR(product->bias),
                 TENSOR(product->experts));
@@ -61,7 +61,7 @@ static anydev_status find_routes(struct work *work, const struct product *produc
 static anydev_status multiply_tiles(struct work *work, const struct kernel *kernel,
                                     size_t most_rows, const struct product *product) {
   struct teams teams =
-      teams_for_rows(&product->result, parts_of(product->result.layout.size[0], TILE_ROWS));
+      teams_for_rows(&product->result, divide_up(product->result.layout.size[0], TILE_ROWS));
   struct operand routes = operand_of(NULL);
   if (product->experts.data) {
     teams.down *= teams.deep;
@@ -69,8 +69,8 @@ static anydev_status multiply_tiles(struct work *work, const struct kernel *kern
     TRY(find_routes(work, product, (unsigned)teams.down, &routes));
   }
   size_t rows = teams.down;
-  teams.down = parts_of(rows, most_rows);
-  unsigned tile_height = (unsigned)parts_of(rows, teams.down);
+  teams.down = divide_up(rows, most_rows);
+  unsigned tile_height = (unsigned)divide_up(rows, teams.down);
   anydev_arg args[] = {TENSOR(product->result), TENSOR(product->weights),
                        TENSOR(product->inputs), TENSOR(product->bias),
                        TENSOR(routes),          ANYDEV_VALUE(tile_height)};
@@ -102,7 +102,7 @@ static anydev_status submit_product(struct work *work, const struct step *step) 
   bool has_codes = !has_floats(node->src[0]);
   bool has_byte_tiles = kernels->byte_matmul.handle && product.weights.layout.format != Q8_0;
   if (has_codes && (has_few_rows || has_byte_tiles) && may_round_inputs(node, true)) {
-    unsigned words = (unsigned)parts_of(length, 256) * (ROUNDED_BYTES / 4);
+    unsigned words = (unsigned)divide_up(length, SPAN_LENGTH) * (ROUNDED_BYTES / 4);
     TRY(round_inputs(work, &kernels->round_inputs, words, node->src[1], &product.inputs));
     if (has_few_rows) return multiply_vectors(work, &product);
     return multiply_tiles(work, &kernels->byte_matmul, PROCESSOR_TILE_HEIGHT, &product);

@@ -11,8 +11,8 @@ static anydev_status submit_convolution(struct work *work, const struct step *st
   struct operand source = operand_of(step->node->src[0]);
   struct operand taps = operand_of(step->node->src[1]);
   return LAUNCH(work, convolve_channels,
-                teams_for_rows(&result, parts_of(result.layout.size[0], MAP_CHUNK)), TENSOR(result),
-                TENSOR(source), TENSOR(taps));
+                teams_for_rows(&result, divide_up(result.layout.size[0], MAP_CHUNK)),
+                TENSOR(result), TENSOR(source), TENSOR(taps));
 }
 
 const struct operation convolution_operation = {.supports = supports_convolution,
@@ -39,7 +39,7 @@ static anydev_status submit_delta_rule(struct work *work, const struct step *ste
   struct operand result = operand_reshaped(operand_of(step->node), size);
   struct operand after = operand_reshaped(result, squares);
   after.layout.offset += result.layout.stride[3] * size[3];
-  struct teams teams = {parts_of(size[0], work->kernels->delta_rule.lanes), size[1], size[3]};
+  struct teams teams = {divide_up(size[0], work->kernels->delta_rule.lanes), size[1], size[3]};
   return LAUNCH(work, delta_rule, teams, TENSOR(result), TENSOR(after), TENSOR(before),
                 TENSOR(queries), TENSOR(keys), TENSOR(values), TENSOR(gates), TENSOR(rates));
 }
