@@ -185,6 +185,12 @@ uint64_t Layout::reserve(uint64_t size, Align wanted) {
 }
 
 Layout lay_out_memory(const Body &body) {
+  // The optimiser has noted that the body touches none of this memory, which is about to be untrue.
+  body.function->removeFnAttr(Attribute::Memory);
+  for (unsigned place = SCRATCH; place < PLACE_COUNT; place++) {
+    body.function->setAttributes(
+        body.function->getAttributes().removeParamAttributes(body.function->getContext(), place));
+  }
   Placement placement(body);
   placement.place_local_variables();
   placement.place_private_variables();

@@ -33,3 +33,28 @@ ALONE TEST(any_address_may_be_prefetched) {
   prefetch(bytes, (size_t)one << 40);
   CHECK(bytes[one] == 0);
 }
+
+__attribute__((noinline)) void count_from(private int *words, int first) {
+  for (int i = 0; i < 4; i++) words[i] = first + i;
+}
+
+__attribute__((noinline)) void count_locally_from(local int *words, int first) {
+  for (int i = 0; i < 4; i++) words[i] = first + i;
+}
+
+ALONE TEST(a_private_array_is_read_again_after_each_call_that_writes_it) {
+  int words[4];
+  SYNC;
+  count_from(words, one);
+  int4 before = vload4(0, words);
+  count_from(words, 10 * one);
+  SAME(vload4(0, words) - before, 9);
+}
+
+ALONE TEST(a_local_array_is_read_again_after_each_call_that_writes_it) {
+  local int words[4];
+  count_locally_from(words, one);
+  int4 before = vload4(0, words);
+  count_locally_from(words, 10 * one);
+  SAME(vload4(0, words) - before, 9);
+}
