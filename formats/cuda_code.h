@@ -26,6 +26,11 @@ struct cuda_kernel {
 
 enum { CUDA_LOCAL_ALIGNMENT = 128 }; // of those offsets
 
+// From compute capability 9.0 on, a kernel of a graph can start while the one before it runs, and
+// wait only when it needs memory. The PTX is for older cards too, so it has the instructions for
+// that behind this mark, as comments. An entry that has them waits before it touches any buffer.
+#define CUDA_EARLY_START_MARK "//sm_90 "
+
 void cuda_code_write(const struct cuda_code *code, struct buffer *binary);
 void cuda_code_write_kernel(const struct cuda_kernel *kernel, struct buffer *kernels);
 

@@ -1,6 +1,15 @@
-// Copies by a whole work-group. Each work-item does its share at once, so a wait is a barrier.
+// Prefetching, and copies by a whole work-group. Each work-item does its share of a copy at once, so
+// a wait is a barrier.
 #include "compiler/builtins/primitives.h"
 #include "compiler/builtins/types.h"
+
+// The memory need not exist.
+static void fetch_lines(const global void *start, size_t bytes) {
+  enum { LINE_BYTES = 64, MOST_BYTES = 1024 }; // by then a processor has seen the pattern
+  for (size_t at = 0; at < bytes && at < MOST_BYTES; at += LINE_BYTES) {
+    __builtin_prefetch((const void *)((uintptr_t)start + at));
+  }
+}
 
 // A stride applies to the global side.
 #define COPY(T, Moved, to_space, to_stride, from_space, from_stride)                             \
@@ -19,7 +28,7 @@
 #define FOR_WIDTH(T, Moved)                \
   COPY(T, Moved, local, 1, global, stride) \
   COPY(T, Moved, global, stride, local, 1) \
-  OVERLOAD void prefetch(const global T *start, size_t count) { __anydev_prefetch(start, count * sizeof(T)); }
+  OVERLOAD void prefetch(const global T *start, size_t count) { fetch_lines(start, count * sizeof(T)); }
 
 // A vector of three is copied with its padding.
 #define FOR_ELEMENT(T)  \

@@ -19,9 +19,6 @@ bool __anydev_is_private(const void *pointer);
 memory_order __anydev_begin_atomic(memory_order order, memory_scope scope);
 void __anydev_end_atomic(memory_order order, memory_scope scope);
 
-// A hint. The memory need not exist.
-void __anydev_prefetch(const global void *start, size_t bytes);
-
 static inline size_t work_group_size(void) {
   return get_local_size(0) * get_local_size(1) * get_local_size(2);
 }

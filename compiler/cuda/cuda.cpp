@@ -3,12 +3,14 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/OptBisect.h>
 
 #include "compiler/back_end.h"
 #include "compiler/calls.h"
+#include "compiler/cuda/early_start.h"
 #include "compiler/cuda/entries.h"
 #include "compiler/cuda/limits.h"
 #include "compiler/cuda/null_pointers.h"
@@ -45,6 +47,21 @@ void call_vprintf(CallInst &call) {
       "vprintf", call.getType(), packed->getType(), packed->getType());
   call.replaceAllUsesWith(builder.CreateCall(print, {call.getArgOperand(0), packed}));
   call.eraseFromParent();
+}
+
+// ---- prefetch
+
+// LLVM has this instruction only for the newest cards, though all have it.
+void lower_prefetches(Function &function) {
+  for (Instruction &call : make_early_inc_range(instructions(function))) {
+    if (!is_call_to_family(call, "llvm.prefetch")) continue;
+    IRBuilder<> builder(&call);
+    Value *address = builder.CreatePtrToInt(call.getOperand(0), builder.getInt64Ty());
+    auto *type = FunctionType::get(builder.getVoidTy(), {address->getType()}, false);
+    builder.CreateCall(
+        InlineAsm::get(type, "prefetch.global.L2 [$0];", "l", /*hasSideEffects=*/true), address);
+    call.eraseFromParent();
+  }
 }
 
 // ---- Initial values
@@ -146,6 +163,8 @@ std::string emit_ptx(const Build &build) {
   }
   narrow_wide_products(module);
   give_loops_one_entry(build);
+  mark_early_starts(module);
+  for_each(module, lower_prefetches);
   OptPassGate &usual = module.getContext().getOptPassGate();
   WithoutStrengthReduction gate;
   module.getContext().setOptPassGate(gate);

@@ -22,6 +22,10 @@ struct CUDA_MEMSET_NODE_PARAMS_st {
   CUDA_FILL_FIELDS(CUDA_DEFINE_FIELD)
 };
 
+struct CUgraphEdgeData_st {
+  CUDA_EDGE_FIELDS(CUDA_DEFINE_FIELD)
+};
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
 #define DECLARE_POINTER(name, parameters) cu_result(*name) parameters;
 

@@ -19,6 +19,8 @@ struct anydev_plugin_device {
   int ordinal;
   uint32_t formats;
   bool shares_by_managing; // otherwise shared memory is pinned host memory
+  bool can_start_early;    // see formats/cuda_code.h
+  uint32_t unit_count;
   uint64_t memory_bytes;
   size_t max_shared_bytes; // for a block, once its kernel has opted in
   size_t max_block[3];
@@ -54,6 +56,7 @@ struct anydev_plugin_kernel {
   const char *name;
   bool is_opencl; // it is called as formats/cuda_code.h says, and the core checks its arguments
   bool takes_offset;
+  bool starts_early;
   size_t flat_dims;
   size_t param_count; // may be ANYDEV_UNKNOWN_COUNT
   const size_t *param_sizes;

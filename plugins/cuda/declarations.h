@@ -2,7 +2,7 @@
 //
 // Nothing here clashes with those headers, and tests/cuda/test_declarations.c compares each entry
 // with them. Functions go by the names that the libraries export. All are in CUDA 11.4, but for the
-// optional one.
+// optional ones.
 #pragma once
 
 #include <stddef.h>
@@ -21,11 +21,12 @@ typedef struct CUuuid_st cu_uuid; // 16 bytes
 // NOLINTNEXTLINE(bugprone-reserved-identifier): NVIDIA's name
 typedef struct _nvrtcProgram *nvrtc_program;
 
-// api.h defines these three from their fields. Each field has its type, our name and length for it,
+// api.h defines these four from their fields. Each field has its type, our name and length for it,
 // and NVIDIA's name for its start.
 typedef struct CUDA_KERNEL_NODE_PARAMS_st cu_grid;
 typedef struct CUDA_MEMCPY3D_st cu_copy;
 typedef struct CUDA_MEMSET_NODE_PARAMS_st cu_fill;
+typedef struct CUgraphEdgeData_st cu_edge;
 
 #define CUDA_GRID_FIELDS(X)                   \
   X(cu_function, function, , func)            \
@@ -58,6 +59,11 @@ typedef struct CUDA_MEMSET_NODE_PARAMS_st cu_fill;
   X(unsigned, pattern_size, , elementSize) \
   X(size_t, count, , width)                \
   X(size_t, rows, , height)
+
+#define CUDA_EDGE_FIELDS(X)                \
+  X(unsigned char, from_port, , from_port) \
+  X(unsigned char, to_port, , to_port)     \
+  X(unsigned char, kind, [6], type)
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
 #define CUDA_DEFINE_FIELD(type, name, length, theirs) type name length;
@@ -128,8 +134,11 @@ typedef struct CUDA_MEMSET_NODE_PARAMS_st cu_fill;
   X(cuStreamWaitEvent, (cu_stream, cu_event, unsigned))                                       \
   X(cuThreadExchangeStreamCaptureMode, (unsigned *))
 
-// Since CUDA 12.4.
-#define CUDA_OPTIONAL_FUNCTIONS(X) X(cuFuncGetParamInfo, (cu_function, size_t, size_t *, size_t *))
+// Since CUDA 12.3 and 12.4.
+#define CUDA_OPTIONAL_FUNCTIONS(X)                                         \
+  X(cuGraphAddDependencies_v2,                                             \
+    (cu_graph, const cu_node *, const cu_node *, const cu_edge *, size_t)) \
+  X(cuFuncGetParamInfo, (cu_function, size_t, size_t *, size_t *))
 
 #define NVRTC_FUNCTIONS(X)                                                                        \
   X(nvrtcCompileProgram, (nvrtc_program, int, const char *const *))                               \
@@ -209,6 +218,8 @@ typedef struct CUDA_MEMSET_NODE_PARAMS_st cu_fill;
   X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                \
   X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                    \
   X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)        \
+  X(CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, 1)                  \
+  X(CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 1)                 \
   X(CU_JIT_ERROR_LOG_BUFFER, 5)                                \
   X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                     \
   X(CU_MEMHOSTALLOC_PORTABLE, 1)                               \

@@ -53,6 +53,8 @@ static void read_limits(anydev_plugin_device *device) {
   unsigned usual = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
   unsigned on_request = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   device->max_shared_bytes = MAX(usual, on_request);
+  device->unit_count = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  device->can_start_early = capability_of(device) >= 90 && device->api.cuGraphAddDependencies_v2;
 }
 
 static void find_compiler(const anydev_plugin_host *host, int driver_version,
@@ -81,7 +83,7 @@ static anydev_status describe(const anydev_plugin_device *device, int driver_ver
       .has_native_host = true,
       .has_native_shared = true,
       .formats = device->formats,
-      .compute_units = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+      .compute_units = device->unit_count,
       .local_memory_bytes = device->max_shared_bytes,
       .max_group_size = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
       .max_group_dims = {device->max_block[0], device->max_block[1], device->max_block[2]},

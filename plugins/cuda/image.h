@@ -10,6 +10,7 @@ struct entry {
   size_t param_count; // may be ANYDEV_UNKNOWN_COUNT
   size_t param_sizes[ANYDEV_MAX_ARGS + 1]; // OpenCL C kernels have a hidden one
   size_t required_block[3];
+  bool is_marked; // for an early start
 };
 
 // ---- entries.c. `entries` is a buffer of them.
@@ -25,6 +26,9 @@ void entries_free(struct buffer *entries);
 
 bool is_ptx(const char *text);
 anydev_status ptx_read_entries(const char *text, struct buffer *entries);
+
+// Appends the text with its marks for early starts taken away, and so for compute capability 9.0.
+void ptx_allow_early_starts(const char *text, struct buffer *changed);
 
 // ---- cubin.c
 

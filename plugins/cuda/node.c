@@ -52,6 +52,7 @@ anydev_status node_describe(struct node *node, const anydev_plugin_device *devic
   if (command->kind == ANYDEV_PLUGIN_LAUNCH) {
     const anydev_plugin_launch *launch = &command->as.launch;
     node->as.grid.function = NULL;
+    node->starts_early = launch->kernel->starts_early;
     return for_each_grid(device, launch, keep_grid, &(struct description){node, launch});
   }
   // The driver patches no copy of several rows, and building a graph again takes a millisecond.
@@ -69,8 +70,33 @@ void node_free(struct node *node) {
 
 // ---- Calling the driver
 
+static double thread_count(const cu_grid *grid) {
+  double count = 1;
+  for (int i = 0; i < 3; i++) {
+    count *= (double)grid->blocks[i] * grid->threads[i];
+  }
+  return count;
+}
+
+// Blocks that start early go wherever there is room. Behind a grid that fills the card, they crowd
+// onto the first units to be free, and a long kernel may then take twice its time.
+static bool gains_by_starting_early(const struct node *node, const anydev_plugin_device *device,
+                                    const struct node *previous) {
+  enum { LIGHT_LOAD = 128, FEW_THREADS = 4096 }; // for a unit, and in all
+  if (!node->starts_early || !previous || previous->kind != ANYDEV_PLUGIN_LAUNCH) return false;
+  return thread_count(&previous->as.grid) <= (double)device->unit_count * LIGHT_LOAD ||
+         thread_count(&node->as.grid) <= FEW_THREADS;
+}
+
 anydev_status node_add(struct node *node, const anydev_plugin_device *device, cu_graph graph,
                        const struct node *previous) {
+  if (gains_by_starting_early(node, device, previous)) {
+    static const cu_edge early = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                                  .kind = {CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC}};
+    TRY(CALL(device, cuGraphAddKernelNode, &node->handle, graph, NULL, 0, &node->as.grid));
+    return CALL(device, cuGraphAddDependencies_v2, graph, &previous->handle, &node->handle, &early,
+                1);
+  }
   const cu_node *after = previous ? &previous->handle : NULL;
   size_t count = previous ? 1 : 0;
   if (node->kind == ANYDEV_PLUGIN_LAUNCH) {

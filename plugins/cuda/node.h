@@ -13,6 +13,7 @@ struct node {
   } as;
   struct buffer params; // the grid's: their addresses, and then their values
   cu_node handle;       // once it is added to a graph
+  bool starts_early;    // see formats/cuda_code.h
   bool is_stale;        // the executable graph has yet to be patched
 };
 

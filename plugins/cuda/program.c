@@ -111,6 +111,16 @@ static anydev_status load_module(anydev_plugin_program *program, const struct cu
               cuda_name_of(&program->device->api, result), result, log[0] ? "\n" : "", log);
 }
 
+static anydev_status load_for_early_starts(anydev_plugin_program *program, struct cuda_code code) {
+  struct buffer ptx = {0};
+  ptx_allow_early_starts(code.ptx.start, &ptx);
+  code.ptx = buffer_slice(&ptx);
+  anydev_status status = buffer_status(&ptx);
+  if (status == ANYDEV_OK) status = load_module(program, &code);
+  buffer_free(&ptx);
+  return status;
+}
+
 // ---- Kernels
 
 // The driver tells the count only by refusing the first index that is too high.
@@ -200,6 +210,7 @@ static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct
   }
   info.kernel->is_opencl = true;
   info.kernel->takes_offset = takes_offset;
+  info.kernel->starts_early = entry->is_marked && program->device->can_start_early;
   info.kernel->flat_dims = declared.flat_dims;
   info.param_count = declared.param_count;
   info.params = params;
@@ -213,8 +224,10 @@ static anydev_status load(anydev_plugin_program *program, anydev_plugin_report_k
   struct buffer *entries = &program->entries;
   const char *problem = cuda_code_read(buffer_slice(&program->saved), &code);
   if (problem) return fail(ANYDEV_ERROR_BUILD, "the saved program %s", problem);
-  TRY(load_module(program, &code));
   program->has_ptx = code.ptx.length != 0;
+  bool is_from_opencl = program->has_ptx && code.kernels.length;
+  TRY(is_from_opencl && program->device->can_start_early ? load_for_early_starts(program, code)
+                                                         : load_module(program, &code));
   TRY(program->has_ptx ? ptx_read_entries(code.ptx.start, entries)
                        : cubin_read_entries(code.cubin, entries));
   program->kernels = calloc(BUFFER_COUNT(entries, struct entry) + 1, sizeof *program->kernels);

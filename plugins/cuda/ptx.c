@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/cuda_code.h"
 #include "plugins/cuda/image.h"
 
 struct scanner {
@@ -90,6 +91,12 @@ static void read_required_block(struct scanner *scanner, size_t block[3]) {
   }
 }
 
+static bool has_mark(const char *body) {
+  const char *end = strstr(body, "\n}");
+  return end &&
+         memmem(body, (size_t)(end - body), CUDA_EARLY_START_MARK, strlen(CUDA_EARLY_START_MARK));
+}
+
 // From ".entry" to the body. A kernel may also be declared before it is defined, or be another
 // module's.
 static anydev_status read_entry(struct scanner *scanner, struct buffer *entries) {
@@ -97,7 +104,10 @@ static anydev_status read_entry(struct scanner *scanner, struct buffer *entries)
   struct entry *entry = entries_add(entries, scanner->token);
   if (!entry) return fail_no_memory();
   while (advance(scanner) && !is_at(scanner, ";") && !is_at(scanner, ".entry")) {
-    if (is_at(scanner, "{")) return ANYDEV_OK;
+    if (is_at(scanner, "{")) {
+      entry->is_marked = has_mark(scanner->rest);
+      return ANYDEV_OK;
+    }
     if (is_at(scanner, "(")) TRY(read_params(scanner, entry));
     if (is_at(scanner, ".reqntid")) read_required_block(scanner, entry->required_block);
     if (!is_at(scanner, ".pragma")) continue;
@@ -121,4 +131,15 @@ anydev_status ptx_read_entries(const char *text, struct buffer *entries) {
     }
   }
   return ANYDEV_OK;
+}
+
+void ptx_allow_early_starts(const char *text, struct buffer *changed) {
+  const char *rest = strstr(text, ".address_size");
+  if (!rest) return;
+  buffer_print(changed, ".version 7.8\n.target sm_90\n");
+  for (const char *mark; (mark = strstr(rest, CUDA_EARLY_START_MARK));) {
+    buffer_append(changed, rest, (size_t)(mark - rest));
+    rest = mark + strlen(CUDA_EARLY_START_MARK);
+  }
+  buffer_append(changed, rest, strlen(rest) + 1);
 }

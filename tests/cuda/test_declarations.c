@@ -23,6 +23,7 @@ __typeof__(*(PFN_cuGraphExecKernelNodeSetParams_v10010)0) cuGraphExecKernelNodeS
 OUR_STRUCT(our_grid, CUDA_GRID_FIELDS)
 OUR_STRUCT(our_copy, CUDA_COPY_FIELDS)
 OUR_STRUCT(our_fill, CUDA_FILL_FIELDS)
+OUR_STRUCT(our_edge, CUDA_EDGE_FIELDS)
 
 #define SIZE(kind) {"cu_" #kind, "cu_" #kind, sizeof(struct our_##kind) == sizeof(cu_##kind)},
 #define FIELD(kind, type, name, theirs)                                \
@@ -32,10 +33,13 @@ OUR_STRUCT(our_fill, CUDA_FILL_FIELDS)
 #define GRID_FIELD(type, name, length, theirs) FIELD(grid, type, name, theirs)
 #define COPY_FIELD(type, name, length, theirs) FIELD(copy, type, name, theirs)
 #define FILL_FIELD(type, name, length, theirs) FIELD(fill, type, name, theirs)
+#define EDGE_FIELD(type, name, length, theirs) FIELD(edge, type, name, theirs)
 #define STRUCTS                \
   SIZE(grid)                   \
   CUDA_GRID_FIELDS(GRID_FIELD) \
-  SIZE(copy) CUDA_COPY_FIELDS(COPY_FIELD) SIZE(fill) CUDA_FILL_FIELDS(FILL_FIELD)
+  SIZE(copy)                   \
+  CUDA_COPY_FIELDS(COPY_FIELD) \
+  SIZE(fill) CUDA_FILL_FIELDS(FILL_FIELD) SIZE(edge) CUDA_EDGE_FIELDS(EDGE_FIELD)
 
 #define EXPANDED(name) #name
 

@@ -244,6 +244,38 @@ LOOP_TEST(rows_of_any_pitch_are_copied_at_once_or_from_a_graph, 4) {
 }
 
 // If a call waited for the kernel, that would give up before the gate opens, and say so.
+// Each launch reads what another group wrote late in the launch before, or in the one before that.
+TEST(kernels_that_start_early_still_see_all_earlier_work) {
+  enum { COUNT = 1 << 14, ROUNDS = 100, REPLAYS = 20 };
+  static const char source[] =
+      "kernel void reverse(global uint *to, global const uint *from, uint one) {\n"
+      "  size_t i = get_global_id(0), other = get_global_size(0) - 1 - i;\n"
+      "  prefetch(from + other, 1);\n"
+      "  uint word = from[other];\n"
+      "  for (uint n = 0; n < i / 8; n++) word = word * one ^ (one - 1);\n"
+      "  to[i] = word + 1; }\n"
+      "kernel void idle() {}";
+  anydev_program *program = build(gpu, ANYDEV_FORMAT_OPENCL_C, source, 0, NULL);
+  anydev_queue *own = create_queue(gpu);
+  void *words[] = {allocate(gpu, ANYDEV_MEMORY_DEVICE, sizeof(uint32_t[COUNT])),
+                   allocate(gpu, ANYDEV_MEMORY_DEVICE, sizeof(uint32_t[COUNT]))};
+  ASSERT_OK(anydev_launch(own, cuda_kernel("iota"), RANGE(COUNT, 256),
+                          ARGS(ANYDEV_PTR(words[0]), UINT(0))));
+  ASSERT_OK(anydev_graph_begin(own));
+  for (int i = 0; i < ROUNDS; i++) {
+    ASSERT_OK(anydev_launch(own, kernel_of(program, "reverse"), RANGE(COUNT, 128),
+                            ARGS(ANYDEV_PTR(words[1 - i % 2]), ANYDEV_PTR(words[i % 2]), UINT(1))));
+    if (i % 3 == 0) ASSERT_OK(anydev_launch(own, kernel_of(program, "idle"), RANGE(1, 1), NULL, 0));
+  }
+  anydev_graph *graph;
+  ASSERT_OK(anydev_graph_end(own, &graph));
+  for (int i = 0; i < REPLAYS; i++) {
+    ASSERT_OK(anydev_graph_launch(own, graph));
+  }
+  expect_sequence(own, words[0], COUNT, ROUNDS * REPLAYS);
+  ASSERT_OK(anydev_graph_destroy(graph));
+}
+
 TEST(copies_and_fills_do_not_wait_for_the_queue) {
   enum { COUNT = 4096, SIZE = 4 * COUNT };
   uint32_t pattern[32];

@@ -193,6 +193,30 @@ TEST(a_graph_takes_a_range_of_several_grids_at_first_or_in_an_update) {
   ASSERT_OK(anydev_graph_destroy(graph));
 }
 
+static const char chained[] =
+    "kernel void plain(global int *x) { x[1] = *x; }\n"
+    "kernel void empty(global int *x) {}\n"
+    "kernel void unchanging(constant int *x) { printf(\"%d\", *x); }\n";
+
+LOOP_TEST(on_a_new_card_a_kernel_of_a_graph_starts_early_if_it_can_and_follows_a_kernel, 2) {
+  driver->capability = 89 + _i;
+  anydev_program *program = build(card(), ANYDEV_FORMAT_OPENCL_C, chained, 0, NULL);
+  anydev_queue *queue = create_queue(card());
+  void *words = allocate(card(), ANYDEV_MEMORY_DEVICE, 8);
+  const char *const names[] = {"plain", "plain", "unchanging", "empty", NULL, "plain"};
+  ASSERT_OK(anydev_graph_begin(queue));
+  for (size_t i = 0; i < COUNT_OF(names); i++) {
+    ASSERT_OK(names[i] ? anydev_launch(queue, kernel_of(program, names[i]), RANGE(1, 1),
+                                       ARGS(ANYDEV_PTR(words)))
+                       : anydev_fill(queue, words, "", 1, 8));
+  }
+  anydev_graph *graph;
+  ASSERT_OK(anydev_graph_end(queue, &graph));
+  ck_assert(driver->graphs_instantiated == 1 && driver->early_starts == 2 * _i);
+  ASSERT_CONTAINS(driver->last_image, _i ? ".target sm_90" : ".target sm_50");
+  ASSERT_OK(anydev_graph_destroy(graph));
+}
+
 // ---- The code
 
 // It lasts for the rest of the test.
@@ -246,6 +270,7 @@ static const struct {
      "{1, 1, 1, 0, 2, 2, 2"},
     {"kernel void k(global uint *x, global double *d) { *x = as_ulong(*d * *d); }",
      "mov.b64 whole1"},
+    {"kernel void k(global int *x) { prefetch(x, 1); }", "prefetch.global.L2"},
     {"kernel void k(global uint *x, ulong n) { *x = (uint)(n * 77 >> 32) * 3; }", "shr.u64 upper"},
     {"kernel void k(global int *x, uint i) {\n"
      "  x[(int)i - 9000000000L] = x[(int)(i + 2) + 9000000000L]; }",
@@ -272,6 +297,30 @@ TEST(an_image_is_read_in_a_loop_with_no_copy_of_its_view_and_no_second_look_at_t
   ck_assert_ptr_null(strstr(strstr(entry, "\n$L"), "%tid.x"));
 }
 
+// Each has its first use of a buffer in another place.
+static const char *const first_uses[] = {
+    "x[1] = *x",
+    "if (n > 3) *x = 1; else x[n] += 2",
+    "do x[n] += n; while (--n)",
+    "if (n) atomic_inc(x)",
+    "if (n) printf(\"%d\", n)",
+    "prefetch(x + n, 1); *x = x[n]",
+};
+
+TABLE_TEST(a_kernel_waits_once_and_before_all_but_a_prefetch, first_uses) {
+  const char *source = format(
+      "__attribute__((reqd_work_group_size(32, 1, 1)))\n"
+      "kernel void k(global int *x, int n) { %s; }",
+      first_uses[_i]);
+  const char *entry = strstr(ptx_of(source, NULL), ".entry");
+  const char *wait = strstr(entry, "griddepcontrol.wait");
+  ck_assert(wait && !strstr(wait + 1, "griddepcontrol.wait") && !strstr(wait, "prefetch"));
+  const char *const later[] = {"\tld.global", "\tst.global", "\tatom", "\tcall", "\tret", "\n$L"};
+  for (size_t i = 0; i < COUNT_OF(later); i++) {
+    ck_assert(!memmem(entry, (size_t)(wait - entry), later[i], strlen(later[i])));
+  }
+}
+
 static const struct {
   const char *source, *message;
 } too_large[] = {
@@ -296,14 +345,20 @@ TABLE_TEST(what_no_card_can_hold_is_refused_by_name, too_large) {
 
 static const char *ptxas;
 
-static void assemble(const char *name, const char *source, const char *options) {
-  const char *path = write_text(format("%s.ptx", name), ptx_of(source, options));
-  const char *words[] = {ptxas, "-arch=sm_75",         "-O0", "-Werror", path,
+static void assemble_for(const char *card_option, const char *name, const char *ptx) {
+  const char *path = write_text(format("%s.ptx", name), ptx);
+  const char *words[] = {ptxas, card_option,           "-O0", "-Werror", path,
                          "-o",  scratch_path("cubin"), NULL};
   pid_t child;
   int status;
   ck_assert(posix_spawn(&child, words[0], NULL, NULL, (char **)words, environ) == 0);
   ck_assert_msg(waitpid(child, &status, 0) == child && status == 0, "ptxas refused %s", name);
+}
+
+static void assemble(const char *name, const char *source, const char *options) {
+  driver->capability = 90;
+  assemble_for("-arch=sm_75", name, ptx_of(source, options));
+  assemble_for("-arch=sm_90", name, driver->last_image);
 }
 
 START_TEST(what_is_just_within_the_limits_assembles) {

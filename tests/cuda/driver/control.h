@@ -42,5 +42,6 @@ struct fake_cuda_control {
   int events_created;
   int peers_enabled;
   int pitched_copies;
-  int graphs_instantiated, graphs_launched, nodes_patched;
+  int graphs_instantiated, graphs_launched, nodes_patched, early_starts;
+  const char *last_image; // of a module
 };

@@ -8,6 +8,7 @@
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
 #define DECLARE_EXPORT(name, parameters) ANYDEV_API cu_result name parameters;
 CUDA_FUNCTIONS(DECLARE_EXPORT)
+CUDA_OPTIONAL_FUNCTIONS(DECLARE_EXPORT) // it lacks cuFuncGetParamInfo
 CUDA_BENCH_FUNCTIONS(DECLARE_EXPORT)
 NVRTC_FUNCTIONS(DECLARE_EXPORT) // only for comparing with the next
 NVRTC_BENCH_FUNCTIONS(DECLARE_EXPORT)
@@ -68,6 +69,7 @@ char *resolve(cu_address address, size_t size, enum place *place);
 
 // Checks the grid, shows it to the test, and returns its kernel's module.
 cu_module accept_grid(const cu_grid *grid, cu_context context);
+bool waits(cu_function function); // for the kernel before it
 
 // ---- streams.c
 

@@ -8,6 +8,7 @@
 struct work {
   enum { KERNEL, COPY, FILL } kind;
   cu_module module;
+  cu_function function;
   cu_copy copy;
   cu_fill fill;
   unsigned places;
@@ -35,7 +36,7 @@ struct CUgraphExec_st {
 };
 
 static struct work kernel_work(const cu_grid *grid) {
-  return (struct work){KERNEL, .module = accept_grid(grid, current())};
+  return (struct work){KERNEL, .module = accept_grid(grid, current()), .function = grid->function};
 }
 
 static struct work copy_work(const cu_copy *copy, cu_context context) {
@@ -73,9 +74,10 @@ cu_result cuGraphDestroy(cu_graph graph) {
 static cu_result add(cu_node *node, cu_graph graph, const cu_node *after, size_t count,
                      struct work work) {
   require_current(graph, GRAPH);
-  REQUIRE(graph->last ? count == 1 && *after == graph->last : count == 0);
+  REQUIRE(count == 0 || (count == 1 && *after == graph->last));
   *node = object_create(NODE, sizeof(struct CUgraphNode_st));
-  **node = (struct CUgraphNode_st){(*node)->object, graph, graph->last, graph->count++, work};
+  **node =
+      (struct CUgraphNode_st){(*node)->object, graph, count ? *after : NULL, graph->count++, work};
   graph->last = *node;
   return CUDA_SUCCESS;
 }
@@ -98,6 +100,21 @@ cu_result cuGraphAddMemsetNode(cu_node *node, cu_graph graph, const cu_node *aft
   return add(node, graph, after, count, fill_work(fill, context));
 }
 
+// Without its wait, a kernel that starts early would race with the one before.
+cu_result cuGraphAddDependencies_v2(cu_graph graph, const cu_node *from, const cu_node *to,
+                                    const cu_edge *edge, size_t count) {
+  ENTER(NEEDS_CONTEXT);
+  REQUIRE(count == 1 && *to == graph->last && !(*to)->previous &&
+          (*from)->index + 1 == (*to)->index);
+  REQUIRE(edge->from_port == CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC && edge->to_port == 0 &&
+          edge->kind[0] == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC);
+  REQUIRE((*from)->work.kind == KERNEL && (*to)->work.kind == KERNEL &&
+          waits((*to)->work.function));
+  (*to)->previous = *from;
+  control.early_starts++;
+  return CUDA_SUCCESS;
+}
+
 // ---- Executables
 
 cu_result cuGraphInstantiateWithFlags(cu_executable *executable, cu_graph graph,
@@ -109,6 +126,7 @@ cu_result cuGraphInstantiateWithFlags(cu_executable *executable, cu_graph graph,
   (*executable)->source = graph;
   (*executable)->count = graph->count;
   for (cu_node node = graph->last; node; node = node->previous) {
+    REQUIRE(node->previous || node->index == 0);
     (*executable)->works[node->index] = node->work;
   }
   control.live_graphs++;

@@ -1,4 +1,4 @@
-// The fake's modules and launches. Like a driver before CUDA 12.4, it cannot describe parameters.
+// The fake's modules and launches. Like the driver of CUDA 12.3, it cannot describe parameters.
 #include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,10 +43,11 @@ cu_result cuModuleLoadDataEx(cu_module *module, const void *image, unsigned coun
     return CUDA_ERROR_INVALID_PTX;
   }
   size_t size = is_cubin ? size_of_cubin(image) : strlen(image);
-  *module = object_create(MODULE, sizeof(struct CUmod_st) + size);
+  *module = object_create(MODULE, sizeof(struct CUmod_st) + size + 1);
   (*module)->is_cubin = is_cubin;
   (*module)->size = size;
   memcpy((*module)->image, image, size);
+  control.last_image = (*module)->image;
   control.live_modules++;
   return CUDA_SUCCESS;
 }
@@ -87,6 +88,12 @@ cu_result cuFuncSetAttribute(cu_function function, unsigned attribute, int value
   REQUIRE(value >= 0 && value + STATIC_SHARED_BYTES <= FAKE_SHARED_BYTES);
   function->max_dynamic_bytes = (unsigned)value;
   return CUDA_SUCCESS;
+}
+
+bool waits(cu_function function) {
+  const char *start = strstr(function->module->image, function->symbol);
+  const char *wait = strstr(start, "\tgriddepcontrol.wait;");
+  return wait && wait < strstr(start, "\n}");
 }
 
 cu_module accept_grid(const cu_grid *grid, cu_context context) {
