@@ -68,7 +68,9 @@ static anydev_status load_plain(anydev_device *device, struct kernels *kernels) 
 #define MATVEC(format) {"matvec_" #format, &kernels->matvec[format], false},
   const struct wanted wanted[] = {EACH_PLAIN_KERNEL(NEEDED) EACH_WEIGHT_FORMAT(MATVEC)};
   TRY(find_all(device, kernels, kernels->program, wanted, COUNT_OF(wanted)));
-  return for_processors ? find_for_processor(device, kernels) : ANYDEV_OK;
+  if (for_processors) return find_for_processor(device, kernels);
+  const struct wanted for_gpus[] = {NEEDED(attend_halves) NEEDED(join_spans)};
+  return find_all(device, kernels, kernels->program, for_gpus, COUNT_OF(for_gpus));
 }
 
 static anydev_status load_for_tensor_cores(anydev_device *device, struct kernels *kernels) {
@@ -85,6 +87,7 @@ anydev_status kernels_load(anydev_device *device, struct kernels *kernels) {
   const anydev_device_info *info = anydev_device_get_info(device);
   bool is_processor = info->type == ANYDEV_DEVICE_CPU;
   kernels->are_for_processors = is_processor && !is_asked_for("gpu");
+  kernels->compute_units = info->compute_units;
   anydev_status status = load_plain(device, kernels);
   if (status == ANYDEV_OK && info->features & ANYDEV_FEATURE_MATRIX &&
       (!is_processor || is_asked_for("matrix"))) {

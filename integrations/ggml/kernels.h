@@ -29,6 +29,7 @@ struct kernel {
 struct kernels {
   anydev_program *program, *matrix_program;
   bool are_for_processors;
+  size_t compute_units;
   const char *misfit; // the name of a kernel that is needed, but passes the device's limits
 #define DECLARE(name) struct kernel name;
   EACH_PLAIN_KERNEL(DECLARE)
@@ -37,6 +38,9 @@ struct kernels {
 
   // Only a processor has these, and the second only if it multiplies bytes faster than floats.
   struct kernel attend_strips, byte_matmul;
+
+  // Only a GPU has these.
+  struct kernel attend_halves, join_spans;
 
   // Only a device with tensor cores has these, and not for every format.
   struct kernel halve_inputs, attend_tiles, matrix_matmul[I32];

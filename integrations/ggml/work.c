@@ -27,6 +27,13 @@ bool has_weights(const struct ggml_tensor *tensor) {
   return format_of(tensor) < I32 && has_packed_rows(tensor);
 }
 
+bool repeats_only_single_rows(const struct ggml_tensor *tensor, const struct ggml_tensor *whole) {
+  for (int i = 1; i < GGML_MAX_DIMS; i++) {
+    if (tensor->ne[i] != 1 && tensor->ne[i] != whole->ne[i]) return false;
+  }
+  return true;
+}
+
 struct operand operand_of(const struct ggml_tensor *tensor) {
   if (!tensor) return (struct operand){.layout.size = {1, 1, 1, 1}};
   char *start = (tensor->view_src ? tensor->view_src : tensor)->buffer->context;

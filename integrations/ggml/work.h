@@ -3,7 +3,7 @@
 
 #include "integrations/ggml/kernels.h"
 
-enum scratch_use { FOR_INPUTS, FOR_ROUNDED, FOR_ROUTES, SCRATCH_USE_COUNT };
+enum scratch_use { FOR_INPUTS, FOR_ROUNDED, FOR_ROUTES, FOR_SPANS, SCRATCH_USE_COUNT };
 
 struct work {
   anydev_queue *queue;
@@ -27,6 +27,9 @@ enum format format_of(const struct ggml_tensor *tensor); // or NO_FORMAT
 bool has_floats(const struct ggml_tensor *tensor);       // of any width
 bool has_weights(const struct ggml_tensor *tensor);      // in packed rows, of a format for weights
 bool has_packed_rows(const struct ggml_tensor *tensor);
+
+// Whether each dimension across its rows is that of `whole`, or 1.
+bool repeats_only_single_rows(const struct ggml_tensor *tensor, const struct ggml_tensor *whole);
 
 // `tensor` may be NULL.
 struct operand operand_of(const struct ggml_tensor *tensor);

@@ -25,6 +25,12 @@ static ggml_backend_t start_backend(void) {
   return ggml_backend_dev_init(ggml_backend_reg_dev_get(load(), 0), NULL);
 }
 
+static void use_gpu_kernels(void) {
+  use_config("[anydev]\nbackend = opencl\n[plugin opencl]\nenabled = yes\n");
+  setenv("OCL_ICD_VENDORS", ICD_FOLDER "/pocl", 1);
+  setenv("GGML_ANYDEV_KERNELS", "gpu", 1);
+}
+
 // Each compute doubles `x` several times, in place.
 struct doubler {
   ggml_backend_t backend;
@@ -206,6 +212,38 @@ LOOP_TEST(a_nan_survives_the_rounding_of_its_row, 2) {
   ck_assert(isnan(sums[0]) && isfinite(sums[1]));
 }
 
+// One kernel does all three nodes, and ggml may put the last where the inputs of the first were.
+LOOP_TEST(gated_products_may_be_written_over_their_inputs, 2) {
+  enum { SIZE = 64 };
+  use_gpu_kernels();
+  ggml_backend_t backend = start_backend();
+  struct ggml_context *context = ggml_init((struct ggml_init_params){1 << 20, NULL, true});
+  struct ggml_tensor *inputs = floats(context, SIZE, 1, 1, 1);
+  struct ggml_tensor *products[2];
+  for (size_t i = 0; i < 2; i++) {
+    enum ggml_type type = _i ? GGML_TYPE_Q8_0 : GGML_TYPE_F16;
+    products[i] = ggml_mul_mat(context, ggml_new_tensor_2d(context, type, SIZE, SIZE), inputs);
+  }
+  struct ggml_tensor *result = ggml_swiglu_split(context, products[0], products[1]);
+  struct ggml_cgraph *graph = ggml_new_graph(context);
+  ggml_build_forward_expand(graph, result);
+  ggml_backend_alloc_ctx_tensors(context, backend);
+  fill_source(products[0]->src[0]);
+  fill_source(products[1]->src[0]);
+  fill_source(inputs);
+  float found[2][SIZE];
+  for (size_t i = 0; i < 2; i++, result->data = inputs->data) {
+    ck_assert_int_eq(ggml_backend_graph_compute(backend, graph), GGML_STATUS_SUCCESS);
+    ggml_backend_tensor_get(result, found[i], 0, sizeof found[i]);
+  }
+  float error = 0, size = 0;
+  for (size_t i = 0; i < SIZE; i++) {
+    error += fabsf(found[1][i] - found[0][i]);
+    size += fabsf(found[0][i]);
+  }
+  ck_assert_float_lt(error, size / 50);
+}
+
 // ggml 0.11's own cases for it do not run under 0.12.
 LOOP_TEST(the_delta_rule_takes_one_gate_for_a_head_or_one_for_each_column, 2) {
   enum { SIZE = 48, HEADS = 4, TOKENS = 5, SEQUENCES = 2 };
@@ -222,10 +260,11 @@ LOOP_TEST(the_delta_rule_takes_one_gate_for_a_head_or_one_for_each_column, 2) {
 }
 
 // A cache holds other sequences, and stale rows. The first query alone may see the first key.
-LOOP_TEST(attention_takes_nothing_from_a_masked_key, 2) {
+LOOP_TEST(attention_takes_nothing_from_a_masked_key, 3) {
   enum { SIZE = 32, KEYS = 32, MOST_QUERIES = 20 };
   size_t count = _i ? MOST_QUERIES : 2;
   use_config("");
+  if (_i == 2) use_gpu_kernels();
   ggml_backend_t backend = start_backend();
   struct ggml_context *context = ggml_init((struct ggml_init_params){1 << 20, NULL, true});
   struct ggml_tensor *cache = floats(context, SIZE, KEYS, 1, 1);

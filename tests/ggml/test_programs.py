@@ -23,7 +23,8 @@ OTHER_ARCHITECTURES = """
 # The quick form leaves out large cases, and all but a few shapes of experts and of attention.
 NOT_LARGE = r"(?!.*([=\[,]\d{4,}[,\]]|n_mats=(?!4,n_used=2)|be1=7))(?!hsk=)"
 FEW_TALL = r"hsk=72,.*=\[1,1\],kv=113,nb=75,"
-SMALL = rf"({NOT_LARGE}|hsk=(64|72|128),.*=\[4,1\],kv=113,nb=3,|{FEW_TALL})"
+FEW_LONG = r"hsk=(80|256),.*=\[1,1\],kv=512,nb=1,"
+SMALL = rf"({NOT_LARGE}|hsk=(64|72|128),.*=\[4,1\],kv=113,nb=3,|{FEW_TALL}|{FEW_LONG})"
 SMALL_FOR_MATRICES = (
     rf"({NOT_LARGE}|hsk=(80|256),.*=\[1,1\],kv=512,nb=75,|hsk=128,.*=\[4,1\],kv=512,nb=32,.*cap=10)"
 )
@@ -32,7 +33,7 @@ SMALL_FOR_MATRICES = (
 TEAM_OPERATIONS = "MUL_MAT,FLASH_ATTN_EXT,SOFT_MAX,NORM,RMS_NORM,ARGSORT,ROPE"
 TINY = "|".join(
     [
-        r".*type_b=f32,m=16,n=[19],k=256,bs=\[1,1\],nr=\[1,1\]",
+        r".*type_b=f32,m=16,n=[189],k=256,bs=\[1,1\],nr=\[1,1\]",
         r"hsk=72,.*=\[1,1\],kv=113,nb=1,mask=1,sinks=1,max_bias=0",
         r"type=f32,ne=\[(64,5,4,3|16,16,1,1|8,1,1,1)\]",
         r"type=f32,ne_a=\[64,1,2,1\]",
@@ -166,7 +167,15 @@ class Pocl(Processor):
 class GpuKernels(Pocl):
     def setUp(self) -> None:
         super().setUp()
-        self.environment["GGML_ANYDEV_KERNELS"] = "gpu"
+        # With one compute unit, some of the small cases round their inputs, and others do not.
+        self.environment |= {"GGML_ANYDEV_KERNELS": "gpu", "POCL_MAX_PTHREAD_COUNT": "1"}
+
+    def test_operations(self) -> None:
+        trace = self.folder / "trace.json"
+        self.environment["ANYDEV_TRACE"] = str(trace)
+        super().test_operations()
+        launched = set(re.findall(r'"(round_inputs|attend\w*|join_spans)"', trace.read_text()))
+        self.assertEqual(launched, {"round_inputs", "attend", "attend_halves", "join_spans"})
 
 
 class Oclgrind(BackendTest):

@@ -13,13 +13,15 @@
 #include "rope.cl"
 #include "windows.cl"
 
-#include "attention.cl"
 #include "matmul.cl"
 #include "matvec.cl"
 
 #if FOR_PROCESSORS
+#include "processor_attention.cl"
 #include "strip_attention.cl"
 #ifdef cl_anydev_matrix // so the compiler is anydev's, which alone makes this fast
 #include "byte_matmul.cl"
 #endif
+#else
+#include "gpu_attention.cl"
 #endif

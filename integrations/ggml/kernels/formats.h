@@ -1,181 +1,5 @@
 // Reading and writing rows of each format, as floats.
-
-// ---- Quantised blocks
-// A weight is its code times a scale, plus an offset. Both hold for at least 16 weights in a run,
-// whose codes come from 16 bytes in a run. `at` counts weights from the start of the block.
-
-INLINE bool is_quantised(int format) {
-  return format >= Q4_0 && format <= Q6_K;
-}
-INLINE uint block_length(int format) {
-  return format >= Q2_K ? 256 : 32;
-}
-
-INLINE uint block_bytes(int format) {
-  switch (format) {
-    case Q4_0:
-      return 18;
-    case Q4_1:
-      return 20;
-    case Q5_0:
-      return 22;
-    case Q5_1:
-      return 24;
-    case Q8_0:
-      return 34;
-    case Q2_K:
-      return 84;
-    case Q3_K:
-      return 110;
-    case Q4_K:
-      return 144;
-    case Q5_K:
-      return 176;
-    default:
-      return 210;
-  }
-}
-
-INLINE float half_at(global const uchar *bytes) {
-  return vload_half(0, (global const half *)bytes);
-}
-
-// A block is as aligned as its size, and a GPU's widest read needs all of that.
-INLINE uint4 sixteen_bytes(int format, global const uchar *bytes) {
-  if (block_bytes(format) % 16 == 0) return *(global const uint4 *)bytes;
-  if (block_bytes(format) % 4 == 0) return vload4(0, (global const uint *)bytes);
-  return as_uint4(vload8(0, (global const ushort *)bytes));
-}
-
-// Some bits of sixteen codes: a field in each of sixteen bytes. Fields are numbered from the
-// lowest.
-typedef struct {
-  uint start, width, number;
-} field;
-
-INLINE field two_bit_field(uint start, uint at) {
-  return (field){start + at / 128 * 32 + at % 32, 2, at / 32 % 4};
-}
-
-INLINE field low_field(int format, uint at) {
-  switch (format) {
-    case Q8_0:
-      return (field){2 + at, 8, 0};
-    case Q2_K:
-    case Q3_K:
-      return two_bit_field(format == Q2_K ? 16 : 32, at);
-    case Q4_K:
-    case Q5_K:
-      return (field){block_bytes(format) - 128 + at / 64 * 32 + at % 32, 4, at / 32 % 2};
-    case Q6_K:
-      return (field){at / 128 * 64 + at % 64, 4, at / 64 % 2};
-    default:
-      return (field){block_bytes(format) - 16, 4, at / 16};
-  }
-}
-
-INLINE bool has_high_field(int format) {
-  return format == Q3_K || format == Q5_K || format == Q6_K;
-}
-
-INLINE field high_field(int format, uint at) {
-  if (format == Q6_K) return two_bit_field(128, at);
-  return (field){(format == Q5_K ? 16 : 0) + at % 32, 1, at / 32};
-}
-
-INLINE uint field_mask(field bits) {
-  return ((1u << bits.width) - 1) * 0x01010101;
-}
-
-INLINE uint4 read_field(int format, global const uchar *block, field bits) {
-  return sixteen_bytes(format, block + bits.start) >> (bits.width * bits.number) & field_mask(bits);
-}
-
-// Q5_0 and Q5_1 keep these packed, before the rest.
-INLINE global const ushort *fifth_bits(int format, global const uchar *block) {
-  return (global const ushort *)(block + block_bytes(format) - 20);
-}
-
-// The multiplication sends each of the lowest four bits to the fifth place of its own byte.
-#define SPREAD_FIFTH_BITS(bits) (((bits)&15) * 0x02040810 & 0x10101010)
-
-// Sixteen signed bytes, from a multiple of 16 on.
-INLINE uint4 codes_of(int format, global const uchar *block, uint at) {
-  field low = low_field(format, at);
-  uint4 codes = read_field(format, block, low);
-  if (has_high_field(format))
-    codes |= read_field(format, block, high_field(format, at)) << low.width;
-  if (format == Q5_0 || format == Q5_1)
-    codes |= SPREAD_FIFTH_BITS((uint4)fifth_bits(format, block)[at / 16] >> (uint4)(0, 4, 8, 12));
-  return codes;
-}
-
-// Twelve bytes hold eight scales and eight minima, of six bits each. The last four of each borrow
-// the top bits of the first four.
-INLINE uint4 six_bit_pairs(global const uchar *bytes) {
-  uint3 packed = vload3(0, (global const uint *)bytes);
-  uint2 first = packed.xy & 0x3f3f3f3f;
-  uint2 last = (packed.zz >> (uint2)(0, 4) & 0x0f0f0f0f) | (packed.xy >> 2 & 0x30303030);
-  return (uint4)(first.x, last.x, first.y, last.y);
-}
-
-// Here they hold sixteen scales: all the low four bits, and then all the high two.
-INLINE uint4 six_bit_scales(global const uchar *bytes) {
-  uint2 low = as_uint2(vload4(0, (global const ushort *)bytes));
-  uint high = as_uint(vload2(2, (global const ushort *)bytes));
-  return ((uint4)(low, low >> 4) & 0x0f0f0f0f) | ((uint4)high >> (uint4)(0, 2, 4, 6) & 0x03030303)
-                                                     << 4;
-}
-
-// A processor converts all sixteen at once, and an unrolled loop then finds them ready.
-INLINE float scaled_byte(float scale, uint4 bytes, uint number) {
-#if FOR_PROCESSORS
-  return shuffle(scale * convert_float16(as_char16(bytes)), (uint2)number).x;
-#else
-  uint2 half_of = number < 8 ? bytes.lo : bytes.hi;
-  return scale * (char)((number & 4 ? half_of.y : half_of.x) >> (number % 4 * 8));
-#endif
-}
-
-INLINE float scale_of(int format, global const uchar *block, uint at) {
-  switch (format) {
-    case Q2_K:
-      return scaled_byte(half_at(block + 80), sixteen_bytes(format, block) & 0x0f0f0f0f, at / 16);
-    case Q3_K:
-      return scaled_byte(half_at(block + 108),
-                         as_uint4(as_char16(six_bit_scales(block + 96)) - (char)32), at / 16);
-    case Q4_K:
-    case Q5_K:
-      return scaled_byte(half_at(block), six_bit_pairs(block + 4), at / 32);
-    case Q6_K:
-      if (!FOR_PROCESSORS) return half_at(block + 208) * (char)block[192 + at / 16];
-      return scaled_byte(half_at(block + 208), sixteen_bytes(format, block + 192), at / 16);
-    default:
-      return half_at(block);
-  }
-}
-
-// A format either stores its offsets, or has one code that stands for 0.
-INLINE bool has_offsets(int format) {
-  return format == Q4_1 || format == Q5_1 || format == Q2_K || format == Q4_K || format == Q5_K;
-}
-
-INLINE int code_for_zero(int format) {
-  return format == Q3_K ? 4 : format == Q4_0 ? 8 : format == Q5_0 ? 16 : format == Q6_K ? 32 : 0;
-}
-
-INLINE float offset_of(int format, global const uchar *block, uint at) {
-  switch (format) {
-    case Q2_K:
-      return scaled_byte(-half_at(block + 82), sixteen_bytes(format, block) >> 4 & 0x0f0f0f0f,
-                         at / 16);
-    case Q4_K:
-    case Q5_K:
-      return scaled_byte(-half_at(block + 2), six_bit_pairs(block + 4), 8 + at / 32);
-    default:
-      return half_at(block + 2);
-  }
-}
+#include "blocks.h"
 
 // ---- Reading
 
@@ -196,40 +20,49 @@ INLINE float read_one(int format, global const uchar *element) {
   }
 }
 
-INLINE floats read_packed(int format, global const uchar *row, uint i) {
-  switch (format) {
-    case F32:
-      return load_piece(0, (global const float *)row + i);
-    case F16:
-      return load_halves(0, (global const half *)row + i);
-    case BF16:
-      return as_floats(to_ints(load_piece(0, (global const ushort *)row + i)) << 16);
-    default:
-      return to_floats(load_piece(0, (global const int *)row + i));
-  }
-}
-
-// A GPU reads a whole piece at once only if it knows that the piece is aligned.
-INLINE bool has_aligned_pieces(const layout *tensor) {
-  ulong bits = tensor->offset | tensor->stride[1] | tensor->stride[2] | tensor->stride[3];
-  return FOR_PROCESSORS || (bits & (PIECE * element_bytes(tensor->format) - 1)) == 0;
-}
-
-INLINE floats read_aligned(int format, global const uchar *row, uint i) {
-#if !FOR_PROCESSORS
-  if (format == F32) return *(global const floats *)((global const float *)row + i);
-  ushort4 bits = *(global const ushort4 *)((global const ushort *)row + i);
-  return format == F16 ? vload_half4(0, (const half *)&bits) : as_floats(to_ints(bits) << 16);
+// A GPU moves a whole piece at once only if the piece is aligned.
+#if FOR_PROCESSORS
+#define PIECE_AT(Type, row, i) load_piece(0, (global const Type *)(row) + (i))
+#define PUT_PIECE(Type, row, i, piece) store_piece(piece, 0, (global Type *)(row) + (i))
 #else
-  return read_packed(format, row, i);
+#define PIECE_AT(Type, row, i) (*(global const Type##4 *)((global const Type *)(row) + (i)))
+#define PUT_PIECE(Type, row, i, piece) (*(global Type##4 *)((global Type *)(row) + (i)) = (piece))
 #endif
+
+// Whether `count` elements from `i` on can be moved as pieces.
+INLINE bool are_pieces(const layout *tensor, global const uchar *row, uint i, uint count) {
+  uint bytes = element_bytes(tensor->format);
+  return i + count <= tensor->size[0] && tensor->stride[0] == bytes &&
+         (FOR_PROCESSORS || (((size_t)row + i * bytes) & (PIECE * bytes - 1)) == 0);
 }
+
+INLINE floats read_piece(int format, global const uchar *row, uint i) {
+  if (format == F32) return PIECE_AT(float, row, i);
+  if (format == I32) return to_floats(PIECE_AT(int, row, i));
+  ushorts bits = PIECE_AT(ushort, row, i);
+  return format == F16 ? load_halves(0, (const half *)&bits) : as_floats(to_ints(bits) << 16);
+}
+
+#if !FOR_PROCESSORS
+// Two pieces, which are aligned together. Halves then take just one read. The bits are converted
+// only in dot_eight, since that waits for the read.
+INLINE uint8 read_eight(int format, global const uchar *row, uint i) {
+  global const uint4 *vectors = (global const uint4 *)(row + (size_t)i * element_bytes(format));
+  return (uint8)(vectors[0], format == F32 ? vectors[1] : 0);
+}
+
+INLINE float dot_eight(int format, uint8 bits, uint8 float_bits) {
+  ushort8 halves = as_ushort8(bits.lo);
+  float8 left = format == F32   ? as_float8(bits)
+                : format == F16 ? vload_half8(0, (const half *)&halves)
+                                : as_float8(convert_uint8(halves) << 16);
+  return dot(left.lo, as_float4(float_bits.lo)) + dot(left.hi, as_float4(float_bits.hi));
+}
+#endif
 
 // From a row that is not quantised. It repeats up to `length`, and is 0 from there on.
 INLINE floats read_repeated(const layout *tensor, global const uchar *row, uint i, uint length) {
-  if (i + PIECE <= tensor->size[0] && tensor->stride[0] == element_bytes(tensor->format)) {
-    return read_packed(tensor->format, row, i);
-  }
+  if (are_pieces(tensor, row, i, PIECE)) return read_piece(tensor->format, row, i);
   if (tensor->size[0] == 1 && i + PIECE <= length) return read_one(tensor->format, row);
   floats piece = 0;
   ROLLED for (uint j = i; j < min(i + PIECE, length); j++) {
@@ -241,6 +74,38 @@ INLINE floats read_repeated(const layout *tensor, global const uchar *row, uint 
 
 INLINE floats read_plain(const layout *tensor, global const uchar *row, uint i) {
   return read_repeated(tensor, row, i, tensor->size[0]);
+}
+
+// A batch is some of a lane's pieces. A GPU waits once for all of them, if the row is ordinary.
+#define BATCH (FOR_PROCESSORS ? 1 : 8)
+#define FOR_BATCHES(first, length) \
+  for (uint first = 0; first < (length); first += BATCH * LANES * PIECE)
+#define IN_BATCH(first, number) ((first) + ((number)*LANES + LANE) * PIECE)
+
+INLINE bool is_ordinary(const layout *tensor, global const uchar *row, uint length) {
+  return BATCH > 1 && tensor->format == F32 && length % PIECE == 0 &&
+         are_pieces(tensor, row, 0, length);
+}
+
+// With this, a loop that is not unrolled can leave the batch in registers.
+INLINE void shift_batch(floats *pieces, floats last) {
+  UNROLL for (uint n = 1; n < BATCH; n++) {
+    pieces[n - 1] = pieces[n];
+  }
+  pieces[BATCH - 1] = last;
+}
+
+INLINE void read_batch(floats *pieces, const layout *tensor, global const uchar *row, uint first,
+                       uint length) {
+  if (is_ordinary(tensor, row, length)) {
+    UNROLL for (uint n = 0; n < BATCH; n++) {
+      pieces[n] = IN_BATCH(first, n) < length ? read_piece(F32, row, IN_BATCH(first, n)) : 0;
+    }
+    return;
+  }
+  ROLLED for (uint n = 0; n < BATCH; n++) {
+    shift_batch(pieces, read_repeated(tensor, row, IN_BATCH(first, n), length));
+  }
 }
 
 // Its code is short only if the format is a constant.
@@ -263,16 +128,20 @@ INLINE floats read_quantised(int format, global const uchar *row, uint i) {
 #endif
 }
 
-static floats read_any(const layout *tensor, global const uchar *row, uint i) {
+static floats read_any_quantised(int format, global const uchar *row, uint i) {
 #define READ_CASE(format) \
   case format:            \
     return read_quantised(format, row, i);
-  switch (tensor->format) {
+  switch (format) {
     EACH_SIMPLE_QUANT(READ_CASE)
     EACH_K_QUANT(READ_CASE)
-    default:
-      return read_plain(tensor, row, i);
   }
+  return 0;
+}
+
+INLINE floats read_any(const layout *tensor, global const uchar *row, uint i) {
+  if (is_quantised(tensor->format)) return read_any_quantised(tensor->format, row, i);
+  return read_plain(tensor, row, i);
 }
 
 // ---- Writing
@@ -298,73 +167,47 @@ INLINE void write_one(int format, global uchar *element, float value) {
   }
 }
 
-INLINE void write_packed(int format, global uchar *row, uint i, floats piece) {
+INLINE void write_piece(int format, global uchar *row, uint i, floats piece) {
+  ushorts bits;
   switch (format) {
     case F32:
-      store_piece(piece, 0, (global float *)row + i);
+      PUT_PIECE(float, row, i, piece);
       break;
     case F16:
-      store_halves(piece, 0, (global half *)row + i);
+      store_halves(piece, 0, (half *)&bits);
+      PUT_PIECE(ushort, row, i, bits);
       break;
     case BF16:
-      store_piece(to_ushorts(BFLOAT_BITS(as_ints(piece))), 0, (global ushort *)row + i);
+      PUT_PIECE(ushort, row, i, to_ushorts(BFLOAT_BITS(as_ints(piece))));
       break;
     default:
-      store_piece(to_ints(piece), 0, (global int *)row + i);
+      PUT_PIECE(int, row, i, to_ints(piece));
   }
 }
 
 // To a row that is not quantised. What lies past its end is left out.
 INLINE void write_plain(const layout *tensor, global uchar *row, uint i, floats piece) {
-  if (i + PIECE <= tensor->size[0] && tensor->stride[0] == element_bytes(tensor->format)) {
-    write_packed(tensor->format, row, i, piece);
+  if (are_pieces(tensor, row, i, PIECE)) {
+    write_piece(tensor->format, row, i, piece);
     return;
   }
-  float values[PIECE];
-  store_piece(piece, 0, values);
   ROLLED for (uint j = i; j < min(i + PIECE, tensor->size[0]); j++) {
-    write_one(tensor->format, row + j * tensor->stride[0], values[j - i]);
+    write_one(tensor->format, row + j * tensor->stride[0], piece.s0);
+    piece = shuffle(piece, as_uints(STEPS + 1) % PIECE);
   }
 }
 
-// The codes of a block of 32, chosen by ggml's rules.
-// Returns the scale and the offset.
-INLINE float2 choose_codes(int format, const float *values, int *codes) {
-#pragma OPENCL FP_CONTRACT OFF
-  float least = values[0], most = values[0], farthest = 0;
-  for (uint i = 0; i < 32; i++) {
-    least = min(least, values[i]);
-    most = max(most, values[i]);
-    if (fabs(values[i]) > fabs(farthest)) farthest = values[i];
-  }
-  int levels = format <= Q4_1 ? 16 : 32;
-  bool has_offset = has_offsets(format);
-  float scale = format == Q8_0 ? fabs(farthest) / 127
-                : has_offset   ? (most - least) / (levels - 1)
-                               : farthest / (-levels / 2);
-  float inverse = scale != 0 ? 1 / scale : 0;
-  float rounding = has_offset ? 0.5f : levels / 2 + 0.5f;
-  for (uint i = 0; i < 32; i++) {
-    float exact = (values[i] - (has_offset ? least : 0)) * inverse;
-    codes[i] = format == Q8_0 ? (int)round(exact) : min((int)(exact + rounding), levels - 1);
-  }
-  return (float2)(scale, least);
-}
-
-INLINE void write_block(int format, global uchar *block, const float *values) {
-  int codes[32];
-  float2 scaling = choose_codes(format, values, codes);
-  global ushort *header = (global ushort *)block;
-  vstore_half(scaling.x, 0, (global half *)header++);
-  if (has_offsets(format)) vstore_half(scaling.y, 0, (global half *)header++);
-  for (uint first = 0; first < 32 && (format == Q5_0 || format == Q5_1); first += 16) {
-    int high_bits = 0;
-    for (uint i = 0; i < 16; i++) {
-      high_bits |= codes[first + i] >> 4 << i;
+// It may change the pieces.
+INLINE void write_batch(const layout *tensor, global uchar *row, uint first, floats *pieces) {
+  uint length = tensor->size[0];
+  if (is_ordinary(tensor, row, length)) {
+    UNROLL for (uint n = 0; n < BATCH; n++) {
+      if (IN_BATCH(first, n) < length) write_piece(F32, row, IN_BATCH(first, n), pieces[n]);
     }
-    *header++ = high_bits;
+    return;
   }
-  for (uint i = 0; i < (format == Q8_0 ? 32 : 16); i++) {
-    ((global uchar *)header)[i] = format == Q8_0 ? codes[i] : (codes[i] & 15) | codes[i + 16] << 4;
+  ROLLED for (uint n = 0; n < BATCH; n++) {
+    write_plain(tensor, row, IN_BATCH(first, n), pieces[0]);
+    shift_batch(pieces, 0);
   }
 }

@@ -1,8 +1,9 @@
 // Operations on each element by itself.
 
-INLINE floats sigmoid(floats x) {
-  return 1 / (1 + exp(-x));
-}
+#define SIGMOID_OF(x) (1 / (1 + exp(-(x))))
+
+// GELU's usual form has (1 + tanh(y)) / 2, which is the sigmoid of 2y.
+#define GELU_SLOPE(x) (1.5957691f * (x) * (1 + 0.044715f * (x) * (x)))
 
 INLINE floats activate(int formula, floats x, float2 constants) {
   switch (formula) {
@@ -35,7 +36,7 @@ INLINE floats activate(int formula, floats x, float2 constants) {
     case TANH:
       return tanh(x);
     case SIGMOID:
-      return sigmoid(x);
+      return SIGMOID_OF(x);
     case SOFTPLUS:
       return x > 20 ? x : log(1 + exp(x));
     case RELU:
@@ -52,9 +53,8 @@ INLINE floats activate(int formula, floats x, float2 constants) {
     default:
       return x;
   }
-  // GELU's usual form has (1 + tanh(y)) / 2, which is the sigmoid of 2y.
   float steepness = formula == SILU ? 1 : formula == GELU_QUICK ? 1.702f : constants.x;
-  return x * sigmoid(formula == GELU ? 1.5957691f * x * (1 + 0.044715f * x * x) : steepness * x);
+  return x * SIGMOID_OF(formula == GELU ? GELU_SLOPE(x) : steepness * x);
 }
 
 // With a formula of one operand, the second is a gate.
@@ -83,9 +83,8 @@ TEAM_KERNEL map(OUTPUT(result), INPUT(left), INPUT(right), int formula, float2 c
   uint first = get_group_id(0) * MAP_CHUNK;
   FOR_OWN_PIECES (i, first, min(first + MAP_CHUNK, length)) {
     floats x = left_data ? read_repeated(&left, left_data + left_row, i, length) : 0;
+    floats y = right_data ? read_repeated(&right, right_data + right_row, i, length) : 0;
     x = activate(formula, x, constants);
-    if (right_data)
-      x = combine(formula, x, read_repeated(&right, right_data + right_row, i, length), constants);
-    write_plain(&result, to, i, x);
+    write_plain(&result, to, i, right_data ? combine(formula, x, y, constants) : x);
   }
 }

@@ -6,6 +6,7 @@
 
 enum {
   QUERY_PITCH = HALF_PITCH(MAX_MATRIX_HEAD_SIZE),
+  VALUES_PITCH = HALF_PITCH(MATRIX_COLUMNS),
   SCORES_PITCH = FLOAT_PITCH(MATRIX_KEYS),
   SHARES_PITCH = HALF_PITCH(MATRIX_KEYS),
   RESULTS_PITCH = FLOAT_PITCH(MATRIX_COLUMNS),
@@ -20,7 +21,8 @@ struct attention {
   global const half *mask; // the row of the lane's query, or NULL
   const scoring *rule;
   float slope;
-  local const half *queries;
+  anydev_matrix_a queries[MAX_MATRIX_HEAD_SIZE / 16];
+  local half *staged_keys, *staged_values; // of a batch
   local float *products;
 };
 
@@ -42,21 +44,52 @@ INLINE uint2 find_open_keys(const struct attention *work, local float *room) {
   return (uint2)((uint)-team_max(-first, room), (uint)team_max(end, room)) * MATRIX_KEYS;
 }
 
-INLINE global const half *cached_row(const layout *cache, global const uchar *rows, uint row) {
-  return (global const half *)(rows + row * cache->stride[1]);
+// Of a batch, MATRIX_COLUMNS from `left` on. Four lanes share a row, whose last vector stands for
+// those past its end.
+INLINE void stage_columns(local half *to, uint pitch, const layout *cache, global const uchar *rows,
+                          uint first, uint left) {
+  global const half *from = (global const half *)(rows + (first + LANE / 4) * cache->stride[1]);
+  UNROLL for (uint i = 0; i < MATRIX_COLUMNS; i += 32) {
+    uint at = i + LANE % 4 * 8;
+    *(local half8 *)(to + LANE / 4 * pitch + at) =
+        *(global const half8 *)(from + min(left + at, cache->size[0] - 8));
+  }
 }
 
-// The team must meet between one call and the next.
+INLINE void stage_keys(const struct attention *work, uint first) {
+  if (work->keys->size[0] > MATRIX_COLUMNS) {
+    stage_columns(work->staged_keys + MATRIX_COLUMNS, QUERY_PITCH, work->keys, work->key_rows,
+                  first, MATRIX_COLUMNS);
+  }
+  stage_columns(work->staged_keys, QUERY_PITCH, work->keys, work->key_rows, first, 0);
+}
+
+// It is filled up with zeros to a multiple of 64.
+INLINE void stage_query(local half *to, const layout *queries, global const uchar *row) {
+  uint length = queries->size[0];
+  for (uint first = LANE % 2 * PIECE; first < length; first += 64) {
+    floats pieces[8];
+    UNROLL for (uint n = 0; n < 8; n++) {
+      pieces[n] = read_piece(F32, row, min(first + 8 * n, length - PIECE));
+    }
+    UNROLL for (uint n = 0; n < 8; n++) {
+      *(local half4 *)(to + first + 8 * n) = convert_half4(first + 8 * n < length ? pieces[n] : 0);
+    }
+  }
+}
+
+// Of the keys that were just staged.
 INLINE float16 own_scores(const struct attention *work, uint first) {
+  float16 masks = own_masks(work, first);
+  MEET();
   if (MULTIPLIES) {
     anydev_matrix_c sums[2] = {anydev_matrix_fill(0), anydev_matrix_fill(0)};
-    for (uint k = 0; k < work->keys->size[0]; k += 16) {
-      anydev_matrix_a queries =
-          anydev_matrix_load_a(work->queries + CREW * 16 * QUERY_PITCH + k, QUERY_PITCH);
+    UNROLL for (uint k = 0; k < MAX_MATRIX_HEAD_SIZE; k += 16) {
+      if (k / 64 * 64 >= work->keys->size[0]) continue;
       UNROLL for (uint i = 0; i < 2; i++) {
-        global const half *keys = cached_row(work->keys, work->key_rows, first + 16 * i) + k;
-        sums[i] = anydev_matrix_mad(queries, anydev_matrix_load_bt(keys, work->keys->stride[1] / 2),
-                                    sums[i]);
+        anydev_matrix_bt keys =
+            anydev_matrix_load_bt(work->staged_keys + 16 * i * QUERY_PITCH + k, QUERY_PITCH);
+        sums[i] = anydev_matrix_mad(work->queries[k / 16], keys, sums[i]);
       }
     }
     UNROLL for (uint i = 0; i < 2; i++) {
@@ -67,7 +100,6 @@ INLINE float16 own_scores(const struct attention *work, uint first) {
   local float4 *own = (local float4 *)(work->products + OWN_QUERY * SCORES_PITCH + OWN_KEYS);
   float16 scores = (float16)(own[0], own[1], own[2], own[3]) * work->rule->scale;
   if (work->rule->cap != 0) scores = work->rule->cap * tanh(scores / work->rule->cap);
-  float16 masks = own_masks(work, first);
   return masks == -INFINITY ? masks : scores + work->slope * masks;
 }
 
@@ -82,8 +114,8 @@ INLINE float from_partner(float own, local float *room) {
 INLINE float find_highest(const struct attention *work, uint2 open, float sink, local float *room) {
   float16 highest = sink;
   for (uint first = open.x; first < open.y; first += MATRIX_KEYS) {
+    stage_keys(work, first);
     highest = max(highest, own_scores(work, first));
-    MEET();
   }
   float8 eight = max(highest.lo, highest.hi);
   float own = piece_max(max(eight.lo, eight.hi));
@@ -91,14 +123,16 @@ INLINE float find_highest(const struct attention *work, uint2 open, float sink, 
 }
 
 INLINE void add_values(anydev_matrix_c *sums, const struct attention *work,
-                       local const half *shares, uint first, uint left) {
-  ROLLED for (uint k = 0; k < MATRIX_KEYS; k += 16) {
-    anydev_matrix_a own = anydev_matrix_load_a(shares + CREW * 16 * SHARES_PITCH + k, SHARES_PITCH);
-    global const half *values = cached_row(work->values, work->value_rows, first + k) + left;
-    UNROLL for (uint i = 0; i < MATRIX_COLUMNS / 16; i++) {
-      if (left + 16 * i >= work->values->size[0]) continue;
-      sums[i] = anydev_matrix_mad(
-          own, anydev_matrix_load_b(values + 16 * i, work->values->stride[1] / 2), sums[i]);
+                       local const half *shares, uint left) {
+  anydev_matrix_a own[MATRIX_KEYS / 16];
+  UNROLL for (uint k = 0; k < MATRIX_KEYS / 16; k++) {
+    own[k] = anydev_matrix_load_a(shares + (CREW * SHARES_PITCH + k) * 16, SHARES_PITCH);
+  }
+  UNROLL for (uint i = 0; i < MATRIX_COLUMNS / 16; i++) {
+    if (left + i / 4 * 64 >= work->values->size[0]) continue;
+    UNROLL for (uint k = 0; k < MATRIX_KEYS / 16; k++) {
+      local const half *values = work->staged_values + (k * VALUES_PITCH + i) * 16;
+      sums[i] = anydev_matrix_mad(own[k], anydev_matrix_load_b(values, VALUES_PITCH), sums[i]);
     }
   }
 }
@@ -112,6 +146,8 @@ INLINE float weigh_values(local float *results, const struct attention *work, ui
   }
   float total = 0;
   for (uint first = open.x; first < open.y; first += MATRIX_KEYS) {
+    stage_keys(work, first);
+    stage_columns(work->staged_values, VALUES_PITCH, work->values, work->value_rows, first, left);
     float16 own = exp(own_scores(work, first) - top);
     float8 eight = own.lo + own.hi;
     total += piece_sum(eight.lo + eight.hi);
@@ -119,7 +155,8 @@ INLINE float weigh_values(local float *results, const struct attention *work, ui
     to[0] = convert_half8(own.lo);
     to[1] = convert_half8(own.hi);
     MEET();
-    if (MULTIPLIES) add_values(sums, work, shares, first, left);
+    if (MULTIPLIES) add_values(sums, work, shares, left);
+    MEET();
   }
   UNROLL for (uint i = 0; i < MATRIX_COLUMNS / 16; i++) {
     if (MULTIPLIES)
@@ -130,12 +167,15 @@ INLINE float weigh_values(local float *results, const struct attention *work, ui
 
 TEAM_KERNEL attend_tiles(OUTPUT(result), INPUT(queries), INPUT(keys), INPUT(values), INPUT(mask),
                          INPUT(sinks), const scoring rule) {
-  local float tile[MATRIX_QUERIES * RESULTS_PITCH] FOR_MATRICES; // the queries, then their results
+  // It has the queries, then batches of keys and values, and at last the results.
+  local float tile[MATRIX_QUERIES * RESULTS_PITCH] FOR_MATRICES;
   _Static_assert(sizeof tile >= MATRIX_QUERIES * QUERY_PITCH * sizeof(half), "");
   local float products[MATRIX_QUERIES * SCORES_PITCH] FOR_MATRICES, room[LANES];
   local half shares[MATRIX_QUERIES * SHARES_PITCH] FOR_MATRICES;
   uint3 place = own_place(&queries);
-  uint row = place.x * MATRIX_QUERIES + OWN_QUERY, left = get_group_id(0) * MATRIX_COLUMNS;
+  // Later queries see more keys, so their teams start first.
+  uint row = (get_num_groups(1) - 1 - place.x) * MATRIX_QUERIES + OWN_QUERY,
+       left = get_group_id(0) * MATRIX_COLUMNS;
   place.x = min(row, queries.size[1] - 1);
   struct attention work = {&keys,
                            &values,
@@ -144,11 +184,15 @@ TEAM_KERNEL attend_tiles(OUTPUT(result), INPUT(queries), INPUT(keys), INPUT(valu
                            mask_data ? (global const half *)REPEATED_ROW(mask, place) : 0,
                            &rule,
                            slope_of(&rule, place.y, queries.size[2]),
-                           (local half *)tile,
-                           products};
-  for (uint i = LANE % 2 * PIECE; i < keys.size[0]; i += 2 * PIECE) {
-    *(local half4 *)((local half *)tile + OWN_QUERY * QUERY_PITCH + i) =
-        convert_half4(read_plain(&queries, ROW(queries, place), i));
+                           .staged_keys = (local half *)tile,
+                           .staged_values = (local half *)tile + MATRIX_KEYS * QUERY_PITCH,
+                           .products = products};
+  stage_query((local half *)tile + OWN_QUERY * QUERY_PITCH, &queries, ROW(queries, place));
+  MEET();
+  UNROLL for (uint k = 0; k < MAX_MATRIX_HEAD_SIZE; k += 16) {
+    if (MULTIPLIES)
+      work.queries[k / 16] =
+          anydev_matrix_load_a((local half *)tile + CREW * 16 * QUERY_PITCH + k, QUERY_PITCH);
   }
   uint2 open = find_open_keys(&work, room);
   float sink = SINK(sinks, place.y);

@@ -1,38 +1,50 @@
 // Products with many rows of inputs, on tensor cores. A team has a tile of the result, and each
-// sub-group a quarter of that. While they multiply one stage of halves, the team fills the other.
+// sub-group a quarter of that. While they multiply one stage of halves, the next is on its way.
 
 enum {
   DEPTH = MATRIX_DEPTH,
   PITCH = HALF_PITCH(DEPTH),
-  STAGE = (TILE_ROWS + MATRIX_TILE_HEIGHT) * PITCH, // the weights, and then the inputs
   SUMS_PITCH = FLOAT_PITCH(TILE_ROWS),
-  DOWN = MATRIX_TILE_HEIGHT / 2 / 16, // matrices in a quarter
+  HEIGHT = MATRIX_TILE_HEIGHT,
+  DOWN = HEIGHT / 2 / 16, // matrices in a quarter
   ACROSS = TILE_ROWS / 2 / 16,
-  LANES_IN_ROW = DEPTH / 8, // of the inputs, which they move 16 bytes at a time
-  OWN_INPUTS = MATRIX_TILE_HEIGHT * LANES_IN_ROW / LANES,
+  INPUT_LANES = DEPTH / 8, // share a row, and each moves 16 bytes of it
+  WEIGHT_LANES = DEPTH / RUN_LENGTH,
+  OWN_INPUTS = HEIGHT * INPUT_LANES / LANES,
+  OWN_RUNS = TILE_ROWS * WEIGHT_LANES / LANES,
 };
+
+INLINE uint padded(uint length) {
+  return (length + DEPTH - 1) / DEPTH * DEPTH;
+}
 
 // An input may be too large or too small for a half, so a row is first scaled by a power of two
 // that puts its largest just under 2^15. The float that undoes this follows the row.
 TEAM_KERNEL halve_inputs(OUTPUT(halves), INPUT(inputs)) {
   local float room[LANES];
   uint3 place = own_place(&inputs);
+  uint length = inputs.size[0];
   global half *to = (global half *)ROW(halves, place);
-  floats sizes = 0;
-  FOR_OWN_PIECES (i, 0, inputs.size[0]) {
-    sizes = fmax(sizes, fabs(read_plain(&inputs, ROW(inputs, place), i)));
+  floats sizes = 0, pieces[BATCH] = {0};
+  FOR_BATCHES (first, length) {
+    read_batch(pieces, &inputs, ROW(inputs, place), first, length);
+    UNROLL for (uint n = 0; n < BATCH; n++) {
+      sizes = fmax(sizes, fabs(pieces[n]));
+    }
   }
   int exponent = clamp(ilogb(team_max(piece_max(sizes), room)), -100, 127) - 14;
-  FOR_OWN_PIECES (i, 0, inputs.size[0]) {
-    floats piece = read_plain(&inputs, ROW(inputs, place), i) * ldexp(1.0f, -exponent);
-    *(global half4 *)(to + i) = convert_half4(piece);
+  FOR_BATCHES (first, padded(length)) {
+    read_batch(pieces, &inputs, ROW(inputs, place), first, length);
+    UNROLL for (uint n = 0; n < BATCH; n++) {
+      uint i = IN_BATCH(first, n);
+      floats piece = pieces[n] * ldexp(1.0f, -exponent);
+      if (i < padded(length)) *(global half4 *)(to + i) = convert_half4(piece);
+    }
   }
-  if (LANE == 0) *(global float *)(to + inputs.size[0]) = ldexp(1.0f, exponent);
+  if (LANE == 0) *(global float *)(to + padded(length)) = ldexp(1.0f, exponent);
 }
 
-INLINE global const half *input_row(const struct tile *tile, uint row) {
-  return (global const half *)(tile->inputs_data + tile_input_offset(tile, row));
-}
+// ---- Stages, which have the inputs and then the weights
 
 INLINE half16 sixteen_weights(int format, global const uchar *row, uint i) {
   if (format != F16) return convert_half16(read_sixteen(format, row, i));
@@ -40,43 +52,60 @@ INLINE half16 sixteen_weights(int format, global const uchar *row, uint i) {
   return (half16)(halves[0], halves[1]);
 }
 
-// A lane's share of a stage. Two lanes have a row of the weights.
+// A row past the end stands for the last.
+INLINE global const uchar *weights_row(const struct tile *tile, uint row) {
+  return tile->matrix +
+         min(tile->left + row, tile->weights->size[1] - 1) * tile->weights->stride[1];
+}
+
+// A lane's share of a stage, and the rows that it comes from.
 struct share {
-  half16 weights;
+  global const uchar *weight_rows[OWN_RUNS];
+  uint input_rows[OWN_INPUTS]; // counted in vectors, to save registers
+  half16 weights[OWN_RUNS];
   half8 inputs[OWN_INPUTS];
 };
 
-INLINE void read_share(struct share *share, int format, global const uchar *weights,
-                       global const half **inputs, uint step) {
-  UNROLL for (uint i = 0; i < OWN_INPUTS; i++) {
-    share->inputs[i] = ((global const half8 *)(inputs[i] + step * DEPTH))[LANE % LANES_IN_ROW];
+INLINE void read_weights(struct share *share, const struct tile *tile, int format, uint first) {
+  uint at = min(first + LANE % WEIGHT_LANES * RUN_LENGTH, tile->weights->size[0] - RUN_LENGTH);
+  UNROLL for (uint i = 0; i < OWN_RUNS; i++) {
+    share->weights[i] = sixteen_weights(format, share->weight_rows[i], at);
   }
-  share->weights = sixteen_weights(format, weights, step * DEPTH + LANE % 2 * 16);
+}
+
+INLINE void read_inputs(struct share *share, const struct tile *tile, uint first) {
+  global const half8 *inputs =
+      (global const half8 *)tile->inputs_data + first / 8 + LANE % INPUT_LANES;
+  UNROLL for (uint i = 0; i < OWN_INPUTS; i++) {
+    share->inputs[i] = inputs[share->input_rows[i]];
+  }
 }
 
 INLINE void write_share(local half *stage, const struct share *share) {
-  local half8 *weights = (local half8 *)(stage + LANE / 2 * PITCH + LANE % 2 * 16);
-  weights[0] = share->weights.lo;
-  weights[1] = share->weights.hi;
+  UNROLL for (uint i = 0; i < OWN_RUNS; i++) {
+    local half8 *row =
+        (local half8 *)(stage + (HEIGHT + (i * LANES + LANE) / WEIGHT_LANES) * PITCH);
+    row[LANE % WEIGHT_LANES * 2] = share->weights[i].lo;
+    row[LANE % WEIGHT_LANES * 2 + 1] = share->weights[i].hi;
+  }
   UNROLL for (uint i = 0; i < OWN_INPUTS; i++) {
-    uint row = TILE_ROWS + (i * LANES + LANE) / LANES_IN_ROW;
-    ((local half8 *)(stage + row * PITCH))[LANE % LANES_IN_ROW] = share->inputs[i];
+    local half8 *row = (local half8 *)(stage + (i * LANES + LANE) / INPUT_LANES * PITCH);
+    row[LANE % INPUT_LANES] = share->inputs[i];
   }
 }
 
 // Where the sub-group's matrices start, among the tile's inputs and among its weights.
-#define OWN_TOP(number) ((CREW / 2 * DOWN + (number)) * 16)
-#define OWN_LEFT(number) ((CREW % 2 * ACROSS + (number)) * 16)
+#define OWN_TOP(number) ((2 * (number) + CREW / 2) * 16)
+#define OWN_LEFT(number) ((2 * (number) + CREW % 2) * 16)
 
 INLINE void multiply_stage(anydev_matrix_c *sums, local const half *stage) {
   UNROLL for (uint k = 0; k < DEPTH; k += 16) {
     anydev_matrix_bt weights[ACROSS];
     UNROLL for (uint j = 0; j < ACROSS; j++) {
-      weights[j] = anydev_matrix_load_bt(stage + OWN_LEFT(j) * PITCH + k, PITCH);
+      weights[j] = anydev_matrix_load_bt(stage + (HEIGHT + OWN_LEFT(j)) * PITCH + k, PITCH);
     }
     UNROLL for (uint i = 0; i < DOWN; i++) {
-      anydev_matrix_a inputs =
-          anydev_matrix_load_a(stage + (TILE_ROWS + OWN_TOP(i)) * PITCH + k, PITCH);
+      anydev_matrix_a inputs = anydev_matrix_load_a(stage + OWN_TOP(i) * PITCH + k, PITCH);
       UNROLL for (uint j = 0; j < ACROSS; j++) {
         sums[i * ACROSS + j] = anydev_matrix_mad(inputs, weights[j], sums[i * ACROSS + j]);
       }
@@ -84,54 +113,92 @@ INLINE void multiply_stage(anydev_matrix_c *sums, local const half *stage) {
   }
 }
 
-INLINE void write_tile(const struct tile *tile, const anydev_matrix_c *sums, local float *room) {
-  UNROLL for (uint i = 0; i < DOWN * ACROSS; i++) {
-    local float *to = room + OWN_TOP(i / ACROSS) * SUMS_PITCH + OWN_LEFT(i % ACROSS);
-    if (MULTIPLIES) anydev_matrix_store(sums[i], to, SUMS_PITCH);
+// ---- Results
+
+// What each row of a tile needs. A row past the end stands for the last.
+struct row_facts {
+  ulong result, bias; // offsets
+  float scale;
+  uint inputs;
+};
+
+INLINE struct row_facts facts_of(const struct tile *tile, uint row) {
+  uint3 place = tile_place(tile, min(row, tile->height - 1));
+  ulong inputs = tile_input_offset(tile, row);
+  global const half *end =
+      (global const half *)(tile->inputs_data + inputs) + padded(tile->weights->size[0]);
+  return (struct row_facts){row_offset(tile->result, place), row_offset(tile->bias, place),
+                            *(global const float *)end, inputs / sizeof(half8)};
+}
+
+// Of 32 rows. A lane has a column, and reads all its biases before it writes.
+INLINE void write_strip(const struct tile *tile, uint top, local const float *sums,
+                        local const struct row_facts *facts) {
+  enum { OWN_ROWS = 32 * TILE_ROWS / LANES };
+  uint column = tile->left + LANE % TILE_ROWS, first = top + LANE / TILE_ROWS * OWN_ROWS;
+  if (column >= tile->result->size[0] || first >= tile->height) return;
+  float biases[OWN_ROWS] = {0};
+  if (tile->bias_data) {
+    UNROLL for (uint i = 0; i < OWN_ROWS; i++) {
+      uint row = first + i < tile->height ? first + i : first;
+      biases[i] = ((global const float *)(tile->bias_data + facts[row].bias))[column];
+    }
   }
-  MEET();
-  FOR_OWN_PIECES (i, 0, tile->height * TILE_ROWS) {
-    uint row = i / TILE_ROWS, column = i % TILE_ROWS;
-    float scale = *(global const float *)(input_row(tile, row) + tile->weights->size[0]);
-    floats piece = *(local floats *)(room + row * SUMS_PITCH + column) * scale;
-    write_tile_pieces(tile, row, column, &piece, 1);
+  UNROLL for (uint i = 0; i < OWN_ROWS; i++) {
+    uint row = first + i;
+    float sum = sums[(row - top) * SUMS_PITCH + LANE % TILE_ROWS] * facts[row].scale + biases[i];
+    if (row < tile->height) ((global float *)(tile->result_data + facts[row].result))[column] = sum;
   }
 }
 
-// `room` has the two stages, and at the end the sums.
-INLINE void multiply_tile(const struct tile *tile, int format, local float *room) {
-  local half *stages = (local half *)room;
-  global const uchar *weights =
-      tile->matrix +
-      min(tile->left + LANE / 2, tile->weights->size[1] - 1) * tile->weights->stride[1];
-  global const half *inputs[OWN_INPUTS];
+// `room` has the stage, and then strips of sums.
+INLINE void multiply_tile(const struct tile *tile, int format, local half *room,
+                          local struct row_facts *facts) {
+  uint length = tile->weights->size[0];
+  facts[LANE] = facts_of(tile, LANE);
+  MEET();
+  struct share next;
+  UNROLL for (uint i = 0; i < OWN_RUNS; i++) {
+    next.weight_rows[i] = weights_row(tile, (i * LANES + LANE) / WEIGHT_LANES);
+  }
   UNROLL for (uint i = 0; i < OWN_INPUTS; i++) {
-    inputs[i] = input_row(tile, (i * LANES + LANE) / LANES_IN_ROW);
+    next.input_rows[i] = facts[(i * LANES + LANE) / INPUT_LANES].inputs;
   }
   anydev_matrix_c sums[DOWN * ACROSS];
   UNROLL for (uint i = 0; i < DOWN * ACROSS; i++) {
     sums[i] = anydev_matrix_fill(0);
   }
-  uint steps = tile->weights->size[0] / DEPTH;
-  struct share next;
-  read_share(&next, format, weights, inputs, 0);
-  write_share(stages, &next);
-  MEET();
+  read_weights(&next, tile, format, 0);
+  read_inputs(&next, tile, 0);
   // The last step reads a share that is not used, since a branch would hold up the products.
-  ROLLED for (uint step = 0; step < steps; step++) {
-    read_share(&next, format, weights, inputs, min(step + 1, steps - 1));
-    if (MULTIPLIES) multiply_stage(sums, stages + step % 2 * STAGE);
-    write_share(stages + (step + 1) % 2 * STAGE, &next);
+  ROLLED for (uint first = 0; first < length; first += DEPTH) {
+    uint later = first + DEPTH < length ? first + DEPTH : first;
+    write_share(room, &next);
+    // After the barrier, a compiler would put these reads off until the products are done.
+    read_inputs(&next, tile, later);
+    if (format == F16) read_weights(&next, tile, format, later);
+    MEET();
+    if (format != F16) read_weights(&next, tile, format, later);
+    if (MULTIPLIES) multiply_stage(sums, room);
     MEET();
   }
-  write_tile(tile, sums, room);
+  UNROLL for (uint i = 0; i < DOWN; i++) {
+    UNROLL for (uint j = 0; j < ACROSS; j++) {
+      local float *to = (local float *)room + OWN_TOP(0) * SUMS_PITCH + OWN_LEFT(j);
+      if (MULTIPLIES) anydev_matrix_store(sums[i * ACROSS + j], to, SUMS_PITCH);
+    }
+    MEET();
+    write_strip(tile, 32 * i, (local float *)room, facts);
+    MEET();
+  }
 }
 
-#define MATRIX_MATMUL(format)                                       \
-  TEAM_KERNEL matmul_##format(TILE_PARAMETERS) {                    \
-    local float room[MATRIX_TILE_HEIGHT * SUMS_PITCH] FOR_MATRICES; \
-    _Static_assert(sizeof room >= 2 * STAGE * sizeof(half), "");    \
-    FIND_OWN_TILE(tile);                                            \
-    multiply_tile(&tile, format, room);                             \
+#define MATRIX_MATMUL(format)                                   \
+  TEAM_KERNEL matmul_##format(TILE_PARAMETERS) {                \
+    local half room[(HEIGHT + TILE_ROWS) * PITCH] FOR_MATRICES; \
+    local struct row_facts facts[HEIGHT];                       \
+    _Static_assert(HEIGHT == LANES, "");                        \
+    FIND_OWN_TILE(tile);                                        \
+    multiply_tile(&tile, format, room, facts);                  \
   }
 EACH_MATRIX_FORMAT(MATRIX_MATMUL)

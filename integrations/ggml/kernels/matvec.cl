@@ -1,107 +1,115 @@
 // Products with few rows of inputs, as in generating a token. Reading the weights takes the time.
 
-enum { AHEAD_BYTES = 2048 }; // how far ahead a processor fetches the weights
-
-// ---- Weights that are floats
-
-INLINE float4 dot_floats(int format, global const uchar **rows, uint length,
-                         global const float *input, bool is_aligned) {
-  floats sums[MATVEC_ROWS] = {0};
-  uint whole = is_aligned ? length / PIECE * PIECE : 0;
-  // With a known count, compilers unroll it, so that a lane has many reads under way.
-  uint turns = (whole / PIECE + LANES - 1 - LANE) / LANES;
-  for (uint turn = 0; turn < turns; turn++) {
-    uint i = (turn * LANES + LANE) * PIECE;
-    UNROLL for (uint r = 0; r < MATVEC_ROWS; r++) {
-      if (FOR_PROCESSORS) prefetch(rows[r] + i * element_bytes(format) + AHEAD_BYTES, 1);
-      sums[r] +=
-          read_aligned(format, rows[r], i) * read_aligned(F32, (global const uchar *)input, i);
-    }
-  }
-  float totals[MATVEC_ROWS];
-  UNROLL for (uint r = 0; r < MATVEC_ROWS; r++) {
-    totals[r] = piece_sum(sums[r]);
-    ROLLED for (uint i = whole + LANE; i < length; i += LANES) {
-      totals[r] += read_one(format, rows[r] + i * element_bytes(format)) * input[i];
-    }
-  }
-  return (float4)(totals[0], totals[1], totals[2], totals[3]);
-}
-
-// ---- Quantised weights, which meet inputs that have been rounded to bytes
-
-// A run of 32 inputs has one scale.
+// The lanes that share four rows of the weights. On a GPU, they are 8 or a multiple of 32.
 typedef struct {
-  uint8 codes;
-  float scale;
-} rounded_run;
+  uint lane, size;
+  uint number, count; // in the launch
+} crew;
 
-INLINE rounded_run round_run(global const float *input) {
-  float16 low = vload16(0, input), high = vload16(1, input);
-  // As bits, a NaN is the largest of all, and so reaches the result through the scale.
-  int16 sizes = max(as_int16(fabs(low)), as_int16(fabs(high)));
-  int8 eight = max(sizes.lo, sizes.hi);
-  int4 four = max(eight.lo, eight.hi);
-  float largest = as_float(max(max(four.x, four.y), max(four.z, four.w)));
-  float inverse = largest > 0x1p-120f ? 127 / largest : 0;
-  return (rounded_run){(uint8)(as_uint4(convert_char16(convert_int16(rint(low * inverse)))),
-                               as_uint4(convert_char16(convert_int16(rint(high * inverse))))),
-                       largest / 127};
+INLINE crew own_crew(uint size) {
+  if (FOR_PROCESSORS) return (crew){0, 1, get_group_id(0), get_num_groups(0)};
+  uint bits = popcount(size - 1);
+  return (crew){LANE & (size - 1), size, ((uint)get_group_id(0) * LANES + LANE) >> bits,
+                (uint)get_num_groups(0) * LANES >> bits};
 }
 
-// Each has store_rounded and dot_codes, which agree on how the runs are laid out.
+// Leaves the crew's sums in eight parts, at its start in `room`.
+INLINE void gather_sums(crew own, float4 sums, local float4 *room) {
+  room[LANE] = sums;
+  MEET();
+  if (own.lane < 8 && own.size > 8) {
+    sums = 0;
+    ROLLED for (uint i = LANE; i < LANE + own.size; i += 32) {
+      sums += room[i] + room[i + 8] + (room[i + 16] + room[i + 24]);
+    }
+    room[LANE] = sums;
+  }
+  MEET();
+}
+
+INLINE float crew_sum(crew own, float4 sums, local const float4 *room, uint r) {
+  if (FOR_PROCESSORS) return r == 0 ? sums.x : r == 1 ? sums.y : r == 2 ? sums.z : sums.w;
+  local const float *parts = (local const float *)(room + LANE - own.lane) + r;
+  return (parts[0] + parts[4] + (parts[8] + parts[12])) +
+         (parts[16] + parts[20] + (parts[24] + parts[28]));
+}
+
+// The rest of each row, from `first` on, an element at a time.
+INLINE float4 dot_singly(int format, global const uchar **rows, uint first, uint length,
+                         global const float *input, crew own) {
+  float sums[MATVEC_ROWS] = {0};
+  ROLLED for (uint i = first + own.lane; i < length; i += own.size) {
+    UNROLL for (uint r = 0; r < MATVEC_ROWS; r++) {
+      sums[r] += read_one(format, rows[r] + i * element_bytes(format)) * input[i];
+    }
+  }
+  return (float4)(sums[0], sums[1], sums[2], sums[3]);
+}
+
+// Each has dot_floats and dot_codes, and the kernel round_inputs, whose layout dot_codes knows.
 #if FOR_PROCESSORS
 #include "processor_dots.h"
 #else
 #include "gpu_dots.h"
 #endif
 
-TEAM_KERNEL round_inputs(OUTPUT(runs), INPUT(inputs)) {
-  uint3 place = own_place(&inputs);
-  store_rounded(ROW(runs, place), (global const float *)ROW(inputs, place), inputs.size[0] / 32);
-}
-
-// ---- Either
-
-// A team's rows are far apart, and those of the next team follow each. So the weights are read in a
+// A crew's rows are far apart, and those of the next crew follow each. So the weights are read in a
 // few long streams, which a processor can fetch ahead.
-INLINE uint own_row(uint number) {
-  return get_group_id(0) + number * get_num_groups(0);
+INLINE uint own_row(crew own, uint number) {
+  return own.number + number * own.count;
 }
 
-INLINE float4 dot_four_rows(int format, const layout *weights, global const uchar *matrix,
-                            const layout *inputs, global const uchar *input) {
-  global const uchar *rows[MATVEC_ROWS];
+// With gates, a crew has two rows of the weights and then the same two of the gates.
+INLINE void find_rows(global const uchar **rows, const layout *weights, global const uchar *matrix,
+                      global const uchar *gates, crew own) {
   UNROLL for (uint r = 0; r < MATVEC_ROWS; r++) {
-    rows[r] = matrix + min(own_row(r), weights->size[1] - 1) * weights->stride[1];
-  }
-  if (is_quantised(format)) return dot_codes(format, rows, weights->size[0], input);
-  return dot_floats(format, rows, weights->size[0], (global const float *)input,
-                    has_aligned_pieces(weights) && has_aligned_pieces(inputs));
-}
-
-INLINE void write_sums(global float *result, uint length, float4 sums, global const float *bias) {
-  FOR_OWN (r, MATVEC_ROWS) {
-    float sum = r == 0 ? sums.x : r == 1 ? sums.y : r == 2 ? sums.z : sums.w;
-    if (own_row(r) < length) result[own_row(r)] = bias ? sum + bias[own_row(r)] : sum;
+    bool is_gate = gates && r >= MATVEC_ROWS / 2;
+    uint row = min(own_row(own, is_gate ? r - MATVEC_ROWS / 2 : r), weights->size[1] - 1);
+    rows[r] = (is_gate ? gates : matrix) + row * weights->stride[1];
   }
 }
 
 // With `experts`, each row of the result names its matrix of weights, and is 0 if there is none.
-#define MATVEC(format)                                                                         \
-  TEAM_KERNEL matvec_##format(OUTPUT(result), INPUT(weights), INPUT(inputs), INPUT(bias),      \
-                              INPUT(experts)) {                                                \
-    local float4 room[LANES];                                                                  \
-    uint3 place = own_place(&result);                                                          \
-    uint3 matrix = experts_data ? (uint3)(0, (uint)index_at(&experts, experts_data, place), 0) \
-                                : weights_place(&weights, &result, place);                     \
-    float4 sums = 0;                                                                           \
-    if (matrix.y < weights.size[2]) {                                                          \
-      sums = dot_four_rows(format, &weights, ROW(weights, matrix), &inputs,                    \
-                           REPEATED_ROW(inputs, place));                                       \
-    }                                                                                          \
-    sums = team_sum4(sums, room);                                                              \
-    write_sums((global float *)ROW(result, place), result.size[0], sums,                       \
-               bias_data ? (global const float *)REPEATED_ROW(bias, place) : 0);               \
+// Only a GPU takes `gates`, which are laid out as the weights are, and go through `formula`.
+#define MATVEC_PARAMETERS                                                                   \
+  OUTPUT(result), INPUT(weights), INPUT(inputs), INPUT(bias), INPUT(experts), INPUT(gates), \
+      int formula, uint crew_size
+
+INLINE void multiply_vector(int format, MATVEC_PARAMETERS, local float4 *room) {
+  crew own = own_crew(crew_size);
+  bool is_gated = !FOR_PROCESSORS && gates_data;
+  uint3 place = own_place(&result);
+  uint3 matrix = experts_data
+                     ? (uint3)(0, ((global const uint *)ROW(experts, place.yzz))[place.x], 0)
+                     : weights_place(&weights, &result, place);
+  float4 sums = 0;
+  if (matrix.y < weights.size[2]) {
+    global const uchar *rows[MATVEC_ROWS];
+    find_rows(rows, &weights, ROW(weights, matrix), is_gated ? ROW(gates, matrix) : 0, own);
+    global const uchar *input = ROW(inputs, place);
+    sums = is_quantised(format)
+               ? dot_codes(format, rows, weights.size[0], input, inputs.format != F32, own)
+               : dot_floats(format, rows, &weights, &inputs, input, own);
+  }
+  if (!FOR_PROCESSORS) gather_sums(own, sums, room);
+  ROLLED for (uint r = own.lane; r < (is_gated ? MATVEC_ROWS / 2 : MATVEC_ROWS); r += own.size) {
+    uint row = own_row(own, r);
+    if (row >= result.size[0]) return;
+    float sum = crew_sum(own, sums, room, r);
+    if (is_gated) {
+      float gate = crew_sum(own, sums, room, r + MATVEC_ROWS / 2);
+      sum *= gate * SIGMOID_OF(formula == GELU ? GELU_SLOPE(gate) : gate);
+    }
+    if (bias_data) sum += ((global const float *)ROW(bias, place))[row];
+    ((global float *)ROW(result, place))[row] = sum;
+  }
+}
+
+#define MATVEC(format)                                                                             \
+  TEAM_KERNEL matvec_##format(MATVEC_PARAMETERS) {                                                 \
+    local float4 room[LANES];                                                                      \
+    multiply_vector(format, result_data, result, weights_data, weights, inputs_data, inputs,       \
+                    bias_data, bias, experts_data, experts, gates_data, gates, formula, crew_size, \
+                    room);                                                                         \
   }
 EACH_WEIGHT_FORMAT(MATVEC)

@@ -1,7 +1,44 @@
-// Quantised weights times rounded inputs, on a processor. Its widest vector holds the codes of a
-// step, or a scale for each sixteen of a span.
+// Weights times a row of inputs, on a processor.
+
+enum { AHEAD_BYTES = 2048 }; // how far ahead it fetches the weights
+
+INLINE float4 dot_floats(int format, global const uchar **rows, const layout *weights,
+                         const layout *inputs, global const uchar *input, crew own) {
+  floats sums[MATVEC_ROWS] = {0};
+  uint whole = weights->size[0] / PIECE * PIECE;
+  for (uint i = 0; i < whole; i += PIECE) {
+    UNROLL for (uint r = 0; r < MATVEC_ROWS; r++) {
+      prefetch(rows[r] + i * element_bytes(format) + AHEAD_BYTES, 1);
+      sums[r] += read_piece(format, rows[r], i) * read_piece(F32, input, i);
+    }
+  }
+  return (float4)(piece_sum(sums[0]), piece_sum(sums[1]), piece_sum(sums[2]), piece_sum(sums[3])) +
+         dot_singly(format, rows, whole, weights->size[0], (global const float *)input, own);
+}
+
+// ---- Rounded inputs
+// The widest vector holds the codes of a step, or a scale for each sixteen of a span.
 
 enum { STEP_LENGTH = 64, RUNS_IN_SPAN = SPAN_LENGTH / 32 };
+
+// A run of 32 inputs has one scale.
+typedef struct {
+  uint8 codes;
+  float scale;
+} rounded_run;
+
+INLINE rounded_run round_run(global const float *input) {
+  float16 low = vload16(0, input), high = vload16(1, input);
+  // As bits, a NaN is the largest of all, and so reaches the result through the scale.
+  int16 sizes = max(as_int16(fabs(low)), as_int16(fabs(high)));
+  int8 eight = max(sizes.lo, sizes.hi);
+  int4 four = max(eight.lo, eight.hi);
+  float largest = as_float(max(max(four.x, four.y), max(four.z, four.w)));
+  float inverse = largest > 0x1p-120f ? 127 / largest : 0;
+  return (rounded_run){(uint8)(as_uint4(convert_char16(convert_int16(rint(low * inverse)))),
+                               as_uint4(convert_char16(convert_int16(rint(high * inverse))))),
+                       largest / 127};
+}
 
 // The last of a row is filled up with zeros.
 typedef struct {
@@ -10,7 +47,10 @@ typedef struct {
   float16 sums; // of what the codes stand for
 } span;
 
-INLINE void store_rounded(global uchar *to, global const float *input, uint runs) {
+TEAM_KERNEL round_inputs(OUTPUT(rounded), INPUT(inputs)) {
+  global uchar *to = ROW(rounded, own_place(&inputs));
+  global const float *input = (global const float *)ROW(inputs, own_place(&inputs));
+  uint runs = inputs.size[0] / 32;
   for (size_t number = 0; number < (runs + RUNS_IN_SPAN - 1) / RUNS_IN_SPAN * RUNS_IN_SPAN;
        number++) {
     rounded_run own = number < runs ? round_run(input + number * 32) : (rounded_run){0};
@@ -124,8 +164,9 @@ INLINE float16 add_span(float16 sum, int format, weight_span weights, global con
   return sum;
 }
 
+// On a processor, the inputs are always rounded.
 INLINE float4 dot_codes(int format, global const uchar **rows, uint length,
-                        global const uchar *rounded) {
+                        global const uchar *rounded, bool is_rounded, crew own) {
   float16 sums[MATVEC_ROWS] = {0};
   global const span *inputs = (global const span *)rounded;
   size_t offset = 0;

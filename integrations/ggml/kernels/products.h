@@ -1,5 +1,6 @@
 // What the matrix products share. Each element of a result is the dot product of a row of
-// the weights and a row of the inputs, and a bias may be added.
+// the weights and a row of the inputs, and a bias may be added. Where inputs or a bias repeat,
+// their stride is 0.
 
 // Several matrices of inputs in a run may share one of weights.
 INLINE uint3 weights_place(const layout *weights, const layout *result, uint3 place) {
@@ -21,12 +22,20 @@ struct tile {
 #define TILE_PARAMETERS \
   OUTPUT(result), INPUT(weights), INPUT(inputs), INPUT(bias), INPUT(routes), uint tile_height
 
+// Across and down. Neighbouring teams of a GPU have the same weights, which are then read just
+// once.
+INLINE uint2 own_tile(void) {
+  if (FOR_PROCESSORS) return (uint2)((uint)get_group_id(0), (uint)get_group_id(1));
+  ulong number = get_group_id(1) * get_num_groups(0) + get_group_id(0);
+  return convert_uint2((ulong2)(number / get_num_groups(1), number % get_num_groups(1)));
+}
+
 // It ends the kernel if the team's expert has too few rows to reach this tile.
 #define FIND_OWN_TILE(tile)                                                                  \
   uint3 matrix = routes_data ? (uint3)(0, (uint)get_group_id(2), 0)                          \
                              : weights_place(&weights, &result, own_place(&result));         \
   global const uint *route = routes_data ? (global const uint *)ROW(routes, matrix.yxz) : 0; \
-  uint top = get_group_id(1) * tile_height;                                                  \
+  uint top = own_tile().y * tile_height;                                                     \
   uint served = route ? route[0] : result.size[1];                                           \
   if (top >= served) return;                                                                 \
   struct tile tile = {&result,                                                               \
@@ -40,7 +49,7 @@ struct tile {
                       route,                                                                 \
                       top,                                                                   \
                       min(tile_height, served - top),                                        \
-                      get_group_id(0) * TILE_ROWS}
+                      own_tile().x * TILE_ROWS}
 
 // The place in the result of a row of the tile.
 INLINE uint3 tile_place(const struct tile *tile, uint row) {
@@ -52,14 +61,14 @@ INLINE uint3 tile_place(const struct tile *tile, uint row) {
 // A row past the end stands for the last.
 INLINE ulong tile_input_offset(const struct tile *tile, uint row) {
   uint3 place = tile_place(tile, min(row, tile->height - 1));
-  return row_offset(tile->inputs, repeated(tile->inputs, place));
+  return row_offset(tile->inputs, place);
 }
 
 INLINE void write_tile_pieces(const struct tile *tile, uint row, uint column, const floats *sums,
                               uint count) {
   uint3 place = tile_place(tile, row);
   global uchar *to = tile->result_data + row_offset(tile->result, place);
-  ulong biases = row_offset(tile->bias, repeated(tile->bias, place));
+  ulong biases = row_offset(tile->bias, place);
   for (uint i = 0; i < count; i++) {
     uint at = tile->left + column + i * PIECE;
     floats sum = sums[i];

@@ -26,21 +26,30 @@ TEAM_KERNEL normalise(OUTPUT(result), INPUT(source), INPUT(gain), INPUT(bias), i
   uint3 place = own_place(&source);
   global const uchar *from = ROW(source, place);
   uint length = source.size[0];
+  ulong gain_row = row_offset(&gain, repeated(&gain, place));
+  ulong bias_row = row_offset(&bias, repeated(&bias, place));
   float mean = norm == STANDARD_NORM ? row_sum(&source, from, room) / length : 0;
-  floats squares = 0;
-  FOR_OWN_PIECES (i, 0, length) {
-    floats x = up_to(length, i, read_plain(&source, from, i) - mean, 0);
-    squares += x * x;
+  floats squares = 0, pieces[BATCH] = {0}, others[BATCH] = {0};
+  FOR_BATCHES (first, length) {
+    read_batch(pieces, &source, from, first, length);
+    UNROLL for (uint n = 0; n < BATCH; n++) {
+      floats x = up_to(length, IN_BATCH(first, n), pieces[n] - mean, 0);
+      squares += x * x;
+    }
   }
   float sum = team_sum(piece_sum(squares), room);
   float scale = 1 / (norm == L2_NORM ? fmax(sqrt(sum), epsilon) : sqrt(sum / length + epsilon));
-  ulong gains = row_offset(&gain, repeated(&gain, place));
-  ulong biases = row_offset(&bias, repeated(&bias, place));
-  FOR_OWN_PIECES (i, 0, length) {
-    floats x = (read_plain(&source, from, i) - mean) * scale;
-    if (gain_data) x *= read_repeated(&gain, gain_data + gains, i, length);
-    if (bias_data) x += read_repeated(&bias, bias_data + biases, i, length);
-    write_plain(&result, ROW(result, place), i, x);
+  FOR_BATCHES (first, length) {
+    read_batch(pieces, &source, from, first, length);
+    if (gain_data) read_batch(others, &gain, gain_data + gain_row, first, length);
+    UNROLL for (uint n = 0; n < BATCH; n++) {
+      pieces[n] = (pieces[n] - mean) * scale * (gain_data ? others[n] : 1);
+    }
+    if (bias_data) read_batch(others, &bias, bias_data + bias_row, first, length);
+    UNROLL for (uint n = 0; n < BATCH; n++) {
+      if (bias_data) pieces[n] += others[n];
+    }
+    write_batch(&result, ROW(result, place), first, pieces);
   }
 }
 

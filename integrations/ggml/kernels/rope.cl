@@ -17,41 +17,53 @@ INLINE uint2 section_of(const rotation *rule, uint pair) {
   return (uint2)(section, rule->sectioning == SECTIONS_RESTARTING ? sector : pair);
 }
 
-// Elements of a head are packed. Dimension 1 of the range has batches of `heads` heads.
-TEAM_KERNEL rope(OUTPUT(result), INPUT(source), INPUT(positions), INPUT(divisors),
+// Turns the angles, which lie in `sines`, into those and the cosines.
+INLINE void find_turns(local float *cosines, local float *sines, const rotation *rule) {
+#if FOR_PROCESSORS
+  FOR_OWN_PIECES (pair, 0, rule->pairs) {
+    floats angles = up_to(rule->pairs, pair, load_piece(0, sines + pair), 0);
+    store_piece(cos(angles) * rule->magnitude, 0, cosines + pair);
+    store_piece(sin(angles) * rule->magnitude, 0, sines + pair);
+  }
+#else
+  FOR_OWN (pair, rule->pairs) {
+    cosines[pair] = cos(sines[pair]) * rule->magnitude;
+    sines[pair] = sin(sines[pair]) * rule->magnitude;
+  }
+#endif
+}
+
+// Elements of a head are packed. Dimension 1 of the range has batches of `heads` heads. With
+// `targets`, those say where in the result each token goes. A lane keeps to its own pairs.
+TEAM_KERNEL rope(OUTPUT(result), INPUT(source), INPUT(positions), INPUT(divisors), INPUT(targets),
                  const rotation rule, uint heads) {
   local float cosines[MAX_HEAD_SIZE / 2], sines[MAX_HEAD_SIZE / 2];
   uint3 place = own_place(&source);
+  long target = targets_data ? index_at(&targets, targets_data, (uint3)(place.y, 0, 0)) : place.y;
   FOR_OWN (pair, rule.pairs) {
     uint2 section = section_of(&rule, pair);
     int position = ((global const int *)ROW(positions, 0))[section.x * source.size[2] + place.y];
-    float angle = position * exp2(rule.decay * section.y);
-    if (divisors_data) angle /= ((global const float *)ROW(divisors, 0))[pair];
+    float divisor = divisors_data ? ((global const float *)ROW(divisors, 0))[pair] : 1;
+    float angle = position * exp2(rule.decay * section.y) / divisor;
     float ramp = 1 - clamp((pair - rule.ramp_start) / rule.ramp_length, 0.0f, 1.0f);
     sines[pair] = angle * mix(rule.frequency_scale, 1.0f, ramp * rule.extrapolation);
   }
-  MEET();
-  FOR_OWN_PIECES (pair, 0, rule.pairs) {
-    floats angles = STEPS < (int)(rule.pairs - pair) ? load_piece(0, sines + pair) : 0;
-    store_piece(cos(angles) * rule.magnitude, 0, cosines + pair);
-    store_piece(sin(angles) * rule.magnitude, 0, sines + pair);
-  }
-  MEET();
-  uint bytes = element_bytes(source.format);
+  find_turns(cosines, sines, &rule);
+  if ((ulong)target >= result.size[2]) return;
+  uint from_bytes = element_bytes(source.format), to_bytes = element_bytes(result.format);
   for (uint head = place.x * heads; head < min((place.x + 1) * heads, source.size[1]); head++) {
     global const uchar *from = ROW(source, (uint3)(head, place.yz));
-    global uchar *to = ROW(result, (uint3)(head, place.yz));
+    global uchar *to = ROW(result, (uint3)(head, (uint)target, place.z));
     FOR_OWN (pair, rule.pairs) {
-      uint first = (rule.first + pair * rule.step) * bytes;
-      uint second = first + rule.partner * bytes;
-      float x = read_one(source.format, from + first);
-      float y = read_one(source.format, from + second);
-      write_one(source.format, to + first, x * cosines[pair] - y * sines[pair]);
-      write_one(source.format, to + second, x * sines[pair] + y * cosines[pair]);
+      uint first = rule.first + pair * rule.step, second = first + rule.partner;
+      float x = read_one(source.format, from + first * from_bytes);
+      float y = read_one(source.format, from + second * from_bytes);
+      write_one(result.format, to + first * to_bytes, x * cosines[pair] - y * sines[pair]);
+      write_one(result.format, to + second * to_bytes, x * sines[pair] + y * cosines[pair]);
     }
     FOR_OWN (other, source.size[0] - 2 * rule.pairs) {
-      uint at = (other < rule.first ? other : other + 2 * rule.pairs) * bytes;
-      write_one(source.format, to + at, read_one(source.format, from + at));
+      uint at = other < rule.first ? other : other + 2 * rule.pairs;
+      write_one(result.format, to + at * to_bytes, read_one(source.format, from + at * from_bytes));
     }
   }
 }

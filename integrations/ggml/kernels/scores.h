@@ -1,4 +1,4 @@
-// What softmax and both kinds of attention share.
+// What softmax and all kinds of attention share.
 
 // The heads up to a power of two take the whole steps of a geometric series, and the rest the
 // half steps between those.

@@ -20,6 +20,10 @@ typedef uint64_t byte_count;
 #define AS_FORMAT(name) name,
 enum format { EACH_WEIGHT_FORMAT(AS_FORMAT) I32, I64, NO_FORMAT };
 
+// How many weights of a row a GPU's lane takes at once, if they meet floats or rounded inputs.
+#define RUN_LENGTH 16
+#define PORTION_LENGTH(format) ((format) >= Q2_K && (format) <= Q5_K ? 64 : 32)
+
 // Where a tensor lies in its buffer. Dimension 0 runs along a row, and strides are in bytes.
 typedef struct {
   byte_count offset;
@@ -95,6 +99,8 @@ enum {
   TILE_ROWS = 64,              // of the weights, for one group of a matrix product
   PROCESSOR_TILE_HEIGHT = 264, // the most rows of inputs for such a group
   GPU_TILE_HEIGHT = 64,
+  GPU_KEY_BATCH = 32,
+  GPU_COLUMNS = 128,  // of the values, for one launch
   STRIP_QUERIES = 16, // for one group of a processor, which has a piece of them
   MAX_HEAD_SIZE = 576,
   MAX_STATE_SIZE = 128 // of a recurrent head
@@ -103,7 +109,7 @@ enum {
 // On tensor cores.
 enum {
   MATRIX_TILE_HEIGHT = 128,
-  MATRIX_DEPTH = 32,    // a row of the weights is a whole number of these
+  MATRIX_DEPTH = 64,    // a row of the inputs is filled up with zeros to a whole number of these
   MATRIX_QUERIES = 64,  // for one group
   MATRIX_COLUMNS = 128, // of the values, likewise
   MATRIX_KEYS = 32,     // in a batch, of which there is a whole number

@@ -14,8 +14,8 @@ INLINE void read_columns(floats *columns, const layout *tensor, global const uch
 }
 
 // A batch of keys or values, as floats. Returns whether all are finite.
-static bool read_batch(local float *batch, const layout *cache, global const uchar *rows,
-                       uint first) {
+INLINE bool decode_batch(local float *batch, const layout *cache, global const uchar *rows,
+                         uint first) {
   bool has_halves = has_whole_halves(cache);
   uint pieces = pieces_in_head(cache);
   floats zeros = 0;
@@ -98,7 +98,7 @@ TEAM_KERNEL attend_strips(OUTPUT(result), INPUT(queries), INPUT(keys), INPUT(val
     }
     if (piece_max(highest) == -INFINITY) continue;
     floats shares[PIECE];
-    read_batch(batch, &keys, key_rows, first);
+    decode_batch(batch, &keys, key_rows, first);
     score_batch(shares, strip, batch, key_size);
     highest = top;
     ROLLED for (uint j = 0; j < PIECE; j++) {
@@ -114,7 +114,7 @@ TEAM_KERNEL attend_strips(OUTPUT(result), INPUT(queries), INPUT(keys), INPUT(val
       shares[j] = exp(shares[j] - base);
       total += shares[j];
     }
-    if (read_batch(batch, &values, value_rows, first))
+    if (decode_batch(batch, &values, value_rows, first))
       add_batch(true, sums, fading, shares, batch, value_size);
     else
       add_batch(false, sums, fading, shares, batch, value_size);

@@ -21,6 +21,8 @@
 #define JOIN(left, right) JOIN_NOW(left, right)
 #define floats JOIN(float, PIECE)
 #define ints JOIN(int, PIECE)
+#define ushorts JOIN(ushort, PIECE)
+#define as_uints JOIN(as_uint, PIECE)
 #define as_floats JOIN(as_float, PIECE)
 #define as_ints JOIN(as_int, PIECE)
 #define to_floats JOIN(convert_float, PIECE)
@@ -31,6 +33,7 @@
 #define store_piece JOIN(vstore, PIECE)
 #define store_halves JOIN(vstore_half, PIECE)
 
+// PoCL 3.1 has given wrong results when a function that takes local memory was not inlined.
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
@@ -115,25 +118,24 @@ INLINE float piece_max(floats x) {
 #define PLUS(left, right) ((left) + (right))
 
 // Every lane gets the result. `room` has a place for each.
-#define TEAM_REDUCTION(name, Type, combine)      \
-  INLINE Type name(Type own, local Type *room) { \
-    if (LANES == 1) return own;                  \
-    room[LANE] = own;                            \
-    MEET();                                      \
-    if (LANE < 8) {                              \
-      for (uint i = 8; i < LANES; i += 8) {      \
-        own = combine(own, room[LANE + i]);      \
-      }                                          \
-      room[LANE] = own;                          \
-    }                                            \
-    MEET();                                      \
-    Type all = room[0];                          \
-    for (uint i = 1; i < 8; i++) {               \
-      all = combine(all, room[i]);               \
-    }                                            \
-    MEET();                                      \
-    return all;                                  \
+#define TEAM_REDUCTION(name, combine)               \
+  INLINE float name(float own, local float *room) { \
+    if (LANES == 1) return own;                     \
+    room[LANE] = own;                               \
+    MEET();                                         \
+    if (LANE < 8) {                                 \
+      for (uint i = 8; i < LANES; i += 8) {         \
+        own = combine(own, room[LANE + i]);         \
+      }                                             \
+      room[LANE] = own;                             \
+    }                                               \
+    MEET();                                         \
+    float all = room[0];                            \
+    for (uint i = 1; i < 8; i++) {                  \
+      all = combine(all, room[i]);                  \
+    }                                               \
+    MEET();                                         \
+    return all;                                     \
   }
-TEAM_REDUCTION(team_sum, float, PLUS)
-TEAM_REDUCTION(team_sum4, float4, PLUS)
-TEAM_REDUCTION(team_max, float, max)
+TEAM_REDUCTION(team_sum, PLUS)
+TEAM_REDUCTION(team_max, max)

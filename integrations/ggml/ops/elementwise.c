@@ -85,7 +85,7 @@ static enum formula gate_formula(enum ggml_glu_op op) {
   }
 }
 
-static enum formula formula_of(const struct ggml_tensor *node) {
+enum formula formula_of(const struct ggml_tensor *node) {
   switch (node->op) {
     case GGML_OP_ADD:
       return ADD;

@@ -3,22 +3,37 @@
 
 #include "integrations/ggml/work.h"
 
-// A node, with any multiplication and addition that follow it and that its kernel can do too.
+// A node, with those beside it that its kernel can do too.
 struct step {
   const struct ggml_tensor *node;
-  const struct ggml_tensor *gain, *bias; // or NULL
-  const struct ggml_tensor *result;      // the last of those nodes
+  // Each may be NULL.
+  const struct ggml_tensor *gain, *bias; // that the node is multiplied by, and then added to
+  const struct ggml_tensor *gates;       // the weights of a second product, which gates the node
+  const struct ggml_tensor *targets;     // the rows of a cache that the node is moved to
+  const struct ggml_tensor *result;      // the last of the nodes
 };
 
 struct operation {
   bool (*supports)(const struct ggml_tensor *node);
   anydev_status (*submit)(struct work *work, const struct step *step);
-  bool takes_gain, takes_bias;
+  bool takes_gain, takes_bias, takes_gates, takes_targets;
   bool may_overwrite_source; // row for row
 };
 
+// steps.c
+bool is_to_be_computed(const struct ggml_tensor *node);
+
+// ggml may have put a later node where an earlier one's source was. `source` may be NULL.
+bool would_spoil(const struct ggml_tensor *result, const struct ggml_tensor *source,
+                 bool may_coincide);
+
+// Starts with the node at `index`, whose operation is given, and leaves that at the step's last.
+struct step take_step(const struct work *work, const struct operation *operation,
+                      const struct ggml_cgraph *graph, int *index);
+
 // elementwise.c
 extern const struct operation formula_operation, gate_operation;
+enum formula formula_of(const struct ggml_tensor *node); // or NO_FORMULA
 anydev_status submit_formula(const struct work *work, enum formula formula,
                              const float constants[2], struct operand result, struct operand left,
                              struct operand right);
@@ -37,6 +52,8 @@ extern const struct operation softmax_operation, attention_operation;
 
 // products.c
 extern const struct operation product_operation;
+bool product_takes_gate(const struct work *work, const struct ggml_tensor *one,
+                        const struct ggml_tensor *other, const struct ggml_tensor *gate);
 
 // recurrent.c
 extern const struct operation convolution_operation, delta_rule_operation;

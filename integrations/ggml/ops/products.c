@@ -6,11 +6,25 @@ struct product {
 };
 
 static bool supports_product(const struct ggml_tensor *node) {
-  return has_weights(node->src[0]) && has_floats(node->src[1]) && node->src[0]->ne[0] > 0;
+  return has_weights(node->src[0]) && has_floats(node->src[1]) && node->src[0]->ne[0] > 0 &&
+         repeats_only_single_rows(node->src[1], node) &&
+         (!node->src[2] || has_packed_rows(node->src[2]));
 }
 
-static anydev_status pack_inputs(struct work *work, struct operand *inputs) {
-  if (inputs->layout.format == F32 && inputs->layout.stride[0] == sizeof(float)) return ANYDEV_OK;
+// With a stride of 0, a single row stands for all.
+static struct operand repeated(struct operand operand) {
+  for (int i = 1; i < GGML_MAX_DIMS; i++) {
+    if (operand.layout.size[i] == 1) operand.layout.stride[i] = 0;
+  }
+  return operand;
+}
+
+static anydev_status pack_inputs(struct work *work, unsigned alignment, bool must_copy,
+                                 struct operand *inputs) {
+  if (inputs->layout.format == F32 && inputs->layout.stride[0] == sizeof(float) &&
+      operand_is_aligned(inputs, alignment) && !must_copy) {
+    return ANYDEV_OK;
+  }
   struct operand given = *inputs;
   TRY(work_get_scratch(work, FOR_INPUTS, F32, given.layout.size, inputs));
   return submit_copy(work, *inputs, given);
@@ -18,7 +32,8 @@ static anydev_status pack_inputs(struct work *work, struct operand *inputs) {
 
 // To rows of `words`. Products often follow one another with the same inputs.
 static anydev_status round_inputs(struct work *work, const struct kernel *rounder, unsigned words,
-                                  const struct ggml_tensor *tensor, struct operand *inputs) {
+                                  size_t teams_across, const struct ggml_tensor *tensor,
+                                  struct operand *inputs) {
   struct operand given = *inputs;
   const unsigned *size = given.layout.size;
   TRY(work_get_scratch(work, FOR_ROUNDED, I32, (unsigned[]){words, size[1], size[2], size[3]},
@@ -27,7 +42,17 @@ static anydev_status round_inputs(struct work *work, const struct kernel *rounde
   work->rounded = tensor;
   work->rounder = rounder;
   anydev_arg args[] = {TENSOR(*inputs), TENSOR(given)};
-  return work_launch(work, rounder, teams_for_rows(&given, 1), args, COUNT_OF(args));
+  return work_launch(work, rounder, teams_for_rows(&given, teams_across), args, COUNT_OF(args));
+}
+
+static anydev_status round_to_bytes(struct work *work, const struct ggml_tensor *tensor,
+                                    struct operand *inputs) {
+  const struct kernel *rounder = &work->kernels->round_inputs;
+  bool is_gpu = !work->kernels->are_for_processors;
+  unsigned length = inputs->layout.size[0];
+  TRY(pack_inputs(work, is_gpu ? 16 : 1, false, inputs));
+  return round_inputs(work, rounder, (unsigned)divide_up(length, SPAN_LENGTH) * (ROUNDED_BYTES / 4),
+                      is_gpu ? divide_up(length, rounder->lanes * RUN_LENGTH) : 1, tensor, inputs);
 }
 
 static bool may_round_inputs(const struct ggml_tensor *node, bool to_bytes) {
@@ -40,13 +65,60 @@ static bool may_round_inputs(const struct ggml_tensor *node, bool to_bytes) {
 #endif
 }
 
-static anydev_status multiply_vectors(const struct work *work, const struct product *product) {
-  struct teams teams =
-      teams_for_rows(&product->result, divide_up(product->result.layout.size[0], MATVEC_ROWS));
-  return LAUNCH(work, matvec[product->weights.layout.format], teams, TENSOR(product->result),
-                TENSOR(product->weights), TENSOR(product->inputs), TENSOR(product->bias),
-                TENSOR(product->experts));
+// ---- Few rows of inputs
+
+// A tile decodes its weights once for all its rows, but that takes longer.
+static bool has_few_rows(const struct work *work, const struct ggml_tensor *node) {
+  int64_t rows_each = node->src[2] ? node->ne[1] * node->ne[2] / node->src[0]->ne[2] : node->ne[1];
+  return rows_each <= (work->kernels->are_for_processors ? 3 : 8);
 }
+
+bool product_takes_gate(const struct work *work, const struct ggml_tensor *one,
+                        const struct ggml_tensor *other, const struct ggml_tensor *gate) {
+  return !work->kernels->are_for_processors && has_few_rows(work, one) && format_of(gate) == F32 &&
+         has_packed_rows(gate) && (formula_of(gate) == SILU || formula_of(gate) == GELU) &&
+         may_round_inputs(one, true) == may_round_inputs(other, true);
+}
+
+// Enough for a lane to have just one portion of its rows, if a team is that large.
+static unsigned choose_crew_size(const struct product *product, size_t lanes) {
+  const layout *weights = &product->weights.layout;
+  unsigned portion = product->inputs.layout.format != F32 ? PORTION_LENGTH(weights->format)
+                     : weights->format <= BF16            ? 8
+                                                          : RUN_LENGTH;
+  size_t size = 8;
+  while (size * portion < weights->size[0] && size < lanes) {
+    size = MAX(2 * size, 32);
+  }
+  return (unsigned)MIN(size, lanes);
+}
+
+static anydev_status multiply_vectors(const struct work *work, const struct step *step,
+                                      const struct product *product) {
+  const struct kernel *kernel = &work->kernels->matvec[product->weights.layout.format];
+  struct operand gates = operand_of(step->gates);
+  int formula = (int)formula_of(step->result);
+  size_t crews =
+      divide_up(product->result.layout.size[0], step->gates ? MATVEC_ROWS / 2 : MATVEC_ROWS);
+  unsigned crew_size = choose_crew_size(product, kernel->lanes);
+  struct teams teams =
+      teams_for_rows(&product->result, divide_up(crews * crew_size, kernel->lanes));
+  struct operand inputs = repeated(product->inputs);
+  anydev_arg args[] = {TENSOR(product->result), TENSOR(product->weights), TENSOR(inputs),
+                       TENSOR(product->bias),   TENSOR(product->experts), TENSOR(gates),
+                       ANYDEV_VALUE(formula),   ANYDEV_VALUE(crew_size)};
+  return work_launch(work, kernel, teams, args, COUNT_OF(args));
+}
+
+// For so few products, a GPU would take longer over a launch to round the inputs than it saves.
+static bool is_worth_rounding(const struct work *work, const struct step *step) {
+  enum { FEW_FOR_UNIT = 1 << 14 };
+  int64_t products = ggml_nelements(step->node) * step->node->src[0]->ne[0] * (step->gates ? 2 : 1);
+  return work->kernels->are_for_processors ||
+         (size_t)products > work->kernels->compute_units * FEW_FOR_UNIT;
+}
+
+// ---- Many rows
 
 // A row that names no expert is on no route, and is 0.
 static anydev_status find_routes(struct work *work, const struct product *product, unsigned rows,
@@ -71,47 +143,63 @@ static anydev_status multiply_tiles(struct work *work, const struct kernel *kern
   size_t rows = teams.down;
   teams.down = divide_up(rows, most_rows);
   unsigned tile_height = (unsigned)divide_up(rows, teams.down);
+  struct operand inputs = repeated(product->inputs);
   anydev_arg args[] = {TENSOR(product->result), TENSOR(product->weights),
-                       TENSOR(product->inputs), TENSOR(product->bias),
+                       TENSOR(inputs),          TENSOR(product->bias),
                        TENSOR(routes),          ANYDEV_VALUE(tile_height)};
   return work_launch(work, kernel, teams, args, COUNT_OF(args));
 }
 
-static bool suits_tensor_cores(const struct operand *weights) {
-  return weights->layout.size[0] % MATRIX_DEPTH == 0 &&
-         (weights->layout.format != F16 || operand_is_aligned(weights, 16));
+// The kernel finds a row of halves by a count of 32 bits.
+static bool suits_tensor_cores(const struct ggml_tensor *node, const struct operand *weights) {
+  return weights->layout.size[0] % RUN_LENGTH == 0 &&
+         (weights->layout.format != F16 || operand_is_aligned(weights, 16)) &&
+         ggml_nrows(node->src[1]) * (node->src[1]->ne[0] / 8 + 16) <= UINT32_MAX &&
+         may_round_inputs(node, false);
 }
+
+static anydev_status multiply_on_tensor_cores(struct work *work, const struct ggml_tensor *node,
+                                              struct product *product) {
+  const struct kernels *kernels = work->kernels;
+  const layout *weights = &product->weights.layout;
+  // The scale after a row has the room of a whole step, which keeps the rows aligned.
+  unsigned words = ((unsigned)divide_up(weights->size[0], MATRIX_DEPTH) + 1) * MATRIX_DEPTH / 2;
+  TRY(round_inputs(work, &kernels->halve_inputs, words, 1, node->src[1], &product->inputs));
+  return multiply_tiles(work, &kernels->matrix_matmul[weights->format], MATRIX_TILE_HEIGHT,
+                        product);
+}
+
+// ---- Either
 
 static anydev_status submit_product(struct work *work, const struct step *step) {
   const struct kernels *kernels = work->kernels;
   const struct ggml_tensor *node = step->node;
   struct product product = {operand_of(step->result), operand_of(node->src[0]),
-                            operand_of(node->src[1]), operand_of(step->bias),
+                            operand_of(node->src[1]), repeated(operand_of(step->bias)),
                             operand_of(node->src[2])};
-  unsigned length = product.weights.layout.size[0];
-  // A tile decodes its weights once for all its rows, but that takes longer.
-  int64_t rows_each = node->src[2] ? node->ne[1] * node->ne[2] / node->src[0]->ne[2] : node->ne[1];
-  bool has_few_rows = rows_each <= (kernels->are_for_processors ? 3 : 8);
-  const struct kernel *on_matrices = &kernels->matrix_matmul[product.weights.layout.format];
-  if (!has_few_rows && on_matrices->handle && suits_tensor_cores(&product.weights) &&
-      may_round_inputs(node, false)) {
-    TRY(round_inputs(work, &kernels->halve_inputs, length / 2 + 8, node->src[1], &product.inputs));
-    return multiply_tiles(work, on_matrices, MATRIX_TILE_HEIGHT, &product);
-  }
-  TRY(pack_inputs(work, &product.inputs));
+  int format = product.weights.layout.format;
   bool has_codes = !has_floats(node->src[0]);
-  bool has_byte_tiles = kernels->byte_matmul.handle && product.weights.layout.format != Q8_0;
-  if (has_codes && (has_few_rows || has_byte_tiles) && may_round_inputs(node, true)) {
-    unsigned words = (unsigned)divide_up(length, SPAN_LENGTH) * (ROUNDED_BYTES / 4);
-    TRY(round_inputs(work, &kernels->round_inputs, words, node->src[1], &product.inputs));
-    if (has_few_rows) return multiply_vectors(work, &product);
+  bool may_round = has_codes && may_round_inputs(node, true);
+  if (has_few_rows(work, node) && (may_round || !has_codes || !kernels->are_for_processors)) {
+    bool must_copy = would_spoil(step->result, node->src[1], false);
+    TRY(may_round && (must_copy || is_worth_rounding(work, step))
+            ? round_to_bytes(work, node->src[1], &product.inputs)
+            : pack_inputs(work, has_codes ? 16 : 1, must_copy, &product.inputs));
+    return multiply_vectors(work, step, &product);
+  }
+  if (kernels->matrix_matmul[format].handle && suits_tensor_cores(node, &product.weights))
+    return multiply_on_tensor_cores(work, node, &product);
+  if (may_round && kernels->byte_matmul.handle && format != Q8_0) {
+    TRY(round_to_bytes(work, node->src[1], &product.inputs));
     return multiply_tiles(work, &kernels->byte_matmul, PROCESSOR_TILE_HEIGHT, &product);
   }
-  if (has_few_rows && !has_codes) return multiply_vectors(work, &product);
+  TRY(pack_inputs(work, 1, false, &product.inputs));
   return multiply_tiles(work, &kernels->matmul,
                         kernels->are_for_processors ? PROCESSOR_TILE_HEIGHT : GPU_TILE_HEIGHT,
                         &product);
 }
 
-const struct operation product_operation = {
-    .supports = supports_product, .submit = submit_product, .takes_bias = true};
+const struct operation product_operation = {.supports = supports_product,
+                                            .submit = submit_product,
+                                            .takes_bias = true,
+                                            .takes_gates = true};

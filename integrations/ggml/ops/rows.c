@@ -113,15 +113,25 @@ static rotation rotation_of(struct rope rope) {
 
 static anydev_status submit_rope(struct work *work, const struct step *step) {
   const struct ggml_tensor *node = step->node;
-  struct operand result = operand_of(node);
+  struct operand result = operand_of(step->result);
   struct operand sources[] = {operand_of(node->src[0]), operand_of(node->src[1]),
-                              operand_of(node->src[2])};
+                              operand_of(node->src[2]), operand_of(step->targets)};
+  if (step->targets) {
+    layout rows = result.layout;
+    result = operand_reshaped(
+        result, (unsigned[]){(unsigned)node->ne[0], (unsigned)node->ne[1], rows.size[1], 1});
+    result.layout.stride[2] = rows.stride[1];
+  }
   rotation rule = rotation_of(rope_of(node));
-  struct teams teams = teams_for_rows(&result, 1);
-  unsigned heads = work->kernels->are_for_processors ? (unsigned)teams.down : 1;
-  teams.down /= heads;
+  struct teams teams = teams_for_rows(&sources[0], 1);
+  // A team finds its angles once. A GPU wants many teams.
+  unsigned heads =
+      (unsigned)(work->kernels->are_for_processors ? teams.down
+                                                   : MIN(divide_up(teams.deep, 64), 8));
+  teams.down = divide_up(teams.down, heads);
   return LAUNCH(work, rope, teams, TENSOR(result), TENSOR(sources[0]), TENSOR(sources[1]),
-                TENSOR(sources[2]), ANYDEV_VALUE(rule), ANYDEV_VALUE(heads));
+                TENSOR(sources[2]), TENSOR(sources[3]), ANYDEV_VALUE(rule), ANYDEV_VALUE(heads));
 }
 
-const struct operation rope_operation = {.supports = supports_rope, .submit = submit_rope};
+const struct operation rope_operation = {
+    .supports = supports_rope, .submit = submit_rope, .takes_targets = true};
