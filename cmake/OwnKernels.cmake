@@ -6,7 +6,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
 else()
   set(processor_targets "")
 endif()
-set(ANYDEV_OWN_TARGETS ${processor_targets} ptx CACHE STRING
+set(ANYDEV_OWN_TARGETS ${processor_targets} ptx vulkan CACHE STRING
     "What anydev's own kernels are compiled for. With none, or with no compiler, they stay source")
 
 # Those in force.

@@ -3,7 +3,7 @@
 set(ANYDEV_BUILD_COMPILER AUTO CACHE STRING "Whether to have the compiler: ON, OFF, or AUTO for if it can be built")
 set(ANYDEV_PREBUILT_COMPILER "$ENV{ANYDEV_PREBUILT_COMPILER}" CACHE FILEPATH "An anydev-compiler of this version, to use in place of building one")
 set(folder "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/anydev")
-set(libraries cpu cuda)
+set(libraries cpu cuda vulkan)
 list(TRANSFORM libraries REPLACE ".+" "${folder}/anydev-builtins-\\0.a" OUTPUT_VARIABLE archives)
 set(notices "${folder}/anydev-compiler.copyright")
 set(files "${folder}/anydev-compiler" ${archives} "${notices}")

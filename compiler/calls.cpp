@@ -26,6 +26,14 @@ SmallVector<CallInst *> calls_to(Module &module, StringRef name) {
   return map_to_vector(function->users(), [](User *user) { return cast<CallInst>(user); });
 }
 
+CallInst *create_call(IRBuilderBase &builder, const Twine &name, Type *result,
+                      ArrayRef<Value *> values) {
+  SmallVector<Type *> types(map_range(values, [](Value *value) { return value->getType(); }));
+  Module &module = *builder.GetInsertBlock()->getModule();
+  return builder.CreateCall(
+      module.getOrInsertFunction(name.str(), FunctionType::get(result, types, false)), values);
+}
+
 bool is_call_to(const Value &value, StringRef name) {
   const auto *call = dyn_cast<CallInst>(&value);
   return call && call->getCalledOperand()->getName() == name;
@@ -40,4 +48,25 @@ std::string name_in_source(const GlobalValue &global) {
   StringRef name = global.getName();
   name.consume_front("__clang_ocl_kern_imp_"); // the body of a kernel, which others may call
   return demangle(name);
+}
+
+SetVector<const Function *> functions_called_by(const Function &kernel) {
+  SetVector<const Function *> found;
+  found.insert(&kernel);
+  for (size_t i = 0; i < found.size(); i++) {
+    for (const Instruction &instruction : instructions(*found[i])) {
+      if (const auto *call = dyn_cast<CallInst>(&instruction)) {
+        found.insert(call->getCalledFunction());
+      }
+    }
+  }
+  return found;
+}
+
+void force_inlining(Function &function) {
+  function.removeFnAttr(Attribute::NoInline);
+  function.addFnAttr(Attribute::AlwaysInline);
+  for (User *user : function.users()) {
+    if (auto *call = dyn_cast<CallInst>(user)) call->removeFnAttr(Attribute::NoInline);
+  }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
@@ -9,8 +10,18 @@
 llvm::SetVector<llvm::Function *> functions_that_reach(
     llvm::Module &module, llvm::function_ref<bool(const llvm::Instruction &)> test);
 
+// The kernel, and all that it calls.
+llvm::SetVector<const llvm::Function *> functions_called_by(const llvm::Function &kernel);
+
+// For the pass always-inline, whatever the program has asked for.
+void force_inlining(llvm::Function &function);
+
 // None if the module has no function of that name.
 llvm::SmallVector<llvm::CallInst *> calls_to(llvm::Module &module, llvm::StringRef name);
+
+// Declares the function, if the module lacks it, with the types of these values.
+llvm::CallInst *create_call(llvm::IRBuilderBase &builder, const llvm::Twine &name,
+                            llvm::Type *result, llvm::ArrayRef<llvm::Value *> values = {});
 
 bool is_call_to(const llvm::Value &value, llvm::StringRef name);
 

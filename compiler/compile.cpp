@@ -13,6 +13,7 @@
 #include "compiler/library.h"
 #include "compiler/messages.h"
 #include "compiler/rules.h"
+#include "compiler/vulkan/vulkan.h"
 
 extern "C" {
 #include "formats/bundle.h"
@@ -30,6 +31,8 @@ const ::Target targets[] = {
     {"x86-64-v4", "x86_64-linux-gnu", "x86-64-v4", "", "cpu", 4, generate_for_cpu},
     {"arm64", "aarch64-linux-gnu", "generic", "+neon", "cpu", 0, generate_for_cpu},
     {"ptx", "nvptx64-nvidia-cuda", "sm_50", "+ptx63", "cuda", 0, generate_for_cuda},
+    // LLVM only optimises for it, and does so as for another GPU.
+    {"vulkan", "nvptx64-nvidia-cuda", "sm_50", "+ptx63", "vulkan", 0, generate_for_vulkan},
 };
 
 std::vector<StringRef> choose_targets(const compile_job &job) {

@@ -97,8 +97,8 @@ uint32_t slow_rounds(struct fixture *fixture) {
   EXPECT_OK(anydev_fill(fixture->queue, word, "", 1, 4));
   seconds_for(fixture, word, 1);
   uint32_t rounds = 256;
-  // Mesa's llvmpipe silently ends any loop after 65,535 rounds.
-  uint32_t limit = strcmp(fixture->info->driver, "rusticl") == 0 ? 1U << 15 : 1U << 26;
+  // Mesa's llvmpipe ends any loop after 65,535 rounds.
+  uint32_t limit = strstr(fixture->info->name, "llvmpipe") ? 1U << 15 : 1U << 26;
   while (rounds < limit && seconds_for(fixture, word, rounds) < 0.01) {
     rounds *= 2;
   }

@@ -13,7 +13,7 @@ struct cuda_code {
   uint64_t version;     // of what was read
 };
 
-// An OpenCL C kernel. Its entry takes the kernel's own parameters, and then a cuda_geometry. In
+// An OpenCL C kernel. Its entry takes the kernel's own parameters, and then a grid_geometry. In
 // place of a pointer to local memory it takes a uint32_t: an offset into the dynamic shared memory.
 struct cuda_kernel {
   const char *name;

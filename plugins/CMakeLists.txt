@@ -53,5 +53,15 @@ else()
                  "(Debian's libze-dev)")
 endif()
 
+find_path(ANYDEV_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h)
+if(ANYDEV_VULKAN_INCLUDE_DIR AND EXISTS "${ANYDEV_VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h"
+   AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  anydev_add_plugin(vulkan)
+  target_include_directories(anydev_vulkan SYSTEM PRIVATE "${ANYDEV_VULKAN_INCLUDE_DIR}")
+else()
+  message(STATUS "anydev: leaving out the Vulkan plugin: it needs a 64-bit machine and the headers "
+                 "of Vulkan 1.3 (Debian's libvulkan-dev)")
+endif()
+
 # It declares what it needs of CUDA itself, so it is built everywhere.
 anydev_add_plugin(cuda)

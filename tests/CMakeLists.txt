@@ -23,6 +23,12 @@ file(WRITE "${icd_folder}/rusticl/driver.icd" "${RUSTICL_ICD}\n")
 file(WRITE "${icd_folder}/pocl+oclgrind/pocl.icd" "libpocl.so.2\n")
 file(WRITE "${icd_folder}/pocl+oclgrind/oclgrind.icd" "${OCLGRIND_ICD}\n")
 
+file(GLOB lavapipe "/usr/share/vulkan/icd.d/lvp_icd*.json")
+set(ANYDEV_LAVAPIPE "${lavapipe}" CACHE FILEPATH "The manifest of Mesa's software driver for Vulkan")
+if(NOT ANYDEV_LAVAPIPE)
+  message(FATAL_ERROR "The tests need lavapipe (Debian's mesa-vulkan-drivers), or ANYDEV_LAVAPIPE")
+endif()
+
 # ---- Helpers
 
 add_library(fake_plugin MODULE fake/devices.c fake/graphs.c fake/images.c fake/native.c fake/work.c)
@@ -42,7 +48,7 @@ function(anydev_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
   set(environment ANYDEV_BACKEND= ANYDEV_DEVICE_SELECTOR= ONEAPI_DEVICE_SELECTOR= ANYDEV_VERBOSE=
-      ANYDEV_CACHE_DIR= ANYDEV_COMPILER= ANYDEV_TRACE=
+      ANYDEV_CACHE_DIR= ANYDEV_COMPILER= ANYDEV_TRACE= "VK_DRIVER_FILES=${icd_folder}/none"
       "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
       "POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/pocl" ${test_ENVIRONMENT})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS "${test_LABELS}"
@@ -210,3 +216,4 @@ add_subdirectory(ranks)
 add_subdirectory(rng)
 add_subdirectory(sampling)
 add_subdirectory(trace)
+add_subdirectory(vulkan)

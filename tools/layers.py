@@ -48,9 +48,9 @@ REPLACED_IN_LIBC = {"dlclose"}  # by one program, for itself: see base/os/no_unl
 PORTABLE_HEADER = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|locale|math|setjmp|string|time"  # ISO C
     r"|std(align|arg|atomic|bool|def|int|io|lib|noreturn)"
-    r"|elf|cpuid|\w+intrin|xxhash|Python|structmember|(CL|level_zero)/\w+)\.h"
+    r"|elf|cpuid|\w+intrin|xxhash|Python|structmember|(CL|level_zero|vulkan)/\w+)\.h"
 )
-COMPILERS_HEADER = re.compile(r"(clang|lld|llvm)/.+|\w+")  # the last is ISO C++
+COMPILERS_HEADER = re.compile(r"(clang|lld|llvm|spirv)/.+|\w+")  # the last is ISO C++
 GGMLS_HEADER = re.compile(r"ggml[\w-]*\.h")
 OWN_KERNELS_HEADER = re.compile(r"\w+_kernels?\.h")  # written by cmake/OwnKernels.cmake
 MAY_CALL_THE_SYSTEM = ("base/os/", "examples/")

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -24,6 +25,49 @@ void os_setenv(const char *name, const char *value) {
 char *const *os_variables(void) {
   static char *const none[] = {NULL};
   return environ ? environ : none;
+}
+
+// getenv takes the first entry with a name, so the masks go in front. A reader may still be in the
+// list after it is put away, so it is kept until the next.
+static struct {
+  char **list, **original;
+  size_t count;
+} masks;
+
+bool os_mask_variables(const char *const *names, size_t count, const char *value) {
+  char *const *original = os_variables();
+  size_t slots = count + 1;
+  size_t text_bytes = 0;
+  for (char *const *entry = original; *entry; entry++) {
+    slots++;
+  }
+  for (size_t i = 0; i < count; i++) {
+    text_bytes += strlen(names[i]) + strlen(value) + 2;
+  }
+  char **list = malloc(slots * sizeof *list + text_bytes);
+  if (!list) return false;
+  char *text = (char *)(list + slots);
+  for (size_t i = 0; i < count; i++) {
+    list[i] = text;
+    text += sprintf(text, "%s=%s", names[i], value) + 1;
+  }
+  memcpy(list + count, original, (slots - count) * sizeof *list);
+  free(masks.list);
+  masks.original = environ;
+  masks.count = count;
+  environ = masks.list = list;
+  return true;
+}
+
+// If a variable has been added meanwhile, libc has made a list of its own, and freed the original.
+void os_unmask_variables(void) {
+  if (environ == masks.list) {
+    environ = masks.original;
+    return;
+  }
+  for (char **entry = environ; (entry[0] = entry[masks.count]);) {
+    entry++;
+  }
 }
 
 int os_find_home(const char *user, char *home, size_t size) {

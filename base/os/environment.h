@@ -11,6 +11,11 @@ const char *os_getenv_even_empty(const char *name);
 // A NULL value unsets it.
 void os_setenv(const char *name, const char *value);
 
+// Gives variables a value until the second call, for a library that takes it in no other way.
+// Unlike setenv, these let other threads go on reading. One thread at a time may use them.
+bool os_mask_variables(const char *const *names, size_t count, const char *value);
+void os_unmask_variables(void);
+
 // Each variable as "NAME=value", and then NULL.
 char *const *os_variables(void);
 

@@ -6,7 +6,7 @@
 #include "compiler/back_end.h"
 #include "compiler/calls.h"
 #include "compiler/cuda/flat_grids.h"
-#include "formats/cuda_geometry.h"
+#include "formats/grid_geometry.h"
 
 extern "C" {
 #include "formats/cuda_code.h"
@@ -51,7 +51,7 @@ Function *declare_entry(const Kernel &kernel, Function &body) {
     attributes.push_back(AttributeSet::get(context, own));
   }
   AttrBuilder geometry(context);
-  geometry.addByValAttr(ArrayType::get(Type::getInt8Ty(context), sizeof(cuda_geometry)));
+  geometry.addByValAttr(ArrayType::get(Type::getInt8Ty(context), sizeof(grid_geometry)));
   geometry.addAlignmentAttr(sizeof(uint64_t));
   attributes.push_back(AttributeSet::get(context, geometry));
   types.push_back(PointerType::get(context, GENERIC_SPACE));
@@ -80,14 +80,6 @@ Function *create_entry(const Kernel &kernel, Function &body) {
       ->setAttributes(body.getAttributes().removeFnAttributes(body.getContext()));
   builder.CreateRetVoid();
   return entry;
-}
-
-void force_inlining(Function &function) {
-  function.removeFnAttr(Attribute::NoInline);
-  function.addFnAttr(Attribute::AlwaysInline);
-  for (User *user : function.users()) {
-    if (auto *call = dyn_cast<CallInst>(user)) call->removeFnAttr(Attribute::NoInline);
-  }
 }
 
 } // namespace

@@ -7,7 +7,7 @@
 
 #include "compiler/calls.h"
 #include "compiler/cuda/limits.h"
-#include "formats/cuda_geometry.h"
+#include "formats/grid_geometry.h"
 
 using namespace llvm;
 
@@ -43,7 +43,7 @@ void end_spare_threads(Function &entry) {
   Value *thread = builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_tid_x, {});
   Value *index = builder.CreateAdd(builder.CreateMul(block, size), thread);
   Value *field = builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), std::prev(entry.arg_end()),
-                                                    offsetof(cuda_geometry, last_thread));
+                                                    offsetof(grid_geometry, last_thread));
   Value *last = builder.CreateLoad(builder.getInt32Ty(), field);
   builder.CreateCondBr(builder.CreateICmpULE(index, last), body, end);
 }

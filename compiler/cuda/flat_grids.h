@@ -1,4 +1,4 @@
-// Which kernels can run as the flat grids of formats/cuda_geometry.h.
+// Which kernels can run as the flat grids of formats/grid_geometry.h.
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>

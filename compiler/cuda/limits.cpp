@@ -5,14 +5,15 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
+#include "compiler/calls.h"
 #include "compiler/messages.h"
-#include "formats/cuda_geometry.h"
+#include "formats/grid_geometry.h"
 
 using namespace llvm;
 
 namespace {
 
-constexpr uint64_t MAX_PARAMETER_BYTES = 4096 - sizeof(cuda_geometry);
+constexpr uint64_t MAX_PARAMETER_BYTES = 4096 - sizeof(grid_geometry);
 constexpr uint64_t MAX_LOCAL_BYTES = 48 << 10;
 constexpr uint64_t MAX_PRIVATE_BYTES = 500 << 10; // a thread has 512 KiB, with its spills and calls
 
@@ -37,20 +38,6 @@ struct Usage {
                                 largest_name + "', and CUDA allows " + Twine(limit) + advice);
   }
 };
-
-// The kernel, and all that it calls.
-SetVector<const Function *> functions_of(const Function &kernel) {
-  SetVector<const Function *> found;
-  found.insert(&kernel);
-  for (size_t i = 0; i < found.size(); i++) {
-    for (const Instruction &instruction : instructions(*found[i])) {
-      if (const auto *call = dyn_cast<CallInst>(&instruction)) {
-        found.insert(call->getCalledFunction());
-      }
-    }
-  }
-  return found;
-}
 
 // An alloca has no line of its own.
 const Instruction &first_use(const AllocaInst &variable) {
@@ -92,7 +79,7 @@ void find_local_variables(const Value &value, SetVector<const GlobalVariable *> 
 Usage local_usage(const Function &kernel) {
   Usage usage;
   SetVector<const GlobalVariable *> found;
-  for (const Function *function : functions_of(kernel)) {
+  for (const Function *function : functions_called_by(kernel)) {
     for (const Instruction &instruction : instructions(function)) {
       size_t counted = found.size();
       for (const Value *operand : instruction.operand_values()) {

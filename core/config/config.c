@@ -58,7 +58,7 @@ static const char *home_of(struct slice key) {
       {"memory", "[plugin opencl]"},
       {"shared", "[plugin cuda]"},
       {"large_allocations", "[plugin level_zero]"},
-      {"loader", "[plugin cuda], [plugin level_zero] or [plugin opencl]"},
+      {"loader", "[plugin cuda], [plugin level_zero], [plugin opencl] or [plugin vulkan]"},
       {"compiler", "[anydev], [plugin cuda] or [plugin level_zero]"},
   };
   for (size_t i = 0; i < COUNT_OF(homes); i++) {

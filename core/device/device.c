@@ -260,7 +260,8 @@ const char *anydev_feature_name(uint64_t feature) {
                                       "integer_dot_product",
                                       "printf",
                                       "images",
-                                      "matrix"};
+                                      "matrix",
+                                      "tensor_cores"};
   for (size_t bit = 0; bit < COUNT_OF(names); bit++) {
     if (feature == (uint64_t)1 << bit) return names[bit];
   }

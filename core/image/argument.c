@@ -50,7 +50,8 @@ static anydev_status resolve_image(struct image_arg *use, anydev_image *image,
   if (images_are_in_memory(use->device)) {
     use->pixels = &image->pixels;
     *resolved =
-        (anydev_plugin_arg){ANYDEV_ARG_VALUE, .size = sizeof image->view, .value = &image->view};
+        (anydev_plugin_arg){ANYDEV_ARG_VALUE, .size = sizeof image->view, .value = &image->view,
+                            .memory = region_driver_span(&image->pixels)};
   } else {
     use->resource = &image->resource;
     *resolved = (anydev_plugin_arg){ANYDEV_ARG_IMAGE, .memory.handle = image->native};

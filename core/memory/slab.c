@@ -71,7 +71,8 @@ anydev_status slab_adopt_driver_memory(struct slab *slab) {
                 slab->device->info.id);
   }
   slab->base = slab->driver.address;
-  slab->flags = ANYDEV_POINTER_NATIVE;
+  if (!(slab->device->table->flags & ANYDEV_PLUGIN_MAPS_MEMORY))
+    slab->flags = ANYDEV_POINTER_NATIVE;
   if (!is_device_memory || slab->driver.flags & ANYDEV_POINTER_HOST_ACCESSIBLE) {
     slab->flags |= ANYDEV_POINTER_HOST_ACCESSIBLE;
   }
@@ -79,7 +80,7 @@ anydev_status slab_adopt_driver_memory(struct slab *slab) {
 }
 
 void slab_unmap(struct slab *slab) {
-  if (slab->base && !(slab->flags & ANYDEV_POINTER_NATIVE)) os_unmap(slab->base, slab->size);
+  if (slab->base && slab->base != slab->driver.address) os_unmap(slab->base, slab->size);
 }
 
 static anydev_status acquire_native(struct slab *slab) {

@@ -138,8 +138,9 @@ enum {
   ANYDEV_FEATURE_WORK_GROUP_COLLECTIVES = 256,
   ANYDEV_FEATURE_INTEGER_DOT_PRODUCT = 512,
   ANYDEV_FEATURE_PRINTF = 1024,
-  ANYDEV_FEATURE_IMAGES = 2048, /* and samplers; see image.h */
-  ANYDEV_FEATURE_MATRIX = 4096  /* cl_anydev_matrix, which uses tensor cores */
+  ANYDEV_FEATURE_IMAGES = 2048,      /* and samplers; see image.h */
+  ANYDEV_FEATURE_MATRIX = 4096,      /* cl_anydev_matrix */
+  ANYDEV_FEATURE_TENSOR_CORES = 8192 /* which that uses, and so is quicker than plain loops */
 };
 
 /* The name of one feature, such as "sub_groups", or NULL for any other value. */

@@ -135,7 +135,8 @@ typedef struct {
   size_t size;               /* of a value or of local memory */
   const void *value;         /* for ANYDEV_ARG_VALUE */
   anydev_plugin_span memory; /* for ANYDEV_ARG_POINTER: up to the end of what the application
-                                allocated, or all zero for a null pointer */
+                                allocated, or all zero for a null pointer. For an image that is
+                                passed as a value: its pixels */
 } anydev_plugin_arg;
 
 /* What the slot `launch` takes, and the first global id. No id is above PTRDIFF_MAX. */
@@ -225,7 +226,11 @@ enum {
 
   /* alloc and free take HOST memory even for a device without has_native_host. To kernels and spans
    * it is then plain memory, but copy moves it faster. If alloc fails, the core maps its own. */
-  ANYDEV_PLUGIN_PINS_HOST_MEMORY = 2
+  ANYDEV_PLUGIN_PINS_HOST_MEMORY = 2,
+
+  /* An allocation's address is only the host's view of it. Kernels have another, which the backend
+   * works out from a span's handle and offset, so they cannot follow a pointer that is stored. */
+  ANYDEV_PLUGIN_MAPS_MEMORY = 4
 };
 
 typedef enum {

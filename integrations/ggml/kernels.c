@@ -10,10 +10,14 @@
 #define HOST_HAS(instructions) false
 #endif
 
-bool is_cpu_backend(anydev_device *device) {
+static bool is_processor_through(anydev_device *device, const char *api) {
   anydev_native_device native = {.struct_size = sizeof native};
   return anydev_device_get_info(device)->is_host_processor &&
-         anydev_device_get_native(device, &native) == ANYDEV_OK && strcmp(native.api, "host") == 0;
+         anydev_device_get_native(device, &native) == ANYDEV_OK && strcmp(native.api, api) == 0;
+}
+
+bool is_cpu_backend(anydev_device *device) {
+  return is_processor_through(device, "host");
 }
 
 // The variable lets a machine test the kernels that are meant for others.
@@ -85,14 +89,14 @@ static anydev_status load_for_tensor_cores(anydev_device *device, struct kernels
 
 anydev_status kernels_load(anydev_device *device, struct kernels *kernels) {
   const anydev_device_info *info = anydev_device_get_info(device);
-  bool is_processor = info->type == ANYDEV_DEVICE_CPU;
+  // Vulkan's software drivers have the limits of a GPU.
+  bool is_processor = info->type == ANYDEV_DEVICE_CPU && !is_processor_through(device, "vulkan");
   kernels->are_for_processors = is_processor && !is_asked_for("gpu");
   kernels->compute_units = info->compute_units;
   anydev_status status = load_plain(device, kernels);
-  if (status == ANYDEV_OK && info->features & ANYDEV_FEATURE_MATRIX &&
-      (!is_processor || is_asked_for("matrix"))) {
+  uint64_t needed = is_asked_for("matrix") ? ANYDEV_FEATURE_MATRIX : ANYDEV_FEATURE_TENSOR_CORES;
+  if (status == ANYDEV_OK && info->features & needed)
     status = load_for_tensor_cores(device, kernels);
-  }
   if (status != ANYDEV_OK) kernels_unload(kernels);
   return status;
 }

@@ -86,3 +86,11 @@ size_t count_known_commands(const anydev_plugin_command *const *commands, size_t
   }
   return known;
 }
+
+void watch_device_nodes(void) {
+  static const char *const nodes[] = {"/dev/dri/renderD*", "/dev/nvidia*", "/dev/kfd",
+                                      "/dev/accel/*",      "/dev/mali*",   "/dev/dxg"};
+  for (size_t i = 0; i < COUNT_OF(nodes); i++) {
+    core->watch(nodes[i]);
+  }
+}

@@ -44,6 +44,9 @@ anydev_status config_read_bool(const anydev_plugin_host *host, const char *key, 
 // whose names have nothing in common.
 const char *const *variables_with_intel_keys(const char *const *usual);
 
+// For a backend whose drivers may be any vendor's.
+void watch_device_nodes(void);
+
 // For `open`: whether a device that was found by its key is the one that was listed.
 bool is_listed_device(const anydev_device_info *found, const anydev_device_info *listed);
 #define fail_device_gone()                                                                      \

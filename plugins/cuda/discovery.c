@@ -33,8 +33,8 @@ static uint64_t features_of(const anydev_plugin_device *device) {
   uint64_t features = COMPILER_FEATURES;
   if (capability_of(device) < 60) features &= ~(uint64_t)ANYDEV_FEATURE_FLOAT_ATOMICS;
   if (capability_of(device) < 61) features &= ~(uint64_t)ANYDEV_FEATURE_INTEGER_DOT_PRODUCT;
-  if (capability_of(device) < 70) features &= ~(uint64_t)ANYDEV_FEATURE_MATRIX;
-  return features;
+  if (capability_of(device) < 70) return features & ~(uint64_t)ANYDEV_FEATURE_MATRIX;
+  return features | ANYDEV_FEATURE_TENSOR_CORES;
 }
 
 static anydev_status read_shared_key(const anydev_plugin_host *host, bool *wants_managed) {

@@ -1,110 +1,24 @@
-// From a launch to the grids that the driver runs, as formats/cuda_geometry.h describes them. Local
+// From a launch to the grids that the driver runs, as formats/grid_geometry.h describes them. Local
 // memory is dynamic shared memory.
 #include <string.h>
 
 #include "formats/cuda_code.h"
-#include "formats/cuda_geometry.h"
+#include "plugins/common/grids.h"
 #include "plugins/cuda/backend.h"
-
-enum { WARP_SIZE = 32, PREFERRED_BLOCK_SIZE = 256 };
-#define MOST_FLAT_ITEMS ((size_t)1 << 31)
-#define MOST_BLOCKS_IN_X ((size_t)1 << 22) // of up to 2^10 threads
-
-// Unrolled, so that a launch's sizes can stay in registers.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration
-#define EACH_DIMENSION(i) _Pragma("GCC unroll 3") for (int i = 0; (i) < 3; (i)++)
 
 struct launch {
   const anydev_plugin_device *device;
   const anydev_plugin_kernel *kernel;
-  const anydev_range *range;
-  const size_t *offset;
   grid_receiver receive;
   void *context;
-
-  bool is_flat;
-  size_t group[3];  // its size, as the kernel sees it
-  size_t groups[3]; // in the whole range
   cu_grid *grid;
-  struct cuda_geometry *geometry;
+  struct grids *grids;
 };
 
-// ---- The shape
-
-// Groups that divide the range may fill no block. Looking for them takes long, too.
-static bool is_better_flat(const struct launch *launch, size_t block_size) {
-  const size_t *global = launch->range->global;
-  size_t dims = global[2] > 1 ? 3 : global[1] > 1 ? 2 : 1;
-  return dims <= launch->kernel->flat_dims && global[0] % PREFERRED_BLOCK_SIZE != 0 &&
-         global[0] * global[1] * global[2] > block_size;
-}
-
-// There are no partial groups, so the size must divide its dimension. Whole warps come first.
-static size_t choose_extent(size_t global, size_t limit) {
-  if (global <= limit) return global;
-  for (size_t size = limit - limit % WARP_SIZE; size > 0; size -= WARP_SIZE) {
-    if (global % size == 0) return size;
-  }
-  return largest_divisor(global, limit);
-}
-
-static size_t preferred_block_size(const struct launch *launch) {
-  return MIN(PREFERRED_BLOCK_SIZE, launch->kernel->max_block_size);
-}
-
-static void choose_shape(struct launch *launch) {
-  const anydev_range *range = launch->range;
-  size_t room = preferred_block_size(launch);
-  launch->is_flat = !range->local[0] && is_better_flat(launch, room);
-  EACH_DIMENSION (i) {
-    launch->group[i] = 1;
-    launch->groups[i] = range->global[i];
-    if (launch->is_flat || range->global[i] == 1) continue; // divisions show in a launch's cost
-    size_t extent = range->local[i];
-    if (!extent) {
-      extent = choose_extent(range->global[i], MIN(room, launch->device->max_block[i]));
-      room /= extent;
-    }
-    launch->group[i] = extent;
-    launch->groups[i] /= extent;
-  }
-}
-
-static void lay_out_groups(struct launch *launch, const size_t groups[3]) {
-  EACH_DIMENSION (i) {
-    launch->grid->blocks[i] = (unsigned)groups[i];
-    launch->grid->threads[i] = (unsigned)launch->group[i];
-  }
-}
-
-// Rounding up errs by less than 2^bits in 2^(31 + bits), which no number below 2^31 brings to
-// light.
-static struct cuda_reciprocal reciprocal_of(size_t divisor) {
-  uint32_t bits = divisor > 1 ? 64 - (uint32_t)__builtin_clzll(divisor - 1) : 0;
-  return (struct cuda_reciprocal){(uint32_t)(((uint64_t)1 << (31 + bits)) / divisor + 1),
-                                  31 + bits};
-}
-
-static void lay_out_flat(struct launch *launch, const size_t items[3]) {
-  unsigned last = (unsigned)(items[0] * items[1] * items[2] - 1);
-  unsigned threads = (unsigned)preferred_block_size(launch);
-  memcpy(launch->grid->blocks, (unsigned[]){last / threads + 1, 1, 1}, sizeof launch->grid->blocks);
-  memcpy(launch->grid->threads, (unsigned[]){threads, 1, 1}, sizeof launch->grid->threads);
-  struct cuda_geometry *geometry = launch->geometry;
-  geometry->last_thread = last;
-  geometry->width = geometry->height = (struct cuda_reciprocal){0};
-  if (items[1] > 1 || items[2] > 1) geometry->width = reciprocal_of(items[0]);
-  if (items[2] > 1) geometry->height = reciprocal_of(items[1]);
-}
-
-// The groups that one grid of OpenCL C takes. A flat one has whole rows and planes, or part of one.
-static size_t most_groups(const struct launch *launch, int dimension) {
-  if (!launch->is_flat) return dimension ? launch->device->max_grid[dimension] : MOST_BLOCKS_IN_X;
-  size_t most = MOST_FLAT_ITEMS;
-  for (int i = 0; i < dimension; i++) {
-    most = MAX(most / launch->groups[i], 1);
-  }
-  return most;
+static anydev_status give_grid(const struct launch *launch) {
+  memcpy(launch->grid->blocks, launch->grids->blocks, sizeof launch->grid->blocks);
+  memcpy(launch->grid->threads, launch->grids->threads, sizeof launch->grid->threads);
+  return launch->receive(launch->context, launch->grid);
 }
 
 // ---- Arguments
@@ -124,41 +38,6 @@ static anydev_status set_shared_bytes(struct launch *launch, size_t bytes) {
 
 // ---- OpenCL C
 
-// Steps to the next grid, like an odometer. Returns false after the last.
-static bool advance(struct launch *launch, const size_t groups[3]) {
-  uint64_t *first = launch->geometry->first_group;
-  EACH_DIMENSION (i) {
-    first[i] += groups[i];
-    if (first[i] < launch->groups[i]) return true;
-    first[i] = 0;
-  }
-  return false;
-}
-
-static anydev_status cover_range(struct launch *launch) {
-  struct cuda_geometry *geometry = launch->geometry;
-  const size_t *global = launch->range->global;
-  *geometry = (struct cuda_geometry){.global_size = {global[0], global[1], global[2]},
-                                     .dims = launch->range->dims,
-                                     .last_thread = CUDA_NOT_FLAT};
-  size_t groups[3];
-  do {
-    EACH_DIMENSION (i) {
-      groups[i] = launch->groups[i] - geometry->first_group[i];
-      if (groups[i] > 1) groups[i] = MIN(groups[i], most_groups(launch, i));
-      geometry->first_id[i] = geometry->first_group[i] * launch->group[i];
-      if (launch->offset) geometry->first_id[i] += launch->offset[i];
-    }
-    if (launch->is_flat) {
-      lay_out_flat(launch, groups);
-    } else {
-      lay_out_groups(launch, groups);
-    }
-    TRY(launch->receive(launch->context, launch->grid));
-  } while (advance(launch, groups));
-  return ANYDEV_OK;
-}
-
 static anydev_status launch_opencl(struct launch *launch, const anydev_plugin_arg *args,
                                    size_t arg_count, uint32_t *local_offsets) {
   void **params = launch->grid->params;
@@ -171,9 +50,13 @@ static anydev_status launch_opencl(struct launch *launch, const anydev_plugin_ar
     params[i] = &local_offsets[i];
     shared_bytes += args[i].size;
   }
-  params[arg_count] = launch->geometry;
+  params[arg_count] = &launch->grids->geometry;
   TRY(set_shared_bytes(launch, shared_bytes));
-  return cover_range(launch);
+  do {
+    grids_lay_out(launch->grids);
+    TRY(give_grid(launch));
+  } while (grids_advance(launch->grids));
+  return ANYDEV_OK;
 }
 
 // ---- CUDA C, PTX and cubin
@@ -213,13 +96,13 @@ static anydev_status launch_cuda(struct launch *launch, const anydev_plugin_arg 
   // The kernel reads blockIdx itself, so the range cannot be split.
   const size_t *limits = launch->device->max_grid;
   EACH_DIMENSION (i) {
-    if (launch->groups[i] <= limits[i]) continue;
+    if (launch->grids->groups[i] <= limits[i]) continue;
     return fail(ANYDEV_ERROR_TOO_LARGE,
                 "kernel \"%s\" has %zu work-groups in dimension %d; a grid holds %zu",
-                launch->kernel->name, launch->groups[i], i, limits[i]);
+                launch->kernel->name, launch->grids->groups[i], i, limits[i]);
   }
-  lay_out_groups(launch, launch->groups);
-  return launch->receive(launch->context, launch->grid);
+  grids_lay_out_groups(launch->grids, launch->grids->groups);
+  return give_grid(launch);
 }
 
 // ---- Either
@@ -232,13 +115,14 @@ static ALWAYS_INLINE anydev_status make_grids(const anydev_plugin_device *device
                                               grid_receiver receive, void *context) {
   // Neither is cleared, and there is no more room than it needs: this is a hot path.
   cu_grid grid;
-  struct cuda_geometry geometry;
+  struct grids grids;
   grid.function = kernel->function;
   grid.params = __builtin_alloca((arg_count + 1) * sizeof(void *));
   grid.extra = NULL;
-  struct launch launch = {device,  kernel,  range,         offset,
-                          receive, context, .grid = &grid, .geometry = &geometry};
-  choose_shape(&launch);
+  struct launch launch = {device, kernel, receive, context, &grid, &grids};
+  struct grid_limits limits = {device->max_block, device->max_grid, kernel->max_block_size,
+                               kernel->flat_dims, false};
+  grids_start(&grids, limits, range, offset);
   if (!kernel->is_opencl) return launch_cuda(&launch, args, arg_count);
   uint32_t *local_offsets = __builtin_alloca((arg_count + 1) * sizeof(uint32_t));
   return launch_opencl(&launch, args, arg_count, local_offsets);

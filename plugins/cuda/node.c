@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/cuda_geometry.h"
+#include "formats/grid_geometry.h"
 
 // ---- Describing
 
@@ -18,7 +18,7 @@ static size_t param_count_of(const anydev_plugin_launch *launch) {
 }
 
 static size_t param_size_of(const anydev_plugin_launch *launch, size_t index) {
-  if (index == launch->arg_count) return sizeof(struct cuda_geometry);
+  if (index == launch->arg_count) return sizeof(struct grid_geometry);
   const anydev_plugin_arg *arg = &launch->args[index];
   if (arg->kind == ANYDEV_ARG_LOCAL) return sizeof(uint32_t);
   return arg->kind == ANYDEV_ARG_POINTER ? sizeof(void *) : arg->size;

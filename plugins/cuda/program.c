@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "formats/cuda_code.h"
-#include "formats/cuda_geometry.h"
+#include "formats/grid_geometry.h"
 #include "plugins/common/saved.h"
 #include "plugins/common/variables.h"
 #include "plugins/cuda/backend.h"
@@ -197,7 +197,7 @@ static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct
   struct entry *entry = entries_find(&program->entries, declared.symbol);
   bool takes_offset = code->version > 1;
   size_t geometry_size =
-      takes_offset ? sizeof(struct cuda_geometry) : offsetof(struct cuda_geometry, first_id);
+      takes_offset ? sizeof(struct grid_geometry) : offsetof(struct grid_geometry, first_id);
   if (!entry || entry->param_count != declared.param_count + 1 ||
       entry->param_sizes[declared.param_count] != geometry_size) {
     return fail(ANYDEV_ERROR_BUILD, "the program's code does not match kernel \"%s\"",

@@ -127,17 +127,9 @@ static anydev_status add_all(const anydev_plugin_host *host, struct driver_list 
   return drivers->report(drivers->context, USUAL_LOADER);
 }
 
-static void watch_nodes(void) {
-  static const char *const nodes[] = {"/dev/dri/renderD*", "/dev/nvidia*", "/dev/kfd",
-                                      "/dev/accel/*",      "/dev/mali*",   "/dev/dxg"};
-  for (size_t i = 0; i < COUNT_OF(nodes); i++) {
-    core->watch(nodes[i]);
-  }
-}
-
 anydev_status opencl_list_drivers(const anydev_plugin_host *host,
                                   anydev_plugin_report_driver report, void *context) {
-  watch_nodes();
+  watch_device_nodes();
   struct driver_list drivers = {.report = report, .context = context};
   anydev_status status = add_all(host, &drivers);
   buffer_free(&drivers.names);
@@ -154,7 +146,7 @@ static anydev_status ignore_driver(void *context, const char *name) {
 }
 
 void opencl_watch(const anydev_plugin_host *host, const char *name) {
-  watch_nodes();
+  watch_device_nodes();
   if (!is_loader(host, name)) return;
   struct driver_list drivers = {.report = ignore_driver};
   add_vendors(&drivers);

@@ -164,7 +164,8 @@ static const char *targets_in_bundle(void) {
 
 TEST(compiling_does_not_start_the_library_and_gives_the_same_bytes_again) {
   ASSERT_OK(anydev_compile("kernel void test() {}", 0, NULL, &bundle));
-  ck_assert_str_eq(targets_in_bundle(), "x86-64 x86-64-v2 x86-64-v3 x86-64-v4 arm64 ptx source ");
+  ck_assert_str_eq(targets_in_bundle(),
+                   "x86-64 x86-64-v2 x86-64-v3 x86-64-v4 arm64 ptx vulkan source ");
   size_t size = bundle->size;
   const char *first = read_file(write_bytes("first", bundle->data, size), NULL);
   ASSERT_OK(compile("kernel void test() {}", NULL, "source, ptx"));

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "formats/cuda_geometry.h"
+#include "formats/grid_geometry.h"
 #include "on_fake.h"
 
 #define CORPUS SOURCE_FOLDER "/tests/corpus/kernels"
@@ -25,7 +25,7 @@ static struct {
   uint32_t offsets[2];
   size_t grid_count;
   uint64_t group_count;
-  struct cuda_geometry geometry;
+  struct grid_geometry geometry;
 } seen;
 
 static void receive_opencl(const struct fake_launch *launched) {
@@ -62,7 +62,7 @@ LOOP_TEST(opencl_c_gets_local_offsets_and_as_many_grids_as_it_takes, 2) {
                TOO_LARGE, "padding included");
 }
 
-static struct cuda_geometry grids[4];
+static struct grid_geometry grids[4];
 
 static void note_grid(const struct fake_launch *launched) {
   last_launch = *launched;
@@ -109,7 +109,7 @@ TABLE_TEST(a_prime_range_gets_full_blocks_unless_work_items_meet, statements) {
     bool is_flat = dims <= statements[_i].flat_dims;
     seen.grid_count = 0;
     ASSERT_OK(launch_from(kernel, range, NULL));
-    ck_assert_uint_eq(grids[0].last_thread, is_flat ? count - 1 : CUDA_NOT_FLAT);
+    ck_assert_uint_eq(grids[0].last_thread, is_flat ? count - 1 : GRID_NOT_FLAT);
     ck_assert_uint_eq(last_launch.block[0], is_flat ? 256 : 1);
     ck_assert_uint_eq(last_launch.grid[0], is_flat ? count / 256 + 1 : 1009);
   }
@@ -120,11 +120,11 @@ static const anydev_range grouped[] = {
 
 TABLE_TEST(groups_are_blocks_if_they_fill_them_or_the_caller_chose_them, grouped) {
   ASSERT_OK(launch_from(watched_kernel(in_3d), grouped[_i], NULL));
-  ck_assert_uint_eq(grids[0].last_thread, CUDA_NOT_FLAT);
+  ck_assert_uint_eq(grids[0].last_thread, GRID_NOT_FLAT);
   ck_assert_uint_eq((size_t)last_launch.grid[0] * last_launch.block[0], grouped[_i].global[0]);
 }
 
-static uint64_t divide(uint64_t number, struct cuda_reciprocal by) {
+static uint64_t divide(uint64_t number, struct grid_reciprocal by) {
   return number * by.multiplier >> by.shift;
 }
 
@@ -153,7 +153,7 @@ static const struct {
     {{1, {(1UL << 31) + 11}, {0}}, {1UL << 31, 0, 0}, 10},
     {{2, {65537, 32771}, {0}}, {0, 32767, 0}, 4 * 65537 - 1},
     {{3, {1031, 1031, 2027}, {0}}, {0, 0, 2020}, 7 * 1031 * 1031 - 1},
-    {{1, {(1UL << 31) + 512}, {512}}, {1UL << 31, 0, 0}, CUDA_NOT_FLAT},
+    {{1, {(1UL << 31) + 512}, {512}}, {1UL << 31, 0, 0}, GRID_NOT_FLAT},
 };
 
 TABLE_TEST(each_grid_starts_where_the_last_ended_after_the_offset, long_ranges) {
@@ -239,7 +239,8 @@ static const struct {
     {"*(global half *)x *= (half)x[1]", 53, 0},
     {"atomic_fetch_add((global atomic_double *)x, 1.0)", 60, ANYDEV_FEATURE_FLOAT_ATOMICS},
     {"*x = dot(as_char4(*x), as_char4(x[1]))", 61, ANYDEV_FEATURE_INTEGER_DOT_PRODUCT},
-    {"anydev_matrix_store(anydev_matrix_fill(1), x, 16)", 70, ANYDEV_FEATURE_MATRIX},
+    {"anydev_matrix_store(anydev_matrix_fill(1), x, 16)", 70,
+     ANYDEV_FEATURE_MATRIX | ANYDEV_FEATURE_TENSOR_CORES},
 };
 
 TABLE_TEST(code_is_for_the_oldest_card_that_claims_what_it_uses, generations) {

@@ -103,7 +103,8 @@ def find_device(name: str, build: Path) -> Device:
     """`name` is pocl, oclgrind or a selector."""
     runner = (str(build / "tests" / "run_launches"),)
     if name not in DRIVERS:
-        backend = {"ANYDEV_BACKEND": "cpu"} if name.startswith("cpu:") else {}
+        own = name.partition(":")[0]
+        backend = {"ANYDEV_BACKEND": own} if own in ("cpu", "vulkan") else {}
         return Device(name, runner, name, variables=backend)
     only = {"ANYDEV_BACKEND": "opencl", "OCL_ICD_VENDORS": str(build / "tests" / "icd" / name)}
     # Without their optimisers they build sooner, and share less with the device under test.

@@ -46,6 +46,14 @@ class Agreement(unittest.TestCase):
         self.check(POCL, range(100, 115), 8, OCLGRIND)
 
 
+class Vulkan(unittest.TestCase):
+    def test_vulkan_agrees_with_cpu(self) -> None:
+        device = find_device("vulkan:0", BUILD)
+        comparison = Comparison(device, [(CPU, 1)], 8, frozenset(), BUILD / "differences")
+        tally = comparison.run_batch(0, range(200, 230))
+        self.assertEqual(set(tally.verdicts), {AGREED}, "\n".join(tally.remarks))
+
+
 class Detection(unittest.TestCase):
     def setUp(self) -> None:
         scratch = tempfile.TemporaryDirectory()

@@ -111,7 +111,7 @@ bool works(global int *shared, local int *scratch) {
   return __IMAGE_SUPPORT__ == 1;
 }
 
-#elif defined(check_matrix)
+#elif defined(check_matrix) || defined(check_tensor_cores)
 // These need whole sub-groups, which tests/language has.
 kernel void fill_matrix(global float *to) {
   anydev_matrix_store(anydev_matrix_fill(1), to, 16);

@@ -40,7 +40,7 @@ add_custom_target(ggml_tests)
 add_dependencies(ggml_tests anydev_ggml anydev_command test_ggml other_ggml test-backend-ops
                  test-llama-archs whisper-cli)
 
-foreach(case Models Architectures Processor GpuKernels MatrixKernels NarrowKernels Pocl Oclgrind)
+foreach(case Models Architectures Processor GpuKernels MatrixKernels NarrowKernels Pocl Oclgrind Vulkan)
   string(TOLOWER ${case} name)
   anydev_add_test(ggml.${name} COMMAND Python3::Interpreter -B -m unittest -v test_programs.${case}
                   LABELS driver ggml ENVIRONMENT "ANYDEV_BUILD=${PROJECT_BINARY_DIR}"
@@ -48,3 +48,4 @@ foreach(case Models Architectures Processor GpuKernels MatrixKernels NarrowKerne
                   "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/tests/programs")
   set_tests_properties(ggml.${name} PROPERTIES TIMEOUT 36000)
 endforeach()
+set_property(TEST ggml.vulkan APPEND PROPERTY ENVIRONMENT "VK_DRIVER_FILES=${ANYDEV_LAVAPIPE}")

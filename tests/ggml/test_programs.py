@@ -178,6 +178,12 @@ class GpuKernels(Pocl):
         self.assertEqual(launched, {"round_inputs", "attend", "attend_halves", "join_spans"})
 
 
+class Vulkan(BackendTest):
+    def test_operations(self) -> None:
+        self.configure(b"[anydev]\nbackend = vulkan\n[plugin vulkan]\nenabled = yes\n")
+        self.assert_cases_pass(8000 if RUNS_ALL else 2400, "" if RUNS_ALL else SMALL)
+
+
 class Oclgrind(BackendTest):
     """It runs the kernels for GPUs, and sees the races and misalignment that PoCL forgives."""
 

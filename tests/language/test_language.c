@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "support/printed.h"
 #include "support/runner.h"
 
@@ -46,7 +47,7 @@ static anydev_device *device;
 static const struct file *current_file;
 
 static bool is_own_compiler(const struct fixture *fixture) {
-  return !strcmp(fixture->info->backend, "cpu") || !strcmp(fixture->info->backend, "cuda");
+  return text_has_word("cpu cuda hip vulkan", fixture->info->backend);
 }
 
 static anydev_program *build_file(const struct fixture *fixture, const char *name,
@@ -79,7 +80,10 @@ static void check_file(struct fixture *fixture) {
     end_case(SKIPPED, "the device does not claim it");
   }
   bool has_version_3 = file->features && claimed & ANYDEV_FEATURE_OPENCL_C_3;
-  anydev_program *program = build_file(fixture, file->name, has_version_3 ? "-cl-std=CL3.0" : "");
+  char options[48];
+  snprintf(options, sizeof options, "%s %s", has_version_3 ? "-cl-std=CL3.0" : "",
+           claimed & ANYDEV_FEATURE_INT64_ATOMICS ? "-DHAS_INT64_ATOMICS" : "");
+  anydev_program *program = build_file(fixture, file->name, options);
   anydev_kernel *kernels[MAX_KERNELS];
   size_t count;
   EXPECT_OK(anydev_program_get_kernels(program, kernels, MAX_KERNELS, &count));

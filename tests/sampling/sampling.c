@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 static const char *const type_names[] = {"1d", "2d", "3d", "1d_array", "2d_array", "1d_buffer"};
 static const char *const order_names[] = {"R",    "A",    "RG",        "RGBA",
                                           "BGRA", "ARGB", "INTENSITY", "LUMINANCE"};
@@ -13,7 +15,7 @@ static const char *const channel_names[] = {"UNORM8", "UNORM16", "SNORM8", "SNOR
                                             "INT16",  "INT32",   "HALF",   "FLOAT"};
 
 bool is_ours(const struct fixture *fixture) {
-  return !strcmp(fixture->info->backend, "cpu") || !strcmp(fixture->info->backend, "cuda");
+  return text_has_word("cpu cuda hip vulkan", fixture->info->backend);
 }
 
 bool is_known_fault(const struct subject *subject, unsigned sampler, int channel) {

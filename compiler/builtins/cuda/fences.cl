@@ -18,40 +18,17 @@ static bool fence_beyond_group(cl_mem_fence_flags flags, memory_scope scope) {
   return scope == memory_scope_device || scope == memory_scope_all_devices;
 }
 
-OVERLOAD void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order,
-                                     memory_scope scope) {
-  if (order != memory_order_relaxed && !fence_beyond_group(flags, scope)) nvvm_fence_block();
+static void fence_group(void) {
+  nvvm_fence_block();
 }
 
-memory_order __anydev_begin_atomic(memory_order order, memory_scope scope) {
-  if (order != memory_order_acquire) atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, order, scope);
-  return memory_order_relaxed;
-}
-
-void __anydev_end_atomic(memory_order order, memory_scope scope) {
-  if (order != memory_order_release) atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, order, scope);
-}
-
-// ---- Barriers, which order all memory among those that wait
-
-OVERLOAD void barrier(cl_mem_fence_flags flags) {
+// A barrier orders all memory among those that wait.
+static void meet_group(cl_mem_fence_flags flags) {
   nvvm_block_barrier(0);
 }
 
-OVERLOAD void work_group_barrier(cl_mem_fence_flags flags) {
-  nvvm_block_barrier(0);
-}
-
-OVERLOAD void sub_group_barrier(cl_mem_fence_flags flags) {
+static void meet_sub_group(void) {
   nvvm_warp_barrier(WHOLE_WARP);
 }
 
-#define SCOPED(name)                                                 \
-  OVERLOAD void name(cl_mem_fence_flags flags, memory_scope scope) { \
-    fence_beyond_group(flags, scope);                                \
-    name(flags);                                                     \
-    fence_beyond_group(flags, scope);                                \
-  }
-
-SCOPED(work_group_barrier)
-SCOPED(sub_group_barrier)
+#include "compiler/builtins/gpu/fences.h"

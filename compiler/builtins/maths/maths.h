@@ -23,9 +23,6 @@
 
 typedef UNSIGNED() word;
 
-// A constant, from the target's folder.
-bool __anydev_has_fma(void);
-
 // Steps that a target may have a quicker way to. The first is 1 / x within 1 ulp, though it may
 // take denormals for zero. The second is `result` if x is positive and finite, and else log(x).
 OVERLOAD T __anydev_reciprocal(T x);
@@ -79,17 +76,9 @@ HELPER T horner(T x, constant T *terms, int count) {
 #define POLYNOMIAL(name, x) horner(x, name##_terms, sizeof name##_terms / sizeof(T))
 
 // As fma where c nearly cancels the product. Elsewhere it may round more than once, which is far
-// quicker than a true fma on a processor that has none.
-HELPER T fused(T a, T b, T c) {
-  if (__anydev_has_fma()) return __builtin_elementwise_fma(a, b, c);
-#if BITS == 32
-  return (float)((double)a * b + c);
-#else
-  T a_high = from_bits(bits_of(a) >> 27 << 27), a_low = a - a_high;
-  T b_high = from_bits(bits_of(b) >> 27 << 27), b_low = b - b_high;
-  return a_high * b_high + c + a_high * b_low + a_low * b_high + a_low * b_low;
-#endif
-}
+// quicker than a true fma on a processor that has none. A target may have its own.
+OVERLOAD T __anydev_fused(T a, T b, T c);
+#define fused __anydev_fused
 
 // A number with up to twice the digits of T, as the sum of two.
 typedef struct {

@@ -40,7 +40,7 @@ TEST(one_work_item_sets_a_flag) {
   CHECK(atomic_load(&winners) == 1 && atomic_flag_test_and_set_explicit(&flag, memory_order_acquire));
 }
 
-#if defined(cl_khr_int64_base_atomics) && defined(cl_khr_int64_extended_atomics)
+#ifdef HAS_INT64_ATOMICS
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 

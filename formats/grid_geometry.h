@@ -1,8 +1,8 @@
-// The last parameter of an OpenCL C kernel on CUDA. This file is both C and OpenCL C.
+// What a kernel on a GPU is told about its range. This file is both C and OpenCL C.
 #pragma once
 
 // Divides a number below 2^31: multiply it in 64 bits, and shift right. All zero gives 0.
-struct cuda_reciprocal {
+struct grid_reciprocal {
   __UINT32_TYPE__ multiplier;
   __UINT32_TYPE__ shift;
 };
@@ -14,15 +14,15 @@ struct cuda_reciprocal {
 // - It is flat. Its threads all lie along x, and take the work-items row after row. Those after
 //   `last_thread` end at once, so its blocks need not divide anything. Each work-item is told that
 //   it is a group of its own.
-struct cuda_geometry {
+struct grid_geometry {
   __UINT64_TYPE__ global_size[3];
   __UINT64_TYPE__ first_group[3];
   __UINT32_TYPE__ dims;
-  __UINT32_TYPE__ last_thread; // CUDA_NOT_FLAT, or below 2^31
+  __UINT32_TYPE__ last_thread; // GRID_NOT_FLAT, or below 2^31
 
   // Version 1 of formats/cuda_code.h ends here, and has neither an offset nor flat grids.
   __UINT64_TYPE__ first_id[3];          // the offset included
-  struct cuda_reciprocal width, height; // of the range; zero unless a flat grid wraps around it
+  struct grid_reciprocal width, height; // of the range; zero unless a flat grid wraps around it
 };
 
-#define CUDA_NOT_FLAT 0xffffffffU
+#define GRID_NOT_FLAT 0xffffffffU
