@@ -6,7 +6,8 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
 else()
   set(processor_targets "")
 endif()
-set(ANYDEV_OWN_TARGETS ${processor_targets} ptx vulkan CACHE STRING
+set(amd_targets gfx90a gfx942 gfx950 gfx10-3-generic gfx11-generic gfx12-generic)
+set(ANYDEV_OWN_TARGETS ${processor_targets} ptx vulkan ${amd_targets} CACHE STRING
     "What anydev's own kernels are compiled for. With none, or with no compiler, they stay source")
 
 # Those in force.

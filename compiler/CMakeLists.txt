@@ -3,7 +3,7 @@
 set(ANYDEV_BUILD_COMPILER AUTO CACHE STRING "Whether to have the compiler: ON, OFF, or AUTO for if it can be built")
 set(ANYDEV_PREBUILT_COMPILER "$ENV{ANYDEV_PREBUILT_COMPILER}" CACHE FILEPATH "An anydev-compiler of this version, to use in place of building one")
 set(folder "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/anydev")
-set(libraries cpu cuda vulkan)
+set(libraries amd cpu cuda vulkan)
 list(TRANSFORM libraries REPLACE ".+" "${folder}/anydev-builtins-\\0.a" OUTPUT_VARIABLE archives)
 set(notices "${folder}/anydev-compiler.copyright")
 set(files "${folder}/anydev-compiler" ${archives} "${notices}")
@@ -44,6 +44,10 @@ foreach(file "${llvm}/lib/libLLVMCore.a" "${llvm}/lib/libclangCodeGen.a" "${llvm
     set(obstacle "there is no ${file}")
   endif()
 endforeach()
+find_path(ANYDEV_SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp)
+if(NOT ANYDEV_SPIRV_INCLUDE_DIR)
+  set(obstacle "there is no spirv/unified1/spirv.hpp")
+endif()
 if(NOT obstacle)
   include(CheckLanguage)
   check_language(CXX)
@@ -63,7 +67,7 @@ if(obstacle AND ANYDEV_BUILD_COMPILER STREQUAL AUTO)
   return()
 elseif(obstacle)
   message(FATAL_ERROR "anydev cannot build its compiler: ${obstacle}\n"
-                      "With ANYDEV_BUILD_COMPILER=OFF, cpu and cuda take OpenCL C only in bundles.")
+                      "With ANYDEV_BUILD_COMPILER=OFF, most backends take OpenCL C only in bundles.")
 endif()
 
 # ---- The licences of what is linked into it, which ask for their notices to go with it
@@ -98,7 +102,8 @@ anydev_place(anydev_compiler_program "${folder}")
 anydev_embed(anydev_compiler_program clang_base_header "${base_header}")
 anydev_embed(anydev_compiler_program matrix_header "${CMAKE_CURRENT_SOURCE_DIR}/builtins/matrix.h")
 target_include_directories(anydev_compiler_program PRIVATE "${PROJECT_SOURCE_DIR}/include")
-target_include_directories(anydev_compiler_program SYSTEM PRIVATE "${llvm}/include")
+target_include_directories(anydev_compiler_program SYSTEM PRIVATE "${llvm}/include"
+                           "${ANYDEV_SPIRV_INCLUDE_DIR}")
 # A build spends its time in LLVM and not in our code, which LLVM's headers make slow to compile.
 # They must see NDEBUG, as its libraries did.
 target_compile_options(anydev_compiler_program PRIVATE
@@ -115,7 +120,7 @@ target_link_options(anydev_compiler_program PRIVATE "-B${llvm}/bin" -fuse-ld=lld
 # lld starts every back end that LLVM has. Leaving out those that we do not use halves the program.
 file(STRINGS "${llvm}/include/llvm/Config/Targets.def" unused REGEX "^LLVM_TARGET\\(")
 list(TRANSFORM unused REPLACE "LLVM_TARGET\\((.*)\\)" "\\1")
-list(REMOVE_ITEM unused AArch64 NVPTX X86)
+list(REMOVE_ITEM unused AArch64 AMDGPU NVPTX X86)
 foreach(back_end IN LISTS unused)
   foreach(part Target TargetInfo TargetMC AsmPrinter AsmParser)
     target_link_options(anydev_compiler_program PRIVATE

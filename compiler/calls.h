@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
@@ -15,6 +16,16 @@ llvm::SetVector<const llvm::Function *> functions_called_by(const llvm::Function
 
 // For the pass always-inline, whatever the program has asked for.
 void force_inlining(llvm::Function &function);
+
+// A list, so that the function may change meanwhile.
+template <class Kind>
+llvm::SmallVector<Kind *> all_of_kind(llvm::Function &function) {
+  llvm::SmallVector<Kind *> found;
+  for (llvm::Instruction &instruction : llvm::instructions(function)) {
+    if (auto *each = llvm::dyn_cast<Kind>(&instruction)) found.push_back(each);
+  }
+  return found;
+}
 
 // None if the module has no function of that name.
 llvm::SmallVector<llvm::CallInst *> calls_to(llvm::Module &module, llvm::StringRef name);

@@ -5,6 +5,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "compiler/amd/amd.h"
 #include "compiler/back_end.h"
 #include "compiler/cpu/cpu.h"
 #include "compiler/cuda/cuda.h"
@@ -16,6 +17,7 @@
 #include "compiler/vulkan/vulkan.h"
 
 extern "C" {
+#include "formats/amd_code.h"
 #include "formats/bundle.h"
 #include "formats/request.h"
 }
@@ -31,14 +33,22 @@ const ::Target targets[] = {
     {"x86-64-v4", "x86_64-linux-gnu", "x86-64-v4", "", "cpu", 4, generate_for_cpu},
     {"arm64", "aarch64-linux-gnu", "generic", "+neon", "cpu", 0, generate_for_cpu},
     {"ptx", "nvptx64-nvidia-cuda", "sm_50", "+ptx63", "cuda", 0, generate_for_cuda},
-    // LLVM only optimises for it, and does so as for another GPU.
+    // These start as for another GPU, whose layout is the front end's.
     {"vulkan", "nvptx64-nvidia-cuda", "sm_50", "+ptx63", "vulkan", 0, generate_for_vulkan},
+#define FOR_AMD(name, family, is_usual) \
+  {name, "nvptx64-nvidia-cuda", "sm_50", "+ptx63", "amd", 0, generate_for_amd, is_usual},
+    // clang-format off
+    FOR_AMD(AMD_RDNA_2, NULL, true) FOR_AMD(AMD_RDNA_3, NULL, true) FOR_AMD(AMD_RDNA_4, NULL, true)
+    AMD_PROCESSORS(FOR_AMD)
+    // clang-format on
 };
 
 std::vector<StringRef> choose_targets(const compile_job &job) {
   std::vector<StringRef> known;
+  std::vector<StringRef> usual = {BUNDLE_SOURCE_TARGET};
   for (const ::Target &target : targets) {
     known.emplace_back(target.name);
+    if (target.is_usual) usual.emplace_back(target.name);
   }
   known.emplace_back(BUNDLE_SOURCE_TARGET);
   std::vector<StringRef> chosen;
@@ -48,7 +58,7 @@ std::vector<StringRef> choose_targets(const compile_job &job) {
     }
     chosen.emplace_back(*name);
   }
-  return chosen.empty() ? known : chosen;
+  return chosen.empty() ? usual : chosen;
 }
 
 // What clang says about its own target, and about shortcuts that the user allowed,

@@ -24,6 +24,10 @@ struct Param {
   bool is_by_value() const {
     return kind != ANYDEV_ARG_POINTER && kind != ANYDEV_ARG_LOCAL;
   }
+
+  anydev_param for_plugin() const {
+    return {kind, is_by_value() ? size : 0, type_name.c_str(), 0};
+  }
 };
 
 // Its function has the same name and parameters. A struct is passed as a `byval` pointer, and an

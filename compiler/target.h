@@ -28,4 +28,6 @@ struct Target {
 
   // Writes what a plugin that names the target loads, into an empty buffer.
   void (*generate)(const Build &build, struct buffer *code);
+
+  bool is_usual = true; // a bundle has it unless targets are named
 };

@@ -13,8 +13,7 @@ struct cuda_code {
   uint64_t version;     // of what was read
 };
 
-// An OpenCL C kernel. Its entry takes the kernel's own parameters, and then a grid_geometry. In
-// place of a pointer to local memory it takes a uint32_t: an offset into the dynamic shared memory.
+// An OpenCL C kernel, whose entry is as formats/grid_geometry.h says.
 struct cuda_kernel {
   const char *name;
   const char *symbol; // of its entry
@@ -23,8 +22,6 @@ struct cuda_kernel {
   size_t required_group[3];
   size_t flat_dims; // a range with up to this many dimensions may be a flat grid
 };
-
-enum { CUDA_LOCAL_ALIGNMENT = 128 }; // of those offsets
 
 // From compute capability 9.0 on, a kernel of a graph can start while the one before it runs, and
 // wait only when it needs memory. The PTX is for older cards too, so it has the instructions for

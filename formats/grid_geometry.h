@@ -26,3 +26,7 @@ struct grid_geometry {
 };
 
 #define GRID_NOT_FLAT 0xffffffffU
+
+// On CUDA and HIP, an entry takes its kernel's parameters, and then the geometry. In place of a
+// pointer to local memory it takes a uint32_t: an offset into the dynamic shared memory.
+enum { GRID_LOCAL_ALIGNMENT = 128 }; // of those offsets

@@ -7,7 +7,7 @@
 struct vulkan_block {
   struct grid_geometry geometry;
   __UINT64_TYPE__ constants; // the program's
-  __UINT64_TYPE__ prints;    // see below; 0 unless the kernel prints
+  __UINT64_TYPE__ prints;    // see formats/prints.h; 0 unless the kernel prints
   __UINT64_TYPE__ fault;     // a word, which a kernel sets if the driver has cut its loops short
 };
 
@@ -15,18 +15,15 @@ enum {
   VULKAN_PUSHED_WORDS = 32, // the least that a device has
   VULKAN_MAX_BLOCK_BYTES = 4224,
   VULKAN_LOCAL_START = 128, // the address of local memory, which is also an argument's alignment
-
-  // The memory for printf has this many 64-bit words, at first all 0. The first counts those that
-  // calls have taken. Each call leaves its own count of words, its format's address, and its
-  // values.
-  VULKAN_PRINT_WORDS = 1 << 17,
 };
 
 // The ids of the specialisation constants. A group always lies along x, whatever the kernel is
 // told.
 #define VULKAN_SETTINGS(X)                                                  \
   X(group_x)                                                                \
-  X(group_y) X(group_z) X(group_size) X(local_words) X(sub_group_size)      \
+  X(group_y)                                                                \
+  X(group_z)                                                                \
+  X(group_size) X(local_words) X(sub_group_size)                            \
       X(is_known_to_fuse)  /* the driver's multiply-add rounds only once */ \
       X(leaves_loops_late) /* see compiler/vulkan/structure.cpp */          \
       X(may_cut_loops)     /* it ends all loops after some number of turns */

@@ -1,5 +1,6 @@
 #include "formats/vulkan_code.h"
 
+#include "formats/params.h"
 #include "formats/saved.h"
 #include "formats/vulkan_block.h"
 
@@ -65,18 +66,15 @@ void vulkan_code_write_kernel(const struct vulkan_kernel *kernel, struct buffer 
   wire_put_number(kernels, kernel->prints);
   wire_put_number(kernels, kernel->param_count);
   for (size_t i = 0; i < kernel->param_count; i++) {
-    wire_put_number(kernels, kernel->params[i].kind);
-    wire_put_number(kernels, kernel->params[i].size);
-    wire_put_string(kernels, kernel->params[i].type_name);
+    put_param(kernels, &kernel->params[i]);
     wire_put_number(kernels, kernel->offsets[i]);
   }
 }
 
 static bool read_param(struct wire_reader *reader, struct vulkan_kernel *kernel, size_t index) {
-  uint64_t kind = wire_get_number(reader);
-  size_t size = wire_get_number(reader);
-  if (kind > ANYDEV_ARG_SAMPLER) return false;
-  kernel->params[index] = (anydev_param){(anydev_arg_kind)kind, size, wire_get_string(reader), 0};
+  kernel->params[index] = get_param(reader);
+  anydev_arg_kind kind = kernel->params[index].kind;
+  size_t size = kernel->params[index].size;
   size_t offset = kernel->offsets[index] = wire_get_number(reader);
   if (kind == ANYDEV_ARG_POINTER || kind == ANYDEV_ARG_IMAGE) size = sizeof(uint64_t);
   if (kind == ANYDEV_ARG_LOCAL) size = sizeof(uint32_t);

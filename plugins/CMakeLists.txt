@@ -63,5 +63,6 @@ else()
                  "of Vulkan 1.3 (Debian's libvulkan-dev)")
 endif()
 
-# It declares what it needs of CUDA itself, so it is built everywhere.
+# These declare what they need of their drivers themselves, so they are built everywhere.
 anydev_add_plugin(cuda)
+anydev_add_plugin(hip)

@@ -208,8 +208,8 @@ def main() -> None:
     decimal.getcontext().prec = 420
     fraction = int(2 ** (64 * 19) / (2 * atan_over_x(ONE)))
     words = ", ".join(f"{fraction >> 64 * i & 2**64 - 1:#018x}" for i in range(19, -1, -1))
-    print("\n// 2 / pi, with the point after the first word.")
-    print(f"static constant ulong two_over_pi_words[] = {{{words}}};\n\n#endif")
+    print("\n#endif\n\n// 2 / pi, with the point after the first word.")
+    print(f"static constant ulong two_over_pi_words[] = {{{words}}};")
 
 
 if __name__ == "__main__":

@@ -254,6 +254,21 @@ def race_nvcc(setup: Setup) -> list[Race]:
     return run_races(setup, [program, sources, machine.scratch], ANYDEV_BACKEND="cuda", **variables)
 
 
+def race_vulkan(setup: Setup) -> list[Race]:
+    if not Path("/usr/include/vulkan/vulkan_core.h").exists() and "CPATH" not in os.environ:
+        raise Absent("no headers for Vulkan: apt-get install libvulkan-dev")
+    program = setup.machine.compile("vulkan.c", ["-l:libvulkan.so.1"])
+    devices = setup.machine.list_devices(ANYDEV_BACKEND="cuda,vulkan")
+    ids = [each["id"] for each in devices]
+    own = [each for each in ids if each.startswith("vulkan:")]
+    if not own and not setup.build_only:
+        raise Absent("no Vulkan device: see anydev doctor")
+    if "cuda:0" not in ids:
+        setup.absent["vulkan"] = "no CUDA device: see anydev doctor"
+    command: Command = [program, SOURCE, *own[:1], *{"cuda:0"} & set(ids)]
+    return run_races(setup, command, ANYDEV_BACKEND="cuda,vulkan")
+
+
 def race_cupy(setup: Setup) -> list[Race]:
     machine = setup.machine
     package = machine.build / "python"
@@ -286,4 +301,5 @@ PARTS: dict[str, Callable[[Setup], list[Race]]] = {
     "nvcc": race_nvcc,
     "cupy": race_cupy,
     "textures": race_textures,
+    "vulkan": race_vulkan,
 }

@@ -173,6 +173,10 @@ TARGETS = [
     Target("mcg59 / cuRAND's Philox", "mcg59: * uniform*", CURAND, 0.95, "curand", "cuda:*"),
     Target("Philox / cuRAND's", "philox: * uniform*", CURAND, 0.95, "curand", "cuda:*"),
     Target("normal floats / cuRAND's", "philox: * normal*", CURAND, 0.95, "curand", "cuda:*"),
+    *(Target(f"{work} / raw Vulkan", f"{work} on vulkan", RAW, 0.9, "vulkan", "vulkan:*")
+      for work in ("launch", "launch + sync")),
+    *(Target(f"{work}, vulkan / cuda", f"{work} on vulkan", against("cuda:*"), least, "vulkan",
+             "vulkan:*") for work, least in (("triad", 0.95), ("reduce", 0.9), ("gemm", 0.8))),
     Target("Python launch / CuPy", "python-launch", CUPY, 1.2, "cupy", "cuda:*"),
     Target("Python launch + sync / CuPy", "python-launch-sync", CUPY, 1, "cupy", "cuda:*"),
     Target("Python empty / CuPy", "python-empty", CUPY, 1.5, "cupy", "cuda:*"),

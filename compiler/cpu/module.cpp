@@ -1,22 +1,18 @@
 #include "compiler/cpu/module.h"
 
-#include <lld/Common/CommonLinkerContext.h>
-#include <lld/Common/Driver.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "compiler/back_end.h"
 #include "compiler/library.h"
+#include "compiler/linker.h"
 #include "compiler/messages.h"
 #include "formats/cpu_module.h"
 
 extern "C" {
-#include "base/os/path_alias.h"
 #include "formats/saved.h"
 }
-
-LLD_HAS_DRIVER(elf)
 
 using namespace llvm;
 
@@ -113,32 +109,6 @@ bool needs_libm(StringRef code) {
   return is_needed;
 }
 
-std::string in_memory(StringRef bytes) {
-  char path[PATH_MAX];
-  int error = os_alias_bytes(bytes.data(), bytes.size(), path);
-  if (error) refuse(Twine("cannot make a file in memory: ") + strerror(error));
-  return path;
-}
-
-// Returns the library's path. lld would write a named file by renaming another.
-std::string link_library(ArrayRef<std::string> inputs) {
-  std::string output = in_memory("");
-  if (!freopen(output.c_str(), "w", stdout))
-    refuse("cannot open " + output + ": " + strerror(errno));
-  SmallVector<const char *> arguments = {
-      "ld.lld",    "-shared",          "--threads=1", "--no-rosegment",
-      "-znorelro", "--hash-style=gnu", "-o",          "-"};
-  for (const std::string &input : inputs) {
-    arguments.push_back(input.c_str());
-  }
-  std::string problems;
-  raw_string_ostream errors(problems);
-  bool has_linked = lld::elf::link(arguments, errors, errors, /*exitEarly=*/false, false);
-  lld::CommonLinkerContext::destroy();
-  if (!has_linked) refuse("cannot link the code: " + problems);
-  return output;
-}
-
 // A library can only ask for another that the linker has seen, and the target's may not be here.
 std::string stand_in_for_libm(const Build &build) {
   Module &module = *build.program.module;
@@ -178,11 +148,11 @@ void write_module(const Build &build, buffer *code) {
     function.addFnAttr("probe-stack", "inline-asm"); // so that no frame can jump a stack's guard
   }
   SmallString<0> object = emit_code(build, CodeGenFileType::ObjectFile);
-  std::vector<std::string> inputs = {in_memory(object)};
+  std::vector<std::string> inputs = {"--no-rosegment", "-znorelro", "--hash-style=gnu",
+                                     in_memory(object)};
   if (needs_libm(object)) inputs.push_back(stand_in_for_libm(build));
-  auto library = MemoryBuffer::getFile(link_library(inputs));
-  if (!library) refuse("cannot read the linked code: " + library.getError().message());
+  std::unique_ptr<MemoryBuffer> library = read_library(link_library(inputs));
   saved_begin(code, MODULE_MARK, uint8_t(std::max(build.target.x86_level, 1U) - 1));
   wire_put_number(code, 0);
-  buffer_append(code, (*library)->getBufferStart(), (*library)->getBufferSize());
+  buffer_append(code, library->getBufferStart(), library->getBufferSize());
 }

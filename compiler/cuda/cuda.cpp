@@ -2,6 +2,7 @@
 #include "compiler/cuda/cuda.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -11,12 +12,13 @@
 #include "compiler/back_end.h"
 #include "compiler/calls.h"
 #include "compiler/cuda/early_start.h"
-#include "compiler/cuda/entries.h"
-#include "compiler/cuda/limits.h"
 #include "compiler/cuda/null_pointers.h"
 #include "compiler/cuda/ptxas_faults.h"
 #include "compiler/cuda/wide_products.h"
+#include "compiler/gpu/entries.h"
+#include "compiler/gpu/limits.h"
 #include "compiler/printf.h"
+#include "formats/grid_geometry.h"
 
 extern "C" {
 #include "formats/cuda_code.h"
@@ -25,6 +27,23 @@ extern "C" {
 using namespace llvm;
 
 namespace {
+
+// A thread has 512 KiB, with its spills and calls.
+constexpr Card NVIDIA{"CUDA",
+                      "; an argument can have more",
+                      48 << 10,
+                      500 << 10,
+                      sizeof(grid_geometry),
+                      "llvm.nvvm.read.ptx.sreg.laneid",
+                      "llvm.nvvm.read.ptx.sreg.ctaid.y",
+                      "llvm.nvvm.read.ptx.sreg.ctaid.z"};
+
+void mark_as_kernel(const GridEntry &entry) {
+  entry.function->setCallingConv(CallingConv::PTX_Kernel);
+  if (auto [x, y, z] = entry.kernel->required_group; x) {
+    entry.function->addFnAttr("nvvm.reqntid", utostr(x) + "," + utostr(y) + "," + utostr(z));
+  }
+}
 
 // ---- printf
 
@@ -173,16 +192,17 @@ std::string emit_ptx(const Build &build) {
   return replace_risky_instructions(ptx);
 }
 
-void write_code(const Program &program, ArrayRef<unsigned> flat_dims, StringRef ptx, buffer *code) {
+void write_code(ArrayRef<GridEntry> entries, StringRef ptx, buffer *code) {
   buffer kernels{};
-  for (auto [kernel, dims] : zip(program.kernels, flat_dims)) {
+  for (const GridEntry &entry : entries) {
+    const Kernel &kernel = *entry.kernel;
     auto params = map_to_vector(kernel.params, [](const Param &param) {
       return anydev_param{param.kind, 0, param.type_name.c_str(), 0};
     });
     std::string symbol = entry_symbol(kernel);
     auto [x, y, z] = kernel.required_group;
     cuda_kernel described{kernel.name.c_str(), symbol.c_str(), params.size(),
-                          params.data(),       {x, y, z},      dims};
+                          params.data(),       {x, y, z},      entry.flat_dims};
     cuda_code_write_kernel(&described, &kernels);
   }
   cuda_code parts{{}, {ptx.begin(), ptx.size()}, buffer_slice(&kernels), 0};
@@ -198,23 +218,22 @@ void generate_for_cuda(const Build &given, buffer *code) {
   ::Target target = oldest_target(given);
   std::unique_ptr<TargetMachine> machine = create_machine(target);
   Build build{target, given.options, given.program, *machine, given.library};
-  check_limits(build.program);
+  check_limits(build.program, NVIDIA);
   lower_printf(module, MAX_PRINTED_VALUES);
   for (CallInst *call : calls_to(module, "printf")) {
     call_vprintf(*call);
   }
   bool names_local_null = make_local_null_zero(module);
   keep_warps_together(module);
-  std::vector<unsigned> flat_dims = create_entries(build);
+  std::vector<GridEntry> entries = create_entries(build, NVIDIA);
+  for_each(entries, mark_as_kernel);
+  relax_denormals(build);
   for (Function &function : module) {
     free_pure_calls(function);
     // A switch could become a table of local addresses, which PTX cannot initialise.
     function.addFnAttr("no-jump-tables", "true");
-    if (build.options.flushes_denormals || build.options.relaxes_maths) {
-      function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
-    }
   }
   run_passes(build, "default<O3>");
   if (names_local_null) keep_local_memory_off_zero(module);
-  write_code(build.program, flat_dims, emit_ptx(build), code);
+  write_code(entries, emit_ptx(build), code);
 }

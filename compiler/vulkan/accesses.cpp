@@ -14,15 +14,6 @@ using namespace llvm;
 
 namespace {
 
-template <class Kind>
-SmallVector<Kind *> all_of_kind(Function &function) {
-  SmallVector<Kind *> found;
-  for (Instruction &instruction : instructions(function)) {
-    if (auto *each = dyn_cast<Kind>(&instruction)) found.push_back(each);
-  }
-  return found;
-}
-
 // ---- Transfers
 
 // LLVM's own loops move bytes, and a byte of local memory takes two atomic operations.

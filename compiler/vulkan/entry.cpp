@@ -1,11 +1,12 @@
 #include "compiler/vulkan/entry.h"
 
 #include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/back_end.h"
 #include "compiler/calls.h"
+#include "compiler/gpu/flat_grids.h"
+#include "compiler/gpu/prints.h"
 #include "compiler/library.h"
 #include "formats/vulkan_block.h"
 
@@ -13,35 +14,10 @@ using namespace llvm;
 
 namespace {
 
-constexpr StringLiteral TAKE_PRINT_WORDS = "__anydev_take_print_words";
-
 Value *block_field(IRBuilderBase &builder, size_t offset) {
   CallInst *block = create_call(builder, BLOCK, builder.getPtrTy(GLOBAL_SPACE));
   block->setDoesNotAccessMemory();
   return builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), block, offset);
-}
-
-// ---- printf
-
-Value *as_long(IRBuilder<> &builder, Value *value) {
-  if (value->getType()->isIntegerTy()) return builder.CreateZExt(value, builder.getInt64Ty());
-  return builder.CreateBitOrPointerCast(value, builder.getInt64Ty());
-}
-
-void record_print(CallInst &print) {
-  IRBuilder<> builder(&print);
-  unsigned count = print.arg_size() + 1;
-  Value *words = create_call(builder, TAKE_PRINT_WORDS, builder.getPtrTy(GLOBAL_SPACE),
-                             builder.getInt32(count));
-  Value *has_room = builder.CreateIsNotNull(words);
-  print.replaceAllUsesWith(builder.CreateSExt(builder.CreateNot(has_room), print.getType()));
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(has_room, &print, false));
-  builder.CreateStore(builder.getInt64(count), words);
-  for (auto [i, value] : enumerate(print.args())) {
-    builder.CreateStore(as_long(builder, value),
-                        builder.CreateConstGEP1_64(builder.getInt64Ty(), words, i + 1));
-  }
-  print.eraseFromParent();
 }
 
 // ---- Arguments
@@ -67,12 +43,7 @@ Function *create_entry(Shader &shader, Function &body) {
   body.setLinkage(GlobalValue::InternalLinkage);
   entry->setName("main");
   entry->setConvergent();
-  IRBuilder<> builder(BasicBlock::Create(context, "", entry));
-  Instruction *end = builder.CreateRetVoid();
-  builder.SetInsertPoint(end);
-  Value *is_wanted =
-      builder.CreateNot(create_call(builder, "__anydev_is_spare", builder.getInt1Ty()));
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(is_wanted, end, false));
+  IRBuilder<> builder(end_spare_threads(*entry));
   shader.block_bytes = sizeof(vulkan_block);
   SmallVector<Value *> arguments;
   for (auto [param, argument] : zip(shader.kernel.params, body.args())) {
@@ -130,12 +101,6 @@ Value *load_from_block(IRBuilderBase &builder, Type *type, size_t offset) {
   LoadInst *load = builder.CreateLoad(type, block_field(builder, offset));
   load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(type->getContext(), {}));
   return load;
-}
-
-void record_prints(Module &module) {
-  for (CallInst *print : calls_to(module, "printf")) {
-    record_print(*print);
-  }
 }
 
 Shader create_shader(const Build &whole, const Kernel &kernel) {

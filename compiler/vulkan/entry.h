@@ -5,9 +5,6 @@
 
 #include "compiler/vulkan/shader.h"
 
-// Has each of C's calls of printf leave its values for the plugin to print.
-void record_prints(llvm::Module &module);
-
 // Copies what the kernel needs out of the whole program.
 Shader create_shader(const Build &whole, const Kernel &kernel);
 

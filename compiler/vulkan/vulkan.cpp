@@ -2,8 +2,8 @@
 #include "compiler/vulkan/vulkan.h"
 
 #include "compiler/back_end.h"
+#include "compiler/gpu/prints.h"
 #include "compiler/library.h"
-#include "compiler/printf.h"
 #include "compiler/vulkan/accesses.h"
 #include "compiler/vulkan/entry.h"
 #include "compiler/vulkan/operations.h"
@@ -58,8 +58,7 @@ void write_kernel(const Shader &shader, const Words &spirv, buffer *kernels) {
                           {},
                           {}};
   for (auto [i, param] : enumerate(shader.kernel.params)) {
-    described.params[i] = {param.kind, param.is_by_value() ? param.size : 0,
-                           param.type_name.c_str(), 0};
+    described.params[i] = param.for_plugin();
     described.offsets[i] = shader.offsets[i];
   }
   if (!shader.problem.empty()) {
@@ -73,7 +72,6 @@ void write_kernel(const Shader &shader, const Words &spirv, buffer *kernels) {
 } // namespace
 
 void generate_for_vulkan(const Build &build, buffer *code) {
-  lower_printf(*build.program.module);
   record_prints(*build.program.module);
   Constants constants;
   buffer kernels{};

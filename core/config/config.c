@@ -56,9 +56,9 @@ static const char *home_of(struct slice key) {
   } homes[] = {
       {"threads", "[plugin cpu]"},
       {"memory", "[plugin opencl]"},
-      {"shared", "[plugin cuda]"},
+      {"shared", "[plugin cuda] or [plugin hip]"},
       {"large_allocations", "[plugin level_zero]"},
-      {"loader", "[plugin cuda], [plugin level_zero], [plugin opencl] or [plugin vulkan]"},
+      {"loader", "the section of any shipped plugin but cpu"},
       {"compiler", "[anydev], [plugin cuda] or [plugin level_zero]"},
   };
   for (size_t i = 0; i < COUNT_OF(homes); i++) {

@@ -82,10 +82,11 @@ static void tell_helper(const struct audience *audience) {
 static void tell_compiler(const struct audience *audience,
                           const struct compiler_settings *compiler) {
   if (!compiler->advice) return; // start-up did not get that far
-  char detail[LINE_SIZE] = "builds OpenCL C for the cpu and cuda backends, and makes bundles";
+  char detail[LINE_SIZE] =
+      "builds OpenCL C for the backends whose drivers do not, and makes bundles";
   if (compiler->problem) {
     snprintf(detail, sizeof detail,
-             "the compiler %s, so the cpu and cuda backends take bundles but no OpenCL C",
+             "the compiler %s, so the backends that need it take bundles but no OpenCL C",
              compiler->problem);
   }
   tell(audience, (anydev_finding){.topic = "compiler",

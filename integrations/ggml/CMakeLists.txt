@@ -22,13 +22,13 @@ target_link_libraries(anydev_ggml PRIVATE anydev::anydev anydev_base m)
 
 set(gpu_targets ${ANYDEV_OWN_TARGETS})
 set(processor_targets ${ANYDEV_OWN_TARGETS})
-list(FILTER gpu_targets INCLUDE REGEX "ptx|vulkan")
-list(FILTER processor_targets EXCLUDE REGEX "ptx|vulkan")
+list(FILTER gpu_targets INCLUDE REGEX "ptx|vulkan|gfx")
+list(FILTER processor_targets EXCLUDE REGEX "ptx|vulkan|gfx")
 anydev_embed_bundle(anydev_ggml gpu_kernels kernels/all.cl TARGETS ${gpu_targets} source
                     DEFINITIONS FOR_PROCESSORS=0)
 anydev_embed_bundle(anydev_ggml processor_kernels kernels/all.cl TARGETS ${processor_targets} source
                     DEFINITIONS FOR_PROCESSORS=1)
-list(REMOVE_ITEM gpu_targets vulkan)
+list(FILTER gpu_targets INCLUDE REGEX ptx)
 anydev_embed_bundle(anydev_ggml tensor_core_kernels kernels/tensor_cores.cl TARGETS ${gpu_targets} source)
 
 if(ANYDEV_INSTALL)

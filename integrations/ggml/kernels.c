@@ -92,7 +92,7 @@ anydev_status kernels_load(anydev_device *device, struct kernels *kernels) {
   // Vulkan's software drivers have the limits of a GPU.
   bool is_processor = info->type == ANYDEV_DEVICE_CPU && !is_processor_through(device, "vulkan");
   kernels->are_for_processors = is_processor && !is_asked_for("gpu");
-  kernels->compute_units = info->compute_units;
+  kernels->compute_units = info->compute_units ? info->compute_units : 16; // if it does not say
   anydev_status status = load_plain(device, kernels);
   uint64_t needed = is_asked_for("matrix") ? ANYDEV_FEATURE_MATRIX : ANYDEV_FEATURE_TENSOR_CORES;
   if (status == ANYDEV_OK && info->features & needed)

@@ -48,9 +48,6 @@ static inline anydev_status cuda_check(const struct cuda_api *api, const char *c
   return result == CUDA_SUCCESS ? ANYDEV_OK : cuda_fail(api, call, result);
 }
 
-// Calls a function that needs no context, and gives a status.
-#define ASK(api, function, ...) cuda_check(api, #function, (api)->function(__VA_ARGS__))
-
 static inline cu_address address_of(const void *pointer) {
   return (uintptr_t)pointer;
 }

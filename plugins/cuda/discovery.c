@@ -1,18 +1,9 @@
-// Listing the driver's devices, which creates no context. A device's key is its ordinal.
-#include <stdio.h>
-#include <stdlib.h>
+// Listing the driver's devices.
+#include "plugins/cuda/backend.h"
 
 #include "base/os/environment.h"
 #include "plugins/common/features.h"
-#include "plugins/cuda/backend.h"
-
-// A device's info, with room for its strings.
-struct description {
-  anydev_device_info info;
-  char name[256];
-  char driver_version[24];
-  char pci_address[32];
-};
+#include "plugins/common/streams/devices.h"
 
 // 0 for an attribute that the driver is too old to know.
 static unsigned attribute(const anydev_plugin_device *device, unsigned which) {
@@ -37,13 +28,6 @@ static uint64_t features_of(const anydev_plugin_device *device) {
   return features | ANYDEV_FEATURE_TENSOR_CORES;
 }
 
-static anydev_status read_shared_key(const anydev_plugin_host *host, bool *wants_managed) {
-  const char *value = host->config(host, "shared");
-  *wants_managed = !value || slice_is(slice_of(value), "managed");
-  if (*wants_managed || slice_is(slice_of(value), "pinned")) return ANYDEV_OK;
-  return host->bad_config(host, "shared", "managed or pinned");
-}
-
 static void read_limits(anydev_plugin_device *device) {
   for (unsigned i = 0; i < 3; i++) {
     device->max_block[i] = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + i);
@@ -54,72 +38,49 @@ static void read_limits(anydev_plugin_device *device) {
   unsigned on_request = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   device->max_shared_bytes = MAX(usual, on_request);
   device->unit_count = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  device->can_start_early = capability_of(device) >= 90 && device->api.cuGraphAddDependencies_v2;
+  device->own.can_start_early =
+      capability_of(device) >= 90 && device->api.cuGraphAddDependencies_v2;
 }
 
 static void find_compiler(const anydev_plugin_host *host, int driver_version,
                           anydev_plugin_device *device) {
-  device->formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE);
-  if (!nvrtc_find(host, driver_version / 1000, capability_of(device), &device->nvrtc)) return;
-  device->formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_CUDA_C);
+  device->own.formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE);
+  if (!nvrtc_find(host, driver_version / 1000, capability_of(device), &device->own.nvrtc)) return;
+  device->own.formats |= ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_CUDA_C);
 }
 
-static anydev_status describe(const anydev_plugin_device *device, int driver_version,
-                              struct description *description) {
-  anydev_device_info *info = &description->info;
-  *info = (anydev_device_info){
-      .struct_size = sizeof *info,
-      .name = description->name,
-      .vendor = "NVIDIA Corporation",
-      .driver = "CUDA",
-      .driver_version = description->driver_version,
-      .pci_address = description->pci_address,
-      .type = ANYDEV_DEVICE_GPU,
-      .memory_bytes = device->memory_bytes,
-      .max_alloc_bytes = device->memory_bytes,
-      .features = features_of(device),
-      .has_fp16 = capability_of(device) >= 53,
-      .has_fp64 = true,
-      .has_native_host = true,
-      .has_native_shared = true,
-      .formats = device->formats,
-      .compute_units = device->unit_count,
-      .local_memory_bytes = device->max_shared_bytes,
-      .max_group_size = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-      .max_group_dims = {device->max_block[0], device->max_block[1], device->max_block[2]},
-      .memory_model = device->shares_by_managing ? "managed" : "pinned"};
-  snprintf(description->driver_version, sizeof description->driver_version, "%d.%d",
-           driver_version / 1000, driver_version % 1000 / 10);
-  snprintf(description->pci_address, sizeof description->pci_address, "%04x:%02x:%02x.0",
-           attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
-           attribute(device, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
-           attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID));
-  const struct cuda_api *api = &device->api;
-  info->has_uuid = api->cuDeviceGetUuid_v2((cu_uuid *)info->uuid, device->handle) == CUDA_SUCCESS;
-  return ASK(api, cuDeviceGetName, description->name, sizeof description->name, device->handle);
-}
-
-// `device` has its api and ordinal.
 static anydev_status examine(const anydev_plugin_host *host, anydev_plugin_device *device,
                              struct description *description) {
   const struct cuda_api *api = &device->api;
   int driver_version;
   size_t memory_bytes;
   TRY(ASK(api, cuDriverGetVersion, &driver_version));
-  TRY(ASK(api, cuDeviceGet, &device->handle, device->ordinal));
   TRY(ASK(api, cuDeviceTotalMem_v2, &memory_bytes, device->handle));
   if (!attribute(device, CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING)) {
     return fail(ANYDEV_ERROR_UNSUPPORTED, "device %d has no unified addressing", device->ordinal);
   }
   device->memory_bytes = memory_bytes;
-  TRY(read_shared_key(host, &device->shares_by_managing));
   // Without it, the host faults on any managed memory while any kernel runs.
   if (!attribute(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)) {
     device->shares_by_managing = false;
   }
   read_limits(device);
   find_compiler(host, driver_version, device);
-  return describe(device, driver_version, description);
+
+  anydev_device_info *info = &description->info;
+  info->vendor = "NVIDIA Corporation";
+  info->features = features_of(device);
+  info->has_fp16 = capability_of(device) >= 53;
+  info->formats = device->own.formats;
+  info->max_group_size = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  info->has_uuid = api->cuDeviceGetUuid_v2((cu_uuid *)info->uuid, device->handle) == CUDA_SUCCESS;
+  snprintf(description->driver_version, sizeof description->driver_version, "%d.%d",
+           driver_version / 1000, driver_version % 1000 / 10);
+  snprintf(description->pci_address, sizeof description->pci_address, "%04x:%02x:%02x.0",
+           attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+           attribute(device, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
+           attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID));
+  return ANYDEV_OK;
 }
 
 static void advise_on_driver(const struct cuda_api *api) {
@@ -136,52 +97,32 @@ static void advise_on_driver(const struct cuda_api *api) {
   }
 }
 
-static void remark_on_compiler(const anydev_plugin_device *device) {
-  if (!(device->formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_CUDA_C))) {
-    char advice[NVRTC_ADVICE_SIZE];
-    core->remark("compiler", "no NVRTC that suits the driver, so CUDA C cannot be built",
-                 nvrtc_advice(&device->nvrtc, advice));
-    return;
-  }
-  char name[32];
-  snprintf(name, sizeof name, "NVRTC %d.%d", device->nvrtc.major, device->nvrtc.minor);
-  core->remark("compiler", name, NULL);
-}
-
-anydev_status cuda_enumerate(const anydev_plugin_host *host, const char *driver,
-                             anydev_plugin_report_device report, void *context) {
-  (void)driver;
-  anydev_plugin_device device = {0};
-  int count;
-  // A bad value is an error on a machine with no driver too.
-  TRY(read_shared_key(host, &device.shares_by_managing));
+static anydev_status start_driver(const anydev_plugin_host *host, struct cuda_api *api) {
   core->watch("/dev/nvidia*");
   core->watch("/dev/nvidia-caps/*"); // a node for each MIG instance
   core->watch("/dev/dxg");
-  anydev_status status = cuda_api_start(host, &device.api);
-  if (status != ANYDEV_OK && status != ANYDEV_ERROR_FORKED) advise_on_driver(&device.api);
-  TRY(status);
-  TRY(ASK(&device.api, cuDeviceGetCount, &count));
-  if (count == 0) return fail(ANYDEV_ERROR_NO_DEVICE, "the NVIDIA driver has no device");
-  for (; device.ordinal < count; device.ordinal++) {
-    struct description description;
-    char key[16];
-    snprintf(key, sizeof key, "%d", device.ordinal);
-    TRY(examine(host, &device, &description));
-    TRY(report(context, key, &description.info));
-  }
-  remark_on_compiler(&device);
-  return ANYDEV_OK;
+  anydev_status status = cuda_api_start(host, api);
+  if (status != ANYDEV_OK && status != ANYDEV_ERROR_FORKED) advise_on_driver(api);
+  return status;
 }
 
-anydev_status cuda_find_device(const anydev_plugin_host *host, const char *key,
-                               const anydev_device_info *listed, anydev_plugin_device *device) {
-  int count;
-  TRY(cuda_api_start(host, &device->api));
-  TRY(ASK(&device->api, cuDeviceGetCount, &count));
-  device->ordinal = (int)strtol(key, NULL, 10);
-  if (device->ordinal >= count) return fail_device_gone();
-  struct description description;
-  TRY(examine(host, device, &description));
-  return is_listed_device(&description.info, listed) ? ANYDEV_OK : fail_device_gone();
+static void remark_on_compiler(const anydev_plugin_device *device) {
+  if (!(device->own.formats & ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_CUDA_C))) {
+    char advice[NVRTC_ADVICE_SIZE];
+    core->remark("compiler", "no NVRTC that suits the driver, so CUDA C cannot be built",
+                 nvrtc_advice(&device->own.nvrtc, advice));
+    return;
+  }
+  char name[32];
+  snprintf(name, sizeof name, "NVRTC %d.%d", device->own.nvrtc.major, device->own.nvrtc.minor);
+  core->remark("compiler", name, NULL);
+}
+
+anydev_status gpu_enumerate(const anydev_plugin_host *host, const char *driver,
+                            anydev_plugin_report_device report, void *context) {
+  (void)driver;
+  anydev_plugin_device device = {0};
+  TRY(report_devices(host, &device, report, context));
+  remark_on_compiler(&device);
+  return ANYDEV_OK;
 }

@@ -2,8 +2,8 @@
 // memory is dynamic shared memory.
 #include <string.h>
 
-#include "formats/cuda_code.h"
 #include "plugins/common/grids.h"
+#include "plugins/common/streams/arguments.h"
 #include "plugins/cuda/backend.h"
 
 struct launch {
@@ -23,17 +23,10 @@ static anydev_status give_grid(const struct launch *launch) {
 
 // ---- Arguments
 
-static void *value_of(const anydev_plugin_arg *arg) {
-  return arg->kind == ANYDEV_ARG_POINTER ? (void *)&arg->memory.address : (void *)arg->value;
-}
-
 static anydev_status set_shared_bytes(struct launch *launch, size_t bytes) {
   const anydev_plugin_kernel *kernel = launch->kernel;
   launch->grid->shared_bytes = (unsigned)bytes;
-  if (bytes <= kernel->max_dynamic_bytes) return ANYDEV_OK;
-  return fail(ANYDEV_ERROR_TOO_LARGE,
-              "kernel \"%s\" is given %zu bytes of local memory, padding included; it can have %zu",
-              kernel->name, bytes, kernel->max_dynamic_bytes);
+  return check_shared_bytes(kernel->name, bytes, kernel->max_dynamic_bytes);
 }
 
 // ---- OpenCL C
@@ -41,17 +34,8 @@ static anydev_status set_shared_bytes(struct launch *launch, size_t bytes) {
 static anydev_status launch_opencl(struct launch *launch, const anydev_plugin_arg *args,
                                    size_t arg_count, uint32_t *local_offsets) {
   void **params = launch->grid->params;
-  size_t shared_bytes = 0;
-  for (size_t i = 0; i < arg_count; i++) {
-    params[i] = value_of(&args[i]);
-    if (args[i].kind != ANYDEV_ARG_LOCAL) continue;
-    shared_bytes = round_up(shared_bytes, CUDA_LOCAL_ALIGNMENT);
-    local_offsets[i] = (uint32_t)shared_bytes;
-    params[i] = &local_offsets[i];
-    shared_bytes += args[i].size;
-  }
   params[arg_count] = &launch->grids->geometry;
-  TRY(set_shared_bytes(launch, shared_bytes));
+  TRY(set_shared_bytes(launch, list_params(args, arg_count, params, local_offsets)));
   do {
     grids_lay_out(launch->grids);
     TRY(give_grid(launch));
@@ -160,13 +144,13 @@ static cu_result submit(const anydev_plugin_queue *queue, const cu_grid *grid) {
   const anydev_plugin_device *device = queue->device;
   cu_context current = NULL;
   device->api.cuCtxGetCurrent(&current);
-  if (!current || current == device->context) {
+  if (!current || current == device->own.context) {
     cu_result result = call_driver(queue, grid);
     bool is_refused = result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_INVALID_HANDLE;
     if (current || !is_refused) return result;
   }
-  if (!context_push(device)) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
-  return context_pop(device, call_driver(queue, grid));
+  if (context_push(device) < 0) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  return context_pop(device, 0, call_driver(queue, grid));
 }
 
 anydev_status submit_grid(void *queue, const cu_grid *grid) {
@@ -174,15 +158,14 @@ anydev_status submit_grid(void *queue, const cu_grid *grid) {
                     submit(queue, grid));
 }
 
-ONE_FRAME HOT_PATH anydev_status cuda_launch(anydev_plugin_device *device,
-                                             anydev_plugin_queue *queue,
-                                             anydev_plugin_kernel *kernel,
-                                             const anydev_range *range,
-                                             const anydev_plugin_arg *args, size_t arg_count) {
+ONE_FRAME HOT_PATH anydev_status gpu_launch(anydev_plugin_device *device,
+                                            anydev_plugin_queue *queue,
+                                            anydev_plugin_kernel *kernel, const anydev_range *range,
+                                            const anydev_plugin_arg *args, size_t arg_count) {
   return make_grids(device, kernel, range, NULL, args, arg_count, submit_grid, queue);
 }
 
-anydev_status cuda_launch_offset(anydev_plugin_device *device, anydev_plugin_queue *queue,
-                                 const anydev_plugin_launch *launch) {
+anydev_status gpu_launch_offset(anydev_plugin_device *device, anydev_plugin_queue *queue,
+                                const anydev_plugin_launch *launch) {
   return for_each_grid(device, launch, submit_grid, queue);
 }

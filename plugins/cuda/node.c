@@ -70,6 +70,11 @@ void node_free(struct node *node) {
 
 // ---- Calling the driver
 
+static cu_fill fill_of(const struct node *node) {
+  const struct narrow_fill *fill = &node->as.fill;
+  return (cu_fill){address_of(fill->to), 0, fill->pattern, fill->pattern_size, fill->count, 1};
+}
+
 static double thread_count(const cu_grid *grid) {
   double count = 1;
   for (int i = 0; i < 3; i++) {
@@ -104,10 +109,11 @@ anydev_status node_add(struct node *node, const anydev_plugin_device *device, cu
   }
   if (node->kind == ANYDEV_PLUGIN_COPY) {
     return CALL(device, cuGraphAddMemcpyNode, &node->handle, graph, after, count, &node->as.copy,
-                device->context);
+                device->own.context);
   }
-  return CALL(device, cuGraphAddMemsetNode, &node->handle, graph, after, count, &node->as.fill,
-              device->context);
+  cu_fill fill = fill_of(node);
+  return CALL(device, cuGraphAddMemsetNode, &node->handle, graph, after, count, &fill,
+              device->own.context);
 }
 
 cu_result node_patch(const struct node *node, const anydev_plugin_device *device,
@@ -118,10 +124,10 @@ cu_result node_patch(const struct node *node, const anydev_plugin_device *device
   }
   if (node->kind == ANYDEV_PLUGIN_COPY) {
     return api->cuGraphExecMemcpyNodeSetParams(executable, node->handle, &node->as.copy,
-                                               device->context);
+                                               device->own.context);
   }
-  return api->cuGraphExecMemsetNodeSetParams(executable, node->handle, &node->as.fill,
-                                             device->context);
+  cu_fill fill = fill_of(node);
+  return api->cuGraphExecMemsetNodeSetParams(executable, node->handle, &fill, device->own.context);
 }
 
 anydev_status node_submit(const struct node *node, anydev_plugin_queue *queue) {

@@ -9,7 +9,7 @@ struct node {
   union {
     cu_grid grid;
     cu_copy copy;
-    cu_fill fill;
+    struct narrow_fill fill;
   } as;
   struct buffer params; // the grid's: their addresses, and then their values
   cu_node handle;       // once it is added to a graph

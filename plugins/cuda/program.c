@@ -26,7 +26,8 @@ static anydev_status compile(const anydev_plugin_device *device, const anydev_pl
                              struct buffer *saved) {
   struct buffer ptx = {0};
   struct buffer cubin = {0};
-  anydev_status status = nvrtc_compile(&device->nvrtc, source->data, source->options, &ptx, &cubin);
+  anydev_status status =
+      nvrtc_compile(&device->own.nvrtc, source->data, source->options, &ptx, &cubin);
   if (status == ANYDEV_OK) {
     cuda_code_write(&(struct cuda_code){.cubin = buffer_slice(&cubin), .ptx = buffer_slice(&ptx)},
                     saved);
@@ -40,12 +41,12 @@ static anydev_status compile(const anydev_plugin_device *device, const anydev_pl
 static anydev_status make_saved_code(const anydev_plugin_device *device,
                                      const anydev_plugin_source *source, struct buffer *saved) {
   anydev_format format = source->format;
-  if (!(device->formats & ANYDEV_FORMAT_BIT(format))) {
-    if (format != ANYDEV_FORMAT_CUDA_C) return fail_format(format, device->formats);
+  if (!(device->own.formats & ANYDEV_FORMAT_BIT(format))) {
+    if (format != ANYDEV_FORMAT_CUDA_C) return fail_format(format, device->own.formats);
     char advice[NVRTC_ADVICE_SIZE];
     return fail(ANYDEV_ERROR_UNSUPPORTED,
                 "CUDA C needs NVRTC, and none that suits this driver and device was found; %s",
-                nvrtc_advice(&device->nvrtc, advice));
+                nvrtc_advice(&device->own.nvrtc, advice));
   }
   if (format == ANYDEV_FORMAT_CUDA_C) return compile(device, source, saved);
   struct slice input = {source->data, source->size};
@@ -59,7 +60,7 @@ static anydev_status make_saved_code(const anydev_plugin_device *device,
   return buffer_status(saved);
 }
 
-const char *const *cuda_targets(anydev_plugin_device *device) {
+const char *const *gpu_targets(anydev_plugin_device *device) {
   static const char *const targets[] = {"ptx", NULL};
   (void)device;
   return targets;
@@ -67,10 +68,11 @@ const char *const *cuda_targets(anydev_plugin_device *device) {
 
 anydev_status cuda_build_identity(anydev_plugin_device *device, anydev_format format,
                                   anydev_plugin_report_binary report, void *context) {
-  if (!(device->formats & ANYDEV_FORMAT_BIT(format))) return fail_format(format, device->formats);
+  if (!(device->own.formats & ANYDEV_FORMAT_BIT(format)))
+    return fail_format(format, device->own.formats);
   if (format == ANYDEV_FORMAT_NATIVE) return ANYDEV_OK;
   TRY(build_variables_report(report, context));
-  return nvrtc_report_identity(&device->nvrtc, report, context);
+  return nvrtc_report_identity(&device->own.nvrtc, report, context);
 }
 
 // ---- From saved code to a module
@@ -94,7 +96,7 @@ static bool names_printf(struct slice image) {
 
 static anydev_status load_module(anydev_plugin_program *program, const struct cuda_code *code) {
   if (names_printf(code->ptx) || names_printf(code->cubin)) {
-    atomic_store_explicit(&program->device->may_print, true, memory_order_relaxed);
+    atomic_store_explicit(&program->device->own.may_print, true, memory_order_relaxed);
   }
   if (code->cubin.length) TRY(cubin_check(code->cubin));
   if (code->ptx.length ? !is_ptx(code->ptx.start) : !code->cubin.length) {
@@ -210,7 +212,7 @@ static anydev_status report_opencl_kernel(anydev_plugin_program *program, struct
   }
   info.kernel->is_opencl = true;
   info.kernel->takes_offset = takes_offset;
-  info.kernel->starts_early = entry->is_marked && program->device->can_start_early;
+  info.kernel->starts_early = entry->is_marked && program->device->own.can_start_early;
   info.kernel->flat_dims = declared.flat_dims;
   info.param_count = declared.param_count;
   info.params = params;
@@ -226,8 +228,8 @@ static anydev_status load(anydev_plugin_program *program, anydev_plugin_report_k
   if (problem) return fail(ANYDEV_ERROR_BUILD, "the saved program %s", problem);
   program->has_ptx = code.ptx.length != 0;
   bool is_from_opencl = program->has_ptx && code.kernels.length;
-  TRY(is_from_opencl && program->device->can_start_early ? load_for_early_starts(program, code)
-                                                         : load_module(program, &code));
+  TRY(is_from_opencl && program->device->own.can_start_early ? load_for_early_starts(program, code)
+                                                             : load_module(program, &code));
   TRY(program->has_ptx ? ptx_read_entries(code.ptx.start, entries)
                        : cubin_read_entries(code.cubin, entries));
   program->kernels = calloc(BUFFER_COUNT(entries, struct entry) + 1, sizeof *program->kernels);
@@ -247,19 +249,19 @@ static anydev_status load(anydev_plugin_program *program, anydev_plugin_report_k
 
 // ---- Slots
 
-anydev_status cuda_program_create(anydev_plugin_device *device, const anydev_plugin_source *source,
-                                  anydev_plugin_report_kernel report, void *context,
-                                  anydev_plugin_program **program) {
+anydev_status gpu_program_create(anydev_plugin_device *device, const anydev_plugin_source *source,
+                                 anydev_plugin_report_kernel report, void *context,
+                                 anydev_plugin_program **program) {
   *program = calloc(1, sizeof **program);
   if (!*program) return fail_no_memory();
   (*program)->device = device;
   anydev_status status = make_saved_code(device, source, &(*program)->saved);
   if (status == ANYDEV_OK) status = load(*program, report, context);
-  if (status != ANYDEV_OK) cuda_program_destroy(*program);
+  if (status != ANYDEV_OK) gpu_program_destroy(*program);
   return status;
 }
 
-void cuda_program_destroy(anydev_plugin_program *program) {
+void gpu_program_destroy(anydev_plugin_program *program) {
   if (program->module) (void)IN_CONTEXT(program->device, cuModuleUnload, program->module);
   entries_free(&program->entries);
   buffer_free(&program->saved);
@@ -267,7 +269,7 @@ void cuda_program_destroy(anydev_plugin_program *program) {
   free(program);
 }
 
-anydev_status cuda_program_binary(anydev_plugin_program *program,
-                                  anydev_plugin_report_binary report, void *context) {
+anydev_status gpu_program_binary(anydev_plugin_program *program, anydev_plugin_report_binary report,
+                                 void *context) {
   return report(context, program->saved.data, program->saved.size);
 }

@@ -5,6 +5,7 @@
 
 #include "formats/vulkan_code.h"
 #include "plugins/common/locks.h"
+#include "plugins/common/prints.h"
 #include "plugins/common/slots.h"
 #include "plugins/vulkan/api.h"
 
@@ -40,6 +41,8 @@ struct abilities {
   VkPhysicalDeviceVulkan12Properties properties_12;
   VkPhysicalDeviceSubgroupSizeControlProperties sizes;
   VkPhysicalDevicePCIBusInfoPropertiesEXT bus;
+  VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia_units;
+  VkPhysicalDeviceShaderCoreProperties2AMD amd_units;
 
   VkPhysicalDeviceMemoryProperties memory;
   bool has_bus, has_budget;
@@ -117,7 +120,7 @@ struct recording {
   size_t chunks_used, bytes_used;
 
   struct allocation prints; // of its last launch, which is the only one that may print
-  const struct allocation *strings;
+  struct strings strings;
 };
 
 enum { MAX_SCRATCH_BYTES = 64 << 10 };
@@ -194,8 +197,3 @@ void pipelines_destroy(anydev_plugin_kernel *kernel);
 // ---- launch.c
 
 anydev_status record_launch(struct recording *recording, const anydev_plugin_launch *launch);
-
-// ---- print.c
-
-// Prints what a launch has left. `strings` is its program's constants.
-void print_all(const struct allocation *prints, const struct allocation *strings);

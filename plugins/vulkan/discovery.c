@@ -25,6 +25,10 @@ static void note_extension(struct abilities *has, const char *name) {
   } else if (strcmp(name, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME) == 0) {
     link_to(&has->properties, &has->bus);
     has->has_bus = true;
+  } else if (strcmp(name, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME) == 0) {
+    link_to(&has->properties, &has->nvidia_units);
+  } else if (strcmp(name, VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME) == 0) {
+    link_to(&has->properties, &has->amd_units);
   } else if (strcmp(name, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME) == 0) {
     has->has_budget = true;
   }
@@ -114,6 +118,8 @@ static anydev_status examine(anydev_plugin_device *device) {
       .properties_12 = {TYPE(PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES)},
       .sizes = {TYPE(PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES)},
       .bus = {TYPE(PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT)},
+      .nvidia_units = {TYPE(PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV)},
+      .amd_units = {TYPE(PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD)},
   };
   VkPhysicalDeviceProperties *basic = &has->properties.properties;
   device->api.vkGetPhysicalDeviceProperties(device->physical, basic);
@@ -185,6 +191,7 @@ static void describe(const struct abilities *has, struct description *descriptio
       .has_native_host = true,
       .has_native_shared = true,
       .formats = ANYDEV_FORMAT_BIT(ANYDEV_FORMAT_NATIVE),
+      .compute_units = has->nvidia_units.shaderSMCount + has->amd_units.activeComputeUnitCount,
       .local_memory_bytes = basic->limits.maxComputeSharedMemorySize,
       .max_group_size = has->max_group_size,
       .max_group_dims = {has->max_group_size, has->max_group_size, has->max_group_size},

@@ -37,10 +37,10 @@ static size_t put_args(const anydev_plugin_launch *launch, union block *block) {
 
 static anydev_status prepare_to_print(struct recording *recording,
                                       const anydev_plugin_program *program) {
-  const size_t size = VULKAN_PRINT_WORDS * sizeof(uint64_t);
+  const size_t size = PRINT_WORDS * sizeof(uint64_t);
   TRY(allocate(recording->device, FOR_HOST, size, sizeof(uint64_t), &recording->prints));
   memset(recording->prints.mapped, 0, size);
-  recording->strings = &program->constants;
+  recording->strings = (struct strings){program->code.constants, program->constants.address};
   return ANYDEV_OK;
 }
 

@@ -116,7 +116,7 @@ static void note_finished(anydev_plugin_queue *queue, uint64_t number) {
   while (queue->finished < number) {
     struct recording *batch = batch_of(queue, ++queue->finished);
     if (!batch->prints.buffer) continue;
-    print_all(&batch->prints, batch->strings);
+    print_all((const uint64_t *)batch->prints.mapped, &batch->strings);
     release(queue->device, &batch->prints);
     batch->prints = (struct allocation){0};
   }

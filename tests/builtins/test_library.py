@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from support import COMMAND, LIBRARY_FOLDER, ProgramTest
+from support import COMMAND, COMPILER, ProgramTest
 
 DECLARATION = re.compile(r"^\w+ __ovld (?:__\w+fn )?(\w+)\((.*)\);$", re.M)
 NOT_PURE = re.compile(r"atom|group|^get_|barrier|fence|prefetch|image|event|queue|ndrange|_id$")
 NOT_OURS = re.compile(r"^(amd|arm|intel|bit|bitfield|clock)_|^dot_")
 
 
-def calls(is_version_3: bool) -> Iterator[str]:
+def calls(is_version_3: bool, argument: str = "({})0") -> Iterator[str]:
     for name, params in DECLARATION.findall(Path(os.environ["OPENCL_C_HEADER"]).read_text()):
         if NOT_PURE.search(name) or NOT_OURS.search(name):
             continue
@@ -20,7 +20,7 @@ def calls(is_version_3: bool) -> Iterator[str]:
         is_generic = any(re.fullmatch(r"(const )?\w+ \*", type) for type in types)
         if is_version_3 != (is_generic or name == "ctz"):
             continue
-        yield f"{name}({', '.join(f'({type})0' for type in types)});\n"
+        yield f"{name}({', '.join(argument.format(type) for type in types)});\n"
 
 
 class Overloads(ProgramTest):
@@ -49,6 +49,25 @@ class Overloads(ProgramTest):
         self.link("CL3.0", at_least=300)
 
 
+class Gpus(ProgramTest):
+    def test_each_function_of_scalars_has_instructions_on_each(self) -> None:
+        scalars = {line for line in calls(False, "IN({})") if not re.search(r"\d\)|\*|^v", line)}
+        lines = [f"OUT({line.rstrip()[:-1]})" for line in sorted(scalars) if "IN(void)" not in line]
+        self.assertGreater(len(lines), 1500)
+        kernels = [
+            f"kernel void k{i}(global volatile long *p) {{ {''.join(lines[i : i + 50])} }}\n"
+            for i in range(0, len(lines), 50)
+        ]
+        (self.folder / "all.cl").write_text(
+            "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+            "#define IN(T) *(global volatile T *)p\n"
+            "#define OUT(call) *(global volatile __typeof__(call) *)p = call;\n" + "".join(kernels)
+        )
+        for target in "gfx90a", "gfx12-generic", "vulkan":
+            self.execute(COMPILER, "--code", "all.cl", "out", target, "-w")
+            self.assertNotIn(b"backend lacks", (self.folder / "out").read_bytes())
+
+
 class Vectorising(ProgramTest):
     USUAL = "exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan tanh erf erfc atan asin"
 
@@ -61,9 +80,8 @@ class Vectorising(ProgramTest):
             for type in ("float", "double")
         ]
         (self.folder / "maths.cl").write_text("".join(kernels))
-        compiler = LIBRARY_FOLDER / "anydev" / "anydev-compiler"
         self.execute(
-            compiler, "--code", "maths.cl", "out", "x86-64-v3", "", ANYDEV_COMPILER_DUMP="."
+            COMPILER, "--code", "maths.cl", "out", "x86-64-v3", "", ANYDEV_COMPILER_DUMP="."
         )
         stages = self.folder.glob("*.ll")
         code = max(stages, key=lambda stage: int(stage.name.split("-")[0])).read_text()

@@ -165,7 +165,8 @@ static const char *targets_in_bundle(void) {
 TEST(compiling_does_not_start_the_library_and_gives_the_same_bytes_again) {
   ASSERT_OK(anydev_compile("kernel void test() {}", 0, NULL, &bundle));
   ck_assert_str_eq(targets_in_bundle(),
-                   "x86-64 x86-64-v2 x86-64-v3 x86-64-v4 arm64 ptx vulkan source ");
+                   "x86-64 x86-64-v2 x86-64-v3 x86-64-v4 arm64 ptx vulkan gfx10-3-generic "
+                   "gfx11-generic gfx12-generic gfx90a gfx942 gfx950 source ");
   size_t size = bundle->size;
   const char *first = read_file(write_bytes("first", bundle->data, size), NULL);
   ASSERT_OK(compile("kernel void test() {}", NULL, "source, ptx"));

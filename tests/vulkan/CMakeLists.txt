@@ -2,9 +2,10 @@
 # report on stdout.
 function(anydev_add_vulkan_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
-  anydev_add_test(${name} COMMAND ${test_COMMAND} LABELS driver ENVIRONMENT ${test_ENVIRONMENT}
+  anydev_add_test(${name} COMMAND ${test_COMMAND} LABELS driver ENVIRONMENT
                   "ANYDEV_CONFIG=${CMAKE_CURRENT_SOURCE_DIR}/vulkan.conf"
-                  "VK_DRIVER_FILES=${ANYDEV_LAVAPIPE}" VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation)
+                  "VK_DRIVER_FILES=${ANYDEV_LAVAPIPE}" VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+                  ${test_ENVIRONMENT})
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)")
 endfunction()
 
@@ -25,8 +26,18 @@ add_compile_definitions(LAVAPIPE="${ANYDEV_LAVAPIPE}" LAVAPIPE_LIBRARY="${lavapi
 
 add_library(faulty_vulkan_driver MODULE faulty_driver.c)
 target_link_libraries(faulty_vulkan_driver PRIVATE ${CMAKE_DL_LIBS})
+set(faulty_manifest "${CMAKE_CURRENT_BINARY_DIR}/faulty.json")
+string(JSON manifest SET "${manifest}" ICD library_path "\"$<TARGET_FILE:faulty_vulkan_driver>\"")
+file(GENERATE OUTPUT "${faulty_manifest}" CONTENT "${manifest}")
+
 add_executable(test_vulkan_plugin test_plugin.c)
 target_link_libraries(test_vulkan_plugin PRIVATE cuda_support)
-target_compile_definitions(test_vulkan_plugin PRIVATE FAULTY_DRIVER="$<TARGET_FILE:faulty_vulkan_driver>")
+target_compile_definitions(test_vulkan_plugin PRIVATE FAULTY_MANIFEST="${faulty_manifest}"
+                           FAULTY_DRIVER="$<TARGET_FILE:faulty_vulkan_driver>")
 add_dependencies(test_vulkan_plugin faulty_vulkan_driver)
 anydev_add_vulkan_test(vulkan.plugin COMMAND test_vulkan_plugin)
+
+foreach(case float_maths_is_within_its_bounds half_maths_is_within_its_bounds)
+  anydev_add_vulkan_test(vulkan.no-doubles.${case} COMMAND test_builtins vulkan:0 ENVIRONMENT
+                         "VK_DRIVER_FILES=${faulty_manifest}" "VK_FAULT=no doubles" CK_RUN_CASE=${case})
+endforeach()

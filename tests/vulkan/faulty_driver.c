@@ -56,6 +56,7 @@ static void own_vkGetPhysicalDeviceFeatures2(VkPhysicalDevice device,
   VkPhysicalDeviceVulkan12Features *more =
       find_in_chain(all, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
   if (more && has_fault("no addresses")) more->bufferDeviceAddress = VK_FALSE;
+  if (has_fault("no doubles")) all->features.shaderFloat64 = VK_FALSE;
   if (!more || !has_fault("plain")) return;
   all->features.shaderFloat64 = more->storageBuffer8BitAccess = more->shaderBufferInt64Atomics =
       VK_FALSE;

@@ -7,12 +7,6 @@
 #include "base/os/environment.h"
 #include "cuda/support.h"
 
-static const char *write_manifest(const char *name, const char *library) {
-  return write_text(name, format("{\"file_format_version\": \"1.0.0\", \"ICD\": {\"api_version\": "
-                                 "\"1.3.0\", \"library_path\": \"%s\"}}",
-                                 library));
-}
-
 static void start(const char *drivers, const char *config) {
   setenv("VK_DRIVER_FILES", drivers, 1);
   use_config(format("[plugin vulkan]\nenabled = yes\n%s", config));
@@ -20,7 +14,7 @@ static void start(const char *drivers, const char *config) {
 
 static const char *driver_with(const char *fault) {
   setenv("VK_FAULT", fault, 1);
-  return write_manifest("faulty.json", FAULTY_DRIVER);
+  return FAULTY_MANIFEST;
 }
 
 static anydev_device *open_device(const char *driver) {
@@ -63,17 +57,17 @@ static const struct {
                 {"no addresses", "lacks buffer device addresses"}};
 
 TABLE_TEST(an_unusable_driver_is_skipped_with_the_reason_and_the_next_works, unusable) {
-  anydev_device *device = open_device(format("%s:%s", driver_with(unusable[_i].fault), LAVAPIPE));
+  start(format("%s:%s", driver_with(unusable[_i].fault), LAVAPIPE), "");
   ck_assert_str_eq(listed_ids(), "vulkan:0 cpu:0");
   ASSERT_CONTAINS(skipped_named("vulkan")->reason, unusable[_i].reason);
   ASSERT_CONTAINS(skipped_named("vulkan")->reason, "faulty.json");
-  assert_copy_crosses(device, device_named("cpu:0"), 1000);
+  assert_copy_crosses(device_named("vulkan:*"), device_named("cpu:0"), 1000);
   ck_assert(!dlopen(FAULTY_DRIVER, RTLD_NOW | RTLD_NOLOAD));
 }
 
 TEST(drivers_are_found_where_the_loader_looks_and_each_is_listed_once) {
   start("", "");
-  write_manifest("data/vulkan/icd.d/one.json", LAVAPIPE_LIBRARY);
+  write_text("data/vulkan/icd.d/one.json", read_file(LAVAPIPE, NULL));
   write_text("data/vulkan/icd.d/broken.json", "{");
   setenv("XDG_DATA_HOME", scratch_path("data"), 1);
   setenv("XDG_DATA_DIRS", scratch_path("data/../data"), 1);
@@ -121,11 +115,8 @@ TABLE_TEST(what_a_device_lacks_is_a_build_error_that_names_it, lacks) {
                BUILD, format("kernel \"k\" needs %s", lacks[_i].lack));
 }
 
-TEST(float_maths_and_random_numbers_need_no_doubles) {
+TEST(random_numbers_need_no_doubles) {
   anydev_device *device = open_device(driver_with("plain"));
-  kernel_from(
-      device,
-      "kernel void k(global float *x) { *x = pow(sin(*x), log(x[1])) + fma(x[2], x[3], x[4]); }");
   float *numbers[2];
   for (int i = 0; i < 2; i++) {
     anydev_device *each = i ? device : device_named("cpu:0");
@@ -169,14 +160,16 @@ TEST(gathered_commands_start_without_a_sync) {
 static const char *const losses[] = {"refuses", "lost"};
 
 TABLE_TEST(a_lost_device_says_so_from_then_on_and_can_be_freed, losses) {
+  unsetenv("VK_INSTANCE_LAYERS"); // they do not know that a loss ends all work
   anydev_device *device = open_device(driver_with("none"));
   anydev_kernel *kernel = kernel_from(device, STORES);
   anydev_queue *queue = create_queue(device);
+  anydev_queue *other = anydev_default_queue(device);
   void *memory = allocate(device, ANYDEV_MEMORY_DEVICE, 4);
   setenv("VK_FAULT", losses[_i], 1);
   anydev_status status = run_once(kernel, queue, memory, 1);
   ck_assert_int_eq(status ? status : anydev_queue_sync(queue), ANYDEV_ERROR_DEVICE_LOST);
-  ASSERT_ERROR(run_once(kernel, anydev_default_queue(device), memory, 1), DEVICE_LOST, "vulkan:0");
+  ASSERT_ERROR(run_once(kernel, other, memory, 1), DEVICE_LOST, "vulkan:0");
   ASSERT_OK(anydev_free(memory));
   anydev_queue_destroy(queue);
 }

@@ -10,17 +10,9 @@ void nvvm_fence_system(void) NVVM("membar.sys");
 void nvvm_block_barrier(uint number) NVVM("barrier.cta.sync.aligned.all");
 void nvvm_warp_barrier(uint lanes) NVVM("bar.warp.sync");
 
-// Returns false, having done nothing, if no other work-group needs to see the order.
-static bool fence_beyond_group(cl_mem_fence_flags flags, memory_scope scope) {
-  if (!(flags & (CLK_GLOBAL_MEM_FENCE | CLK_IMAGE_MEM_FENCE))) return false;
-  if (scope == memory_scope_device) nvvm_fence_device();
-  if (scope == memory_scope_all_devices) nvvm_fence_system();
-  return scope == memory_scope_device || scope == memory_scope_all_devices;
-}
-
-static void fence_group(void) {
-  nvvm_fence_block();
-}
+static void fence_system(void) { nvvm_fence_system(); }
+static void fence_device(void) { nvvm_fence_device(); }
+static void fence_group(void) { nvvm_fence_block(); }
 
 // A barrier orders all memory among those that wait.
 static void meet_group(cl_mem_fence_flags flags) {

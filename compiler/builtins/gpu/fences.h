@@ -1,6 +1,14 @@
 // Fences and barriers on a GPU, whose atomic operations are relaxed. The target's file first
-// defines fence_beyond_group, fence_group, meet_group and meet_sub_group.
+// defines fence_system, fence_device, fence_group, meet_group and meet_sub_group.
 #pragma once
+
+// Returns false, having done nothing, if no other work-group needs to see the order.
+static bool fence_beyond_group(cl_mem_fence_flags flags, memory_scope scope) {
+  if (!(flags & (CLK_GLOBAL_MEM_FENCE | CLK_IMAGE_MEM_FENCE))) return false;
+  if (scope == memory_scope_device) fence_device();
+  if (scope == memory_scope_all_devices) fence_system();
+  return scope == memory_scope_device || scope == memory_scope_all_devices;
+}
 
 OVERLOAD void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order,
                                      memory_scope scope) {

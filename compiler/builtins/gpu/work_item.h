@@ -34,6 +34,10 @@ static uint thread_index(uint dimension) {
   return ctaid(dimension) * ntid(dimension) + tid(dimension);
 }
 
+bool __anydev_is_spare(void) {
+  return __anydev_flat_dims() && thread_index(0) > __anydev_geometry()->last_thread;
+}
+
 static uint divide(uint number, struct grid_reciprocal by) {
   return __anydev_flat_dims() > 1 ? (uint)((ulong)number * by.multiplier >> by.shift) : 0;
 }

@@ -169,6 +169,8 @@ static constant T stirling_terms[] = {0x1.55555555554cfp-4, -0x1.6c16c163d9748p-
                                       0x1.a019b90a19715p-11, -0x1.37d204209067p-11,
                                       0x1.9f396e481f25ep-11};
 
+#endif
+
 // 2 / pi, with the point after the first word.
 static constant ulong two_over_pi_words[] = {
     0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
@@ -176,5 +178,3 @@ static constant ulong two_over_pi_words[] = {
     0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b,
     0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
     0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab};
-
-#endif

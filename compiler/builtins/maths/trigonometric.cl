@@ -13,24 +13,36 @@ HELPER word packed(word quadrant, T rest) {
   return bits_of(rest) ^ (quadrant & 3) << (BITS - 3);
 }
 
-#define QUADRANT_IN(packed, bits) ((packed >> (bits - 3) ^ 1) & 3)
-#define REST_IN(packed, bits) (packed ^ QUADRANT_IN(packed, bits) << (bits - 3))
+HELPER angle unpacked(word both) {
+  word quadrant = (both >> (BITS - 3) ^ 1) & 3;
+  return (angle){quadrant, from_bits(both ^ quadrant << (BITS - 3))};
+}
 
-// The packed angle of an x that is at least 1, if finite. Few kernels ever call these.
-__attribute__((noinline, const)) uint __anydev_reduce_large_float(float x);
-__attribute__((noinline, const)) ulong __anydev_reduce_large_double(double x);
-
-#if BITS == 64
 HELPER ulong bits_of_two_over_pi(int first) {
   constant ulong *words = two_over_pi_words + first / 64;
   return words[0] << first % 64 | words[1] >> 1 >> (63 - first % 64);
 }
 
+// In radians. A right angle is 2^62 in `high`. The float's form needs no doubles, which some devices
+// lack, and `high` alone has enough digits for it.
+HELPER T part_of_right_angle(ulong high, ulong low) {
+#if BITS == 32
+  return (float)mul_hi(high << 2, 0xc90fdaa22168c235UL) * 0x1p-63; // that is pi / 4
+#else
+  pair fraction = exact_sum((double)(high >> 11) * 0x1p-51,
+                            (double)(high & 0x7ff) * 0x1p-62 + (double)low * 0x1p-126);
+  pair rest = product(fraction, (pair){half_pi_parts[0], half_pi_parts[1]});
+  return rest.high + rest.low;
+#endif
+}
+
+// The packed angle of an x that is at least 1, if finite. Few kernels ever call this.
+//
 // Payne and Hanek's way: x is an integer times a power of two, so the earlier bits of 2 / pi give
 // only whole turns, and the next 192 are enough for the double that is nearest to a right angle.
-ulong __anydev_reduce_large_double(double x) {
-  ulong digits = bits_of(x) << 12 >> 12 | 1UL << 52;
-  int first = (int)(bits_of(x) >> 52) - (BIAS + 52) + 62;
+__attribute__((noinline, const)) word JOIN(__anydev_reduce_large_, T)(T x) {
+  ulong digits = (ulong)bits_of(x) << (64 - FRACTION_BITS) >> 12 | 1UL << 52;
+  int first = (int)(bits_of(x) >> FRACTION_BITS) - (BIAS + 52) + 62;
   ulong middle = bits_of_two_over_pi(first + 64);
   ulong carried = mul_hi(digits, bits_of_two_over_pi(first + 128));
   ulong low = digits * middle + carried;
@@ -38,19 +50,8 @@ ulong __anydev_reduce_large_double(double x) {
 
   ulong quadrant = (high + (1UL << 61)) >> 62;
   ulong sign = (long)(high << 2) >> 63;
-  high = (high ^ sign) << 2 >> 2;
-  low ^= sign;
-  pair fraction = exact_sum((double)(high >> 11) * 0x1p-51,
-                            (double)(high & 0x7ff) * 0x1p-62 + (double)low * 0x1p-126);
-  pair rest = product(fraction, (pair){half_pi_parts[0], half_pi_parts[1]});
-  return packed(quadrant, negated_if(rest.high + rest.low, sign));
+  return packed(quadrant, negated_if(part_of_right_angle((high ^ sign) << 2 >> 2, low ^ sign), sign));
 }
-#else
-uint __anydev_reduce_large_float(float x) {
-  ulong precise = __anydev_reduce_large_double(x);
-  return packed(QUADRANT_IN(precise, 64), as_double(REST_IN(precise, 64)));
-}
-#endif
 
 // Of |x|.
 HELPER angle reduce_radians(T x) {
@@ -61,8 +62,8 @@ HELPER angle reduce_radians(T x) {
   rest = fused(n, -half_pi_parts[1], rest);
   rest = fused(n, -half_pi_parts[2], rest);
   if (__builtin_expect(a > BY_TYPE(0x1p18, 0x1p26), false)) {
-    word large = JOIN(__anydev_reduce_large_, T)(a);
-    return (angle){QUADRANT_IN(large, BITS), a < INFINITY ? from_bits(REST_IN(large, BITS)) : NAN};
+    angle large = unpacked(JOIN(__anydev_reduce_large_, T)(a));
+    return (angle){large.quadrant, a < INFINITY ? large.rest : NAN};
   }
   return (angle){bits_of(rounded), rest};
 }

@@ -3,14 +3,12 @@
 #include "compiler/builtins/types.h"
 #include "compiler/builtins/vulkan/primitives.h"
 
-// Returns false, having done nothing, if no other work-group needs to see the order.
-static bool fence_beyond_group(cl_mem_fence_flags flags, memory_scope scope) {
-  bool is_beyond = flags & (CLK_GLOBAL_MEM_FENCE | CLK_IMAGE_MEM_FENCE) &&
-                   (scope == memory_scope_device || scope == memory_scope_all_devices);
-  if (is_beyond) __anydev_fence_device();
-  return is_beyond;
+static void fence_system(void) {
+  __anydev_fence_device();
 }
-
+static void fence_device(void) {
+  __anydev_fence_device();
+}
 static void fence_group(void) {
   __anydev_fence_group();
 }

@@ -1,4 +1,5 @@
 // Where a work-item is, and what goes around a kernel.
+#include "compiler/builtins/gpu/prints.h"
 #include "compiler/builtins/vulkan/primitives.h"
 
 static const global struct grid_geometry *__anydev_geometry(void) {
@@ -36,10 +37,6 @@ OVERLOAD uint get_sub_group_local_id(void) {
 
 // ---- Around a kernel
 
-bool __anydev_is_spare(void) {
-  return __anydev_flat_dims() && thread_index(0) > __anydev_geometry()->last_thread;
-}
-
 // Such a driver lets the loops of a kernel have so many turns between them, and after that ends
 // each at its first. So one more loop shows whether that has happened. `dims` hides its length.
 void __anydev_check_loops(void) {
@@ -52,10 +49,6 @@ void __anydev_check_loops(void) {
   if (trail < 0x80) *(global uint *)__anydev_block()->fault = 1;
 }
 
-// Room for a call of printf, or NULL.
 global ulong *__anydev_take_print_words(uint count) {
-  global ulong *words = (global ulong *)__anydev_block()->prints;
-  if (atomic_or((global uint *)words, 0) >= VULKAN_PRINT_WORDS) return NULL;
-  uint first = 1 + atomic_add((global uint *)words, count);
-  return first + count <= VULKAN_PRINT_WORDS ? words + first : NULL;
+  return take_print_words((global ulong *)__anydev_block()->prints, count);
 }

@@ -1,4 +1,4 @@
-#include "compiler/cuda/limits.h"
+#include "compiler/gpu/limits.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Constants.h>
@@ -7,15 +7,10 @@
 
 #include "compiler/calls.h"
 #include "compiler/messages.h"
-#include "formats/grid_geometry.h"
 
 using namespace llvm;
 
 namespace {
-
-constexpr uint64_t MAX_PARAMETER_BYTES = 4096 - sizeof(grid_geometry);
-constexpr uint64_t MAX_LOCAL_BYTES = 48 << 10;
-constexpr uint64_t MAX_PRIVATE_BYTES = 500 << 10; // a thread has 512 KiB, with its spills and calls
 
 struct Usage {
   uint64_t bytes = 0;
@@ -31,11 +26,13 @@ struct Usage {
     largest_use = &use;
   }
 
-  void check(const Kernel &kernel, StringRef kind, uint64_t limit, StringRef advice) const {
+  void check(const Kernel &kernel, const Card &card, StringRef kind, uint64_t limit,
+             StringRef advice) const {
     if (bytes <= limit) return;
     refuse_at(*largest_use, "kernel '" + kernel.name + "' declares " + Twine(bytes) + " bytes of " +
                                 kind + " memory, " + Twine(largest_bytes) + " of them in '" +
-                                largest_name + "', and CUDA allows " + Twine(limit) + advice);
+                                largest_name + "', and " + card.name + " allows " + Twine(limit) +
+                                advice);
   }
 };
 
@@ -95,15 +92,16 @@ Usage local_usage(const Function &kernel) {
   return usage;
 }
 
-void check_parameters(const Kernel &kernel) {
+void check_parameters(const Kernel &kernel, const Card &card) {
+  uint64_t limit = 4096 - card.geometry_bytes;
   uint64_t bytes = 0;
   for (const Param &param : kernel.params) {
     size_t word = param.kind == ANYDEV_ARG_LOCAL ? sizeof(uint32_t) : sizeof(uint64_t);
     bool is_value = param.is_by_value();
     bytes = alignTo(bytes, is_value ? param.alignment : word) + (is_value ? param.size : word);
-    if (bytes <= MAX_PARAMETER_BYTES) continue;
+    if (bytes <= limit) continue;
     refuse("with '" + param.name + "', the parameters of kernel '" + kernel.name + "' take " +
-           Twine(bytes) + " bytes, and CUDA allows " + Twine(MAX_PARAMETER_BYTES) +
+           Twine(bytes) + " bytes, and " + card.name + " allows " + Twine(limit) +
            "; pass a pointer");
   }
 }
@@ -114,12 +112,12 @@ bool declares_local_memory(const Function &kernel) {
   return local_usage(kernel).bytes != 0;
 }
 
-void check_limits(const Program &program) {
+void check_limits(const Program &program, const Card &card) {
   DenseMap<const Function *, Usage> known;
   for (const Kernel &kernel : program.kernels) {
     const Function &function = *program.module->getFunction(kernel.name);
-    check_parameters(kernel);
-    local_usage(function).check(kernel, "local", MAX_LOCAL_BYTES, "; an argument can have more");
-    private_usage(function, known).check(kernel, "private", MAX_PRIVATE_BYTES, "");
+    check_parameters(kernel, card);
+    local_usage(function).check(kernel, card, "local", card.max_local_bytes, card.local_advice);
+    private_usage(function, known).check(kernel, card, "private", card.max_private_bytes, "");
   }
 }

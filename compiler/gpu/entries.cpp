@@ -1,16 +1,13 @@
-#include "compiler/cuda/entries.h"
+#include "compiler/gpu/entries.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/IRBuilder.h>
 
 #include "compiler/back_end.h"
 #include "compiler/calls.h"
-#include "compiler/cuda/flat_grids.h"
+#include "compiler/gpu/flat_grids.h"
+#include "compiler/library.h"
 #include "formats/grid_geometry.h"
-
-extern "C" {
-#include "formats/cuda_code.h"
-}
 
 using namespace llvm;
 
@@ -19,7 +16,7 @@ namespace {
 constexpr char GEOMETRY[] = "__anydev_geometry";
 constexpr char FLAT_DIMS[] = "__anydev_flat_dims";
 
-// The driver refuses a parameter that points to shared memory.
+// NVIDIA's driver refuses a parameter that points to shared memory.
 Value *local_argument(IRBuilder<> &builder, Value *offset) {
   constexpr char name[] = "local_arguments";
   Module &module = *builder.GetInsertBlock()->getModule();
@@ -28,11 +25,11 @@ Value *local_argument(IRBuilder<> &builder, Value *offset) {
     return new GlobalVariable(module, type, false, GlobalValue::ExternalLinkage, nullptr, name,
                               nullptr, GlobalValue::NotThreadLocal, LOCAL_SPACE);
   });
-  start->setAlignment(Align(CUDA_LOCAL_ALIGNMENT));
+  start->setAlignment(Align(GRID_LOCAL_ALIGNMENT));
   return builder.CreateInBoundsPtrAdd(start, builder.CreateZExt(offset, builder.getInt64Ty()));
 }
 
-Function *declare_entry(const Kernel &kernel, Function &body) {
+Function *declare_entry(const Kernel &kernel, Function &body, const Card &card) {
   LLVMContext &context = body.getContext();
   SmallVector<Type *> types(body.getFunctionType()->params());
   SmallVector<AttributeSet> attributes;
@@ -51,7 +48,7 @@ Function *declare_entry(const Kernel &kernel, Function &body) {
     attributes.push_back(AttributeSet::get(context, own));
   }
   AttrBuilder geometry(context);
-  geometry.addByValAttr(ArrayType::get(Type::getInt8Ty(context), sizeof(grid_geometry)));
+  geometry.addByValAttr(ArrayType::get(Type::getInt8Ty(context), card.geometry_bytes));
   geometry.addAlignmentAttr(sizeof(uint64_t));
   attributes.push_back(AttributeSet::get(context, geometry));
   types.push_back(PointerType::get(context, GENERIC_SPACE));
@@ -59,26 +56,21 @@ Function *declare_entry(const Kernel &kernel, Function &body) {
   Function *entry = Function::Create(FunctionType::get(body.getReturnType(), types, false),
                                      GlobalValue::ExternalLinkage, "", body.getParent());
   entry->setAttributes(AttributeList::get(context, {}, {}, attributes));
-  entry->setCallingConv(CallingConv::PTX_Kernel);
   entry->setConvergent();
   entry->setDoesNotThrow();
-  if (auto [x, y, z] = kernel.required_group; x) {
-    entry->addFnAttr("nvvm.reqntid", utostr(x) + "," + utostr(y) + "," + utostr(z));
-  }
   return entry;
 }
 
-Function *create_entry(const Kernel &kernel, Function &body) {
-  Function *entry = declare_entry(kernel, body);
+Function *create_entry(const Kernel &kernel, Function &body, const Card &card) {
+  Function *entry = declare_entry(kernel, body, card);
   entry->setName(entry_symbol(kernel));
-  IRBuilder<> builder(BasicBlock::Create(body.getContext(), "", entry));
+  IRBuilder<> builder(end_spare_threads(*entry));
   SmallVector<Value *> arguments;
   for (auto [param, given] : zip_first(kernel.params, entry->args())) {
     arguments.push_back(param.kind == ANYDEV_ARG_LOCAL ? local_argument(builder, &given) : &given);
   }
   builder.CreateCall(&body, arguments)
       ->setAttributes(body.getAttributes().removeFnAttributes(body.getContext()));
-  builder.CreateRetVoid();
   return entry;
 }
 
@@ -94,40 +86,50 @@ std::string entry_symbol(const Kernel &kernel) {
 }
 
 // Only an entry has the geometry, so whatever asks for it is inlined there.
-std::vector<unsigned> create_entries(const Build &build) {
+std::vector<GridEntry> create_entries(const Build &build, const Card &card) {
   Module &module = *build.program.module;
-  auto asks = [](const Instruction &instruction) {
-    return is_call_to(instruction, GEOMETRY) || is_call_to(instruction, FLAT_DIMS);
-  };
-  for (Function *function : functions_that_reach(module, asks)) {
-    force_inlining(*function);
-  }
-  // clang puts a kernel's statements in a function of their own, and forbids inlining that.
-  for (Function &function : module) {
-    if (function.hasMetadata("kernel_arg_type")) force_inlining(function);
-  }
   SmallVector<Function *> bodies;
   for (const Kernel &kernel : build.program.kernels) {
     Function *body = bodies.emplace_back(module.getFunction(kernel.name));
     body->setName(""); // it could be that of another kernel's entry
     body->setLinkage(GlobalValue::InternalLinkage);
   }
-  SmallVector<Function *> entries;
+  std::vector<GridEntry> entries;
   for (auto [kernel, body] : zip(build.program.kernels, bodies)) {
-    entries.push_back(create_entry(kernel, *body));
+    entries.push_back({&kernel, create_entry(kernel, *body, card), 0});
+  }
+  link_more_builtins(module, build.library);
+  auto asks = [](const Instruction &instruction) {
+    return is_call_to(instruction, GEOMETRY) || is_call_to(instruction, FLAT_DIMS);
+  };
+  SetVector<Function *> askers = functions_that_reach(module, asks);
+  for (Function &function : module) {
+    // clang puts a kernel's statements in a function of their own, and forbids inlining that.
+    bool must = askers.contains(&function) || function.hasMetadata("kernel_arg_type");
+    if (must && function.hasLocalLinkage()) force_inlining(function);
   }
   run_passes(build,
              "globaldce,function(sroa,instsimplify,simplifycfg),always-inline,globaldce,"
              "function(instsimplify,dce)");
+  DenseMap<const Function *, unsigned> flat_dims;
+  for (GridEntry &entry : entries) {
+    flat_dims[entry.function] = entry.flat_dims =
+        count_flat_dims(*entry.kernel, *entry.function, card);
+  }
   for (CallInst *call : calls_to(module, GEOMETRY)) {
     call->replaceAllUsesWith(std::prev(call->getFunction()->arg_end()));
     call->eraseFromParent();
   }
-  std::vector<unsigned> flat_dims = allow_flat_grids(build.program, entries);
   for (CallInst *call : calls_to(module, FLAT_DIMS)) {
-    unsigned dims = flat_dims[size_t(find(entries, call->getFunction()) - entries.begin())];
-    call->replaceAllUsesWith(ConstantInt::get(call->getType(), dims));
+    call->replaceAllUsesWith(ConstantInt::get(call->getType(), flat_dims[call->getFunction()]));
     call->eraseFromParent();
   }
-  return flat_dims;
+  return entries;
+}
+
+void relax_denormals(const Build &build) {
+  if (!build.options.flushes_denormals && !build.options.relaxes_maths) return;
+  for (Function &function : *build.program.module) {
+    function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+  }
 }

@@ -1,0 +1,2 @@
+// Matrices.
+#include "compiler/builtins/gpu/matrix.h"

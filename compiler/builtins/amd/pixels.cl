@@ -1,0 +1,2 @@
+// Single pixels.
+#include "compiler/builtins/gpu/pixels.h"

@@ -1,0 +1,50 @@
+// The driver's names, as plugins/common/streams knows them.
+#pragma once
+
+#define GPU_DRIVER "CUDA"
+#define GPU_VENDOR "NVIDIA"
+#define gpu_api cuda_api
+#define gpu_check cuda_check
+#define gpu_word unsigned
+#define gpu_result cu_result
+#define gpu_stream cu_stream
+#define gpu_event cu_event
+#define gpu_address cu_address
+#define gpuDeviceCanAccessPeer cuDeviceCanAccessPeer
+#define gpuDeviceGet cuDeviceGet
+#define gpuDeviceGetCount cuDeviceGetCount
+#define gpuDeviceGetName cuDeviceGetName
+#define gpuEventCreate cuEventCreate
+#define gpuEventDestroy cuEventDestroy_v2
+#define gpuEventElapsedTime cuEventElapsedTime
+#define gpuEventQuery cuEventQuery
+#define gpuEventRecord cuEventRecord
+#define gpuEventSynchronize cuEventSynchronize
+#define gpuFree cuMemFree_v2
+#define gpuHostFree cuMemFreeHost
+#define gpuHostMalloc cuMemHostAlloc
+#define gpuHostRegister cuMemHostRegister_v2
+#define gpuHostUnregister cuMemHostUnregister
+#define gpuInit cuInit
+#define gpuMalloc cuMemAlloc_v2
+#define gpuMallocManaged cuMemAllocManaged
+#define gpuMemGetInfo cuMemGetInfo_v2
+#define gpuMemsetD8Async cuMemsetD8Async
+#define gpuMemsetD16Async cuMemsetD16Async
+#define gpuMemsetD32Async cuMemsetD32Async
+#define gpuStreamCreate cuStreamCreate
+#define gpuStreamDestroy cuStreamDestroy_v2
+#define gpuStreamSynchronize cuStreamSynchronize
+#define gpuStreamWaitEvent cuStreamWaitEvent
+#define gpuThreadExchangeStreamCaptureMode cuThreadExchangeStreamCaptureMode
+#define gpuSuccess CUDA_SUCCESS
+#define gpuErrorContextIsDestroyed CUDA_ERROR_CONTEXT_IS_DESTROYED
+#define gpuErrorNotReady CUDA_ERROR_NOT_READY
+#define gpuEventDefault CU_EVENT_DEFAULT
+#define gpuEventDisableTiming CU_EVENT_DISABLE_TIMING
+#define gpuHostMallocFlags (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP)
+#define gpuHostRegisterPortable CU_MEMHOSTREGISTER_PORTABLE
+#define gpuMemAttachGlobal CU_MEM_ATTACH_GLOBAL
+#define gpuStreamCaptureModeRelaxed CU_STREAM_CAPTURE_MODE_RELAXED
+#define gpuStreamNonBlocking CU_STREAM_NON_BLOCKING
+#define gpuStreamPerThread CU_STREAM_PER_THREAD

@@ -1,0 +1,50 @@
+// The driver's names, as plugins/common/streams knows them.
+#pragma once
+
+#define GPU_DRIVER "HIP"
+#define GPU_VENDOR "AMD"
+#define gpu_api hip_api
+#define gpu_check hip_check
+#define gpu_word int
+#define gpu_result hip_result
+#define gpu_stream hip_stream
+#define gpu_event hip_event
+#define gpu_address hip_address
+#define gpuDeviceCanAccessPeer hipDeviceCanAccessPeer
+#define gpuDeviceGet hipDeviceGet
+#define gpuDeviceGetCount hipGetDeviceCount
+#define gpuDeviceGetName hipDeviceGetName
+#define gpuEventCreate hipEventCreateWithFlags
+#define gpuEventDestroy hipEventDestroy
+#define gpuEventElapsedTime hipEventElapsedTime
+#define gpuEventQuery hipEventQuery
+#define gpuEventRecord hipEventRecord
+#define gpuEventSynchronize hipEventSynchronize
+#define gpuFree hipFree
+#define gpuHostFree hipHostFree
+#define gpuHostMalloc hipHostMalloc
+#define gpuHostRegister hipHostRegister
+#define gpuHostUnregister hipHostUnregister
+#define gpuInit hipInit
+#define gpuMalloc hipMalloc
+#define gpuMallocManaged hipMallocManaged
+#define gpuMemGetInfo hipMemGetInfo
+#define gpuMemsetD8Async hipMemsetD8Async
+#define gpuMemsetD16Async hipMemsetD16Async
+#define gpuMemsetD32Async hipMemsetD32Async
+#define gpuStreamCreate hipStreamCreateWithFlags
+#define gpuStreamDestroy hipStreamDestroy
+#define gpuStreamSynchronize hipStreamSynchronize
+#define gpuStreamWaitEvent hipStreamWaitEvent
+#define gpuThreadExchangeStreamCaptureMode hipThreadExchangeStreamCaptureMode
+#define gpuSuccess hipSuccess
+#define gpuErrorContextIsDestroyed hipErrorContextIsDestroyed
+#define gpuErrorNotReady hipErrorNotReady
+#define gpuEventDefault hipEventDefault
+#define gpuEventDisableTiming hipEventDisableTiming
+#define gpuHostMallocFlags (hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent)
+#define gpuHostRegisterPortable hipHostRegisterPortable
+#define gpuMemAttachGlobal hipMemAttachGlobal
+#define gpuStreamCaptureModeRelaxed hipStreamCaptureModeRelaxed
+#define gpuStreamNonBlocking hipStreamNonBlocking
+#define gpuStreamPerThread hipStreamPerThread
