@@ -194,17 +194,18 @@ Parts convert(unsigned opcode, Type *from, Type *to, ArrayRef<Scalar> value) {
     case Instruction::FPToUI: {
       if (is_wide) return {};
       spv::Op op = opcode == Instruction::FPToSI ? spv::OpConvertFToS : spv::OpConvertFToU;
-      return {
-          cut_to(code.compute(op, std::max(kinds[0], WORD), value[0].id), to->getIntegerBitWidth())
-              .as(kinds[0])};
+      Scalar whole = code.exactly(code.compute(op, std::max(kinds[0], WORD), value[0].id));
+      return {cut_to(whole, to->getIntegerBitWidth()).as(kinds[0])};
     }
     case Instruction::SIToFP:
+    case Instruction::UIToFP: {
       if (is_wide) return {};
-      return {code.compute(spv::OpConvertSToF, kinds[0],
-                           with_sign(as_integer(value[0]), from->getIntegerBitWidth()).id)};
-    case Instruction::UIToFP:
-      if (is_wide) return {};
-      return {code.compute(spv::OpConvertUToF, kinds[0], as_integer(value[0]).id)};
+      bool is_signed = opcode == Instruction::SIToFP;
+      Scalar whole = as_integer(value[0]);
+      if (is_signed) whole = with_sign(whole, from->getIntegerBitWidth());
+      return {code.exactly(
+          code.compute(is_signed ? spv::OpConvertSToF : spv::OpConvertUToF, kinds[0], whole.id))};
+    }
     default:
       return resize(from, to, value, opcode == Instruction::SExt);
   }

@@ -61,6 +61,13 @@ Scalar Memory::block_word(uint32_t index) {
   return code.compute(spv::OpLoad, WORD, {pointer, spv::MemoryAccessAlignedMask, 4});
 }
 
+// Mesa 26's llvmpipe loads from an address that all work-items share even if a branch has left none
+// of them there. So it is not let see that they share it.
+Scalar Memory::varying_zero() {
+  Scalar zero = block_word(offsetof(grid_geometry, dims) / 4) >> 2;
+  return code.setting(VULKAN_loads_unasked).as(TRUTH).choose(zero & code.thread(), zero.like(0));
+}
+
 // ---- Pointers
 
 Id Memory::word_at(Place place) {
@@ -146,7 +153,10 @@ Parts Memory::load(Place place, Type *type) {
     read_unit(place.after(done), bytes, fields);
     done += bytes;
   }
-  return parts_from(fields, type);
+  Parts parts = parts_from(fields, type);
+  if (place.space == IN_BLOCK && type->isPointerTy())
+    parts[0] = parts[0] + varying_zero().as(parts[0].kind);
+  return parts;
 }
 
 // ---- Stores

@@ -40,6 +40,7 @@ class Memory {
 
   Scalar pushed_word(uint32_t slot);
   Scalar block_word(uint32_t index);
+  Scalar varying_zero();
   Id word_at(Place place);
   Id global_pointer(Place place, Id pointee);
   Id narrow_type(unsigned bytes);

@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "compiler/calls.h"
 
@@ -248,7 +249,24 @@ Value *expand_checked(IRBuilder<> &builder, BinaryOpIntrinsic &old) {
   return builder.CreateSelect(has_overflowed, limit, result);
 }
 
+// LLVM's own pass leaves those of a vector of three.
+Value *reduce_integers(IRBuilder<> &builder, Instruction &old) {
+  Value *vector = old.getOperand(0);
+  unsigned opcode = getArithmeticReductionInstruction(intrinsic_of(old));
+  Value *result = builder.CreateExtractElement(vector, uint64_t(0));
+  for (unsigned i = 1; i < cast<FixedVectorType>(vector->getType())->getNumElements(); i++) {
+    Value *next = builder.CreateExtractElement(vector, i);
+    result = opcode == Instruction::ICmp
+                 ? builder.CreateBinaryIntrinsic(getMinMaxReductionIntrinsicOp(intrinsic_of(old)),
+                                                 result, next)
+                 : builder.CreateBinOp(Instruction::BinaryOps(opcode), result, next);
+  }
+  return result;
+}
+
 Value *expand(IRBuilder<> &builder, Instruction &old) {
+  if (old.getType()->isIntegerTy() && is_call_to_family(old, "llvm.vector.reduce"))
+    return reduce_integers(builder, old);
   Type *type = old.getType();
   if (old.getOpcode() == Instruction::FNeg && type->isHalfTy())
     return builder.CreateBitCast(

@@ -57,9 +57,7 @@ std::optional<Scalar> read_place(Spirv &code, StringRef name) {
 #define SETTING(which) \
   if (name == #which) return code.setting(VULKAN_##which);
   VULKAN_SETTINGS(SETTING)
-  if (name == "thread")
-    return code.compute(spv::OpLoad, WORD,
-                        code.input(spv::BuiltInLocalInvocationIndex, code.type(WORD)));
+  if (name == "thread") return code.thread();
   bool is_count = name.consume_front("blocks_");
   if (!is_count && !name.consume_front("block_")) return std::nullopt;
   Id three = code.type(WORD, 3);

@@ -218,6 +218,10 @@ Id Spirv::extended(GLSLstd450 function, Id result_type, ArrayRef<uint32_t> opera
   return compute(spv::OpExtInst, result_type, all);
 }
 
+Scalar Spirv::thread() {
+  return compute(spv::OpLoad, WORD, input(spv::BuiltInLocalInvocationIndex, type(WORD)));
+}
+
 Scalar Spirv::exactly(Scalar result) {
   decorate(result.id, spv::DecorationNoContraction);
   return result;

@@ -66,6 +66,7 @@ class Spirv {
     return constant(WORD, value).id;
   }
   Scalar setting(uint32_t number); // a specialisation constant
+  Scalar thread();                 // its number in its group
 
   // A variable of a function goes in the current one.
   Id variable(spv::StorageClass storage, Id pointee);

@@ -165,6 +165,7 @@ static anydev_status compile(const anydev_plugin_kernel *kernel, struct shape sh
       [VULKAN_sub_group_size] = has->sub_group_size,
       [VULKAN_is_known_to_fuse] = driver == VK_DRIVER_ID_NVIDIA_PROPRIETARY,
       [VULKAN_leaves_loops_late] = driver == VK_DRIVER_ID_MESA_LLVMPIPE,
+      [VULKAN_loads_unasked] = driver == VK_DRIVER_ID_MESA_LLVMPIPE,
       [VULKAN_may_cut_loops] = driver == VK_DRIVER_ID_MESA_LLVMPIPE,
   };
   VkSpecializationMapEntry entries[VULKAN_SETTING_COUNT];

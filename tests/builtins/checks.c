@@ -1,5 +1,6 @@
 #include "checks.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,6 +26,7 @@ struct batch {
   struct inputs *inputs;
   char *arrays; // those of a, b, c and n, and one for each check
   struct worst *worst;
+  bool flushes;
 };
 
 anydev_kernel *build_for_target(const struct fixture *fixture, const char *source,
@@ -112,6 +114,41 @@ static number error_of(const struct check *check, const struct question *questio
   return fabsl(got - expected) / ulp(type, fmaxl(fabsl(expected), question->magnitude));
 }
 
+// Numbers below this may be flushed.
+static number flush_limit(const struct type *type) {
+  return type == &types[FLOAT] || type == &types[DOUBLE] ? smallest_normal(type) : 0;
+}
+
+// OpenCL lets a device take a denormal operand for either zero, and flush a result or a step to it.
+static number error_with_flushing(const struct check *check, struct question question, number got) {
+  const struct inputs given = question.inputs;
+  number least = INFINITY;
+  for (unsigned choice = 0; choice < 27 && least > check->ulps; choice++) {
+    number *operands[] = {&question.inputs.a, &question.inputs.b, &question.inputs.c};
+    question.inputs = given;
+    for (unsigned i = 0, ways = choice; i < COUNT_OF(operands); i++, ways /= 3) {
+      bool is_denormal = *operands[i] != 0 && fabsl(*operands[i]) < flush_limit(question.type);
+      if (is_denormal && ways % 3) *operands[i] = ways % 3 == 1 ? 0.0L : -0.0L;
+    }
+    number expected = check->reference(&question);
+    number tiny = 2 * flush_limit(check->result);
+    if (fabsl(got) < tiny && fabsl(expected) < tiny) return 0;
+    least = fminl(least, error_of(check, &question, got, expected));
+  }
+  return least;
+}
+
+// Of our backends, only Vulkan's leaves this to the driver.
+static bool flushes_denormals(const struct fixture *fixture) {
+  static const char source[] = "kernel void test(global float *x) { *x /= 2; }";
+  if (strcmp(fixture->info->backend, "vulkan") != 0) return false;
+  float *x = new_memory(fixture->device, ANYDEV_MEMORY_SHARED, sizeof *x);
+  *x = FLT_MIN;
+  EXPECT_OK(LAUNCH(fixture->queue, build_kernel(fixture, source, NULL), 1, ANYDEV_PTR(x)));
+  EXPECT_OK(anydev_queue_sync(fixture->queue));
+  return *x == 0;
+}
+
 static void find_worst(const struct batch *batch, size_t index) {
   const struct check *check = &batch->checks[index];
   struct worst *worst = &batch->worst[index];
@@ -123,6 +160,7 @@ static void find_worst(const struct batch *batch, size_t index) {
            (size_t)check->result->bits / 8);
     number got = from_bits(check->result, bits), expected = check->reference(&question);
     number error = error_of(check, &question, got, expected);
+    if (batch->flushes && error > check->ulps) error = error_with_flushing(check, question, got);
     if (error > worst->error) *worst = (struct worst){error, got, expected, question.inputs};
   }
 }
@@ -158,7 +196,8 @@ void run_checks(const struct fixture *fixture, const struct type *type, int widt
                         checks,
                         new_plain_memory(count * sizeof *batch.inputs),
                         new_plain_memory(size),
-                        new_plain_memory(check_count * sizeof *batch.worst)};
+                        new_plain_memory(check_count * sizeof *batch.worst),
+                        flushes_denormals(fixture)};
   anydev_kernel *kernel = build_batch(fixture, &batch);
   void *arrays = new_memory(fixture->device, ANYDEV_MEMORY_DEVICE, size);
   for (unsigned long round = 0; round < round_count; round++) {

@@ -50,7 +50,7 @@ class Vulkan(unittest.TestCase):
     def test_vulkan_agrees_with_cpu(self) -> None:
         device = find_device("vulkan:0", BUILD)
         comparison = Comparison(device, [(CPU, 1)], 8, frozenset(), BUILD / "differences")
-        tally = comparison.run_batch(0, range(200, 230))
+        tally = comparison.run_batch(0, range(1140, 1170))
         self.assertEqual(set(tally.verdicts), {AGREED}, "\n".join(tally.remarks))
 
 

@@ -254,3 +254,10 @@ TEST(unusual_spellings) {
   barrier(CLK_LOCAL_MEM_FENCE);
   CHECK(mine == get_local_id(0) && slot == 2);
 }
+
+TEST(a_load_is_not_made_unless_its_guard_holds) {
+  global int *nowhere = (global int *)zeros + ((size_t)one << 50);
+  int sum = 0;
+  for (int i = 0; i < 3 * one; i++) if (((volatile global int *)zeros)[i]) sum += nowhere[i];
+  CHECK(sum == 0);
+}

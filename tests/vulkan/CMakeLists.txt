@@ -17,6 +17,17 @@ anydev_add_vulkan_test(differential.vulkan COMMAND Python3::Interpreter -B -m un
                        ENVIRONMENT "ANYDEV_BUILD=${PROJECT_BINARY_DIR}"
                        "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/differential")
 
+# It flushes denormals, as cards do, and optimises more. Debian's layers are too old for it.
+set(ANYDEV_NEW_LAVAPIPE "" CACHE PATH "A conda prefix that has mesa-lavapipe 26, to test with as well")
+foreach(suite behaviour builtins corpus language)
+  if(ANYDEV_NEW_LAVAPIPE)
+    anydev_add_vulkan_test(${suite}.new-lavapipe COMMAND test_${suite} vulkan:0 ENVIRONMENT
+                           "VK_DRIVER_FILES=${ANYDEV_NEW_LAVAPIPE}/share/vulkan/icd.d" VK_INSTANCE_LAYERS=)
+  else()
+    anydev_add_skipped_test(${suite}.new-lavapipe "ANYDEV_NEW_LAVAPIPE names no Mesa 26")
+  endif()
+endforeach()
+
 # ---- The plugin's own tests
 
 file(READ "${ANYDEV_LAVAPIPE}" manifest)

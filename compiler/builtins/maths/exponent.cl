@@ -10,7 +10,7 @@ typedef struct {
 
 HELPER parts take_apart(T x) {
   bool is_denormal = fabs(x) < SMALLEST_NORMAL;
-  word bits = bits_of(is_denormal ? x * 0x1p60 : x);
+  word bits = bits_of(is_denormal ? copysign(raised(fabs(x)), x) : x);
   int exponent = (int)((bits & EXPONENT_MASK) >> FRACTION_BITS) - (BIAS - 1);
   T fraction = from_bits((bits & ~EXPONENT_MASK) | bits_of(0.5));
   if (!is_positive_and_finite(fabs(x))) return (parts){x, 0};

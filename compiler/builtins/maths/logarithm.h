@@ -10,7 +10,7 @@ typedef struct {
 // 1 + f is from the root of 1/2 to the root of 2. x must be positive and finite.
 HELPER reduced_log reduce_log(T x) {
   bool is_denormal = x < SMALLEST_NORMAL;
-  word bits = bits_of(is_denormal ? x * 0x1p60 : x);
+  word bits = bits_of(is_denormal ? raised(x) : x);
 #if BITS == 32
   int exponent = (bits - bits_of(M_SQRT1_2)) & 0xff800000;
   return (reduced_log){(T)exponent * 0x1p-23 + (is_denormal ? -60.0 : 0.0),

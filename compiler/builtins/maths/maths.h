@@ -64,6 +64,12 @@ HELPER bool is_positive_and_finite(T x) {
   return bits_of(x) - 1 < bits_of(HIGHEST);
 }
 
+// x 2^60, for a positive denormal. It has no arithmetic on x, which some devices take for zero.
+HELPER T raised(T x) {
+  T unit = SMALLEST_NORMAL * 0x1p60;
+  return from_bits(bits_of(x) | bits_of(unit)) - unit;
+}
+
 HELPER T horner(T x, constant T *terms, int count) {
   T sum = terms[count - 1];
 #pragma unroll

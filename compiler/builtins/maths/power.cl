@@ -48,7 +48,8 @@ OVERLOAD T rootn(T x, int n) {
   T inverse = 1 / (T)n;
   pair y = {inverse, fused(-inverse, n, 1) * inverse};
   T magnitude = exp_of(product(precise_log(fabs(x)), y));
-  return (n == 0) | ((x < 0) & !(n & 1)) ? NAN : signed_power(x, magnitude, n < 0, n & 1);
+  bool is_negative = bits_of(x) > SIGN_BIT; // even where denormals compare as zero
+  return (n == 0) | (is_negative & !(n & 1)) ? NAN : signed_power(x, magnitude, n < 0, n & 1);
 }
 
 OVERLOAD T cbrt(T x) {

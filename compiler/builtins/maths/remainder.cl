@@ -8,42 +8,45 @@ typedef struct {
   int last_digit; // of the quotient
 } division;
 
-// Long division of |x| by |y|. Most quotients have one digit.
-HELPER division divide(T x, T y) {
+// Long division of |x| by |y|. Most quotients have one digit. A small unit is scaled for its step,
+// since a device may flush the denormals that the step passes through.
+HELPER division divide(T x, T y, bool to_nearest) {
   T rest = fabs(x), divisor = fabs(y);
-  if (!(rest < INFINITY && divisor > 0)) return (division){NAN, 0};
-  if (rest < divisor) return (division){rest, 0};
+  if (rest < INFINITY && divisor == INFINITY) return (division){rest, 0};
+  // Unlike a comparison with 0, which may become a test of bits, this also stops a flushed denormal.
+  if (!(rest < INFINITY && divisor * 2 > divisor)) return (division){NAN, 0};
   T unit = divisor;
   while (rest > unit * RADIX) {
     unit *= RADIX;
   }
   for (;; unit /= RADIX) {
+    bool is_small = unit < SMALLEST_NORMAL * 0x1p60;
+    T up = is_small ? 0x1p60 : 1, down = is_small ? 0x1p-60 : 1;
     T digit = trunc(rest / unit);
-    rest = fused(-digit, unit, rest);
+    rest = fused(-digit, unit * up, rest * up);
     bool was_rounded_up = rest < 0;
-    rest += was_rounded_up ? unit : 0;
-    if (unit == divisor) return (division){rest, (int)digit - was_rounded_up};
+    rest += was_rounded_up ? unit * up : 0;
+    if (unit == divisor) {
+      int last = (int)digit - was_rounded_up;
+      T to_next = unit * up - rest;
+      bool is_next = to_nearest && (rest > to_next || (rest == to_next && last & 1));
+      return (division){(is_next ? -to_next : rest) * down, last + is_next};
+    }
+    rest *= down;
   }
 }
 
-HELPER division divide_to_nearest(T x, T y) {
-  division result = divide(x, y);
-  T to_next = fabs(y) - result.rest;
-  bool is_next = result.rest > to_next || (result.rest == to_next && result.last_digit & 1);
-  return is_next ? (division){-to_next, result.last_digit + 1} : result;
-}
-
 OVERLOAD T fmod(T x, T y) {
-  return copysign(divide(x, y).rest, x);
+  return copysign(divide(x, y, false).rest, x);
 }
 
 OVERLOAD T remainder(T x, T y) {
-  return negated_if(divide_to_nearest(x, y).rest, bits_of(x));
+  return negated_if(divide(x, y, true).rest, bits_of(x));
 }
 
 #define REMQUO(space)                                      \
   OVERLOAD T remquo(T x, T y, space int *quotient) {       \
-    division result = divide_to_nearest(x, y);             \
+    division result = divide(x, y, true);             \
     int low_bits = result.last_digit & 127;                \
     *quotient = (x < 0) == (y < 0) ? low_bits : -low_bits; \
     return negated_if(result.rest, bits_of(x));            \

@@ -31,61 +31,58 @@ half __anydev_narrow_double(double value) {
 
 // ---- Fused multiply-add
 
-#define FMA(T, Word, Wide, FRACTION, WIDE_BITS)                                                 \
-  typedef struct {                                                                              \
-    Wide digits; /* with the highest in the third place from the top */                         \
-    int exponent;                                                                               \
-    bool is_negative;                                                                           \
-  } term_##T;                                                                                   \
-                                                                                                \
-  static term_##T normalised_##T(Wide digits, int exponent, bool is_negative) {                 \
-    int shift = __builtin_clzg(digits | 1) - 2;                                                 \
-    return (term_##T){digits << shift, digits ? exponent - shift : INT_MIN / 2, is_negative};   \
-  }                                                                                             \
-                                                                                                \
-  /* Exponents count from that of the smallest denormal. */                                     \
-  static term_##T taken_apart_##T(T x) {                                                        \
-    Word size = AS(Word, x) << 1 >> 1;                                                          \
-    int exponent = max((int)(size >> FRACTION), 1) - 1;                                         \
-    return (term_##T){size - ((Word)exponent << FRACTION), exponent, size != AS(Word, x)};      \
-  }                                                                                             \
-                                                                                                \
-  /* The last bit stays set if any that are lost were. */                                       \
-  static Wide shifted_##T(Wide digits, int count) {                                             \
-    count = min(count, WIDE_BITS - 1);                                                          \
-    return digits >> count | (digits >> count << count != digits);                              \
-  }                                                                                             \
-                                                                                                \
-  static T rounded_##T(term_##T x) {                                                            \
-    int dropped = max(WIDE_BITS - 1 - __builtin_clzg(x.digits) - FRACTION, -x.exponent);        \
-    Wide kept = dropped > 2 ? shifted_##T(x.digits, dropped - 2) : x.digits << (2 - dropped);   \
-    Word digits = (kept + 1 + (kept >> 2 & 1)) >> 2;                                            \
-    Word highest = AS(Word, (T)INFINITY), exponent = x.exponent + dropped;                      \
-    Word size = min((min(exponent, (highest >> FRACTION) - 1) << FRACTION) + digits, highest);  \
-    return x.is_negative ? -AS(T, size) : AS(T, size);                                          \
-  }                                                                                             \
-                                                                                                \
-  static __attribute__((noinline, const)) T exact_fma_##T(T a, T b, T c) {                      \
-    if (!__builtin_isfinite(a) || !__builtin_isfinite(b) || a == 0 || b == 0) return a * b + c; \
-    if (!__builtin_isfinite(c)) return c;                                                       \
-    term_##T x = taken_apart_##T(a), y = taken_apart_##T(b), z = taken_apart_##T(c);            \
-    int lowest = 1 - (int)(AS(Word, (T)1) >> FRACTION) - FRACTION;                              \
-    x = normalised_##T(x.digits * y.digits, x.exponent + y.exponent + lowest,                   \
-                       x.is_negative != y.is_negative);                                         \
-    z = normalised_##T(z.digits, z.exponent, z.is_negative);                                    \
-    bool is_larger = x.exponent != z.exponent ? x.exponent > z.exponent : x.digits > z.digits;  \
-    term_##T sum = is_larger ? x : z, other = is_larger ? z : x;                                \
-    Wide added = shifted_##T(other.digits, sum.exponent - other.exponent);                      \
-    sum.digits += sum.is_negative == other.is_negative ? added : -added;                        \
-    return sum.digits ? rounded_##T(sum) : 0;                                                   \
-  }                                                                                             \
-                                                                                                \
-  /* Only a fused one finds the last bit of this square. `dims` keeps it from being folded. */  \
-  T __anydev_fma_##T(T a, T b, T c) {                                                           \
-    T x = AS(T, AS(Word, (T)1) + (__anydev_block()->geometry.dims != 0));                       \
-    bool fuses = __anydev_is_known_to_fuse() ||                                                 \
-                 __anydev_rough_fma_##T(x, x, -AS(T, AS(Word, (T)1) + 2)) != 0;                 \
-    return fuses ? __anydev_rough_fma_##T(a, b, c) : exact_fma_##T(a, b, c);                    \
+// A number is its digits and an exponent, which counts from that of the smallest denormal. They are
+// in no struct, since the optimiser has run and that would stay in memory.
+#define FMA(T, Word, Wide, FRACTION, WIDE_BITS)                                                \
+  static int exponent_of_##T(T x) {                                                            \
+    return max((int)(AS(Word, x) << 1 >> 1 >> FRACTION), 1) - 1;                               \
+  }                                                                                            \
+                                                                                               \
+  static Wide digits_of_##T(T x) {                                                             \
+    return (AS(Word, x) << 1 >> 1) - ((Word)exponent_of_##T(x) << FRACTION);                   \
+  }                                                                                            \
+                                                                                               \
+  /* To bring the highest digit to the third place from the top. */                            \
+  static int room_##T(Wide digits) {                                                           \
+    return __builtin_clzg(digits | 1) - 2;                                                     \
+  }                                                                                            \
+                                                                                               \
+  /* The last bit stays set if any that are lost were. */                                      \
+  static Wide shifted_##T(Wide digits, int count) {                                            \
+    count = min(count, WIDE_BITS - 1);                                                         \
+    return digits >> count | (digits >> count << count != digits);                             \
+  }                                                                                            \
+                                                                                               \
+  static T rounded_##T(Wide digits, int exponent) {                                            \
+    int dropped = max(WIDE_BITS - 3 - room_##T(digits) - FRACTION, -exponent);                 \
+    Wide kept = shifted_##T(digits, max(dropped - 2, 0)) << max(2 - dropped, 0);               \
+    Word highest = AS(Word, (T)INFINITY);                                                      \
+    Word field = min((Word)(exponent + dropped), (highest >> FRACTION) - 1) << FRACTION;       \
+    return AS(T, min(field + (Word)((kept + 1 + (kept >> 2 & 1)) >> 2), highest));             \
+  }                                                                                            \
+                                                                                               \
+  static __attribute__((noinline, const)) T exact_fma_##T(T a, T b, T c) {                     \
+    if (!(__builtin_isfinite(a) & __builtin_isfinite(b) & a != 0 & b != 0)) return a * b + c;  \
+    int lowest = 1 - (int)(AS(Word, (T)1) >> FRACTION) - FRACTION;                             \
+    Wide x = digits_of_##T(a) * digits_of_##T(b), z = digits_of_##T(c);                        \
+    int x_exponent = exponent_of_##T(a) + exponent_of_##T(b) + lowest - room_##T(x);           \
+    int z_exponent = z ? exponent_of_##T(c) - room_##T(z) : INT_MIN / 2;                       \
+    int exponent = max(x_exponent, z_exponent);                                                \
+    x = shifted_##T(x << room_##T(x), exponent - x_exponent);                                  \
+    z = shifted_##T(z << room_##T(z), exponent - z_exponent);                                  \
+    bool is_x_negative = a<0 != b<0, is_z_negative = AS(Word, c)>>(sizeof c * 8 - 1);          \
+    Wide sum = is_x_negative == is_z_negative ? x + z : x > z ? x - z : z - x;                 \
+    T size = rounded_##T(sum, exponent);                                                       \
+    T result = (x > z ? is_x_negative : is_z_negative) ? -size : size;                         \
+    return !__builtin_isfinite(c) ? c : sum ? result : 0;                                      \
+  }                                                                                            \
+                                                                                               \
+  /* Only a fused one finds the last bit of this square. `dims` keeps it from being folded. */ \
+  T __anydev_fma_##T(T a, T b, T c) {                                                          \
+    T x = AS(T, AS(Word, (T)1) + (__anydev_block()->geometry.dims != 0));                      \
+    bool fuses = __anydev_is_known_to_fuse() ||                                                \
+                 __anydev_rough_fma_##T(x, x, -AS(T, AS(Word, (T)1) + 2)) != 0;                \
+    return fuses ? __anydev_rough_fma_##T(a, b, c) : exact_fma_##T(a, b, c);                   \
   }
 
 FMA(float, uint, ulong, 23, 64)
