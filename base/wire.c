@@ -21,25 +21,33 @@ void wire_put_string(struct buffer *writer, const char *string) {
   wire_put_bytes(writer, string, strlen(string) + 1);
 }
 
-struct slice wire_take(struct wire_reader *reader, uint64_t size) {
+// Inline, since a warm listing reads thousands of fields.
+static inline struct slice take(struct wire_reader *reader, uint64_t size) {
   reader->failed |= size > reader->rest.length;
-  if (reader->failed) return slice_of("");
+  if (reader->failed) return (struct slice){"", 0};
   struct slice taken = {reader->rest.start, size};
-  reader->rest = slice_between(slice_end(taken), slice_end(reader->rest));
+  reader->rest.start += size;
+  reader->rest.length -= size;
   return taken;
 }
 
+struct slice wire_take(struct wire_reader *reader, uint64_t size) {
+  return take(reader, size);
+}
+
 uint64_t wire_get_number(struct wire_reader *reader) {
-  struct slice bytes = wire_take(reader, NUMBER_SIZE);
+  struct slice bytes = take(reader, NUMBER_SIZE);
   uint64_t number = 0;
-  for (size_t i = 0; i < bytes.length; i++) {
+  if (reader->failed) return 0;
+#pragma GCC unroll 8 // and so becomes one load
+  for (size_t i = 0; i < NUMBER_SIZE; i++) {
     number |= (uint64_t)(unsigned char)bytes.start[i] << (8 * i);
   }
   return number;
 }
 
 struct slice wire_get_bytes(struct wire_reader *reader) {
-  return wire_take(reader, wire_get_number(reader));
+  return take(reader, wire_get_number(reader));
 }
 
 const char *wire_get_string(struct wire_reader *reader) {

@@ -23,16 +23,16 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_ANYDEV_PACKAGE_NAME anydev)
 set(CPACK_DEBIAN_ANYDEV_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_ANYDEV_DESCRIPTION
-"anydev loads backends for CUDA, Level Zero, OpenCL and the CPU at run time,
-merges their devices into one list, and offers memory, queues and kernels on
-any of them.
+"anydev loads backends for CUDA, HIP, Level Zero, OpenCL, Vulkan and the CPU
+at run time, merges their devices into one list, and offers memory, queues and
+kernels on any of them.
 
 This package has the library, its plugins and headers, and the anydev command.
 It runs precompiled kernels.")
 set(CPACK_DEBIAN_ANYDEV_PACKAGE_RECOMMENDS anydev-compiler)
 # Which drivers help depends on the hardware.
 set(CPACK_DEBIAN_ANYDEV_PACKAGE_SUGGESTS
-    "opencl-icd, libze1, intel-opencl-icd, libcuda1, libnvrtc13 | libnvrtc12 | libnvrtc11.2")
+    "opencl-icd, libvulkan1, vulkan-icd, libamdhip64-6 | libamdhip64-5, libze1, intel-opencl-icd, libcuda1, libnvrtc13 | libnvrtc12 | libnvrtc11.2")
 
 set(control "${PROJECT_BINARY_DIR}/debian")
 file(WRITE "${control}/shlibs" "libanydev 0 anydev (>= ${PROJECT_VERSION})\n")

@@ -19,15 +19,16 @@ enum {
 
 // The ids of the specialisation constants. A group always lies along x, whatever the kernel is
 // told.
-#define VULKAN_SETTINGS(X)                                                               \
-  X(group_x)                                                                             \
-  X(group_y)                                                                             \
-  X(group_z)                                                                             \
-  X(group_size)                                                                          \
-  X(local_words)                                                                         \
-  X(sub_group_size) X(is_known_to_fuse) /* the driver's multiply-add rounds only once */ \
-      X(leaves_loops_late)              /* see compiler/vulkan/structure.cpp */          \
-      X(loads_unasked)                  /* see compiler/vulkan/memory.cpp */             \
-      X(may_cut_loops)                  /* it ends all loops after some number of turns */
+#define VULKAN_SETTINGS(X)                                              \
+  X(group_x)                                                            \
+  X(group_y)                                                            \
+  X(group_z)                                                            \
+  X(group_size)                                                         \
+  X(local_words)                                                        \
+  X(sub_group_size)                                                     \
+  X(is_known_to_fuse)  /* the driver's multiply-add rounds only once */ \
+  X(leaves_loops_late) /* see compiler/vulkan/structure.cpp */          \
+  X(loads_unasked)     /* see compiler/vulkan/memory.cpp */             \
+  X(may_cut_loops)     /* it ends all loops after some number of turns */
 #define VULKAN_SETTING_ID(name) VULKAN_##name,
 enum { VULKAN_SETTINGS(VULKAN_SETTING_ID) VULKAN_SETTING_COUNT };

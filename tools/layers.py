@@ -48,7 +48,7 @@ REPLACED_IN_LIBC = {"dlclose"}  # by one program, for itself: see base/os/no_unl
 PORTABLE_HEADER = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|locale|math|setjmp|string|time"  # ISO C
     r"|std(align|arg|atomic|bool|def|int|io|lib|noreturn)"
-    r"|elf|cpuid|\w+intrin|xxhash|Python|structmember|(CL|level_zero|vulkan)/\w+)\.h"
+    r"|elf|\w+intrin|xxhash|Python|structmember|(CL|level_zero|vulkan)/\w+)\.h"
 )
 COMPILERS_HEADER = re.compile(r"(clang|lld|llvm|spirv)/.+|\w+")  # the last is ISO C++
 GGMLS_HEADER = re.compile(r"ggml[\w-]*\.h")

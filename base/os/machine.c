@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <sys/platform/x86.h>
+#endif
 
 #include "base/os/file.h"
 #include "base/os/thread.h"
@@ -140,20 +143,41 @@ uint64_t machine_available_bytes(void) {
   return least(strtoull(kibibytes, NULL, 10) << 10, cgroup_available_bytes(""));
 }
 
-bool machine_read_field(const char *path, const char *key, char *value, size_t size) {
-  char text[MAX_TEXT];
-  os_read_start(path, text, sizeof text);
-  for (char *lines = text; lines;) {
-    const char *line = strsep(&lines, "\n");
-    const char *colon = strchr(line, ':');
-    if (!colon || !text_starts_with(line, key)) continue;
-    snprintf(value, size, "%s", colon + strspn(colon, ": \t"));
+static bool find_field(const char *text, const char *key, char *value, size_t size) {
+  for (struct slice lines = slice_of(text); lines.length;) {
+    struct slice line = slice_split(&lines, '\n');
+    const char *colon = memchr(line.start, ':', line.length);
+    if (!colon || !text_starts_with(line.start, key)) continue;
+    const char *start = colon + strspn(colon, ": \t");
+    snprintf(value, size, "%.*s", (int)(slice_end(line) - start), start);
     return true;
   }
   return false;
 }
 
+bool machine_read_field(const char *path, const char *key, char *value, size_t size) {
+  char text[MAX_TEXT];
+  os_read_start(path, text, sizeof text);
+  return find_field(text, key, value, size);
+}
+
+// The kernel writes out one processor after another, for as long as it is read.
 void machine_name_processor(char *model, char *vendor, size_t size) {
-  machine_read_field("/proc/cpuinfo", "model name", model, size);
-  machine_read_field("/proc/cpuinfo", "vendor_id", vendor, size);
+  char text[512];
+  os_read_start("/proc/cpuinfo", text, sizeof text);
+  find_field(text, "model name", model, size);
+  find_field(text, "vendor_id", vendor, size);
+}
+
+// libc has asked the processor already, and in a virtual machine each question takes microseconds.
+unsigned machine_x86_level(void) {
+#ifdef __x86_64__
+#define HAS CPU_FEATURE_ACTIVE
+  if (!(HAS(SSSE3) && HAS(SSE4_1) && HAS(SSE4_2) && HAS(POPCNT))) return 0;
+  if (!(HAS(AVX2) && HAS(FMA) && HAS(BMI1) && HAS(BMI2) && HAS(F16C) && HAS(MOVBE) && HAS(LZCNT)))
+    return 1;
+  return HAS(AVX512F) && HAS(AVX512VL) && HAS(AVX512BW) && HAS(AVX512DQ) && HAS(AVX512CD) ? 3 : 2;
+#else
+  return 0;
+#endif
 }

@@ -22,3 +22,6 @@ bool machine_read_field(const char *path, const char *key, char *value, size_t s
 
 // Leaves alone what the system does not tell.
 void machine_name_processor(char *model, char *vendor, size_t size);
+
+// From 0 for x86-64 to 3 for x86-64-v4, and 0 for any other processor.
+unsigned machine_x86_level(void);

@@ -22,7 +22,7 @@ static const struct maker {
      "install Intel's compute runtime (Debian's intel-opencl-icd and libze1); a container needs "
      "/dev/dri"},
     {0x1002, "AMD",
-     "install ROCm's OpenCL, or Debian's mesa-opencl-icd with RUSTICL_ENABLE=radeonsi; a container "
+     "install ROCm's HIP runtime, or Debian's mesa-vulkan-drivers; a container "
      "needs /dev/dri and /dev/kfd"},
 };
 

@@ -46,7 +46,10 @@ static const struct known_key *look_up(const struct known_key *keys,
 }
 
 static const struct known_key *find_key(const struct known_key *keys, struct slice key) {
-  return look_up(keys, &(struct suggestion){.word = key});
+  while (keys->name && !slice_is(key, keys->name)) {
+    keys++;
+  }
+  return keys->name ? keys : NULL;
 }
 
 // The section in which the core or a shipped plugin reads a key, or NULL.

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/cache_file.h"
 #include "base/os/clock.h"
@@ -45,40 +46,64 @@ static uint64_t life_in_seconds(const struct outcome *outcome) {
   return outcome->status == ANYDEV_ERROR_NO_DEVICE || outcome->fate == FATE_TIMED_OUT ? 60 : 10;
 }
 
-static bool are_unchanged(struct slice answer, enum record_kind kind,
-                          uint64_t (*state_of)(const char *pattern)) {
+struct examined_path {
+  struct digest pattern;
+  uint64_t state;
+};
+
+static uint64_t recall_paths(struct buffer *examined, const char *pattern) {
+  struct examined_path path = {.pattern = digest_of(pattern, strlen(pattern))};
+  BUFFER_FOR_EACH (struct examined_path, known, examined) {
+    if (memcmp(&known->pattern, &path.pattern, sizeof path.pattern) == 0) return known->state;
+  }
+  path.state = state_of_paths(pattern);
+  buffer_try_append(examined, &path, sizeof path);
+  return path.state;
+}
+
+static bool are_unchanged(struct slice answer, enum record_kind kind, struct buffer *examined) {
   for (struct record record; answer_next(&answer, kind, &record);) {
-    if (state_of(record.dependency.pattern) != record.dependency.state) return false;
+    const char *pattern = record.dependency.pattern;
+    uint64_t state =
+        kind == RECORD_PATH ? recall_paths(examined, pattern) : state_of_variables(pattern);
+    if (state != record.dependency.state) return false;
   }
   return true;
 }
 
-static bool unwrap(struct slice file, struct digest key, struct slice *answer) {
+static bool unwrap(struct slice file, struct digest key, struct buffer *examined,
+                   struct slice *answer, struct outcome *outcome) {
   struct wire_reader reader;
   if (cache_file_open(&entries, key, file, &reader)) return false;
   uint64_t age_ns = os_uptime_ns() - wire_get_number(&reader);
   *answer = reader.rest;
-  struct outcome outcome;
-  return !reader.failed && answer_check(*answer, &outcome) &&
-         age_ns / OS_NS_PER_SECOND < life_in_seconds(&outcome) &&
-         are_unchanged(*answer, RECORD_VARIABLE, state_of_variables) &&
-         are_unchanged(*answer, RECORD_PATH, state_of_paths);
+  return !reader.failed && answer_check(*answer, outcome) &&
+         age_ns / OS_NS_PER_SECOND < life_in_seconds(outcome) &&
+         are_unchanged(*answer, RECORD_VARIABLE, examined) &&
+         are_unchanged(*answer, RECORD_PATH, examined);
 }
 
-bool probe_cache_read(const struct probe_cache *cache, struct digest key, char **file,
-                      struct slice *answer) {
-  struct store store;
-  if (!open_store(cache, false, &store)) return false;
+bool probe_cache_read(const struct probe_cache *cache, struct probe_lookups *lookups,
+                      struct digest key, char **file, struct slice *answer,
+                      struct outcome *outcome) {
+  struct store *store = &lookups->store;
+  if (!lookups->is_open) lookups->is_open = open_store(cache, false, store);
+  if (!lookups->is_open) return false;
   char name[STORE_NAME_SIZE];
   struct buffer contents = {0};
-  int error = store_has_abandoned_mark(&store, cache_file_name(key, MARK, name))
+  int error = store_has_abandoned_mark(store, cache_file_name(key, MARK, name))
                   ? ESTALE
-                  : store_read(&store, cache_file_name(key, entries.suffix, name), ANSWER_MAX_BYTES,
+                  : store_read(store, cache_file_name(key, entries.suffix, name), ANSWER_MAX_BYTES,
                                &contents);
-  store_close(&store);
-  if (!error && !unwrap(buffer_slice(&contents), key, answer)) buffer_free(&contents);
+  if (!error && !unwrap(buffer_slice(&contents), key, &lookups->paths, answer, outcome))
+    buffer_free(&contents);
   *file = contents.data;
   return *file != NULL;
+}
+
+void probe_lookups_end(struct probe_lookups *lookups) {
+  if (lookups->is_open) store_close(&lookups->store);
+  buffer_free(&lookups->paths);
 }
 
 // ---- Writing

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/os/store.h"
 #include "core/config/cache_settings.h"
+#include "core/probe/answer.h"
 
 struct probe_cache {
   const char *folder; // NULL if there is no cache
@@ -15,9 +16,19 @@ void probe_cache_init(struct probe_cache *cache, const struct cache_settings *se
 
 struct digest probe_cache_key(const struct probe_cache *cache, struct slice request);
 
+// One listing's look at the cache. Its entries depend on many of the same files, and it examines
+// each only once. It starts zeroed.
+struct probe_lookups {
+  bool is_open;
+  struct store store;
+  struct buffer paths;
+};
+
 // On a hit, `answer` is a checked one inside `file`, which the caller frees.
-bool probe_cache_read(const struct probe_cache *cache, struct digest key, char **file,
-                      struct slice *answer);
+bool probe_cache_read(const struct probe_cache *cache, struct probe_lookups *lookups,
+                      struct digest key, char **file, struct slice *answer,
+                      struct outcome *outcome);
+void probe_lookups_end(struct probe_lookups *lookups);
 
 // These two are silent about failures, which only cost time.
 void probe_cache_write(const struct probe_cache *cache, struct digest key, struct slice answer);

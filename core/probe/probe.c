@@ -21,6 +21,7 @@ enum {
 };
 
 struct run {
+  struct probe_lookups lookups;
   struct probes *probes;
   const struct section *general;
   bool is_fresh;
@@ -158,8 +159,8 @@ static int start_helper(struct run *run, struct probe *probe, struct slice input
 static anydev_status look_up_or_start(struct run *run, struct probe *probe, struct slice request) {
   probe->key = probe_cache_key(probe->cache, request);
   if (mode_of(run, probe) == PROBE_CACHED && !run->is_fresh &&
-      probe_cache_read(probe->cache, probe->key, &probe->storage, &probe->answer) &&
-      answer_check(probe->answer, &probe->outcome)) {
+      probe_cache_read(probe->cache, &run->lookups, probe->key, &probe->storage, &probe->answer,
+                       &probe->outcome)) {
     probe->route = ROUTE_CACHE;
     return accept(probe);
   }
@@ -328,6 +329,7 @@ anydev_status probes_run(struct probes *probes, const struct section *general,
   if (!probes->helper_path) return fail_no_memory();
   if (next_unasked(&run, false)) probe_cache_init(&probes->cache, settings);
   anydev_status status = answer_all(&run);
+  probe_lookups_end(&run.lookups);
   while (run.running_count) {
     free(wait_for_a_helper(&run)->helper.output.data);
   }

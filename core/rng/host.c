@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/os/machine.h"
 #include "core/rng/loops.h"
 
 enum {
@@ -13,10 +14,8 @@ enum {
 
 fill_function *best_fill(void) {
 #ifdef __x86_64__
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return fill_portable;
-  bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-                    __builtin_cpu_supports("avx512vl");
-  return has_avx512 ? fill_avx512 : fill_avx2;
+  unsigned level = machine_x86_level();
+  return level == 3 ? fill_avx512 : level == 2 ? fill_avx2 : fill_portable;
 #else
   return fill_portable;
 #endif

@@ -2,8 +2,7 @@
 // and not for a model, so that a saved program loads on every machine that can run it.
 #pragma once
 
-// This processor's, counted from 0.
-unsigned isa_level(void);
+#include "base/os/machine.h"
 
-// The compiler's targets that it runs, best first and ending with NULL.
+// The compiler's targets that this processor runs, best first and ending with NULL.
 const char *const *isa_targets(void);

@@ -86,7 +86,7 @@ static anydev_status read_binary(anydev_plugin_program *program, struct slice *l
   program->scratch = scratch_for_module(wire_get_number(&saved.fields));
   *library = wire_take(&saved.fields, saved.fields.rest.length);
   TRY(saved_close(&saved));
-  if (saved.variant <= isa_level()) return ANYDEV_OK;
+  if (saved.variant <= machine_x86_level()) return ANYDEV_OK;
   return fail(ANYDEV_ERROR_BUILD, "the binary needs instructions that this processor lacks");
 }
 
