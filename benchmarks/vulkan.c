@@ -182,7 +182,7 @@ static struct job start_job(anydev_device *device, const struct work *work) {
   anydev_program *program;
   MUST(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, source, 0, NULL, &program));
   MUST(anydev_kernel_get(program, work->kernel, &job.kernel));
-  void *array;
+  void *array = NULL;
   for (size_t i = work->array_count; i--;) {
     MUST(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, work->floats * sizeof(float), &array));
     MUST(anydev_fill(job.queue, array, &(float){1}, sizeof(float), work->floats * sizeof(float)));
@@ -201,7 +201,7 @@ static void race_launches(anydev_device *device, const char *id) {
   static struct raw raw;
   struct job job = start_job(device, &empty);
   anydev_native_device native = {.struct_size = sizeof native};
-  MUST(anydev_device_get_native(device, &native) || strcmp(native.api, "vulkan"));
+  MUST(anydev_device_get_native(device, &native) || strcmp(native.api, "vulkan") != 0);
   open_raw(&raw, native.device);
   race_and_print(&(struct race){"launch on vulkan", id,
                                 .contenders = {{"anydev", launch, .context = &job},

@@ -52,6 +52,7 @@ void move_to_private_space(AllocaInst &variable) {
 
 // ---- Local memory
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): LLVM's mapper takes the two apart
 struct WithoutLocalPointers final : ValueMapTypeRemapper, ValueMaterializer {
   ValueToValueMapTy known;
 

@@ -47,9 +47,8 @@ static anydev_status submit_and_print(anydev_plugin_queue *queue,
                                       const anydev_plugin_launch *launch) {
   const size_t size = (PRINT_WORDS + 1) * sizeof(uint64_t);
   if (!queue->pinned) {
-    void *words = NULL;
-    TRY(CALL(queue->device, hipHostMalloc, &words, size, gpuHostMallocFlags));
-    queue->pinned = memset(words, 0, size);
+    TRY(CALL(queue->device, hipHostMalloc, &queue->pinned, size, gpuHostMallocFlags));
+    memset(queue->pinned, 0, size); // NOLINT(clang-analyzer-core.NonNullParamChecker): it is set
   }
   TRY(submit_grids(queue, launch));
   struct printing *printing = malloc(sizeof *printing);
