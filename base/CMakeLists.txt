@@ -18,6 +18,11 @@ endfunction()
 
 anydev_add_base(anydev_base)
 
+# The <sys/platform/x86.h> of glibc 2.36 shifts a signed 1 by 31.
+if(ANYDEV_SANITIZE)
+  set_source_files_properties(os/machine.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=shift-base)
+endif()
+
 # For a program that cannot run under the sanitizers. Linking it turns them off.
 if(ANYDEV_SANITIZE)
   anydev_add_base(anydev_base_unsanitized)
