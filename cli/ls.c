@@ -39,6 +39,7 @@ static void write_identity(const anydev_device_info *info) {
   json_string("driver_version", info->driver_version);
   json_string("uuid", info->has_uuid ? uuid : NULL);
   json_bool("host_processor", info->is_host_processor);
+  json_bool("isolated", info->is_isolated);
   json_string("pci_address", info->pci_address[0] ? info->pci_address : NULL);
 }
 

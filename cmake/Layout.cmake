@@ -52,7 +52,8 @@ endfunction()
 # the library.
 function(anydev_install_helpers folder component compilers_component)
   get_target_property(plugins anydev ANYDEV_PLUGINS)
-  install(TARGETS anydev_probe ${plugins} DESTINATION "${folder}" COMPONENT ${component})
+  install(TARGETS anydev_probe anydev_worker ${plugins} DESTINATION "${folder}"
+          COMPONENT ${component})
   if(NOT TARGET anydev_compiler)
     return()
   endif()

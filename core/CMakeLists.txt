@@ -1,5 +1,5 @@
 # From the bottom up. Each folder is a library that uses base/, formats/ and those before it.
-set(layers common config trace plugin probe device memory queue image program graph registry process)
+set(layers common config trace plugin probe isolation device memory queue image program graph registry process)
 
 # The hot paths cross several small files, and gain up to a tenth by being inlined across them.
 # The tests link these objects again, which with clang's bitcode would need the same setting.
@@ -15,7 +15,7 @@ target_link_libraries(anydev_core_objects INTERFACE anydev_formats)
 set(below anydev_formats)
 foreach(layer IN LISTS layers)
   anydev_glob(sources GLOB_RECURSE ${layer}/*.c)
-  list(FILTER sources EXCLUDE REGEX "/probe/helper/[^/]*$")
+  list(FILTER sources EXCLUDE REGEX "/(probe|isolation)/helper/[^/]*$")
   add_library(anydev_core_${layer} STATIC ${sources})
   target_link_libraries(anydev_core_${layer} PUBLIC ${below})
   target_sources(anydev_core_objects INTERFACE $<TARGET_OBJECTS:anydev_core_${layer}>)
@@ -25,16 +25,21 @@ target_include_directories(anydev_core_common PUBLIC "${PROJECT_SOURCE_DIR}/incl
 target_compile_definitions(anydev_core_config PRIVATE ANYDEV_LIBDIR_TO_DATADIR="${libdir_to_datadir}")
 anydev_embed(anydev_core_config builtin_config ../conf/anydev.conf)
 
-anydev_glob(sources GLOB probe/helper/*.c)
-add_executable(anydev_probe ${sources})
-target_link_libraries(anydev_probe PRIVATE anydev_core_probe)
-set_target_properties(anydev_probe PROPERTIES OUTPUT_NAME anydev-probe)
-anydev_place(anydev_probe "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/anydev")
+function(anydev_add_helper name layer)
+  anydev_glob(sources GLOB ${layer}/helper/*.c)
+  add_executable(anydev_${name} ${sources})
+  target_link_libraries(anydev_${name} PRIVATE anydev_core_${layer})
+  set_target_properties(anydev_${name} PROPERTIES OUTPUT_NAME anydev-${name})
+  anydev_place(anydev_${name} "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/anydev")
+endfunction()
+
+anydev_add_helper(probe probe)
+anydev_add_helper(worker isolation)
 
 add_library(anydev SHARED)
 add_library(anydev::anydev ALIAS anydev)
 anydev_place(anydev "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
-add_dependencies(anydev anydev_probe)
+add_dependencies(anydev anydev_probe anydev_worker)
 target_include_directories(anydev PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_link_libraries(anydev PRIVATE $<BUILD_INTERFACE:anydev_core_objects>)
 # Threads keep pointers into the library for as long as they live, so it is never unmapped.

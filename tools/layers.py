@@ -20,7 +20,8 @@ from pathlib import Path
 
 PUBLIC = "include/anydev"
 CORE = """
-    common config trace plugin probe device memory queue image program graph registry process rng
+    common config trace plugin probe isolation device memory queue image program graph registry
+    process rng
 """
 CORE_FOLDERS = [f"core/{name}" for name in CORE.split()]
 
@@ -32,6 +33,10 @@ LAYERS: dict[str, list[str]] = {
     "formats": ["base", PUBLIC],
     "compiler": ["base", PUBLIC, "formats"],
     "core/probe/helper": ["base", PUBLIC, *CORE_FOLDERS[: CORE_FOLDERS.index("core/probe") + 1]],
+    "core/isolation/helper": [
+        *("base", PUBLIC, "formats"),
+        *CORE_FOLDERS[: CORE_FOLDERS.index("core/isolation") + 1],
+    ],
     **{name: ["base", PUBLIC, "formats", *CORE_FOLDERS[:i]] for i, name in enumerate(CORE_FOLDERS)},
     "plugins/common": ["base", PUBLIC, "formats"],
     "plugins/*": ["base", PUBLIC, "formats", "plugins/common"],

@@ -36,7 +36,7 @@ static void send_input(const struct child *child, struct slice input) {
 int child_start(struct child *child, const char *path, char *const *variables, struct slice input) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return errno;
-  struct os_program program = {(const char *[]){path, NULL}, variables, ends[1], NULL, 0};
+  struct os_program program = {(const char *[]){path, NULL}, variables, .input = ends[1]};
   int error = os_spawn(&program, &child->process);
   close(ends[1]);
   if (error) {

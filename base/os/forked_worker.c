@@ -70,7 +70,7 @@ bool worker_preload(const char *library, unsigned seconds) {
   return is_loaded && __libc_single_threaded;
 }
 
-static bool has_ended(struct worker *worker) {
+bool worker_has_ended(struct worker *worker) {
   siginfo_t end = {0};
   waitid(P_PID, (id_t)worker->process, &end, WEXITED | WNOHANG | WNOWAIT);
   if (!end.si_pid) return false;
@@ -94,7 +94,7 @@ bool worker_wait(struct worker *worker, uint64_t deadline_ns, int input, int lif
   do {
     while (read(signals, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)) > 0) {
     }
-    left_ms = has_ended(worker) ? 0 : os_milliseconds_until(deadline_ns, LONGEST_POLL_MS);
+    left_ms = worker_has_ended(worker) ? 0 : os_milliseconds_until(deadline_ns, LONGEST_POLL_MS);
     poll(files, COUNT_OF(files), left_ms);
   } while (left_ms && !files[0].revents && !files[1].revents);
   close(signals);

@@ -33,6 +33,9 @@ bool worker_preload(const char *library, unsigned seconds);
 // Does nothing if there is no process.
 void worker_kill(struct worker *worker);
 
+// Sets `state` and `code` if so. The process is not reaped.
+bool worker_has_ended(struct worker *worker);
+
 // Waits until the worker has ended, the time is up or `input` can be read, and returns whether it
 // can. It returns false at once if `lifeline` hangs up. Either may be -1. The process is not
 // reaped.

@@ -43,14 +43,18 @@ static void plan_signals(const struct os_program *program, posix_spawnattr_t *at
                            POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
 }
 
+static int plan_output(const struct os_program *program, posix_spawn_file_actions_t *files) {
+  const char *output = program->output ? program->output : "/dev/null";
+  int flags = O_WRONLY | (program->output ? O_CREAT | O_TRUNC : 0);
+  TRY(posix_spawn_file_actions_addopen(files, STDOUT_FILENO, output, flags, 0600));
+  return posix_spawn_file_actions_adddup2(files, STDOUT_FILENO, STDERR_FILENO);
+}
+
 static int plan_files(const struct os_program *program, posix_spawn_file_actions_t *files) {
   TRY(program->input < 0
           ? posix_spawn_file_actions_addopen(files, STDIN_FILENO, "/dev/null", O_RDONLY, 0)
           : posix_spawn_file_actions_adddup2(files, program->input, STDIN_FILENO));
-  const char *output = program->output ? program->output : "/dev/null";
-  int flags = O_WRONLY | (program->output ? O_CREAT | O_TRUNC : 0);
-  TRY(posix_spawn_file_actions_addopen(files, STDOUT_FILENO, output, flags, 0600));
-  TRY(posix_spawn_file_actions_adddup2(files, STDOUT_FILENO, STDERR_FILENO));
+  if (!program->shares_output) TRY(plan_output(program, files));
   TRY(posix_spawn_file_actions_addclosefrom_np(files, STDERR_FILENO + 1));
   // Whoever runs a privileged program chooses its working directory, where a linker looks for
   // files.

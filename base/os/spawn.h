@@ -14,9 +14,10 @@ struct os_program {
   int input;          // a file, or -1 for none
   const char *output; // the path of a file for all that it prints, or NULL
   int group;          // a process group to join, or 0 to lead one
+  bool shares_output; // it prints where the application does, and `output` is ignored
 };
 
-// The program inherits none of the application's files or signal handling, and no shell is
+// The program inherits no other file of the application's, nor its signal handling, and no shell is
 // involved.
 int os_spawn(const struct os_program *program, int *process);
 

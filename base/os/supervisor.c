@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -134,4 +136,52 @@ bool supervisor_run(struct supervision *supervision) {
   read_output(supervision->printed);
   note_fate(supervision, &worker);
   return true;
+}
+
+// ---- For a peer
+
+// The application's output may be closed, and a file of the driver's must not take its number.
+static _Noreturn void serve_as_peer(void (*work)(int socket), pid_t supervisor) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != supervisor) _exit(EXIT_FAILURE);
+  setpgid(0, 0);
+  signal(SIGTTOU, SIG_IGN); // it prints from the background
+  int socket = fcntl(APPLICATION, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(APPLICATION);
+  int nothing;
+  do {
+    nothing = open("/dev/null", O_RDWR);
+  } while (nothing >= 0 && nothing <= STDERR_FILENO);
+  close(nothing);
+  setvbuf(stdout, NULL, _IONBF, 0);
+  work(socket);
+  _exit(EXIT_SUCCESS);
+}
+
+// Unlike worker_wait, it never wakes without cause.
+static void await_end_or_hang_up(struct worker *worker) {
+  sigset_t deaths;
+  sigemptyset(&deaths);
+  sigaddset(&deaths, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &deaths, NULL);
+  struct pollfd files[] = {{APPLICATION, 0, 0}, {signalfd(-1, &deaths, 0), POLLIN, 0}};
+  while (!worker_has_ended(worker) && !files[0].revents) {
+    poll(files, COUNT_OF(files), -1);
+    struct signalfd_siginfo taken;
+    if (files[1].revents && read(files[1].fd, &taken, sizeof taken) < 0) return;
+  }
+}
+
+void supervisor_guard(void (*work)(int socket)) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  pid_t supervisor = getpid();
+  struct worker worker = {.process = fork()};
+  if (worker.process == 0) serve_as_peer(work, supervisor);
+  if (worker.process < 0) _exit(EXIT_FAILURE);
+  await_end_or_hang_up(&worker);
+  struct supervision supervision = {0};
+  note_fate(&supervision, &worker);
+  channel_send(APPLICATION, supervision.fate, strlen(supervision.fate));
+  kill_descendants(&worker);
+  _exit(EXIT_SUCCESS);
 }

@@ -1,11 +1,11 @@
-// The inside of a program that child_start runs, and that gives its work to a worker which may do
-// anything: crash, hang, print without end, or leave processes behind.
+// The inside of a program that child_start or peer_start runs, and that gives its work to a worker
+// which may do anything: crash, hang, print without end, or leave processes behind.
 #pragma once
 
 #include "base/buffer.h"
 #include "base/os/forked_worker.h"
 
-// False if child_start did not start this program. Otherwise it turns core dumps off.
+// False if neither of those started this program. Otherwise it turns core dumps off.
 bool supervisor_begin(void);
 
 // The program's input and output. The first is like os_read_file.
@@ -34,3 +34,7 @@ struct supervision {
 // it started. False if no worker could be started. The work may itself supervise, in a process
 // that it forks for that.
 bool supervisor_run(struct supervision *supervision);
+
+// For a peer. Runs the work, which is given the socket, until it ends or the application hangs up.
+// Then it sends the worker's fate as text, kills all that was started, and exits.
+_Noreturn void supervisor_guard(void (*work)(int socket));

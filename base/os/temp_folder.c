@@ -133,7 +133,7 @@ int temp_folder_run(struct temp_folder *folder, const char *const *arguments, co
   struct buffer variables = {0};
   int process;
   int error = make_variables(folder, &text, &variables);
-  struct os_program program = {arguments, BUFFER_ITEMS(&variables, char *), -1, log, 0};
+  struct os_program program = {arguments, BUFFER_ITEMS(&variables, char *), -1, .output = log};
   if (!error) error = start(folder, program, &process);
   buffer_free(&text);
   buffer_free(&variables);

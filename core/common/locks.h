@@ -21,6 +21,12 @@ enum lock_rank {
   RANK_GRAPH,
   RANK_DEPENDENCIES,
   RANK_FAILURES,
+  RANK_PROXY_MEMORY,
+  RANK_PROXY_QUEUE,
+  RANK_CALLS,
+  RANK_LINK,
+  RANK_JOURNAL,
+  RANK_PROXY,
   RANK_TIMELINE,
   RANK_STASH,
   RANK_THREAD_CACHES,
@@ -29,7 +35,7 @@ enum lock_rank {
   RANK_ADDRESS_MAP,
   RANK_TRACE,
   RANK_LOG,
-  RANK_TRANSCRIPT, // in the probe helper
+  RANK_TRANSCRIPT, // in a helper
 };
 
 // For a lock that is held briefly: the child then gets what it guards in one piece. The order is

@@ -24,6 +24,8 @@ static const struct known_key general_keys[] = {
     {"cache_size_mib", POSITIVE},
     {"probe", MODE},
     {"probe_timeout_ms", POSITIVE},
+    {"isolate", TEXT},
+    {"hang_timeout_ms", POSITIVE},
     {"trace", PATTERN},
     {"compiler", PATH},
     {"compile_timeout_ms", POSITIVE},

@@ -149,12 +149,19 @@ static anydev_status load_environment(struct config *config) {
       {"ANYDEV_VERBOSE", "verbose"}, {"ANYDEV_CACHE_DIR", "cache_dir"},
       {"ANYDEV_PROBE", "probe"},     {"ANYDEV_PROBE_TIMEOUT_MS", "probe_timeout_ms"},
       {"ANYDEV_TRACE", "trace"},     {"ANYDEV_COMPILER", "compiler"},
+      {"ANYDEV_ISOLATE", "isolate"}, {"ANYDEV_HANG_TIMEOUT_MS", "hang_timeout_ms"},
   };
   for (size_t i = 0; i < COUNT_OF(variables); i++) {
     TRY(override(config, variables[i].key, os_getenv(variables[i].variable),
                  variables[i].variable));
   }
   return ANYDEV_OK;
+}
+
+static anydev_status override_number(struct config *config, const char *key, long long number) {
+  char text[24];
+  snprintf(text, sizeof text, "%lld", number);
+  return override(config, key, number ? text : NULL, "anydev_init");
 }
 
 static anydev_status load_options(struct config *config, const anydev_init_options *options) {
@@ -164,9 +171,9 @@ static anydev_status load_options(struct config *config, const anydev_init_optio
   TRY(override(config, "cache_dir", options->cache_dir, "anydev_init"));
   TRY(override(config, "probe", options->probe, "anydev_init"));
   TRY(override(config, "trace", options->trace, "anydev_init"));
-  char timeout[16] = "";
-  if (options->probe_timeout_ms) snprintf(timeout, sizeof timeout, "%d", options->probe_timeout_ms);
-  TRY(override(config, "probe_timeout_ms", timeout, "anydev_init"));
+  TRY(override(config, "isolate", options->isolate, "anydev_init"));
+  TRY(override_number(config, "probe_timeout_ms", options->probe_timeout_ms));
+  TRY(override_number(config, "hang_timeout_ms", options->hang_timeout_ms));
   return override(config, "device_selector", options->device_selector, "anydev_init");
 }
 

@@ -10,6 +10,7 @@
 #include "core/device/current.h"
 #include "core/device/exit_watch.h"
 #include "core/device/loading.h"
+#include "core/isolation/isolation.h"
 #include "core/trace/trace.h"
 
 enum { MIN_ALIGNMENT = 256 };
@@ -37,29 +38,55 @@ anydev_status device_create(const struct listed_device *listed, int index,
   return ANYDEV_OK;
 }
 
+// Only an open device becomes lost. The exchange continues the release sequence of its opening.
+static void note_loss(void *device) {
+  enum device_state open = DEVICE_OPEN;
+  atomic_compare_exchange_strong(&((anydev_device *)device)->state, &open, DEVICE_LOST);
+}
+
+anydev_status device_isolate(anydev_device *device, uint64_t hang_timeout_ms) {
+  struct plugin *plugin = isolation_create(device->listed, hang_timeout_ms, note_loss, device);
+  if (!plugin) return fail_no_memory();
+  device->plugin = plugin;
+  device->table = &plugin->table;
+  isolation_describe(device->listed, &device->info);
+  return ANYDEV_OK;
+}
+
+void device_discard(anydev_device *device) {
+  if (device->info.is_isolated) free(device->plugin);
+  free(device);
+}
+
 // ---- Opening
 
 // Says why a device in this state takes no work.
-static anydev_status refuse(enum device_state state) {
-  assert(state > DEVICE_OPEN);
-  if (state == DEVICE_LOST)
-    return error_from_plugin(ANYDEV_ERROR_DEVICE_LOST, "the device was lost");
+static anydev_status refuse(const anydev_device *device, enum device_state state) {
   if (state == DEVICE_SHUT_DOWN)
     return error_from_plugin(ANYDEV_ERROR_SHUTDOWN, "the process is exiting");
+  if (state != DEVICE_FORKED) {
+    if (device->info.is_isolated) return isolation_fail(device->native);
+    return error_from_plugin(ANYDEV_ERROR_DEVICE_LOST, "the device was lost");
+  }
+  if (device->info.is_isolated) {
+    return error_from_plugin(ANYDEV_ERROR_FORKED,
+                             "its worker belongs to the process that this one was forked from; "
+                             "call anydev_device_reset to get another");
+  }
   return error_from_plugin(ANYDEV_ERROR_FORKED,
                            "its driver was loaded before this process was forked, and cannot be "
                            "used here; fork before the first use of a device, or exec");
 }
 
 static anydev_status fail_in_state(const anydev_device *device, enum device_state state) {
-  return error_adopt_from_plugin(refuse(state), device->info.id);
+  return error_adopt_from_plugin(refuse(device, state), device->info.id);
 }
 
 // One library may be configured under several names, each with probes of its own.
 static bool share_a_driver(const anydev_device *device, const anydev_device *other) {
   if (device->listed->probe == other->listed->probe) return true;
   const struct os_file_id *file = &device->plugin->file.id;
-  const struct os_file_id *other_file = &other->plugin->file.id;
+  const struct os_file_id *other_file = &other->listed->probe->plugin->file.id;
   return file->volume == other_file->volume && file->number == other_file->number &&
          strcmp(device->info.driver, other->info.driver) == 0;
 }
@@ -105,7 +132,16 @@ static anydev_status load_plugin(const anydev_device *device) {
   return device_name_in_error(device, status);
 }
 
+// No driver comes near this process.
+static anydev_status open_isolated(anydev_device *device) {
+  if (exit_has_begun()) return fail_in_state(device, DEVICE_SHUT_DOWN);
+  device->has_driver = true;
+  exit_watch();
+  return open_in_plugin(device, 0);
+}
+
 static anydev_status load_and_open(anydev_device *device) {
+  if (device->info.is_isolated) return open_isolated(device);
   TRY(load_plugin(device));
   device->has_driver = !(device->table->flags & ANYDEV_PLUGIN_DRIVERLESS);
   return device->has_driver ? open_in_driver(device) : open_in_plugin(device, 0);
@@ -125,6 +161,11 @@ static anydev_status open_on_trial(anydev_device *device) {
   return status;
 }
 
+// A worker may have been lost while the device was not open, which did not change its state.
+static void recheck_worker(anydev_device *device) {
+  if (device->info.is_isolated && isolation_is_lost(device->native)) note_loss(device);
+}
+
 static anydev_status open_locked(anydev_device *device) {
   enum device_state state = atomic_load_explicit(&device->state, memory_order_relaxed);
   if (state == DEVICE_OPEN) return ANYDEV_OK;
@@ -135,6 +176,7 @@ static anydev_status open_locked(anydev_device *device) {
   TRY(status);
   log_message(ANYDEV_LOG_INFO, "opened %s", device->info.id);
   atomic_store_explicit(&device->state, DEVICE_OPEN, memory_order_release);
+  recheck_worker(device);
   return ANYDEV_OK;
 }
 
@@ -148,6 +190,33 @@ anydev_status device_open(anydev_device *device) {
   os_unlock(&device->open_lock);
   loading_end();
   return status;
+}
+
+// ---- Resetting
+
+anydev_status device_stop_worker(anydev_device *device) {
+  if (exit_has_begun()) return fail_in_state(device, DEVICE_SHUT_DOWN);
+  enum device_state forked = DEVICE_FORKED;
+  atomic_compare_exchange_strong(&device->state, &forked, DEVICE_LOST);
+  isolation_stop(device->native);
+  atomic_fetch_add_explicit(&device->generation, 1, memory_order_relaxed);
+  return ANYDEV_OK;
+}
+
+anydev_status device_start_worker(anydev_device *device) {
+  standard_files_reserve();
+  anydev_status status = isolation_restart(device->native);
+  standard_files_release();
+  return device_result(device, status);
+}
+
+anydev_status device_reopen(anydev_device *device) {
+  enum device_state state = DEVICE_LOST;
+  if (!atomic_compare_exchange_strong(&device->state, &state, DEVICE_OPEN)) {
+    return fail_in_state(device, state);
+  }
+  recheck_worker(device);
+  return ANYDEV_OK;
 }
 
 // ---- Calling slots
@@ -166,19 +235,19 @@ HOT_PATH void device_leave_driver(anydev_device *device) {
 }
 
 anydev_status device_refuse(const anydev_device *device) {
-  return refuse(atomic_load_explicit(&device->state, memory_order_relaxed));
+  return refuse(device, atomic_load_explicit(&device->state, memory_order_relaxed));
 }
 
 anydev_status device_begin_compiling(anydev_device *device, struct app_state *state) {
   if (!device_enter(device)) return device_fail(device, device_refuse(device));
-  app_state_save(state, device->has_driver ? MAY_INSTALL_HANDLERS : 0);
+  app_state_save(state, device_has_driver_here(device) ? MAY_INSTALL_HANDLERS : 0);
   return ANYDEV_OK;
 }
 
 anydev_status device_end_compiling(anydev_device *device, struct app_state *state,
                                    anydev_status status) {
   app_state_restore(state);
-  if (device->has_driver) exit_watch();
+  if (device_has_driver_here(device)) exit_watch();
   return device_leave(device, status);
 }
 
@@ -196,6 +265,7 @@ void device_enter_child(anydev_device *device) {
   if (device->was_tried || device->listed->probe->route == ROUTE_INLINE) {
     inherited[device->index] = device;
   }
+  if (device->info.is_isolated) atomic_store(&device->callers, 0);
   device_detach(device, DEVICE_FORKED);
 }
 
@@ -204,7 +274,10 @@ void device_enter_child(anydev_device *device) {
 anydev_status device_require_native(anydev_device *device) {
   TRY(device_require(device));
   if (device->table->native_device) return ANYDEV_OK;
-  return fail(ANYDEV_ERROR_UNSUPPORTED, "%s: this backend has no native handles", device->info.id);
+  return fail(ANYDEV_ERROR_UNSUPPORTED, "%s: %s", device->info.id,
+              device->info.is_isolated
+                  ? "the device is isolated, and native handles cannot leave its worker"
+                  : "this backend has no native handles");
 }
 
 bool device_reaches(anydev_device *device, const anydev_device *other) {
@@ -217,11 +290,8 @@ bool device_reaches(anydev_device *device, const anydev_device *other) {
 }
 
 anydev_status device_fail(anydev_device *device, anydev_status status) {
-  // Only an open device becomes lost. The exchange continues the release sequence of its opening.
-  enum device_state open = DEVICE_OPEN;
-  if (status == ANYDEV_ERROR_DEVICE_LOST) {
-    atomic_compare_exchange_strong(&device->state, &open, DEVICE_LOST);
-  }
+  // For an isolated device, it may be about an earlier worker.
+  if (status == ANYDEV_ERROR_DEVICE_LOST && !device->info.is_isolated) note_loss(device);
   return error_adopt_from_plugin(status, device->info.id);
 }
 

@@ -9,8 +9,8 @@
 #include "core/common/error.h"
 #include "core/probe/listing.h"
 
-// In the last two the device is detached from its driver for good: no slot is called, and nothing
-// that the driver holds is released.
+// In the last two the device is detached from its driver: no slot is called, and nothing that the
+// driver holds is released. Only a reset leads back from LOST or FORKED.
 enum device_state { DEVICE_CLOSED, DEVICE_OPEN, DEVICE_LOST, DEVICE_FORKED, DEVICE_SHUT_DOWN };
 
 enum { MAX_DEVICES = 256 };
@@ -19,8 +19,9 @@ struct anydev_device {
   // Released when the device opens; acquiring DEVICE_OPEN makes what that set up visible.
   _Atomic(enum device_state) state;
   int index;
-  bool has_driver;  // which neither a fork nor exit leaves usable; set when the device opens
-  size_t alignment; // of every allocation
+  atomic_uint generation; // counts its resets; locks order it with what it marks as outdated
+  bool has_driver;        // which neither a fork nor exit leaves usable; set when the device opens
+  size_t alignment;       // of every allocation
   struct plugin *plugin;
   const anydev_plugin *table; // empty until the device has been opened
   anydev_plugin_device *native;
@@ -41,6 +42,10 @@ anydev_status device_create(const struct listed_device *listed, int index,
                             anydev_status (*on_open)(anydev_device *device),
                             anydev_device **device);
 
+// Both are for a device that has yet to be used.
+anydev_status device_isolate(anydev_device *device, uint64_t hang_timeout_ms);
+void device_discard(anydev_device *device);
+
 anydev_status device_open(anydev_device *device);
 
 // Opens the device if need be. Fails if it cannot take new work.
@@ -53,6 +58,11 @@ static inline anydev_status device_require(anydev_device *device) {
 
 static inline bool device_was_opened(const anydev_device *device) {
   return atomic_load_explicit(&device->state, memory_order_acquire) != DEVICE_CLOSED;
+}
+
+// Whether its driver is in this process.
+static inline bool device_has_driver_here(const anydev_device *device) {
+  return device->has_driver && !device->info.is_isolated;
 }
 
 static inline bool device_has_queues(const anydev_device *device) {
@@ -116,6 +126,18 @@ static inline anydev_status device_leave(anydev_device *device, anydev_status st
 anydev_status device_begin_compiling(anydev_device *device, struct app_state *state);
 anydev_status device_end_compiling(anydev_device *device, struct app_state *state,
                                    anydev_status status);
+
+// ---- The steps of a reset, under the open lock
+
+// Leaves the device lost, and in a new generation.
+anydev_status device_stop_worker(anydev_device *device);
+anydev_status device_start_worker(anydev_device *device);
+anydev_status device_reopen(anydev_device *device);
+
+// An object that read this before it was made, and finds it changed, went with its worker.
+static inline unsigned device_generation(const anydev_device *device) {
+  return atomic_load_explicit(&device->generation, memory_order_relaxed);
+}
 
 // ---- Fork and exit
 

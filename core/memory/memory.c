@@ -29,6 +29,14 @@ static anydev_status hand_out(struct block *block, size_t size, uint64_t epoch, 
   return trace_is_on() ? count_live(block, (int64_t)size) : ANYDEV_OK;
 }
 
+// For a free block, which the pool takes back if it is not.
+static inline bool is_usable(struct block *block) {
+  if (LIKELY(!slab_is_outdated(block->slab))) return true;
+  block->next = NULL;
+  pool_give(block);
+  return false;
+}
+
 static anydev_status check_request(anydev_device *device, anydev_memory_kind kind, size_t size,
                                    void **pointer) {
   if (!pointer) return fail(ANYDEV_ERROR_INVALID_ARGUMENT, "anydev_alloc: pointer is NULL");
@@ -50,7 +58,9 @@ static SLOW_PATH anydev_status alloc_from_pool(anydev_device *device, anydev_mem
   TRY(check_request(device, kind, size, pointer));
   if (size == 0) return ANYDEV_OK;
   struct block *block;
-  TRY(supply_block(device, kind, round_up(size, device->alignment), &block));
+  do {
+    TRY(supply_block(device, kind, round_up(size, device->alignment), &block));
+  } while (!is_usable(block));
   return hand_out(block, size, timeline_epoch(block->slab->timeline), pointer);
 }
 
@@ -60,7 +70,8 @@ anydev_status anydev_alloc(anydev_device *device, anydev_memory_kind kind, size_
              atomic_load_explicit(&device->state, memory_order_relaxed) == DEVICE_OPEN)) {
     struct block *block =
         thread_cache_take(device, kind, size_class_of(round_up(size, device->alignment)));
-    if (LIKELY(block)) return hand_out(block, size, timeline_epoch(block->slab->timeline), pointer);
+    if (LIKELY(block && is_usable(block)))
+      return hand_out(block, size, timeline_epoch(block->slab->timeline), pointer);
   }
   return alloc_from_pool(device, kind, size, pointer);
 }
@@ -70,7 +81,7 @@ anydev_status memory_alloc_in_order(struct stash *stash, anydev_memory_kind kind
   anydev_device *device = stash->device;
   TRY(check_request(device, kind, size, pointer));
   struct block *block = size ? stash_take(stash, kind, round_up(size, device->alignment)) : NULL;
-  if (block) return hand_out(block, size, EPOCH_INHERITED, pointer);
+  if (block && is_usable(block)) return hand_out(block, size, EPOCH_INHERITED, pointer);
   return anydev_alloc(device, kind, size, pointer);
 }
 

@@ -106,7 +106,8 @@ static struct block *take_blocks(struct pool *pool, struct slab *slab, unsigned 
 
 static void make_idle(struct pool *pool, struct slab *slab) {
   list_remove(&slab->bin_link);
-  list_append(&pool->bins[slab->kind][slab->size_class], &slab->bin_link);
+  if (!slab_is_outdated(slab))
+    list_append(&pool->bins[slab->kind][slab->size_class], &slab->bin_link);
   list_remove(&slab->use_link);
   list_append(&pool->idle_slabs, &slab->use_link);
   adjust(&pool->idle_bytes, slab->size, 0);
@@ -116,7 +117,8 @@ static void give_block(struct pool *pool, struct block *block) {
   struct slab *slab = block->slab;
   assert(os_holds_lock(&pool->lock) && pool == pools[slab->device->index]);
   assert(block_size_asked(block) == 0 && slab->free_count < slab->block_count);
-  if (!slab->free_blocks) list_prepend(&pool->bins[slab->kind][slab->size_class], &slab->bin_link);
+  if (!slab->free_blocks && !slab_is_outdated(slab))
+    list_prepend(&pool->bins[slab->kind][slab->size_class], &slab->bin_link);
   block->next = slab->free_blocks;
   slab->free_blocks = block;
   if (++slab->free_count == slab->block_count) make_idle(pool, slab);
@@ -141,7 +143,8 @@ static void account(struct pool *pool, const struct slab *slab, int sign) {
   pool->reserved_bytes += bytes;
   pool->peak_reserved_bytes = MAX(pool->peak_reserved_bytes, pool->reserved_bytes);
   bool has_device_copy = slab->mirrors && slab->driver.size;
-  if (slab->kind != ANYDEV_MEMORY_HOST || has_device_copy) pool->device_bytes += bytes;
+  bool is_on_device = slab->kind != ANYDEV_MEMORY_HOST || has_device_copy;
+  if (is_on_device && !slab_is_outdated(slab)) pool->device_bytes += bytes;
   if (slab->size_class < SMALL_CLASS_COUNT) {
     pool->slab_counts[slab->kind][slab->size_class] += (unsigned)sign;
   }
@@ -217,6 +220,27 @@ void pool_tidy(anydev_device *device) {
     pool_release_idle(device, pool->pressure_limit);
 }
 
+// ---- Resets
+
+static void write_off(struct pool *pool, struct slab *slab) {
+  if (slab->kind != ANYDEV_MEMORY_DEVICE || slab_is_outdated(slab)) return;
+  atomic_store_explicit(&slab->is_outdated, true, memory_order_relaxed);
+  list_remove(&slab->bin_link);
+  pool->device_bytes -= slab->size;
+}
+
+void pool_write_off(const anydev_device *device) {
+  struct pool *pool = pools[device->index];
+  struct list *lists[] = {&pool->busy_slabs, &pool->idle_slabs};
+  os_lock(&pool->lock);
+  for (size_t i = 0; i < COUNT_OF(lists); i++) {
+    LIST_FOR_EACH (node, lists[i]) {
+      write_off(pool, CONTAINER_OF(node, struct slab, use_link));
+    }
+  }
+  os_unlock(&pool->lock);
+}
+
 // ---- Handing blocks out
 
 struct block *pool_take(const anydev_device *device, anydev_memory_kind kind, size_t size,
@@ -280,12 +304,14 @@ anydev_status pool_grow(anydev_device *device, anydev_memory_kind kind, size_t s
   struct slab_plan plan = plan_slab(device, kind, size);
   pool_release_idle(device, plan.idle_bytes_to_keep);
   if (kind != ANYDEV_MEMORY_HOST) TRY(check_device_room(device, size));
+  unsigned generation = device_generation(device);
   struct slab *slab;
   TRY(slab_create(device, kind, plan.block_size, plan.block_count, &slab));
   os_lock(&pool->lock);
   account(pool, slab, +1);
   make_idle(pool, slab);
   *chain = take_blocks(pool, slab, count);
+  if (device_generation(device) != generation) write_off(pool, slab);
   os_unlock(&pool->lock);
   return ANYDEV_OK;
 }

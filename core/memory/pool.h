@@ -33,6 +33,9 @@ bool pool_has_backlog(const anydev_device *device);
 
 void pool_release_idle(anydev_device *device, size_t bytes_to_keep);
 
+// Marks all device memory as outdated, once the device is in a new generation.
+void pool_write_off(const anydev_device *device);
+
 // Collects, and releases idle slabs beyond what is worth keeping.
 void pool_tidy(anydev_device *device);
 

@@ -4,6 +4,7 @@
 
 #include "base/os/memory.h"
 #include "core/common/error.h"
+#include "core/isolation/renewed.h"
 #include "core/memory/address_map.h"
 #include "core/memory/size_class.h"
 #include "core/trace/trace.h"
@@ -14,9 +15,9 @@ static bool is_emulated(const anydev_device *device, anydev_memory_kind kind) {
 }
 
 static anydev_status alloc_from_driver(const struct slab *slab, anydev_memory_kind kind,
-                                       anydev_plugin_memory *result) {
+                                       unsigned flags, anydev_plugin_memory *result) {
   anydev_device *device = slab->device;
-  anydev_plugin_memory memory = {.struct_size = sizeof memory, .size = slab->size, .kind = kind};
+  anydev_plugin_memory memory = {sizeof memory, slab->size, kind, .flags = flags};
   uint64_t began = trace_begin();
   anydev_status status = CALL_SLOT(device, alloc, device->native, device->alignment, &memory);
   TRACE_END(began, .name = "driver alloc", .device = device->info.id, .unit = "bytes",
@@ -40,13 +41,14 @@ static anydev_status map_host_range(struct slab *slab, bool accessible) {
 
 anydev_status slab_create_device_copy(struct slab *slab) {
   assert(slab->mirrors && slab->driver.size == 0);
-  return alloc_from_driver(slab, ANYDEV_MEMORY_DEVICE, &slab->driver);
+  unsigned flags = slab->device->info.is_isolated ? MEMORY_IS_RENEWED : 0;
+  return alloc_from_driver(slab, ANYDEV_MEMORY_DEVICE, flags, &slab->driver);
 }
 
 static bool try_to_pin(struct slab *slab) {
   if (!(slab->device->table->flags & ANYDEV_PLUGIN_PINS_HOST_MEMORY)) return false;
   char *saved = error_save();
-  alloc_from_driver(slab, ANYDEV_MEMORY_HOST, &slab->pinned);
+  alloc_from_driver(slab, ANYDEV_MEMORY_HOST, 0, &slab->pinned);
   error_restore(saved, ANYDEV_OK);
   slab->base = slab->pinned.address;
   return slab->base != NULL;
@@ -58,7 +60,9 @@ static anydev_status acquire_emulated(struct slab *slab) {
   if (!slab->mirrors) return fail_no_memory();
   // Host memory that is only ever copied from and to needs no device copy.
   if (slab->kind == ANYDEV_MEMORY_SHARED) TRY(slab_create_device_copy(slab));
-  if (slab->kind == ANYDEV_MEMORY_HOST && try_to_pin(slab)) return ANYDEV_OK;
+  // A worker reaches only the host memory that it was given.
+  bool should_pin = slab->kind == ANYDEV_MEMORY_HOST || slab->device->info.is_isolated;
+  if (should_pin && try_to_pin(slab)) return ANYDEV_OK;
   return map_host_range(slab, true);
 }
 
@@ -84,7 +88,7 @@ void slab_unmap(struct slab *slab) {
 }
 
 static anydev_status acquire_native(struct slab *slab) {
-  TRY(alloc_from_driver(slab, slab->kind, &slab->driver));
+  TRY(alloc_from_driver(slab, slab->kind, 0, &slab->driver));
   return slab_adopt_driver_memory(slab);
 }
 

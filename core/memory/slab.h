@@ -47,6 +47,7 @@ struct slab {
   unsigned flags; // ANYDEV_POINTER_*
   unsigned size_class;
   unsigned block_count;
+  atomic_bool is_outdated; // it went with an earlier worker; set under the pool's lock
   size_t block_size;
   size_t size;
 
@@ -77,6 +78,11 @@ anydev_status slab_adopt_driver_memory(struct slab *slab);
 void slab_unmap(struct slab *slab);
 
 anydev_status slab_create_device_copy(struct slab *slab);
+
+// Such a block is never handed out again. Whoever takes one from a cache gives it to the pool.
+static inline bool slab_is_outdated(const struct slab *slab) {
+  return atomic_load_explicit(&slab->is_outdated, memory_order_relaxed);
+}
 
 static inline size_t block_size_asked(const struct block *block) {
   return atomic_load_explicit(&block->size, memory_order_relaxed);

@@ -24,4 +24,8 @@ anydev_status plugin_require(struct plugin *plugin);
 // Fails with CONFIG if its driver must not run in this process. Call it before any slot.
 anydev_status plugin_check_trust(const struct plugin *plugin);
 
+static inline bool plugin_imports_host_memory(const anydev_plugin *table) {
+  return table->flags & ANYDEV_PLUGIN_IMPORTS_HOST_MEMORY && table->import_memory;
+}
+
 void plugins_at_fork(anydev_plugin_fork_stage stage);

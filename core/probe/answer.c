@@ -94,6 +94,7 @@ static void code_record(struct codec *codec, struct record *record) {
     case RECORD_DEVICE:
       code_device(codec, &record->device.key, &record->device.info);
       CODE(codec, record->device.is_driverless, 1);
+      CODE(codec, record->device.imports_host_memory, 1);
       break;
     case RECORD_VARIABLE:
     case RECORD_PATH:

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 
 // Raise it with any change to a request, an answer or a cache entry.
-enum { PROBE_FORMAT_VERSION = 3 };
+enum { PROBE_FORMAT_VERSION = 4 };
 
 enum {
   ANSWER_MAX_BYTES = 4 << 20,
@@ -54,7 +54,7 @@ struct record {
     struct {
       const char *key;
       anydev_device_info info; // as reported, with no id or backend
-      bool is_driverless;
+      bool is_driverless, imports_host_memory;
     } device;
     struct {
       const char *pattern;

@@ -106,6 +106,7 @@ static anydev_status add_device(struct inquiry *inquiry, const char *key,
   }
   struct record record = {RECORD_DEVICE, .device = {.key = key}};
   record.device.is_driverless = inquiry->table->flags & ANYDEV_PLUGIN_DRIVERLESS;
+  record.device.imports_host_memory = plugin_imports_host_memory(inquiry->table);
   anydev_device_info *info = &record.device.info;
   sized_read(info, sizeof *info, reported);
   if (info->arg_alignment > ANSWER_MAX_ALIGNMENT ||

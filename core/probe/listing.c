@@ -30,7 +30,8 @@ struct listed_device *listed_device_create(const struct probe *probe, const stru
                                    .info = record->device.info,
                                    .key = record->device.key,
                                    .number = number,
-                                   .is_driverless = record->device.is_driverless};
+                                   .is_driverless = record->device.is_driverless,
+                                   .imports_host_memory = record->device.imports_host_memory};
   anydev_device_info *info = &device->info;
   fill_in_defaults(info);
   info->backend = probe->plugin->host.name;

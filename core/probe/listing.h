@@ -9,7 +9,7 @@ struct listed_device {
   const struct probe *probe; // shared by the devices of one driver; it holds their strings
   anydev_device_info info;   // with every default filled in
   const char *key;
-  bool is_driverless;
+  bool is_driverless, imports_host_memory;
   int number; // the one in its id
   char id[CONFIG_MAX_NAME + 16];
   char pci_address[PCI_ADDRESS_SIZE];

@@ -2,7 +2,7 @@
 //
 // A driver cannot be used in the child, so the state of its queues does not matter there, and a
 // fork never waits for their locks: a driver may itself fork while one is held. What the child does
-// need is held still: every device's memory, and all of a driverless device.
+// need is held still: every device's memory, and all of a device that is driverless or isolated.
 #include "base/os/process.h"
 #include "core/common/locks.h"
 #include "core/common/log.h"
@@ -50,22 +50,16 @@ static void tell_plugin(anydev_device *device, anydev_plugin_fork_stage stage) {
 
 // In the order of the locks' ranks. No thread holds the locks of two queues.
 static const struct step {
-  void (*for_driverless)(anydev_device *device, anydev_plugin_fork_stage stage);
+  void (*for_survivors)(anydev_device *device, anydev_plugin_fork_stage stage);
   void (*for_all)(anydev_device *device, anydev_plugin_fork_stage stage);
   void (*once)(anydev_plugin_fork_stage stage);
 } steps[] = {
-    {.once = startup_at_fork},
-    {.once = plugins_at_fork},
-    {.for_driverless = hold_mirrors},
-    {.for_driverless = hold_queue_list},
-    {.for_driverless = hold_queues},
-    {.for_driverless = tell_plugin},
-    {.for_all = stashes_at_fork},
-    {.once = thread_cache_at_fork},
-    {.for_all = pool_at_fork},
-    {.once = import_table_at_fork},
-    {.once = address_map_at_fork},
-    {.once = trace_at_fork},
+    {.once = startup_at_fork},       {.once = plugins_at_fork},
+    {.for_survivors = hold_mirrors}, {.for_survivors = hold_queue_list},
+    {.for_survivors = hold_queues},  {.for_survivors = tell_plugin},
+    {.for_all = stashes_at_fork},    {.once = thread_cache_at_fork},
+    {.for_all = pool_at_fork},       {.once = import_table_at_fork},
+    {.once = address_map_at_fork},   {.once = trace_at_fork},
     {.once = log_at_fork},
 };
 
@@ -74,7 +68,7 @@ static void take_step(const struct step *step, anydev_plugin_fork_stage stage) {
   for (int i = 0; i < open_count; i++) {
     anydev_device *device = open_devices[i];
     if (step->for_all) step->for_all(device, stage);
-    if (step->for_driverless && !device->has_driver) step->for_driverless(device, stage);
+    if (step->for_survivors && !device_has_driver_here(device)) step->for_survivors(device, stage);
   }
 }
 

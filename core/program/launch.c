@@ -235,7 +235,7 @@ HOT_PATH static anydev_status call_plugin(anydev_queue *queue, const struct comm
 // and once more when the launch is seen to have finished.
 static SLOW_PATH void note_first_launch(anydev_queue *queue, anydev_kernel *kernel) {
   atomic_store_explicit(&kernel->was_launched, true, memory_order_relaxed);
-  if (!queue->device->has_driver) return;
+  if (!device_has_driver_here(queue->device)) return;
   atomic_store_explicit(&queue->first_launch, queue_position(queue), memory_order_relaxed);
   exit_watch();
 }

@@ -124,12 +124,20 @@ static bool might_overtake_call(const struct copy *copy) {
          region_owner(&copy->ends[FROM]) != copy->queue->device;
 }
 
+// An isolated device would wait for the queue anyway, but under its lock, which a fork needs.
+static bool is_out_of_workers_reach(const struct copy *copy) {
+  const anydev_device *device = copy->queue->device;
+  return device->info.is_isolated && copy_is_on_device(copy) && !queue_is_idle(copy->queue) &&
+         (region_owner(&copy->ends[TO]) != device || region_owner(&copy->ends[FROM]) != device);
+}
+
 anydev_status direct_copy_run(struct copy *copy) {
   assert(copy_is_direct(copy));
   rows_join(&copy->rows);
   anydev_queue *queue = copy->queue;
   unsigned cleared_count = failures_cleared_count(&queue->failures);
-  if (might_overtake_call(copy)) TRY(queue_finish(queue, KEEP_FAILURE));
+  if (might_overtake_call(copy) || is_out_of_workers_reach(copy))
+    TRY(queue_finish(queue, KEEP_FAILURE));
   TRY(start_with_mirror_locks(copy));
   if (!copy_is_on_device(copy)) return ANYDEV_OK;
   anydev_device *to_owner = region_owner(&copy->ends[TO]);

@@ -36,8 +36,7 @@ static anydev_status record_locked(anydev_queue *queue, enum event_use use, anyd
 }
 
 static anydev_status record(anydev_queue *queue, enum event_use use, anydev_event **event) {
-  TRY(device_require(queue->device));
-  os_lock(queue->lock);
+  TRY(queue_lock_for_work(queue));
   anydev_status status = record_locked(queue, use, event);
   timeline_bump(queue->device);
   os_unlock(queue->lock);

@@ -64,7 +64,7 @@ static anydev_status create_in_plugin(anydev_device *device, void *const *foreig
   if (foreign) return CALL_SLOT(device, import_queue, device->native, *foreign, flags, native);
   if (!device->has_driver) return device->table->queue_create(device->native, flags, native);
   struct app_state state;
-  app_state_save(&state, MAY_START_THREADS);
+  app_state_save(&state, device_has_driver_here(device) ? MAY_START_THREADS : 0);
   anydev_status status = CALL_SLOT(device, queue_create, device->native, flags, native);
   app_state_restore(&state);
   return status;
@@ -78,6 +78,7 @@ static anydev_status create(anydev_device *device, void *const *foreign, unsigne
   }
   anydev_queue *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
+  atomic_init(&created->generation, device_generation(device));
   created->is_timed = log_is_verbose() || trace_is_on();
   if (device_has_queues(device)) {
     unsigned native_flags = created->is_timed ? flags | ANYDEV_QUEUE_PROFILING : flags;
@@ -184,11 +185,16 @@ anydev_status queue_require_running(const anydev_queue *queue, const char *funct
               queue->device->info.id, function);
 }
 
+anydev_status queue_refuse_outdated(const anydev_queue *queue) {
+  TRY(device_require(queue->device));
+  return fail(ANYDEV_ERROR_DEVICE_LOST,
+              "%s: the queue is from before anydev_device_reset; make a new one",
+              queue->device->info.id);
+}
+
 anydev_status queue_lock_open(anydev_queue *queue, const char *function) {
   TRY(require_no_callback(queue->device, function));
-  TRY(device_require(queue->device));
-  os_lock(queue->lock);
-  return ANYDEV_OK;
+  return queue_lock_for_work(queue);
 }
 
 // ---- Memory in the queue's order
@@ -199,6 +205,7 @@ anydev_status anydev_queue_alloc(anydev_queue *queue, anydev_memory_kind kind, s
                                  void **pointer) {
   if (pointer) *pointer = NULL;
   REQUIRE_HANDLE(queue);
+  if (UNLIKELY(queue_is_outdated(queue))) return queue_refuse_outdated(queue);
   if (queue_recording(queue)) return anydev_alloc(queue->device, kind, size, pointer);
   return memory_alloc_in_order(&queue->stash, kind, size, pointer);
 }

@@ -12,6 +12,7 @@ struct anydev_queue {
   anydev_device *device;
   anydev_plugin_queue *native; // NULL on a backend that has no queues
   unsigned flags;
+  atomic_uint generation; // its device's; only a default queue's changes
   bool is_timed;          // for the log or the trace
   atomic_uint references; // the application's, and those of events and mirrors
 
@@ -107,7 +108,23 @@ anydev_status require_no_callback(const anydev_device *device, const char *funct
 // For what cannot be recorded.
 anydev_status queue_require_running(const anydev_queue *queue, const char *function);
 
-// Takes the queue's lock, unless its device can take no more work.
+// Whether it went with an earlier worker of its device.
+static inline bool queue_is_outdated(const anydev_queue *queue) {
+  return atomic_load_explicit(&queue->generation, memory_order_relaxed) !=
+         device_generation(queue->device);
+}
+
+__attribute__((cold)) anydev_status queue_refuse_outdated(const anydev_queue *queue);
+
+// Both take the queue's lock, unless it can take no more work. The second is for a public function.
+static inline anydev_status queue_lock_for_work(anydev_queue *queue) {
+  TRY(device_require(queue->device));
+  os_lock(queue->lock);
+  if (LIKELY(!queue_is_outdated(queue))) return ANYDEV_OK;
+  os_unlock(queue->lock);
+  return queue_refuse_outdated(queue);
+}
+
 anydev_status queue_lock_open(anydev_queue *queue, const char *function);
 
 anydev_queue *queue_retain(anydev_queue *queue);

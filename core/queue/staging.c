@@ -14,10 +14,17 @@ size_t staging_chunk(const anydev_device *device, size_t size) {
   return MIN(size, chunk);
 }
 
+static void discard(anydev_queue *queue) {
+  char *saved = error_save();
+  anydev_queue_destroy(queue);
+  error_restore(saved, ANYDEV_OK);
+}
+
 anydev_status staging_borrow_queue(anydev_device *device, anydev_queue **queue) {
   for (size_t i = 0; i < MAX_SPARE_QUEUES; i++) {
     *queue = atomic_exchange_explicit(&queues_of(device)->spares[i], NULL, memory_order_acquire);
-    if (*queue) return ANYDEV_OK;
+    if (*queue && !queue_is_outdated(*queue)) return ANYDEV_OK;
+    if (*queue) discard(*queue);
   }
   return anydev_queue_create(device, 0, queue);
 }
@@ -27,9 +34,7 @@ static void keep_spare(anydev_queue *queue) {
     anydev_queue *none = NULL;
     if (atomic_compare_exchange_strong(&queues_of(queue->device)->spares[i], &none, queue)) return;
   }
-  char *saved = error_save();
-  anydev_queue_destroy(queue);
-  error_restore(saved, ANYDEV_OK);
+  discard(queue);
 }
 
 anydev_status staging_return_queue(anydev_queue *queue, anydev_status status) {

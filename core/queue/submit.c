@@ -36,8 +36,7 @@ HOT_PATH anydev_status queue_submit(anydev_queue *queue, const struct command *c
 // ---- Around the plugin
 
 HOT_PATH anydev_status queue_begin(anydev_queue *queue, const struct command *command) {
-  TRY(device_require(queue->device));
-  os_lock(queue->lock);
+  TRY(queue_lock_for_work(queue));
   if (UNLIKELY(queue->is_timed)) timing_start(queue, command);
   return ANYDEV_OK;
 }

@@ -90,8 +90,10 @@ anydev_status anydev_device_sync(anydev_device *device) {
   TRY(require_no_callback(device, __func__));
   if (!device_was_opened(device)) return ANYDEV_OK;
   struct failure first = {ANYDEV_OK, NULL};
+  unsigned generation = device_generation(device); // a reset from now on takes work that we await
   for (anydev_queue *queue = NULL; queues_next(device, &queue);) {
     stash_empty(&queue->stash);
+    if (queue_is_outdated(queue) && device_generation(device) == generation) continue;
     failure_keep(&first, queue_finish(queue, KEEP_FAILURE));
   }
   if (device_is_detached(device)) exit_await_drivers(ANYDEV_FOREVER);

@@ -195,6 +195,22 @@ static anydev_status run_probes(void) {
   return ANYDEV_OK;
 }
 
+static anydev_status isolate_devices(void) {
+  const struct choice *choice = &registry.isolation;
+  const struct section *general = &registry.config.general;
+  if (choice->setting) TRY(registry_check_numbers(&choice->selector, choice->setting->value));
+  const struct setting *timeout = section_find(general, "hang_timeout_ms");
+  if (timeout && !choice->setting) {
+    log_message(ANYDEV_LOG_WARNING, "%s: hang_timeout_ms has no effect, as no device is isolated",
+                timeout->origin);
+  }
+  for (int i = 0; choice->setting && i < registry.device_count; i++) {
+    if (!device_matches(&choice->selector, registry.devices[i])) continue;
+    TRY(device_isolate(registry.devices[i], (uint64_t)section_int(general, "hang_timeout_ms", 0)));
+  }
+  return ANYDEV_OK;
+}
+
 static anydev_status build(const anydev_init_options *options) {
   struct config *config = &registry.config;
   TRY(config_load(config, options));
@@ -206,6 +222,7 @@ static anydev_status build(const anydev_init_options *options) {
   targets_configure(&registry.compiler);
   TRY(read_choice("backend", selector_parse_backends, &registry.choices[CHOICE_BACKEND]));
   TRY(read_choice("device_selector", selector_parse, &registry.choices[CHOICE_SELECTOR]));
+  TRY(read_choice("isolate", selector_parse, &registry.isolation));
   qsort(config->plugins, config->plugin_count, sizeof(struct section *), compare_sections);
   for (size_t i = 0; i < config->plugin_count; i++) {
     inquiry_init_plugin(&registry.plugins[i], config->plugins[i]);
@@ -215,6 +232,7 @@ static anydev_status build(const anydev_init_options *options) {
   TRY(add_devices());
   const struct choice *choice = &registry.choices[CHOICE_SELECTOR];
   if (choice->setting) TRY(registry_check_numbers(&choice->selector, choice->setting->value));
+  TRY(isolate_devices());
   mark_duplicates(registry.devices, registry.device_count);
   registry.default_device = registry_best_match(&(struct selector){0});
   log_message(ANYDEV_LOG_INFO, "the default device is %s",
@@ -224,7 +242,7 @@ static anydev_status build(const anydev_init_options *options) {
 
 static void discard(void) {
   while (registry.device_count) {
-    free(registry.devices[--registry.device_count]);
+    device_discard(registry.devices[--registry.device_count]);
   }
   BUFFER_FOR_EACH (anydev_skipped, skipped, &registry.skipped) {
     free((char *)skipped->reason);
@@ -244,6 +262,7 @@ static void discard(void) {
   for (int i = 0; i < CHOICE_COUNT; i++) {
     selector_free(&registry.choices[i].selector);
   }
+  selector_free(&registry.isolation.selector);
   config_free(&registry.config);
 }
 

@@ -5,7 +5,7 @@
 #include "core/config/selector.h"
 #include "core/device/device.h"
 
-// One of the user's two ways to narrow the list.
+// A selector from the settings.
 struct choice {
   const struct setting *setting; // NULL if it is not used
   struct selector selector;
@@ -21,7 +21,8 @@ struct registry {
   anydev_device *devices[MAX_DEVICES];
   struct buffer skipped; // of anydev_skipped
 
-  struct choice choices[CHOICE_COUNT];
+  struct choice choices[CHOICE_COUNT]; // the user's ways to narrow the list
+  struct choice isolation;
   struct config config;
   struct cache_settings cache;
   struct compiler_settings compiler;

@@ -19,6 +19,7 @@ struct resident_twister {
   anydev_event *last; // of the work that uses it, or NULL
   uint32_t *jumps;    // on the device: the terms for 1, 2, 3... segments
   size_t jump_count;
+  unsigned generation; // of the device
 };
 
 struct anydev_rng {

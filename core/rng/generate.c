@@ -174,9 +174,13 @@ anydev_status rng_generate(const char *function, anydev_queue *queue, anydev_rng
   if (order->count == 0) return ANYDEV_OK;
   struct launch launch = {.queue = queue, .job.mapping = order->mapping};
   TRY(locate(function, device, order, &launch));
-  if (rng->route != BY_COPIES) TRY(rng_kernel_get(rng, order->output, &launch.built));
-  os_lock(&rng->lock);
-  anydev_status status = submit(&launch, rng, order);
-  os_unlock(&rng->lock);
+  bool has_kernel = rng->route != BY_COPIES;
+  anydev_status status = has_kernel ? rng_kernel_get(rng, order->output, &launch.built) : ANYDEV_OK;
+  if (status == ANYDEV_OK) {
+    os_lock(&rng->lock);
+    status = submit(&launch, rng, order);
+    os_unlock(&rng->lock);
+  }
+  if (has_kernel) rng_kernel_put(rng, launch.built);
   return status;
 }

@@ -81,20 +81,39 @@ static anydev_status build(const anydev_rng *rng, enum output output, struct rng
   return ANYDEV_OK;
 }
 
+static void destroy(struct rng_kernel *kernel) {
+  for (struct rng_kernel *earlier; kernel; kernel = earlier) {
+    earlier = atomic_load(&kernel->earlier);
+    anydev_program_destroy(kernel->program);
+    free(kernel);
+  }
+}
+
 anydev_status rng_kernel_get(const anydev_rng *rng, enum output output,
                              struct rng_kernel **kernel) {
   struct rng_device *kept = rng_device_of(rng->device);
   _Atomic(struct rng_kernel *) *slot = &kept->kernels[rng->stream.engine][output];
-  *kernel = atomic_load_explicit(slot, memory_order_acquire);
-  if (*kernel) return ANYDEV_OK;
+  if (rng->device->info.is_isolated) atomic_fetch_add(&kept->users, 1);
+  unsigned generation = device_generation(rng->device);
+  *kernel = atomic_load(slot);
+  if (*kernel && (*kernel)->generation == generation) return ANYDEV_OK;
   struct rng_kernel *built = calloc(1, sizeof *built);
   if (!built) return fail_no_memory();
   anydev_status status = build(rng, output, built);
+  built->generation = generation;
+  atomic_init(&built->earlier, *kernel);
   if (status == ANYDEV_OK && atomic_compare_exchange_strong(slot, kernel, built)) {
     *kernel = built;
     return ANYDEV_OK;
   }
-  anydev_program_destroy(built->program);
-  free(built);
+  atomic_init(&built->earlier, NULL);
+  destroy(built);
   return status;
+}
+
+void rng_kernel_put(const anydev_rng *rng, struct rng_kernel *kernel) {
+  if (!rng->device->info.is_isolated) return;
+  atomic_uint *users = &rng_device_of(rng->device)->users;
+  if (kernel && atomic_load(users) == 1) destroy(atomic_exchange(&kernel->earlier, NULL));
+  atomic_fetch_sub(users, 1);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/common/error.h"
+#include "core/device/device.h"
 #include "core/rng/twister.h"
 
 enum {
@@ -89,7 +90,10 @@ static anydev_status follow_last_use(anydev_queue *queue, struct resident_twiste
 
 anydev_status resident_prepare(anydev_queue *queue, anydev_rng *rng, size_t segments) {
   struct resident_twister *twister = &rng->twister;
+  unsigned generation = device_generation(rng->device);
+  if (twister->generation != generation) resident_free(twister);
   if (twister->last) TRY(follow_last_use(queue, twister));
+  twister->generation = generation;
   if (!twister->is_in_step) TRY(bring_into_step(queue, rng));
   return segments > twister->jump_count + 1 ? provide_jumps(queue, twister, segments - 1)
                                             : ANYDEV_OK;

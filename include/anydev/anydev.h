@@ -56,7 +56,7 @@ typedef enum {
   ANYDEV_ERROR_TOO_LARGE = 6,     /* it can never fit */
   ANYDEV_ERROR_BUILD = 7,         /* the message holds the compiler's log */
   ANYDEV_ERROR_TIMEOUT = 8,
-  ANYDEV_ERROR_DEVICE_LOST = 9, /* permanent; free and destroy still work */
+  ANYDEV_ERROR_DEVICE_LOST = 9, /* until a reset, if any; free and destroy still work */
   ANYDEV_ERROR_FORKED = 10,     /* the driver was open in the parent of this process */
   ANYDEV_ERROR_SHUTDOWN = 11,   /* the process is exiting */
   ANYDEV_ERROR_ALREADY_INITIALIZED = 12,
@@ -87,6 +87,8 @@ typedef struct {
   const char *probe;           /* ANYDEV_PROBE */
   int probe_timeout_ms;        /* ANYDEV_PROBE_TIMEOUT_MS */
   const char *trace;           /* ANYDEV_TRACE */
+  const char *isolate;         /* ANYDEV_ISOLATE; "!*" for none */
+  int64_t hang_timeout_ms;     /* ANYDEV_HANG_TIMEOUT_MS */
 } anydev_init_options;
 
 /* Starts the library. Optional, and meant for applications: a library should leave the choice to
@@ -175,6 +177,7 @@ typedef struct {
   uint64_t max_group_dims[3];
   uint64_t features;     /* ANYDEV_FEATURE_ bits */
   int is_host_processor; /* it runs kernels on the processors that run the application */
+  int is_isolated;       /* its driver runs in a worker process; see anydev_device_reset */
 } anydev_device_info;
 
 /* The list is fixed for the life of the process, and indexed from 0. Listing opens no device: that
@@ -216,6 +219,12 @@ ANYDEV_API anydev_status anydev_set_device(anydev_device *device);
 
 /* Waits for all of the device's queues. Reports a failure in their work without clearing it. */
 ANYDEV_API anydev_status anydev_device_sync(anydev_device *device);
+
+/* Gives an isolated device a new worker, whether or not it was lost, and abandons its work. The
+ * device and its default queue then work again, and host and shared memory keep their bytes. Older
+ * device memory, images, programs, graphs and other queues give DEVICE_LOST, and can be freed. It
+ * also gives the child of a fork a worker of its own. UNSUPPORTED if the device is not isolated. */
+ANYDEV_API anydev_status anydev_device_reset(anydev_device *device);
 
 #define ANYDEV_UNKNOWN_BYTES UINT64_MAX
 
@@ -343,9 +352,9 @@ ANYDEV_API anydev_status anydev_queue_destroy(anydev_queue *queue);
  * memory. With plain memory it waits for the queue and for the copy, and reports a failure in the
  * queue's work without clearing it. It may do the same if neither end belongs to the queue's
  * device, if one is device memory that this device cannot reach, if it moves 32 MiB or more between
- * a GPU and another backend's host memory, or if it reads another device's host or shared memory
- * after an anydev_queue_call. A copy is ordered only on `queue`, even if it names another device's
- * memory. */
+ * a GPU and another backend's host memory, if it reads another device's host or shared memory
+ * after an anydev_queue_call, or if an isolated device names another's memory. A copy is ordered
+ * only on `queue`, even if it names another device's memory. */
 ANYDEV_API anydev_status anydev_copy(anydev_queue *queue, void *to, const void *from, size_t size);
 
 /* The same for `rows` rows of `row_bytes`. A pitch is the distance in bytes from one row to the

@@ -20,7 +20,8 @@
  *
  * Processes. list_drivers and enumerate usually run in a helper process, and their answers are
  * cached. The application loads the backend when it first uses one of its devices, so `open` must
- * not count on anything that they left in memory.
+ * not count on anything that they left in memory. For an isolated device, a worker process loads it
+ * instead. The contract is the same there.
  *
  * Lifetimes. The core frees memory and destroys a program, image, graph, event or queue only when
  * no graph or unfinished work refers to it, and destroys a queue only after its events. Pointers
@@ -230,7 +231,11 @@ enum {
 
   /* An allocation's address is only the host's view of it. Kernels have another, which the backend
    * works out from a span's handle and offset, so they cannot follow a pointer that is stored. */
-  ANYDEV_PLUGIN_MAPS_MEMORY = 4
+  ANYDEV_PLUGIN_MAPS_MEMORY = 4,
+
+  /* import_memory takes any pages of the process as HOST memory, which kernels then use in place.
+   * Without this flag, the host and shared memory of an isolated device are emulated. */
+  ANYDEV_PLUGIN_IMPORTS_HOST_MEMORY = 8
 };
 
 typedef enum {

@@ -154,7 +154,7 @@ const anydev_plugin *anydev_plugin_entry(const anydev_plugin_host *host) {
   static const anydev_plugin table = {
       FILL_USUAL_SLOTS(cpu),
       FILL_GRAPH_SLOTS(cpu),
-      .flags = ANYDEV_PLUGIN_DRIVERLESS,
+      .flags = ANYDEV_PLUGIN_DRIVERLESS | ANYDEV_PLUGIN_IMPORTS_HOST_MEMORY,
       .config_keys = config_keys,
       .available_memory = cpu_available_memory,
       .native_memory = native_memory_by_address,

@@ -31,6 +31,7 @@ def test_it_is_for_the_stable_abi_and_has_each_binary_once():
         "lib/anydev/anydev-compiler.copyright",
         "lib/anydev/anydev-ocloc",
         "lib/anydev/anydev-probe",
+        "lib/anydev/anydev-worker",
         *(
             f"lib/anydev/libanydev_{name}.so"
             for name in ("cpu", "cuda", "hip", "level_zero", "opencl", "vulkan")
