@@ -48,7 +48,8 @@ function(anydev_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
   set(environment ANYDEV_BACKEND= ANYDEV_DEVICE_SELECTOR= ONEAPI_DEVICE_SELECTOR= ANYDEV_VERBOSE=
-      ANYDEV_CACHE_DIR= ANYDEV_COMPILER= ANYDEV_TRACE= "VK_DRIVER_FILES=${icd_folder}/none"
+      ANYDEV_CACHE_DIR= ANYDEV_COMPILER= ANYDEV_TRACE= ANYDEV_ISOLATE= ANYDEV_HANG_TIMEOUT_MS=
+      "VK_DRIVER_FILES=${icd_folder}/none"
       "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
       "POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/pocl" ${test_ENVIRONMENT})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS "${test_LABELS}"
@@ -210,6 +211,7 @@ endif()
 add_subdirectory(guest)
 add_subdirectory(hip)
 add_subdirectory(interop)
+add_subdirectory(isolation)
 add_subdirectory(language)
 add_subdirectory(opencl)
 add_subdirectory(probe)

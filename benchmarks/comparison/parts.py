@@ -269,6 +269,22 @@ def race_vulkan(setup: Setup) -> list[Race]:
     return run_races(setup, command, ANYDEV_BACKEND="cuda,vulkan")
 
 
+def race_isolation(setup: Setup) -> list[Race]:
+    machine = setup.machine
+    program = machine.compile("isolation.c", [])
+    races = []
+    for backend in "cpu", "cuda":
+        if not machine.list_devices(ANYDEV_BACKEND=backend):
+            setup.absent["isolation"] = "no CUDA device: see anydev doctor"
+            continue
+        plugin = next(machine.build.glob(f"lib*/anydev/libanydev_{backend}.so")).resolve()
+        text = f"[anydev]\nisolate = apart\n[plugin apart]\npath = {plugin}\n"
+        config = str(machine.write("isolation.conf", text))
+        command: Command = [program, SOURCE, "apart:0", f"{backend}:0"]
+        races += run_races(setup, command, ANYDEV_CONFIG=config, ANYDEV_BACKEND=f"apart,{backend}")
+    return races
+
+
 def race_cupy(setup: Setup) -> list[Race]:
     machine = setup.machine
     package = machine.build / "python"
@@ -302,4 +318,5 @@ PARTS: dict[str, Callable[[Setup], list[Race]]] = {
     "cupy": race_cupy,
     "textures": race_textures,
     "vulkan": race_vulkan,
+    "isolation": race_isolation,
 }

@@ -153,6 +153,9 @@ class device {
   void sync() const {
     check(anydev_device_sync(handle_));
   }
+  void reset() const {
+    check(anydev_device_reset(handle_));
+  }
   const queue &default_queue() const;
 
   friend bool operator==(device a, device b) noexcept {

@@ -84,6 +84,10 @@ class Models(BackendTest):
         for flash in "on", "off":
             self.assert_writes_the_same_text("--flash-attn", flash)
 
+    def test_it_writes_the_same_text_on_an_isolated_device(self) -> None:
+        self.environment["ANYDEV_ISOLATE"] = "*"
+        self.assert_writes_the_same_text()
+
     def perplexity(self, model: Path, device: str) -> float:
         sizes = ["--chunks", -1 if RUNS_ALL else 1, "--ctx-size", 512, "--batch-size", 512]
         text = ["--file", "/usr/share/common-licenses/GPL-3", "--no-warmup", "--fit", "off"]

@@ -57,6 +57,18 @@ class Examples(ProgramTest):
             result = self.execute(BUILD / "examples" / "replay", ANYDEV_DEVICE_SELECTOR=device)
             self.assertEqual(result.stdout.split(), ["113", "127", "161", "204"])
 
+    def test_the_server_answers_again_after_a_wild_read(self) -> None:
+        self.use_opencl()
+        requests = self.folder / "requests"
+        requests.write_text("x\n*(global volatile int *)(8 * x + 8)\nx * x\n")
+        for device in ("cpu:0", "opencl:1"):
+            server = ["sh", "-c", '"$0" <"$1"', BUILD / "examples" / "server", requests]
+            first, error, last = self.execute(
+                *server, ANYDEV_DEVICE_SELECTOR=device
+            ).stdout.splitlines()
+            self.assertEqual((first, last), ("4950", "328350"))
+            self.assertRegex(error, f'^error: {device}: its worker .* during kernel "serve"$')
+
     def test_heat_settles_on_every_device(self) -> None:
         self.use_opencl()
         for device in ("cpu:0", "opencl:0", "opencl:1"):

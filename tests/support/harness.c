@@ -178,11 +178,11 @@ const char *capture_stderr(void) {
 }
 
 static void isolate_test(void) {
-  static const char *const variables[] = {"ANYDEV_BACKEND",          "ANYDEV_DEVICE_SELECTOR",
-                                          "ANYDEV_VERBOSE",          "ONEAPI_DEVICE_SELECTOR",
-                                          "XDG_CONFIG_HOME",         "XDG_CACHE_HOME",
-                                          "ANYDEV_CACHE_DIR",        "ANYDEV_PROBE",
-                                          "ANYDEV_PROBE_TIMEOUT_MS", "ANYDEV_COMPILER"};
+  static const char *const variables[] = {
+      "ANYDEV_BACKEND",         "ANYDEV_DEVICE_SELECTOR", "ANYDEV_VERBOSE",
+      "ONEAPI_DEVICE_SELECTOR", "XDG_CONFIG_HOME",        "XDG_CACHE_HOME",
+      "ANYDEV_CACHE_DIR",       "ANYDEV_PROBE",           "ANYDEV_PROBE_TIMEOUT_MS",
+      "ANYDEV_COMPILER",        "ANYDEV_ISOLATE",         "ANYDEV_HANG_TIMEOUT_MS"};
   for (size_t i = 0; i < COUNT_OF(variables); i++) {
     unsetenv(variables[i]);
   }

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Literal, NoReturn, Self, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _native
+from . import _native, _strided
 from ._arguments import Parameter, launcher_of, parameter_from
 from ._array import Shape
 from ._commands import Commands
@@ -74,6 +74,7 @@ class Device:
     type: Literal["cpu", "gpu", "accelerator", "custom"]
     duplicate_of: int | None
     is_host_processor: bool
+    is_isolated: bool
     uuid: bytes | None
     pci_address: str
     formats: tuple[Format, ...]
@@ -217,6 +218,13 @@ class Device:
     def sync(self) -> None:
         """Waits for all of the device's queues. Raises a failure without clearing it."""
         wait_on_another_thread(lambda: _native.device_sync(self._handle))
+
+    def reset(self) -> None:
+        """Gives an isolated device a new worker. Host and shared arrays keep their values."""
+        _native.device_reset(self._handle)
+        vars(self._driver).pop("side_queue", None)
+        _strided.program_of.cache_clear()
+        _strided.kernel_of.cache_clear()
 
     # ---- Work
 

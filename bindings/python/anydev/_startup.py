@@ -45,6 +45,8 @@ def init(
     probe: str = "",
     probe_timeout_ms: int = 0,
     trace: Path = "",
+    isolate: str = "",
+    hang_timeout_ms: int = 0,
     verbose: bool | None = None,
 ) -> None:
     """Optional, and for applications. Each argument overrides the variable of its name."""
@@ -57,6 +59,8 @@ def init(
         os.fsencode(probe),
         probe_timeout_ms,
         os.fsencode(trace),
+        os.fsencode(isolate),
+        hang_timeout_ms,
     )
 
 

@@ -1,5 +1,5 @@
 // Start-up, and finding and describing devices.
-#include "bindings/python/native/call.h"
+#include "bindings/python/native/queue.h"
 
 #include <stdlib.h>
 
@@ -18,9 +18,10 @@ static PyObject *version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
 
 static PyObject *init(PyObject *Py_UNUSED(module), PyObject *args) {
   anydev_init_options options = {.struct_size = sizeof options};
-  return none_if(PyArg_ParseTuple(args, "iyyyyyiy", &options.verbose, &options.backend,
+  return none_if(PyArg_ParseTuple(args, "iyyyyyiyyO&", &options.verbose, &options.backend,
                                   &options.device_selector, &options.config, &options.cache_dir,
-                                  &options.probe, &options.probe_timeout_ms, &options.trace) &&
+                                  &options.probe, &options.probe_timeout_ms, &options.trace,
+                                  &options.isolate, as_u64, &options.hang_timeout_ms) &&
                  CALL(anydev_init(&options)));
 }
 
@@ -118,16 +119,16 @@ static PyObject *device_info(PyObject *Py_UNUSED(module), PyObject *capsule) {
   const anydev_device_info *info = anydev_device_get_info(device);
   const uint64_t *dims = info->max_group_dims;
   return Py_BuildValue(
-      "{sN sN sN sN sN sN sN sN  sN sN sN sN sN sN sN  sN sN sN sN sN  sN ss si sy# s(KKK)}",
+      "{sN sN sN sN sN sN sN sN  sN sN sN sN sN sN sN  sN sN sN sN sN sN  sN ss si sy# s(KKK)}",
       TEXT(id), TEXT(backend), TEXT(name), TEXT(vendor), TEXT(driver), TEXT(driver_version),
       TEXT(pci_address), TEXT(memory_model), NUMBER(memory_bytes), NUMBER(max_alloc_bytes),
       NUMBER(arg_alignment), NUMBER(formats), NUMBER(compute_units), NUMBER(local_memory_bytes),
       NUMBER(max_group_size), FLAG(has_fp64), FLAG(has_fp16), FLAG(has_native_host),
-      FLAG(has_native_shared), FLAG(is_host_processor), "features", feature_names(info->features),
-      "type", anydev_device_type_name(info->type), "duplicate_of", info->duplicate_of, "uuid",
-      info->has_uuid ? (const char *)info->uuid : NULL, (Py_ssize_t)sizeof info->uuid,
-      "max_group_dims", (unsigned long long)dims[0], (unsigned long long)dims[1],
-      (unsigned long long)dims[2]);
+      FLAG(has_native_shared), FLAG(is_host_processor), FLAG(is_isolated), "features",
+      feature_names(info->features), "type", anydev_device_type_name(info->type), "duplicate_of",
+      info->duplicate_of, "uuid", info->has_uuid ? (const char *)info->uuid : NULL,
+      (Py_ssize_t)sizeof info->uuid, "max_group_dims", (unsigned long long)dims[0],
+      (unsigned long long)dims[1], (unsigned long long)dims[2]);
 }
 
 static PyObject *pool_stats(PyObject *Py_UNUSED(module), PyObject *capsule) {
@@ -160,6 +161,12 @@ static PyObject *device_sync(PyObject *Py_UNUSED(module), PyObject *capsule) {
   return none_if(as_device(capsule, &device) && CALL(anydev_device_sync(device)));
 }
 
+static PyObject *device_reset(PyObject *Py_UNUSED(module), PyObject *capsule) {
+  anydev_device *device;
+  return none_if(as_device(capsule, &device) && CALL(anydev_device_reset(device)) &&
+                 batches_outdate(anydev_device_get_info(device)->id));
+}
+
 static PyObject *pool_trim(PyObject *Py_UNUSED(module), PyObject *capsule) {
   anydev_device *device;
   return none_if(as_device(capsule, &device) && CALL(anydev_pool_trim(device)));
@@ -180,6 +187,7 @@ PyMethodDef device_functions[] = {
     FUNCTION(device_native, O),
     FUNCTION(available_memory, O),
     FUNCTION(device_sync, O),
+    FUNCTION(device_reset, O),
     FUNCTION(pool_trim, O),
     {0},
 };

@@ -15,10 +15,30 @@ PyObject *queue_hold(struct queue *queue, anydev_queue **native) {
 
 // ---- Batches
 
+static uint64_t reset_count;
+static PyObject *last_resets; // by device id, the count that its latest reset reached
+
+bool batches_outdate(const char *device_id) {
+  if (!last_resets && !(last_resets = PyDict_New())) return false;
+  PyObject *count = PyLong_FromUnsignedLongLong(++reset_count);
+  bool is_noted = count && PyDict_SetItemString(last_resets, device_id, count) == 0;
+  Py_XDECREF(count);
+  return is_noted;
+}
+
+static bool is_outdated(const struct batch *batch) {
+  if (batch->reset_count == reset_count) return false;
+  PyObject *count = PyDict_GetItem(last_resets, batch->queue->device_id);
+  return count && PyLong_AsUnsignedLongLong(count) > batch->reset_count;
+}
+
 struct batch *queue_open_batch(struct queue *queue) {
-  if (queue->batch) return (struct batch *)Py_NewRef(&queue->batch->base);
+  if (queue->batch && !is_outdated(queue->batch))
+    return (struct batch *)Py_NewRef(&queue->batch->base);
   queue->batch = (struct batch *)PyType_GenericAlloc(batch_type, 0);
-  if (queue->batch) queue->batch->queue = (struct queue *)Py_NewRef(&queue->base);
+  if (!queue->batch) return NULL;
+  queue->batch->queue = (struct queue *)Py_NewRef(&queue->base);
+  queue->batch->reset_count = reset_count;
   return queue->batch;
 }
 
@@ -46,7 +66,7 @@ static PyObject *record(struct queue *queue) {
 
 PyObject *batch_end(struct batch *batch) {
   struct queue *queue = batch->queue;
-  if (!queue->handle) return Py_NewRef(Py_None); // closing it waited
+  if (!queue->handle || is_outdated(batch)) return Py_NewRef(Py_None); // closing it waited
   if (!batch->end) return record(queue);
   // An event keeps its failure, but an array is rid of one that a sync has raised.
   return Py_NewRef(batch->number < queue->cleared_number ? queue->cleared_event : batch->end);

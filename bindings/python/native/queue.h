@@ -7,8 +7,9 @@
 struct batch {
   PyObject base;
   struct queue *queue;
-  PyObject *end;   // NULL until the second event has been recorded
-  uint64_t number; // from then on, it rises with the time of the end
+  PyObject *end;        // NULL until the second event has been recorded
+  uint64_t number;      // from then on, it rises with the time of the end
+  uint64_t reset_count; // of all devices, when it was opened
 };
 
 struct queue {
@@ -47,3 +48,6 @@ struct batch *queue_open_batch(struct queue *queue);
 
 // An event that comes after the batch, or None if there is nothing left to wait for.
 PyObject *batch_end(struct batch *batch);
+
+// Once a device has been reset, nothing waits for its earlier batches.
+bool batches_outdate(const char *device_id);

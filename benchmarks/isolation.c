@@ -1,0 +1,143 @@
+// An isolated device against the same one used directly. The config gives its plugin a second name.
+// Usage: isolation SOURCE_FOLDER ISOLATED [DIRECT]; without the last, it gets one result and exits.
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "peer.h"
+
+enum { COPIED_BYTES = 256 << 20, TRIAD_FLOATS = 1 << 24 };
+
+static char source[4096];
+static char **arguments;
+
+struct side {
+  anydev_device *device;
+  anydev_queue *queue;
+  anydev_program *program;
+  anydev_kernel *empty, *triad;
+  void *arrays[3], *pinned;
+};
+
+static void build(struct side *side) {
+  MUST(
+      anydev_program_create(side->device, ANYDEV_FORMAT_OPENCL_C, source, 0, NULL, &side->program));
+  MUST(anydev_kernel_get(side->program, "empty", &side->empty));
+  MUST(anydev_kernel_get(side->program, "triad", &side->triad));
+}
+
+static struct side open_side(const char *selector) {
+  struct side side = {0};
+  MUST(anydev_device_find(selector, &side.device));
+  REQUIRE(side.queue = anydev_default_queue(side.device));
+  return side;
+}
+
+static void equip(struct side *side) {
+  build(side);
+  for (int i = 0; i < 3; i++) {
+    size_t size = i ? TRIAD_FLOATS * sizeof(float) : COPIED_BYTES;
+    MUST(anydev_alloc(side->device, ANYDEV_MEMORY_DEVICE, size, &side->arrays[i]));
+    MUST(anydev_fill(side->queue, side->arrays[i], &(float){1}, sizeof(float), size));
+  }
+  MUST(anydev_alloc(side->device, ANYDEV_MEMORY_HOST, COPIED_BYTES, &side->pinned));
+  MUST(anydev_copy(side->queue, side->pinned, side->arrays[0], COPIED_BYTES));
+  MUST(anydev_queue_sync(side->queue));
+}
+
+// ---- The work
+
+static void launch(void *context, size_t repeats) {
+  const struct side *side = context;
+  anydev_range range = {1, {1}, {1}};
+  anydev_arg args[] = {ANYDEV_PTR(side->arrays[0]), ANYDEV_VALUE(0)};
+  while (repeats--) {
+    MUST(anydev_launch(side->queue, side->empty, &range, args, 2));
+  }
+  MUST(anydev_queue_sync(side->queue));
+}
+
+static void launch_and_sync(void *context, size_t repeats) {
+  while (repeats--) {
+    launch(context, 1);
+  }
+}
+
+static void upload(void *context, size_t repeats) {
+  const struct side *side = context;
+  while (repeats--) {
+    MUST(anydev_copy(side->queue, side->arrays[0], side->pinned, COPIED_BYTES));
+  }
+  MUST(anydev_queue_sync(side->queue));
+}
+
+static void triad(void *context, size_t repeats) {
+  const struct side *side = context;
+  anydev_range range = anydev_range_1d(TRIAD_FLOATS);
+  anydev_arg args[] = {ANYDEV_PTR(side->arrays[0]), ANYDEV_PTR(side->arrays[1]),
+                       ANYDEV_PTR(side->arrays[2]), ANYDEV_VALUE(3)};
+  while (repeats--) {
+    MUST(anydev_launch(side->queue, side->triad, &range, args, 4));
+  }
+  MUST(anydev_queue_sync(side->queue));
+}
+
+// ---- Starting again
+
+static void get_first_result(struct side *side) {
+  build(side);
+  MUST(anydev_alloc(side->device, ANYDEV_MEMORY_DEVICE, sizeof(float), &side->arrays[0]));
+  launch(side, 1);
+  MUST(anydev_free(side->arrays[0]) || anydev_program_destroy(side->program));
+}
+
+static void reset(void *context, size_t repeats) {
+  while (repeats--) {
+    MUST(anydev_device_reset(((struct side *)context)->device));
+    get_first_result(context);
+  }
+}
+
+// It ends with _exit, so that the driver's tidying up is not counted.
+static void start_afresh(void *unused, size_t repeats) {
+  (void)unused;
+  char *command[] = {arguments[0], arguments[1], arguments[3], NULL};
+  while (repeats--) {
+    pid_t child;
+    int ending;
+    MUST(posix_spawn(&child, command[0], NULL, NULL, command, environ));
+    REQUIRE(waitpid(child, &ending, 0) == child && ending == 0);
+  }
+}
+
+int main(int argc, char **argv) {
+  require_that(argc == 3 || argc == 4, "usage: isolation SOURCE_FOLDER ISOLATED [DIRECT]");
+  arguments = argv;
+  snprintf(source, sizeof source, "#include \"%s/cli/bench/kernels.cl\"\n", argv[1]);
+  struct side isolated = open_side(argv[2]);
+  if (argc == 3) {
+    get_first_result(&isolated);
+    _exit(EXIT_SUCCESS);
+  }
+  REQUIRE(anydev_device_get_info(isolated.device)->is_isolated);
+  race_and_print(&(struct race){"isolated reset", argv[3],
+                                .contenders = {{"anydev", reset, .context = &isolated},
+                                               {"a fresh process", .run = start_afresh}}});
+  struct side direct = open_side(argv[3]);
+  equip(&isolated);
+  equip(&direct);
+  static const struct {
+    const char *name;
+    void (*run)(void *context, size_t repeats);
+  } works[] = {{"isolated launch", launch},
+               {"isolated launch + sync", launch_and_sync},
+               {"isolated pinned copy", upload},
+               {"isolated triad", triad}};
+  for (size_t i = 0; i < sizeof works / sizeof *works; i++) {
+    race_and_print(&(struct race){
+        works[i].name, argv[3],
+        .contenders = {{"anydev", works[i].run, &isolated, .prepare = let_workers_park},
+                       {"direct", works[i].run, &direct, .prepare = let_workers_park}}});
+  }
+  return EXIT_SUCCESS;
+}
