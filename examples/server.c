@@ -54,5 +54,5 @@ int main(void) {
     printf("error: %.*s\n", (int)strcspn(error, "\n"), error);
     if (status == ANYDEV_ERROR_DEVICE_LOST) check(anydev_device_reset(device));
   }
-  return anydev_free(values);
+  return anydev_free(values) != ANYDEV_OK;
 }

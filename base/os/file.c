@@ -205,3 +205,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 void os_scratch_remove(const char *path) {
   nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
+
+bool os_enter_folder(const char *path) {
+  return chdir(path) == 0;
+}

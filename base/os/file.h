@@ -71,6 +71,9 @@ int os_list_folder(const char *folder, const char *suffix, char **paths, size_t 
 // The path as from the working directory, for the caller to free, or NULL.
 char *os_absolute_path(const char *path);
 
+// Changes the working directory. Returns whether it could.
+bool os_enter_folder(const char *path);
+
 #define OS_SCRATCH_PARENT "/tmp" // unless the user names another
 
 // Make a private folder whose name starts with `prefix`, and remove it with all that it holds.

@@ -116,8 +116,8 @@ void os_keep_clear_of(uintptr_t address) {
     if (gibs * gib >= address) continue;
     uintptr_t start = address - (uintptr_t)(gibs * gib);
     if (start >= end) return;
-    if (os_claim_range((void *)start, end - start) != 0)
-      continue; // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    if (os_claim_range((void *)start, end - start) != 0) continue;
     clearing.start = start;
     clearing.end = end;
     return;

@@ -76,7 +76,8 @@ static anydev_status open_in_worker(anydev_plugin_device *proxy, struct link *li
   request->failed |= settings.failed;
   buffer_free(&settings);
   wire_put_string(request, listed->info.id);
-  answer_put(request, &(struct record){RECORD_DEVICE, .device = {listed->key, listed->info}});
+  answer_put(request,
+             &(struct record){RECORD_DEVICE, .device = {listed->key, .info = listed->info}});
   TRY(question_end(channel, ANYDEV_OK, read_portrait, proxy));
   link->traits = traits_of(proxy);
   return ANYDEV_OK;

@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/os/environment.h"
+#include "base/os/file.h"
+
 struct anydev_plugin_program {
   struct link *link;
   remote remote; // 0 until the worker has made it
@@ -69,9 +72,18 @@ static anydev_status read_program(void *context, struct wire_reader *reply) {
   return ANYDEV_OK;
 }
 
+// Includes are relative to the application's working directory, unless its user chose that.
+static void put_folder(struct buffer *request) {
+  char *folder = os_is_privileged() ? NULL : os_absolute_path(".");
+  const char *text = folder ? folder : "/";
+  operand_put(request, text, strlen(text) + 1);
+  free(folder);
+}
+
 static anydev_status build_in_worker(struct build *build, const anydev_plugin_source *source) {
   struct channel *channel;
   TRY(question_begin(build->program->link, DO_PROGRAM_CREATE, &channel));
+  put_folder(&channel->request);
   operand_put(&channel->request, source, sizeof *source);
   operand_put(&channel->request, source->options, strlen(source->options) + 1);
   buffer_append(&channel->request, source->data, source->size);

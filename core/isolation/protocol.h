@@ -65,7 +65,7 @@ enum operation {
   DO_FREE,             // its id
   DO_AVAILABLE_MEMORY, // nothing; the bytes
   DO_BUILD_IDENTITY,   // the format; wire bytes for each report
-  DO_PROGRAM_CREATE,   // anydev_plugin_source, its options and data; the program and its kernels
+  DO_PROGRAM_CREATE,   // a folder, the source, its options and data; the program and kernels
   DO_PROGRAM_BINARY,   // the program; wire bytes for each report
   DO_PROGRAM_DESTROY,  // the program
   DO_IMAGE_SUPPORT,    // anydev_image_desc; the access and the three limits

@@ -97,6 +97,7 @@ TEST(an_endless_kernel_without_a_deadline_is_ended_by_a_reset) {
   struct scene scene = set_scene("");
   ASSERT_OK(launch_one(scene.queue, scene.program, "spin", scene.zeros));
   ASSERT_OK(anydev_device_reset(scene.device));
+  ASSERT_OK(anydev_program_destroy(scene.program));
   assert_works(scene.device);
 }
 
@@ -133,6 +134,17 @@ TEST(the_application_loads_no_driver_and_keeps_its_handlers) {
   ck_assert(signal(SIGFPE, SIG_DFL) == on_signal);
   ck_assert_uint_eq(count_mappings("aborting") + count_mappings("pocl") + count_mappings("LLVM"),
                     0);
+}
+
+TEST(an_include_is_found_from_the_working_directory_of_the_moment) {
+  anydev_device *device = isolated_device("");
+  assert_works(device);
+  write_text("later/found.h", "kernel void found() {}\n");
+  ck_assert(chdir(scratch_path("later")) == 0);
+  anydev_program *program;
+  ASSERT_OK(anydev_program_create(device, ANYDEV_FORMAT_OPENCL_C, "#include \"found.h\"\n", 0,
+                                  "-I.", &program));
+  ASSERT_OK(anydev_program_destroy(program));
 }
 
 // ---- Many, under threads

@@ -12,6 +12,12 @@ static bool is_isolated(const char *selector) {
   return anydev_device_get_info(device_named(selector))->is_isolated;
 }
 
+static void assert_exits_well(pid_t child) {
+  int ending;
+  ck_assert_int_eq(waitpid(child, &ending, 0), child);
+  ck_assert_int_eq(ending, 0);
+}
+
 // ---- Choosing it
 
 TEST(no_device_is_isolated_by_default_and_none_can_be_reset) {
@@ -89,6 +95,24 @@ TEST(a_queue_takes_commands_while_another_thread_syncs_it) {
   pthread_join(thread, NULL);
   ASSERT_OK(anydev_queue_sync(queue));
   ck_assert_uint_eq(words[COUNT - 1], 2005);
+  ASSERT_OK(anydev_program_destroy(program));
+}
+
+TEST(a_trace_has_the_workers_kernels_and_the_reset) {
+  const char *path = scratch_path("trace.json");
+  pid_t child = check_fork();
+  if (child == 0) {
+    anydev_device *device = isolated_device(format("trace = %s", path));
+    assert_works(device);
+    ASSERT_OK(anydev_device_reset(device));
+    assert_works(device);
+    exit(0);
+  }
+  assert_exits_well(child);
+  const char *trace = read_file(path, &(size_t){0});
+  ASSERT_CONTAINS(trace, "\"reset\"");
+  ASSERT_CONTAINS(strstr(trace, "\"reset\""), "\"name\":\"add\"");
+  ck_assert(!strstr(trace, "no device time"));
 }
 
 // ---- Resets
@@ -177,12 +201,6 @@ LOOP_TEST(random_numbers_go_on_across_resets_as_on_a_direct_device, 3) {
 
 // ---- Forks and ends
 
-static void assert_exits_well(pid_t child) {
-  int ending;
-  ck_assert_int_eq(waitpid(child, &ending, 0), child);
-  ck_assert_int_eq(ending, 0);
-}
-
 TEST(a_child_resets_the_device_and_has_a_worker_and_memory_of_its_own) {
   anydev_device *device = isolated_device("");
   anydev_queue *queue = anydev_default_queue(device);
@@ -208,6 +226,7 @@ TEST(a_child_resets_the_device_and_has_a_worker_and_memory_of_its_own) {
   ck_assert(write(turn[1], "", 1) == 1);
   assert_exits_well(child);
   ck_assert_uint_eq(words[COUNT - 1], 8);
+  ASSERT_OK(anydev_program_destroy(program));
   assert_works(device);
 }
 

@@ -85,10 +85,15 @@ static anydev_status put_kernel(void *results, const anydev_plugin_kernel_info *
   return ANYDEV_OK;
 }
 
+static const char *take_string(struct job *job) {
+  return operand_take(&job->operands, strlen(job->operands) + 1);
+}
+
 // The data ends the request, and so has a NUL after it.
 anydev_status serve_program_create(struct job *job) {
+  if (!os_enter_folder(take_string(job))) os_enter_folder("/");
   anydev_plugin_source *source = TAKE(&job->operands, anydev_plugin_source);
-  source->options = operand_take(&job->operands, strlen(job->operands) + 1);
+  source->options = take_string(job);
   source->data = job->operands;
   struct buffer kernels = {0};
   anydev_plugin_program *program = NULL;
