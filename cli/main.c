@@ -102,8 +102,8 @@ static void print_usage(FILE *stream, const struct command *command) {
       "  --help, --version\n"
       "\n"
       "Variables: ANYDEV_BACKEND, ANYDEV_DEVICE_SELECTOR, ANYDEV_CONFIG, ANYDEV_CACHE_DIR,\n"
-      "           ANYDEV_COMPILER, ANYDEV_PROBE, ANYDEV_PROBE_TIMEOUT_MS, ANYDEV_PYTHON_PATH,\n"
-      "           ANYDEV_TRACE, ANYDEV_VERBOSE\n"
+      "           ANYDEV_COMPILER, ANYDEV_HANG_TIMEOUT_MS, ANYDEV_ISOLATE, ANYDEV_PROBE,\n"
+      "           ANYDEV_PROBE_TIMEOUT_MS, ANYDEV_PYTHON_PATH, ANYDEV_TRACE, ANYDEV_VERBOSE\n"
       "Exit status: 0 for success, 1 for a failure, 2 for a wrong call\n",
       stream);
 }

@@ -275,7 +275,9 @@ TEST(init_reads_only_as_much_as_struct_size_says) {
                                  "junk",
                                  "junk",
                                  -1,
-                                 "/junk/junk"};
+                                 "/junk/junk",
+                                 "junk",
+                                 -1};
   ASSERT_OK(anydev_init(&options));
   ck_assert_str_eq(listed_ids(), "cpu:0");
 }

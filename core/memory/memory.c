@@ -29,11 +29,15 @@ static anydev_status hand_out(struct block *block, size_t size, uint64_t epoch, 
   return trace_is_on() ? count_live(block, (int64_t)size) : ANYDEV_OK;
 }
 
+static void give_back(struct block *block) {
+  block->next = NULL;
+  pool_give(block);
+}
+
 // For a free block, which the pool takes back if it is not.
 static inline bool is_usable(struct block *block) {
   if (LIKELY(!slab_is_outdated(block->slab))) return true;
-  block->next = NULL;
-  pool_give(block);
+  give_back(block);
   return false;
 }
 
@@ -64,14 +68,22 @@ static SLOW_PATH anydev_status alloc_from_pool(anydev_device *device, anydev_mem
   return hand_out(block, size, timeline_epoch(block->slab->timeline), pointer);
 }
 
+// Apart, so that the usual path needs no frame.
+static SLOW_PATH anydev_status alloc_another(struct block *outdated, size_t size, void **pointer) {
+  anydev_device *device = outdated->slab->device;
+  give_back(outdated);
+  return alloc_from_pool(device, ANYDEV_MEMORY_DEVICE, size, pointer);
+}
+
 anydev_status anydev_alloc(anydev_device *device, anydev_memory_kind kind, size_t size,
                            void **pointer) {
   if (LIKELY(device && pointer && (unsigned)kind < KIND_COUNT && size - 1 < SMALL_MAX &&
              atomic_load_explicit(&device->state, memory_order_relaxed) == DEVICE_OPEN)) {
     struct block *block =
         thread_cache_take(device, kind, size_class_of(round_up(size, device->alignment)));
-    if (LIKELY(block && is_usable(block)))
-      return hand_out(block, size, timeline_epoch(block->slab->timeline), pointer);
+    if (UNLIKELY(block && slab_is_outdated(block->slab)))
+      return alloc_another(block, size, pointer);
+    if (LIKELY(block)) return hand_out(block, size, timeline_epoch(block->slab->timeline), pointer);
   }
   return alloc_from_pool(device, kind, size, pointer);
 }
@@ -129,8 +141,7 @@ static inline void release(struct block *block) {
   } else if (LIKELY(block->slab->size_class < SMALL_CLASS_COUNT)) {
     thread_cache_give(block);
   } else {
-    block->next = NULL;
-    pool_give(block);
+    give_back(block);
   }
 }
 
