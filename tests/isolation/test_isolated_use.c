@@ -99,17 +99,16 @@ TEST(a_queue_takes_commands_while_another_thread_syncs_it) {
 }
 
 TEST(a_trace_has_the_workers_kernels_and_the_reset) {
-  const char *path = scratch_path("trace.json");
   pid_t child = check_fork();
   if (child == 0) {
-    anydev_device *device = isolated_device(format("trace = %s", path));
+    anydev_device *device = isolated_device(format("trace = %s", scratch_path("%p.json")));
     assert_works(device);
     ASSERT_OK(anydev_device_reset(device));
     assert_works(device);
     exit(0);
   }
   assert_exits_well(child);
-  const char *trace = read_file(path, &(size_t){0});
+  const char *trace = read_file(scratch_path(format("%d.json", child)), &(size_t){0});
   ASSERT_CONTAINS(trace, "\"reset\"");
   ASSERT_CONTAINS(strstr(trace, "\"reset\""), "\"name\":\"add\"");
   ck_assert(!strstr(trace, "no device time"));
