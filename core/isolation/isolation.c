@@ -209,18 +209,25 @@ static anydev_status proxy_open(const anydev_plugin_host *host, const char *key,
   (void)listed;
   anydev_plugin_device *proxy = CONTAINER_OF(host, anydev_plugin_device, plugin.host);
   forget_portrait(proxy);
-  TRY(isolation_restart(proxy));
+  anydev_status status = isolation_restart(proxy);
+  if (status != ANYDEV_OK) memory_close_file(proxy);
+  TRY(status);
   complete_table(&proxy->plugin.table, traits_of(proxy));
   proxy->plugin.table.variables = BUFFER_ITEMS(&proxy->variables, const char *const);
   *device = proxy;
   return ANYDEV_OK;
 }
 
+static void proxy_close(anydev_plugin_device *proxy) {
+  isolation_stop(proxy);
+  memory_close_file(proxy);
+}
+
 static const anydev_plugin first_slots = {
     ANYDEV_PLUGIN_HEADER,
     .flags = ANYDEV_PLUGIN_PINS_HOST_MEMORY,
     .open = proxy_open,
-    .close = isolation_stop,
+    .close = proxy_close,
     .at_fork = proxy_at_fork,
     .available_memory = proxy_available_memory,
     .alloc = proxy_alloc,

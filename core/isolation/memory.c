@@ -36,6 +36,11 @@ anydev_status memory_require_file(anydev_plugin_device *proxy) {
   return error_from_plugin(ANYDEV_ERROR_BACKEND, "cannot share memory: %s", strerror(error));
 }
 
+void memory_close_file(anydev_plugin_device *proxy) {
+  if (proxy->settings.segments_file >= 0) os_shared_close(proxy->settings.segments_file);
+  proxy->settings.segments_file = -1;
+}
+
 static anydev_status take_id(anydev_plugin_device *proxy, uintptr_t *id) {
   size_t spare_count = BUFFER_COUNT(&proxy->spare_ids, uintptr_t);
   if (spare_count) {

@@ -10,6 +10,9 @@
 // That of the segments, which a worker needs as it starts.
 anydev_status memory_require_file(anydev_plugin_device *proxy);
 
+// For a device that did not open. It hears of no fork, and a child must not share the file.
+void memory_close_file(anydev_plugin_device *proxy);
+
 anydev_status proxy_alloc(anydev_plugin_device *proxy, size_t alignment,
                           anydev_plugin_memory *memory);
 void proxy_free(anydev_plugin_device *proxy, const anydev_plugin_memory *memory);

@@ -66,10 +66,12 @@ TEST(what_cannot_cross_says_why) {
 
 TEST(a_worker_that_cannot_open_its_device_says_why_and_goes) {
   use_config("[anydev]\nisolate = fake\n" FAKE("fake") "fail = open");
+  anydev_device *device = device_named("fake:0");
+  size_t file_count = count_open_files();
   void *memory;
-  ASSERT_ERROR(anydev_alloc(device_named("fake:0"), ANYDEV_MEMORY_DEVICE, 1, &memory), BACKEND,
-               "fake:0");
+  ASSERT_ERROR(anydev_alloc(device, ANYDEV_MEMORY_DEVICE, 1, &memory), BACKEND, "fake:0");
   ck_assert_int_eq(child_of(getpid()), 0);
+  ck_assert_uint_eq(count_open_files(), file_count);
 }
 
 static void *sync_queue(void *queue) {
