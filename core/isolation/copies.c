@@ -1,5 +1,6 @@
 #include "core/isolation/copies.h"
 
+#include "base/rows.h"
 #include "core/isolation/commands.h"
 #include "core/isolation/memory.h"
 
@@ -28,10 +29,8 @@ static anydev_status await_queue(anydev_plugin_queue *queue) {
 }
 
 static void move_rows(const anydev_plugin_copy *copy) {
-  for (size_t row = 0; row < copy->rows; row++) {
-    memcpy((char *)copy->to.address + row * copy->to_pitch,
-           (char *)copy->from.address + row * copy->from_pitch, copy->row_bytes);
-  }
+  memcpy_rows(copy->to.address, copy->to_pitch, copy->from.address, copy->from_pitch,
+              copy->row_bytes, copy->rows);
 }
 
 // One piece, whose rows fit in the staging segment without their gaps.

@@ -5,6 +5,7 @@
 
 #include "base/os/environment.h"
 #include "base/os/file.h"
+#include "formats/params.h"
 
 struct anydev_plugin_program {
   struct link *link;
@@ -23,11 +24,7 @@ struct build {
 static void read_params(struct wire_reader *reply, size_t count, anydev_param *params,
                         const char **names) {
   for (size_t i = 0; i < count; i++) {
-    uint64_t kind = wire_get_number(reply);
-    reply->failed |= kind > ANYDEV_ARG_SAMPLER;
-    params[i] = (anydev_param){.kind = (anydev_arg_kind)kind};
-    params[i].size = wire_get_number(reply);
-    params[i].type_name = wire_get_string(reply);
+    params[i] = get_param(reply);
     names[i] = wire_get_string(reply);
   }
 }

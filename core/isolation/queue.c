@@ -45,7 +45,6 @@ static anydev_status send_number(anydev_plugin_queue *queue, enum operation oper
 static anydev_status send_command(anydev_plugin_queue *queue, const struct label *label) {
   TRY(request_check(queue->channel));
   if (!journal_add(&queue->journal, label)) return fail_slot_no_memory();
-  queue->command_count++;
   return end(queue);
 }
 
@@ -76,7 +75,7 @@ anydev_status proxy_call(anydev_plugin_device *proxy, anydev_plugin_queue *queue
                          void (*function)(void *context), void *context) {
   (void)proxy;
   static const struct label label = {"a call", .only_waits = true};
-  uint64_t number = queue->command_count + 1;
+  uint64_t number = queue->journal.submitted + 1;
   struct buffer *request;
   TRY(command_begin(queue, DO_CALL, true, &request));
   anydev_status status = calls_add(&queue->calls, number, function, context);
@@ -160,7 +159,7 @@ static void give_channel_back(anydev_plugin_queue *queue, struct channel *channe
 anydev_status proxy_sync(anydev_plugin_device *proxy, anydev_plugin_queue *queue) {
   (void)proxy;
   os_lock(&queue->lock);
-  uint64_t command_count = queue->command_count;
+  uint64_t command_count = queue->journal.submitted;
   bool was_sent =
       begin(queue, DO_SYNC, true) == ANYDEV_OK && request_send(queue->channel) == ANYDEV_OK;
   struct channel *channel = queue->channel;
@@ -198,7 +197,7 @@ static anydev_status record(anydev_plugin_queue *queue, anydev_plugin_event **ev
   queue->spare_events = (*event)->next_spare;
   queue->references++;
   (*event)->recorded = queue->last;
-  (*event)->command_count = queue->command_count;
+  (*event)->command_count = queue->journal.submitted;
   return ANYDEV_OK;
 }
 

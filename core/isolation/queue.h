@@ -12,14 +12,13 @@ struct anydev_plugin_queue {
   struct link *link;
   uint16_t id;
   struct list among_queues;
-  struct journal journal;
+  struct journal journal; // only added to under the lock below, so that suffices to read its count
   struct calls calls;
   anydev_plugin_memory staging; // for submissions, which never overlap; its size may be 0
 
   os_mutex lock;           // guards the rest
   struct channel *channel; // or NULL
   struct ticket last;      // of its latest request but a sync
-  uint64_t command_count;
   anydev_plugin_event *spare_events;
   uint32_t event_count;
   size_t references; // the core's, and those of its events, which a reset lets outlast it

@@ -54,7 +54,7 @@ struct examined_path {
 static uint64_t recall_paths(struct buffer *examined, const char *pattern) {
   struct examined_path path = {.pattern = digest_of(pattern, strlen(pattern))};
   BUFFER_FOR_EACH (struct examined_path, known, examined) {
-    if (memcmp(&known->pattern, &path.pattern, sizeof path.pattern) == 0) return known->state;
+    if (digest_equal(known->pattern, path.pattern)) return known->state;
   }
   path.state = state_of_paths(pattern);
   buffer_try_append(examined, &path, sizeof path);

@@ -1,7 +1,6 @@
 #include "core/queue/direct_copy.h"
 
-#include <string.h>
-
+#include "base/rows.h"
 #include "core/memory/pool.h"
 #include "core/queue/fence.h"
 #include "core/queue/mirror.h"
@@ -68,10 +67,8 @@ static anydev_status submit(const struct copy *copy) {
 
 static void copy_on_host(const struct copy *copy) {
   const struct rows *rows = &copy->rows;
-  for (size_t row = 0; row < rows->count; row++) {
-    memcpy(copy->ends[TO].address + row * rows->pitches[TO],
-           copy->ends[FROM].address + row * rows->pitches[FROM], rows->bytes);
-  }
+  memcpy_rows(copy->ends[TO].address, rows->pitches[TO], copy->ends[FROM].address,
+              rows->pitches[FROM], rows->bytes, rows->count);
 }
 
 // Under the mirror locks.

@@ -79,17 +79,17 @@ static anydev_status create(anydev_device *device, void *const *foreign, unsigne
   anydev_queue *created = calloc(1, sizeof *created);
   if (!created) return fail_no_memory();
   atomic_init(&created->generation, device_generation(device));
+  created->flags = flags;
   created->is_timed = log_is_verbose() || trace_is_on();
   if (device_has_queues(device)) {
-    unsigned native_flags = created->is_timed ? flags | ANYDEV_QUEUE_PROFILING : flags;
-    anydev_status status = create_in_plugin(device, foreign, native_flags, &created->native);
+    anydev_status status =
+        create_in_plugin(device, foreign, queue_native_flags(created), &created->native);
     if (status != ANYDEV_OK) {
       free(created);
       return device_fail(device, status);
     }
   }
   created->device = device;
-  created->flags = flags;
   created->lock = device_has_queues(device) ? &created->own_lock : &queues_of(device)->serial_lock;
   atomic_init(&created->references, 1);
   os_mutex_init(&created->own_lock, RANK_QUEUE);

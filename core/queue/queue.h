@@ -95,6 +95,11 @@ static inline bool queue_is_default(const anydev_queue *queue) {
   return queue == atomic_load_explicit(&queues->default_queue, memory_order_relaxed);
 }
 
+// Those that the plugin is given.
+static inline unsigned queue_native_flags(const anydev_queue *queue) {
+  return queue->is_timed ? queue->flags | ANYDEV_QUEUE_PROFILING : queue->flags;
+}
+
 // NULL unless it is recording.
 static inline struct recording *queue_recording(const anydev_queue *queue) {
   return atomic_load_explicit(&queue->recording, memory_order_relaxed);

@@ -8,7 +8,6 @@ void queues_write_off(const anydev_device *device) {
   for (anydev_queue *queue = NULL; queues_next(device, &queue);) {
     os_lock(queue->lock);
     os_unlock(queue->lock);
-    stash_empty(&queue->stash);
     if (!queue_is_idle(queue)) queue_finish(queue, KEEP_FAILURE);
   }
   error_restore(saved, ANYDEV_OK);
@@ -17,7 +16,7 @@ void queues_write_off(const anydev_device *device) {
 // Unlike a plugin, the isolation layer lets a queue be destroyed before its events.
 static anydev_status renew(anydev_queue *queue) {
   anydev_device *device = queue->device;
-  unsigned flags = queue->is_timed ? ANYDEV_QUEUE_PROFILING : queue->flags;
+  unsigned flags = queue_native_flags(queue);
   anydev_plugin_queue *native = NULL;
   TRY(device_result(device, CALL_SLOT(device, queue_create, device->native, flags, &native)));
   os_lock(&queue->sync_lock);

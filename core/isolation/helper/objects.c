@@ -7,6 +7,7 @@
 #include "core/isolation/helper/progress.h"
 #include "core/probe/inquiry.h"
 #include "core/probe/request.h"
+#include "formats/params.h"
 
 // ---- The device
 
@@ -77,9 +78,9 @@ static anydev_status put_kernel(void *results, const anydev_plugin_kernel_info *
     wire_put_number(results, numbers[i]);
   }
   for (size_t i = 0; info.params && i < MIN(info.param_count, ANYDEV_MAX_ARGS); i++) {
-    wire_put_number(results, info.params[i].kind);
-    wire_put_number(results, info.params[i].size);
-    wire_put_string(results, or_empty(info.params[i].type_name));
+    anydev_param param = info.params[i];
+    param.type_name = or_empty(param.type_name);
+    put_param(results, &param);
     wire_put_string(results, or_empty(info.param_names ? info.param_names[i] : NULL));
   }
   return ANYDEV_OK;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/rows.h"
 #include "plugins/common/streams/backend.h"
 
 static anydev_status copy_bytes(anydev_plugin_queue *queue, void *to, const void *from,
@@ -14,10 +15,8 @@ static anydev_status copy_rows(anydev_plugin_queue *queue, const anydev_plugin_c
 
 static void run_host_copy(void *argument) {
   anydev_plugin_copy *copy = argument;
-  for (size_t row = 0; row < copy->rows; row++) {
-    memcpy((char *)copy->to.address + row * copy->to_pitch,
-           (char *)copy->from.address + row * copy->from_pitch, copy->row_bytes);
-  }
+  memcpy_rows(copy->to.address, copy->to_pitch, copy->from.address, copy->from_pitch,
+              copy->row_bytes, copy->rows);
   free(copy);
 }
 
