@@ -19,7 +19,7 @@ struct memory {
 
   // The worker's address for device memory, if it has one that we could reserve.
   char *address;
-  bool collides; // with something else that one of the two processes has there
+  bool collides; // it has one, but the application has something else there
 };
 
 // ---- In the application
@@ -62,6 +62,17 @@ static int map_segment(anydev_plugin_device *proxy, struct allocation *allocatio
   allocation->segment = os_map(allocation->size, allocation->alignment, true);
   if (!allocation->segment) return errno;
   return os_shared_map(file, allocation->file_offset, allocation->segment, allocation->size);
+}
+
+static bool move_segment(anydev_plugin_device *proxy, struct allocation *allocation, char *to) {
+  if (os_claim_range(to, allocation->size) != 0) return false;
+  os_lock(&proxy->memory_lock);
+  int error =
+      os_shared_map(proxy->settings.segments_file, allocation->file_offset, to, allocation->size);
+  os_unlock(&proxy->memory_lock);
+  os_unmap(error ? to : allocation->segment, allocation->size);
+  if (!error) allocation->segment = to;
+  return !error;
 }
 
 static anydev_status prepare(anydev_plugin_device *proxy, struct allocation *allocation,
@@ -157,15 +168,32 @@ static anydev_status make_lasting(anydev_plugin_device *proxy, struct memory *me
   return ANYDEV_OK;
 }
 
+// What is in the worker's way may be of any size, so each try goes twice as far down.
+static anydev_status establish_segment(anydev_plugin_device *proxy, struct memory *memory) {
+  struct allocation *allocation = &memory->allocation;
+  struct placement placement;
+  TRY(prepare(proxy, allocation, true));
+  TRY(place(memory->link, memory, &placement));
+  char *first = allocation->segment;
+  for (size_t distance = round_up(allocation->size, allocation->alignment);
+       !placement.is_placed && distance < (uintptr_t)first; distance *= 2) {
+    if (move_segment(proxy, allocation, first - distance)) {
+      TRY(place(memory->link, memory, &placement));
+    }
+  }
+  if (placement.is_placed) return make_lasting(proxy, memory);
+  return error_from_plugin(ANYDEV_ERROR_OUT_OF_MEMORY,
+                           "found no address for %zu bytes that its worker has free too",
+                           allocation->size);
+}
+
 static anydev_status establish(anydev_plugin_device *proxy, struct memory *memory,
                                const anydev_plugin_memory *wanted) {
-  bool is_segment = wanted->kind != ANYDEV_MEMORY_DEVICE;
+  if (wanted->kind != ANYDEV_MEMORY_DEVICE) return establish_segment(proxy, memory);
   struct placement placement;
-  TRY(prepare(proxy, &memory->allocation, is_segment));
+  TRY(prepare(proxy, &memory->allocation, false));
   TRY(place(memory->link, memory, &placement));
-  memory->collides = is_segment && !placement.is_placed;
-  if (memory->collides) return ANYDEV_OK;
-  if (is_segment || wanted->flags & MEMORY_IS_RENEWED) return make_lasting(proxy, memory);
+  if (wanted->flags & MEMORY_IS_RENEWED) return make_lasting(proxy, memory);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the worker's
   if (placement.address) claim_address(memory, (char *)(uintptr_t)placement.address);
   return ANYDEV_OK;
@@ -186,8 +214,8 @@ static anydev_status create(anydev_plugin_device *proxy, size_t alignment,
   return status;
 }
 
-// What collides is kept meanwhile, so that each try gets another address. Device memory can do
-// without one, at the price of ANYDEV_POINTER_NATIVE.
+// Device memory that collides is kept meanwhile, so that the driver gives each try another address.
+// If none is better, it does without one, at the price of ANYDEV_POINTER_NATIVE.
 anydev_status proxy_alloc(anydev_plugin_device *proxy, size_t alignment,
                           anydev_plugin_memory *memory) {
   struct memory *tries[MAX_TRIES];
@@ -201,12 +229,7 @@ anydev_status proxy_alloc(anydev_plugin_device *proxy, size_t alignment,
   while (count) {
     destroy(proxy, tries[--count]);
   }
-  if (made->collides && made->allocation.segment) {
-    destroy(proxy, made);
-    return error_from_plugin(ANYDEV_ERROR_OUT_OF_MEMORY,
-                             "found no address for %zu bytes that its worker has free too",
-                             memory->size);
-  }
+  error_forget_from_plugin();
   memory->address = made->allocation.segment ? made->allocation.segment : made->address;
   memory->handle = made;
   memory->flags = 0;

@@ -155,6 +155,7 @@ static struct {
   anydev_device *device;
   atomic_bool is_over;
   atomic_long right_answers, wrong_answers, other_failures;
+  char first_failure[256];
 } storm;
 
 struct job {
@@ -204,8 +205,8 @@ static void *run_jobs(void *unused) {
       ++*(is_right ? &storm.right_answers : &storm.wrong_answers);
     } else if (status == ANYDEV_ERROR_DEVICE_LOST) {
       usleep(200);
-    } else {
-      storm.other_failures++;
+    } else if (storm.other_failures++ == 0) {
+      snprintf(storm.first_failure, sizeof storm.first_failure, "%s", anydev_last_error());
     }
     anydev_queue_destroy(job.queue);
     anydev_event_destroy(job.event);
@@ -265,7 +266,7 @@ static void kill_worker(uint64_t *seed) {
 TEST(killing_the_worker_at_any_moment_gives_no_hang_wrong_result_or_leak) {
   weather_storm(count_rounds(), kill_worker);
   ck_assert_int_eq(storm.wrong_answers, 0);
-  ck_assert_int_eq(storm.other_failures, 0);
+  ck_assert_msg(storm.other_failures == 0, "%s", storm.first_failure);
 }
 
 // A worker could write the same bytes. It is stopped, so that they reach only the application, and

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -73,6 +75,32 @@ TEST(a_worker_that_cannot_open_its_device_says_why_and_goes) {
   ck_assert_int_eq(child_of(getpid()), 0);
   ck_assert_uint_eq(count_open_files(), file_count);
 }
+
+#ifndef __SANITIZE_THREAD__ // which cannot start with a limit on its address space
+
+// With such a limit, a worker does not keep clear of the application.
+TEST(shared_memory_gets_past_whatever_a_driver_has_mapped) {
+  const size_t size = 64 << 20;
+  const rlim_t ample = (rlim_t)1 << 60;
+  ck_assert(setrlimit(RLIMIT_AS, &(struct rlimit){ample, ample}) == 0);
+  anydev_device *device = isolated_device("");
+  anydev_queue *queue = anydev_default_queue(device);
+  anydev_program *program = build_kernels(device);
+  void *words = allocate(device, ANYDEV_MEMORY_DEVICE, BYTES);
+  char *next = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  munmap(next, size);
+  char *top = next + size;
+  ASSERT_OK(anydev_fill(queue, words, &top, sizeof top, BYTES));
+  ASSERT_OK(anydev_queue_sync(queue));
+
+  uint32_t *shared = allocate(device, ANYDEV_MEMORY_SHARED, size);
+  shared[COUNT - 1] = 1;
+  ASSERT_OK(launch_add(queue, program, shared, 2));
+  ASSERT_OK(anydev_queue_sync(queue));
+  ck_assert_uint_eq(shared[COUNT - 1], 3);
+  ASSERT_OK(anydev_program_destroy(program));
+}
+#endif
 
 static void *sync_queue(void *queue) {
   ASSERT_OK(anydev_queue_sync(queue));
