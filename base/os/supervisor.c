@@ -17,16 +17,22 @@
 #include <unistd.h>
 
 #include "base/os/clock.h"
+#include "base/os/death_watch.h"
 #include "base/os/file.h"
+#include "base/os/thread.h"
 
-enum { APPLICATION = STDIN_FILENO, REAPING_MS = 1000 };
+enum { APPLICATION = STDIN_FILENO };
+
+// A peer's worker may hold gigabytes of a device, which its successor is going to need.
+enum { REAPING_MS = 1000, PEER_REAPING_MS = 10000 };
 
 static int output_pipe[2]; // for what the worker prints
 
 bool supervisor_begin(void) {
   struct stat input;
   if (fstat(APPLICATION, &input) != 0 || !S_ISSOCK(input.st_mode)) return false;
-  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  // With a limit of 0, Linux still pipes the whole process to a program that collects crashes.
+  setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
   return true;
 }
 
@@ -87,10 +93,10 @@ static void kill_children(void) {
 
 // The worker has not been reaped, so the number of its group has not been given to another. A
 // process that is stuck inside the kernel cannot be reaped, and must not hold up the answer.
-static void kill_descendants(const struct worker *worker) {
+static void kill_descendants(const struct worker *worker, uint64_t patience_ms) {
   kill(-worker->process, SIGKILL);
   kill(worker->process, SIGKILL);
-  uint64_t deadline_ns = os_now_ns() + (uint64_t)REAPING_MS * OS_NS_PER_MS;
+  uint64_t deadline_ns = os_now_ns() + patience_ms * OS_NS_PER_MS;
   for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
     if (reaped) continue;
     if (os_now_ns() > deadline_ns) return;
@@ -132,7 +138,7 @@ bool supervisor_run(struct supervision *supervision) {
     if (worker.state != WORKER_RUNNING || os_now_ns() >= deadline_ns) break;
   }
   supervision->elapsed_ns = os_now_ns() - started_ns;
-  kill_descendants(&worker);
+  kill_descendants(&worker, REAPING_MS);
   read_output(supervision->printed);
   note_fate(supervision, &worker);
   return true;
@@ -172,16 +178,33 @@ static void await_end_or_hang_up(struct worker *worker) {
   }
 }
 
+static void send_fate(const struct worker *worker) {
+  struct supervision supervision = {0};
+  note_fate(&supervision, worker);
+  channel_send(APPLICATION, supervision.fate, strlen(supervision.fate));
+}
+
+static struct death_watch *death_watch;
+
+static void *send_fate_early(void *worker) {
+  if (death_watch_wait(death_watch, worker)) send_fate(worker);
+  return NULL;
+}
+
 void supervisor_guard(void (*work)(int socket)) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   pid_t supervisor = getpid();
-  struct worker worker = {.process = fork()};
-  if (worker.process == 0) serve_as_peer(work, supervisor);
+  death_watch = death_watch_create();
+  struct worker worker = {.process = death_watch ? fork() : -1};
   if (worker.process < 0) _exit(EXIT_FAILURE);
+  if (worker.process == 0) {
+    death_watch_join(death_watch);
+    serve_as_peer(work, supervisor);
+  }
+  struct worker watched = worker;
+  os_thread_start(&(os_thread){0}, 0, send_fate_early, &watched);
   await_end_or_hang_up(&worker);
-  struct supervision supervision = {0};
-  note_fate(&supervision, &worker);
-  channel_send(APPLICATION, supervision.fate, strlen(supervision.fate));
-  kill_descendants(&worker);
+  send_fate(&worker);
+  kill_descendants(&worker, PEER_REAPING_MS);
   _exit(EXIT_SUCCESS);
 }

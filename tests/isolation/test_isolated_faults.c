@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "faults/random.h"
@@ -114,6 +116,18 @@ TEST(time_in_the_applications_own_function_is_no_hang) {
   ASSERT_OK(anydev_queue_wait_event(queues[1], event));
   ASSERT_OK(anydev_queue_sync(queues[1]));
   anydev_event_destroy(event);
+}
+
+// Its parent gets no SIGCHLD until its tracer has seen it end, as if it were slow to take apart.
+TEST(a_death_is_reported_before_the_worker_has_gone) {
+  struct scene scene = set_scene("");
+  pid_t worker = find_worker();
+  ASSERT_OK(launch_one(scene.queue, scene.program, "spin", scene.zeros));
+  ck_assert(ptrace(PTRACE_SEIZE, worker, NULL, NULL) == 0);
+  kill(worker, SIGKILL);
+  ASSERT_ERROR(anydev_queue_sync(scene.queue), DEVICE_LOST, "SIGKILL");
+  ck_assert_int_eq(waitpid(worker, NULL, 0), worker);
+  assert_recovers(&scene, "SIGKILL", "during kernel \"spin\"");
 }
 
 TEST(killing_the_supervisor_takes_the_worker_too) {
