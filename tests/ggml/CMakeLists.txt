@@ -48,4 +48,5 @@ foreach(case Models Architectures Processor GpuKernels MatrixKernels NarrowKerne
                   "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/tests/programs")
   set_tests_properties(ggml.${name} PROPERTIES TIMEOUT 36000)
 endforeach()
+set_tests_properties(ggml.vulkan ggml.pocl ggml.gpukernels PROPERTIES COST 1) # the longest go first
 set_property(TEST ggml.vulkan APPEND PROPERTY ENVIRONMENT "VK_DRIVER_FILES=${ANYDEV_LAVAPIPE}")

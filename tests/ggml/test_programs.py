@@ -56,7 +56,8 @@ class BackendTest(ProgramTest):
         command = [PROGRAMS / "test-backend-ops", "-b", "ANYDEV0", "-p", BUILDABLE + pattern]
         result = self.execute(*command, *options)
         passed, run = map(int, re.findall(r"(\d+)/(\d+) tests passed", result.stdout)[0])
-        print(f"{passed} of {run} cases passed", file=sys.stderr)
+        device = re.findall(r"Device description: .*\((\w+:\d+)\)", result.stdout)[0]
+        print(f"{device}: {passed} of {run} cases passed", file=sys.stderr)
         self.assertEqual(passed, run)
         self.assertGreaterEqual(run, least)
         return result.stderr
@@ -186,6 +187,14 @@ class Vulkan(BackendTest):
     def test_operations(self) -> None:
         self.configure(b"[anydev]\nbackend = vulkan\n[plugin vulkan]\nenabled = yes\n")
         self.assert_cases_pass(8000 if RUNS_ALL else 2400, "" if RUNS_ALL else SMALL)
+
+
+class ChosenBackend(BackendTest):
+    """For tools/test-gpu, which brings a config file and sets ANYDEV_BACKEND."""
+
+    def test_operations(self) -> None:
+        self.environment["ANYDEV_CONFIG"] = os.environ["ANYDEV_CONFIG"]
+        self.assert_cases_pass(8500, "")
 
 
 class Oclgrind(BackendTest):
