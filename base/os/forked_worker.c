@@ -20,14 +20,6 @@
 
 enum { LONGEST_POLL_MS = 100, SECONDS_TO_DIE = 5 };
 
-bool channel_send(int channel, const void *message, size_t size) {
-  return TEMP_FAILURE_RETRY(send(channel, message, size, MSG_NOSIGNAL)) == (ssize_t)size;
-}
-
-bool channel_receive(int channel, void *message, size_t size) {
-  return TEMP_FAILURE_RETRY(recv(channel, message, size, 0)) == (ssize_t)size;
-}
-
 static bool fail_to_start(struct worker *worker, int error) {
   snprintf(worker->fate, sizeof worker->fate, "cannot start a process: %s", strerror(error));
   return false;

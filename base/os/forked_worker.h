@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/os/channel.h"
+
 enum worker_state { WORKER_RUNNING, WORKER_EXITED, WORKER_CRASHED };
 
 // Starts zeroed, and can be started again once it has no process.
@@ -40,7 +42,3 @@ bool worker_has_ended(struct worker *worker);
 // can. It returns false at once if `lifeline` hangs up. Either may be -1. The process is not
 // reaped.
 bool worker_wait(struct worker *worker, uint64_t deadline_ns, int input, int lifeline);
-
-// For either end. False once the other end has gone.
-bool channel_send(int channel, const void *message, size_t size);
-bool channel_receive(int channel, void *message, size_t size);

@@ -59,19 +59,6 @@ bool peer_receive_greeting(int socket, int files[PEER_FILES], void *greeting, si
   return true;
 }
 
-bool peer_send(int socket, const void *message, size_t size) {
-  return TEMP_FAILURE_RETRY(send(socket, message, size, MSG_NOSIGNAL)) == (ssize_t)size;
-}
-
-// If the other end leaves a message unread, ECONNRESET comes once, ahead of what it had sent.
-size_t peer_receive(int socket, void *message, size_t capacity) {
-  ssize_t size;
-  do {
-    size = recv(socket, message, capacity, 0);
-  } while (size < 0 && (errno == EINTR || errno == ECONNRESET));
-  return size < 0 ? 0 : (size_t)size;
-}
-
 bool peer_has_news(int socket, int timeout_ms) {
   return poll(&(struct pollfd){socket, POLLIN, 0}, 1, timeout_ms) > 0;
 }

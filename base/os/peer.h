@@ -1,7 +1,8 @@
-// A program that serves this process for as long as both live, over a socket of whole messages. The
-// first brings it some open files. Functions that return int give 0 or an errno value.
+// A program that serves this process for as long as both live, over a channel whose first message
+// brings it some open files. Functions that return int give 0 or an errno value.
 #pragma once
 
+#include "base/os/channel.h"
 #include "base/text.h"
 
 enum { PEER_FILES = 2 };
@@ -17,11 +18,7 @@ int peer_start(struct peer *peer, const char *path, const int files[PEER_FILES],
 // In the program. False unless the greeting has that size.
 bool peer_receive_greeting(int socket, int files[PEER_FILES], void *greeting, size_t size);
 
-// For either end. Receiving gives the message's size, or 0 once the other end has hung up.
-bool peer_send(int socket, const void *message, size_t size);
-size_t peer_receive(int socket, void *message, size_t capacity);
-
-// Whether peer_receive would return, within a timeout that may be -1.
+// Whether receiving would return, within a timeout that may be -1.
 bool peer_has_news(int socket, int timeout_ms);
 
 // Both ends hear of it, and the program must then end.

@@ -102,7 +102,7 @@ static void *watch(void *context) {
     check_deadlines(link);
   }
   char fate[MAX_FATE];
-  fate[peer_receive(link->peer.socket, fate, sizeof fate - 1)] = '\0';
+  fate[channel_receive_up_to(link->peer.socket, fate, sizeof fate - 1)] = '\0';
   link_cut(link, fate[0] ? fate : "was killed together with its supervisor");
   os_wait_for_process(link->peer.process);
   // It may have overwritten a bell as it died.
@@ -227,7 +227,7 @@ static struct channel *add_channel(struct link *link) {
   channel->endpoint =
       (struct endpoint){&shared->requests,   &shared->replies, &shared->for_application,
                         &shared->for_worker, &link->is_lost,   .spin_ns = link->settings.spin_ns};
-  peer_send(link->peer.socket, &number, sizeof number);
+  channel_send(link->peer.socket, &number, sizeof number);
   return channel;
 }
 

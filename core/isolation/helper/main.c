@@ -142,7 +142,7 @@ static void set_up(void) {
 static void serve(int socket) {
   worker.socket = socket;
   set_up();
-  for (uint32_t number; peer_receive(socket, &number, sizeof number) == sizeof number;) {
+  for (uint32_t number; channel_receive(socket, &number, sizeof number);) {
     os_thread thread;
     int error = os_thread_start(&thread, 0, serve_channel, &worker.area->channels[number]);
     if (error) worker_give_up("could not start a thread (%s)", strerror(error));

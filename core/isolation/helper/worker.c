@@ -13,7 +13,7 @@ void worker_give_up(const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(words, sizeof words, format, arguments);
   va_end(arguments);
-  peer_send(worker.socket, words, strlen(words));
+  channel_send(worker.socket, words, strlen(words));
   _Exit(EXIT_FAILURE);
 }
 
