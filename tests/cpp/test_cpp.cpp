@@ -87,6 +87,19 @@ TEST(a_failed_start_is_what_the_current_device_throws) {
 }
 
 // NOLINTBEGIN(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+TEST(a_reset_outdates_an_isolated_devices_handles_and_they_still_go_quietly) {
+  setenv("ANYDEV_ISOLATE", "cpu", 1);
+  rig old;
+  auto lost = old.upload(ints{1, 2});
+  auto kept = old.upload(ints{3, 4}, memory::shared);
+  old.queue.sync();
+  old.device.reset();
+  ASSERT_THROWS(old.queue.sync(), "DEVICE_LOST");
+  rig fresh;
+  ASSERT_THROWS((void)fresh.queue.read(lost), "DEVICE_LOST");
+  ck_assert(fresh.queue.read(kept) == (ints{3, 4}));
+}
+
 TEST(a_handle_frees_what_it_owns_once_and_is_empty_after_a_move) {
   rig r;
   buffer<int> first(r.device, 4);

@@ -192,6 +192,11 @@ static void isolate_test(void) {
   setenv("ANYDEV_CONFIG", ONLY_CPU_CONFIG, 1);
 }
 
+// Exit would wait as long as it may for work that a test has left held up.
+static void let_fake_finish(void) {
+  if (dlopen(FAKE_PLUGIN, RTLD_NOW | RTLD_NOLOAD)) fake()->is_held = false;
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
   (void)status;
   (void)type;
@@ -210,7 +215,7 @@ int main(void) {
   Suite *suite = suite_create(program_invocation_short_name);
   TCase *tests = all_tests();
   tcase_set_timeout(tests, 120);
-  tcase_add_checked_fixture(tests, isolate_test, NULL);
+  tcase_add_checked_fixture(tests, isolate_test, let_fake_finish);
   if (add_tests) add_tests(tests);
   suite_add_tcase(suite, tests);
   SRunner *runner = srunner_create(suite);
