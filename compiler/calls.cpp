@@ -26,6 +26,20 @@ SmallVector<CallInst *> calls_to(Module &module, StringRef name) {
   return map_to_vector(function->users(), [](User *user) { return cast<CallInst>(user); });
 }
 
+void replace_calls(Module &module, StringRef name, CallReplacer make) {
+  for (CallInst *call : calls_to(module, name)) {
+    IRBuilder<> builder(call);
+    call->replaceAllUsesWith(make(builder, *call));
+    call->eraseFromParent();
+  }
+}
+
+void answer_calls(Module &module, StringRef name, uint64_t answer) {
+  replace_calls(module, name, [&](IRBuilder<> &, CallInst &call) {
+    return ConstantInt::get(call.getType(), answer);
+  });
+}
+
 CallInst *create_call(IRBuilderBase &builder, const Twine &name, Type *result,
                       ArrayRef<Value *> values) {
   SmallVector<Type *> types(map_range(values, [](Value *value) { return value->getType(); }));

@@ -30,6 +30,11 @@ llvm::SmallVector<Kind *> all_of_kind(llvm::Function &function) {
 // None if the module has no function of that name.
 llvm::SmallVector<llvm::CallInst *> calls_to(llvm::Module &module, llvm::StringRef name);
 
+// Puts what `make` gives, with a builder that stands at the call, in the place of each of them.
+using CallReplacer = llvm::function_ref<llvm::Value *(llvm::IRBuilder<> &, llvm::CallInst &)>;
+void replace_calls(llvm::Module &module, llvm::StringRef name, CallReplacer make);
+void answer_calls(llvm::Module &module, llvm::StringRef name, uint64_t answer);
+
 // Declares the function, if the module lacks it, with the types of these values.
 llvm::CallInst *create_call(llvm::IRBuilderBase &builder, const llvm::Twine &name,
                             llvm::Type *result, llvm::ArrayRef<llvm::Value *> values = {});

@@ -85,16 +85,15 @@ void refuse_undefined(const GlobalObject &object) {
 
 // OpenCL C lets only a kernel declare local memory, so a built-in asks for it with this call.
 void create_local_variables(Module &module) {
-  for (CallInst *call : calls_to(module, "__anydev_local_variable")) {
-    uint64_t bytes = cast<ConstantInt>(call->getArgOperand(0))->getZExtValue();
+  replace_calls(module, "__anydev_local_variable", [&](IRBuilder<> &, CallInst &call) {
+    uint64_t bytes = cast<ConstantInt>(call.getArgOperand(0))->getZExtValue();
     Type *type = ArrayType::get(Type::getInt8Ty(module.getContext()), bytes);
     auto *variable =
         new GlobalVariable(module, type, false, GlobalValue::InternalLinkage, UndefValue::get(type),
                            "builtin_local", nullptr, GlobalValue::NotThreadLocal, LOCAL_SPACE);
     variable->setAlignment(Align(16));
-    call->replaceAllUsesWith(variable);
-    call->eraseFromParent();
-  }
+    return variable;
+  });
 }
 
 // LLVM's linker takes a struct for any other of the same shape, so a built-in may seem to return a

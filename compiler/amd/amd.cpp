@@ -35,16 +35,6 @@ constexpr Card AMD{"HIP",
 
 constexpr StringLiteral OWN_START = "__anydev_own_start";
 
-void lower_calls(Module &module, const Twine &name, function_ref<Value *(IRBuilder<> &)> make) {
-  for (CallInst *call : calls_to(module, name.str())) {
-    IRBuilder<> builder(call);
-    Value *value = make(builder);
-    if (!call->use_empty())
-      call->replaceAllUsesWith(builder.CreatePointerCast(value, call->getType()));
-    call->eraseFromParent();
-  }
-}
-
 constexpr struct {
   const char *name, *scope;
   AtomicOrdering order;
@@ -58,18 +48,22 @@ constexpr struct {
 void lower_primitives(Module &module) {
   for (const auto &fence : fences) {
     SyncScope::ID scope = module.getContext().getOrInsertSyncScopeID(fence.scope);
-    lower_calls(module, Twine("__anydev_") + fence.name,
-                [&](IRBuilder<> &builder) { return builder.CreateFence(fence.order, scope); });
+    replace_calls(
+        module, std::string("__anydev_") + fence.name,
+        [&](IRBuilder<> &builder, CallInst &) { return builder.CreateFence(fence.order, scope); });
   }
-  lower_calls(module, "__anydev_dispatch", [](IRBuilder<> &builder) {
-    return builder.CreateIntrinsic(Intrinsic::amdgcn_dispatch_ptr, {});
+  replace_calls(module, "__anydev_dispatch", [](IRBuilder<> &builder, CallInst &call) {
+    return builder.CreatePointerCast(builder.CreateIntrinsic(Intrinsic::amdgcn_dispatch_ptr, {}),
+                                     call.getType());
   });
   if (calls_to(module, OWN_START).empty()) return;
   auto *start = new GlobalVariable(module, Type::getInt8Ty(module.getContext()), true,
                                    GlobalValue::ExternalLinkage, nullptr, "__ehdr_start", nullptr,
                                    GlobalValue::NotThreadLocal, GLOBAL_SPACE);
   start->setVisibility(GlobalValue::HiddenVisibility); // the linker defines it
-  lower_calls(module, OWN_START, [&](IRBuilder<> &) { return start; });
+  replace_calls(module, OWN_START, [&](IRBuilder<> &builder, CallInst &call) {
+    return builder.CreatePointerCast(start, call.getType());
+  });
 }
 
 // ---- Kernels

@@ -47,12 +47,8 @@ unsigned choose_width(const Build &build, const Kernel &kernel, Function &region
 }
 
 void answer_questions_of_processor(const Build &build) {
-  Module &module = *build.program.module;
   bool has_fma = build.target.x86_level != 1 && build.target.x86_level != 2;
-  for (CallInst *call : calls_to(module, "__anydev_has_fma")) {
-    call->replaceAllUsesWith(ConstantInt::getBool(module.getContext(), has_fma));
-    call->eraseFromParent();
-  }
+  answer_calls(*build.program.module, "__anydev_has_fma", has_fma);
 }
 
 Function *compile_body(const Build &build, const Body &body, Layout layout, bool has_groups) {

@@ -116,14 +116,12 @@ std::vector<GridEntry> create_entries(const Build &build, const Card &card) {
     flat_dims[entry.function] = entry.flat_dims =
         count_flat_dims(*entry.kernel, *entry.function, card);
   }
-  for (CallInst *call : calls_to(module, GEOMETRY)) {
-    call->replaceAllUsesWith(std::prev(call->getFunction()->arg_end()));
-    call->eraseFromParent();
-  }
-  for (CallInst *call : calls_to(module, FLAT_DIMS)) {
-    call->replaceAllUsesWith(ConstantInt::get(call->getType(), flat_dims[call->getFunction()]));
-    call->eraseFromParent();
-  }
+  replace_calls(module, GEOMETRY, [](IRBuilder<> &, CallInst &call) {
+    return std::prev(call.getFunction()->arg_end());
+  });
+  replace_calls(module, FLAT_DIMS, [&](IRBuilder<> &, CallInst &call) {
+    return ConstantInt::get(call.getType(), flat_dims[call.getFunction()]);
+  });
   return entries;
 }
 

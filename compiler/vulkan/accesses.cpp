@@ -130,11 +130,9 @@ void resolve_accesses(const Shader &shader) {
   Module &module = *shader.program.module;
   for (auto [name, tag] :
        {std::pair("__anydev_is_local", LOCAL_TAG), {"__anydev_is_private", PRIVATE_TAG}}) {
-    for (CallInst *question : calls_to(module, name)) {
-      IRBuilder<> builder(question);
-      question->replaceAllUsesWith(has_tag(builder, question->getArgOperand(0), tag));
-      question->eraseFromParent();
-    }
+    replace_calls(module, name, [tag = tag](IRBuilder<> &builder, CallInst &question) {
+      return has_tag(builder, question.getArgOperand(0), tag);
+    });
   }
   for (Function &function : module) {
     for (Instruction *access : all_of_kind<Instruction>(function)) {

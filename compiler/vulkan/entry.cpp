@@ -58,13 +58,6 @@ Function *create_entry(Shader &shader, Function &body) {
 
 // ---- What is known before the optimiser runs
 
-void answer(Module &module, StringRef name, uint64_t value) {
-  for (CallInst *question : calls_to(module, name)) {
-    question->replaceAllUsesWith(ConstantInt::get(question->getType(), value));
-    question->eraseFromParent();
-  }
-}
-
 bool is_used(Module &module, StringRef name) {
   return !calls_to(module, name).empty();
 }
@@ -121,11 +114,11 @@ Shader create_shader(const Build &whole, const Kernel &kernel) {
              "globaldce,function(sroa,instsimplify,simplifycfg),always-inline,"
              "function(instsimplify,simplifycfg,dce),globaldce");
   shader.flat_dims = count_flat_dims(shader);
-  answer(module, "__anydev_flat_dims", shader.flat_dims);
+  answer_calls(module, "__anydev_flat_dims", shader.flat_dims);
   if (auto [x, y, z] = kernel.required_group; x) {
-    answer(module, "__anydev_group_x", x);
-    answer(module, "__anydev_group_y", y);
-    answer(module, "__anydev_group_z", z);
+    answer_calls(module, "__anydev_group_x", x);
+    answer_calls(module, "__anydev_group_y", y);
+    answer_calls(module, "__anydev_group_z", z);
   }
   return shader;
 }

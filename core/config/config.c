@@ -38,20 +38,19 @@ static const struct known_key plugin_keys[] = {
 };
 
 // Returns the entry for a key, or NULL with the nearest name in `suggestion`.
-static const struct known_key *look_up(const struct known_key *keys,
-                                       struct suggestion *suggestion) {
-  for (; keys->name; keys++) {
-    if (slice_is(suggestion->word, keys->name)) return keys;
-    suggestion_offer(suggestion, keys->name);
-  }
-  return NULL;
-}
-
 static const struct known_key *find_key(const struct known_key *keys, struct slice key) {
   while (keys->name && !slice_is(key, keys->name)) {
     keys++;
   }
   return keys->name ? keys : NULL;
+}
+
+static struct suggestion nearest_key(const struct known_key *keys, struct slice key) {
+  struct suggestion suggestion = {.word = key};
+  for (; keys->name; keys++) {
+    suggestion_offer(&suggestion, keys->name);
+  }
+  return suggestion;
 }
 
 // The section in which the core or a shipped plugin reads a key, or NULL.
@@ -121,11 +120,12 @@ static anydev_status reject_place(const char *origin, const struct section *sect
 static anydev_status check_setting(const struct section *section, struct slice key,
                                    struct slice value, const char *origin) {
   if (!is_name(key)) return reject_name(origin, "a key", key);
-  struct suggestion suggestion = {.word = key};
-  const struct known_key *known = look_up(section->name ? plugin_keys : general_keys, &suggestion);
+  const struct known_key *known = find_key(section->name ? plugin_keys : general_keys, key);
   if (!known && section->name) return ANYDEV_OK;
-  if (!known)
+  if (!known) {
+    struct suggestion suggestion = nearest_key(general_keys, key);
     return home_of(key) ? reject_place(origin, section, key) : reject_key(origin, &suggestion);
+  }
   if (value.length == 0) return ANYDEV_OK;
   bool flag;
   if (known->type == BOOLEAN && !slice_to_bool(value, &flag)) {
@@ -262,8 +262,8 @@ static anydev_status check_undeclared(const struct section *section, const struc
 anydev_status section_check_spelling(const struct section *section, const char *const *declared) {
   for (size_t i = 0; i < section->count; i++) {
     const struct setting *setting = &section->settings[i];
-    struct suggestion suggestion = {.word = slice_of(setting->key)};
-    if (!setting->value[0] || look_up(plugin_keys, &suggestion)) continue;
+    if (!setting->value[0] || find_key(plugin_keys, slice_of(setting->key))) continue;
+    struct suggestion suggestion = nearest_key(plugin_keys, slice_of(setting->key));
     for (const char *const *key = declared; key && *key; key++) {
       suggestion_offer(&suggestion, *key);
     }
