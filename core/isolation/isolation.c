@@ -263,6 +263,7 @@ struct plugin *isolation_create(const struct listed_device *listed, uint64_t han
   os_mutex_init(&proxy->memory_lock, RANK_PROXY_MEMORY);
   os_mutex_init(&proxy->lock, RANK_PROXY);
   list_init(&proxy->lasting);
+  list_init(&proxy->segments);
   list_init(&proxy->queues);
   return &proxy->plugin;
 }

@@ -15,7 +15,7 @@ enum { MAX_TRIES = 16 };
 struct memory {
   struct allocation allocation;
   struct link *link; // NULL if it is lasting
-  struct list among_lasting;
+  struct list among_lasting, among_segments;
 
   // The worker's address for device memory, if it has one that we could reserve.
   char *address;
@@ -39,6 +39,7 @@ anydev_status memory_require_file(anydev_plugin_device *proxy) {
 void memory_close_file(anydev_plugin_device *proxy) {
   if (proxy->settings.segments_file >= 0) os_shared_close(proxy->settings.segments_file);
   proxy->settings.segments_file = -1;
+  proxy->segments_size = 0;
 }
 
 static anydev_status take_id(anydev_plugin_device *proxy, uintptr_t *id) {
@@ -53,14 +54,28 @@ static anydev_status take_id(anydev_plugin_device *proxy, uintptr_t *id) {
   return ANYDEV_OK;
 }
 
-static int map_segment(anydev_plugin_device *proxy, struct allocation *allocation) {
-  int file = proxy->settings.segments_file;
-  TRY(os_shared_grow(file, proxy->segments_size + allocation->size));
-  allocation->file_offset = proxy->segments_size;
-  proxy->segments_size += allocation->size;
-  // The system would take any size for the file, and refuses an absurd one for this.
+// The first gap will do. The file cannot shrink, and a limit on the size of files applies to it.
+static void find_room_in_file(anydev_plugin_device *proxy, struct memory *memory) {
+  struct allocation *allocation = &memory->allocation;
+  struct list *next = proxy->segments.next;
+  for (; next != &proxy->segments; next = next->next) {
+    const struct allocation *each = &CONTAINER_OF(next, struct memory, among_segments)->allocation;
+    if (each->file_offset - allocation->file_offset >= allocation->size) break;
+    allocation->file_offset = each->file_offset + each->size;
+  }
+  list_append(next, &memory->among_segments);
+}
+
+// The system would take any size for the file, and refuses an absurd one for the first mapping.
+static int map_segment(anydev_plugin_device *proxy, struct memory *memory) {
+  struct allocation *allocation = &memory->allocation;
   allocation->segment = os_map(allocation->size, allocation->alignment, true);
   if (!allocation->segment) return errno;
+  find_room_in_file(proxy, memory);
+  int file = proxy->settings.segments_file;
+  uint64_t end = allocation->file_offset + allocation->size;
+  if (end > proxy->segments_size) TRY(os_shared_grow(file, end));
+  proxy->segments_size = MAX(proxy->segments_size, end);
   return os_shared_map(file, allocation->file_offset, allocation->segment, allocation->size);
 }
 
@@ -75,11 +90,11 @@ static bool move_segment(anydev_plugin_device *proxy, struct allocation *allocat
   return !error;
 }
 
-static anydev_status prepare(anydev_plugin_device *proxy, struct allocation *allocation,
-                             bool is_segment) {
+static anydev_status prepare(anydev_plugin_device *proxy, struct memory *memory, bool is_segment) {
+  struct allocation *allocation = &memory->allocation;
   os_lock(&proxy->memory_lock);
   anydev_status status = take_id(proxy, &allocation->id);
-  int error = status == ANYDEV_OK && is_segment ? map_segment(proxy, allocation) : 0;
+  int error = status == ANYDEV_OK && is_segment ? map_segment(proxy, memory) : 0;
   os_unlock(&proxy->memory_lock);
   if (!error) return status;
   return error_from_plugin(ANYDEV_ERROR_OUT_OF_MEMORY, "cannot share %zu bytes with its worker: %s",
@@ -149,6 +164,7 @@ static void destroy(anydev_plugin_device *proxy, struct memory *memory) {
   if (allocation->segment) {
     os_unmap(allocation->segment, allocation->size);
     os_shared_discard(proxy->settings.segments_file, allocation->file_offset, allocation->size);
+    list_remove(&memory->among_segments);
   }
   if (is_gone) buffer_try_append(&proxy->spare_ids, &allocation->id, sizeof allocation->id);
   os_unlock(&proxy->memory_lock);
@@ -172,7 +188,7 @@ static anydev_status make_lasting(anydev_plugin_device *proxy, struct memory *me
 static anydev_status establish_segment(anydev_plugin_device *proxy, struct memory *memory) {
   struct allocation *allocation = &memory->allocation;
   struct placement placement;
-  TRY(prepare(proxy, allocation, true));
+  TRY(prepare(proxy, memory, true));
   TRY(place(memory->link, memory, &placement));
   char *first = allocation->segment;
   for (size_t distance = round_up(allocation->size, allocation->alignment);
@@ -191,7 +207,7 @@ static anydev_status establish(anydev_plugin_device *proxy, struct memory *memor
                                const anydev_plugin_memory *wanted) {
   if (wanted->kind != ANYDEV_MEMORY_DEVICE) return establish_segment(proxy, memory);
   struct placement placement;
-  TRY(prepare(proxy, &memory->allocation, false));
+  TRY(prepare(proxy, memory, false));
   TRY(place(memory->link, memory, &placement));
   if (wanted->flags & MEMORY_IS_RENEWED) return make_lasting(proxy, memory);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the worker's

@@ -76,6 +76,25 @@ TEST(a_worker_that_cannot_open_its_device_says_why_and_goes) {
   ck_assert_uint_eq(count_open_files(), file_count);
 }
 
+TEST(freed_host_memory_no_longer_counts_against_a_limit_on_files) {
+  enum { LIMIT = 128 << 20, KEPT = 3 };
+  ck_assert(setrlimit(RLIMIT_FSIZE, &(struct rlimit){LIMIT, LIMIT}) == 0);
+  anydev_device *device = isolated_device("");
+  uint32_t *kept[KEPT] = {0};
+  for (uint32_t i = 0; i < 40; i++) {
+    uint32_t **oldest = &kept[i % KEPT];
+    if (*oldest) ck_assert_uint_eq(**oldest, i - KEPT);
+    ASSERT_OK(anydev_free(*oldest));
+    ASSERT_OK(anydev_pool_trim(device));
+    *oldest = allocate(device, ANYDEV_MEMORY_HOST, (8 + i % 5) << 20);
+    ASSERT_OK(anydev_fill(anydev_default_queue(device), *oldest, &i, sizeof i, 8 << 20));
+    ASSERT_OK(anydev_device_sync(device));
+  }
+  void *more;
+  ASSERT_ERROR(anydev_alloc(device, ANYDEV_MEMORY_HOST, LIMIT, &more), OUT_OF_MEMORY, "too large");
+  assert_works(device);
+}
+
 #ifndef __SANITIZE_THREAD__ // which cannot start with a limit on its address space
 
 // With such a limit, a worker does not keep clear of the application.
