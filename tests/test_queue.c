@@ -116,6 +116,19 @@ TEST(emulated_memory_travels_once_each_way_for_a_run_of_launches) {
   ck_assert_int_eq(fake()->copied_bytes, 2000);
 }
 
+TEST(emulated_memory_does_not_keep_the_last_queue_that_named_it) {
+  use_device("acme", "");
+  uint32_t *shared = allocate(device, ANYDEV_MEMORY_SHARED, 4);
+  long queue_count = fake()->live_queues;
+  for (uint32_t i = 0; i < 3; i++) {
+    anydev_queue *brief = create_queue(device);
+    ASSERT_OK(anydev_fill(brief, shared, &i, sizeof i, sizeof i));
+    ASSERT_OK(anydev_queue_destroy(brief));
+    ck_assert_uint_eq(*shared, i);
+    ck_assert_int_eq(fake()->live_queues, queue_count);
+  }
+}
+
 TEST(emulated_memory_does_not_make_copies_or_fills_block) {
   use_device("acme", "");
   uint32_t *first = allocate(device, ANYDEV_MEMORY_SHARED, 4);

@@ -128,7 +128,7 @@ static void free_in_driver(anydev_device *device, const anydev_plugin_memory *me
 static void release(struct slab *slab) {
   for (unsigned i = 0; slab->mirrors && i < slab->block_count; i++) {
     anydev_queue *queue = slab->mirrors[i].queue;
-    if (queue) slab->timeline->ops->release_queue(queue);
+    if (queue) slab->timeline->ops->forget_queue(queue);
   }
   if (!slab->pinned.address) slab_unmap(slab);
   if (slab->pinned.size) free_in_driver(slab->device, &slab->pinned);

@@ -25,7 +25,7 @@ enum { BLOCK_ORPHANED = 1 << 30 };
 // queues keep it up to date (queue/mirror.h).
 struct mirror {
   // Under the device's mirror lock.
-  anydev_queue *queue; // the last to name the block; holds a reference
+  anydev_queue *queue; // the last to name the block; it may have been destroyed since
   uint64_t last_use;   // the position of that command in it
 
   _Atomic size_t held_size; // for recordings, which outlast a free; it orders nothing

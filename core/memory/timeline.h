@@ -19,8 +19,8 @@ struct timeline_ops {
   // Whether each queue has by now been seen between two submissions. `progress` starts at 0.
   bool (*outlast_submissions)(anydev_device *device, uint64_t *progress);
 
-  // For a slab that is destroyed while its mirrors still hold queues.
-  void (*release_queue)(anydev_queue *queue);
+  // For a slab that is destroyed while its mirrors still mention queues.
+  void (*forget_queue)(anydev_queue *queue);
 };
 
 // Embedded in an object whose release must wait.

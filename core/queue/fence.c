@@ -106,7 +106,7 @@ static bool outlast_submissions(anydev_device *device, uint64_t *last_serial) {
 }
 
 const struct timeline_ops fence_ops = {poll_queues, wait_for_queues, outlast_submissions,
-                                       queue_release};
+                                       queue_drop_mention};
 
 void fence_add_foreign_work(anydev_device *device, anydev_queue *queue) {
   assert(queue->device != device);

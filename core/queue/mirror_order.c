@@ -18,7 +18,7 @@ void mirror_await(const anydev_queue *queue, const struct region *region) {
   os_lock(lock);
   bool must_wait =
       is_in_use(mirror) && !(queue && device_reaches(queue->device, mirror->queue->device));
-  anydev_queue *user = must_wait ? queue_retain(mirror->queue) : NULL;
+  anydev_queue *user = must_wait ? queue_try_retain(mirror->queue) : NULL;
   os_unlock(lock);
   if (!user) return;
   char *saved = error_save();
@@ -28,9 +28,12 @@ void mirror_await(const anydev_queue *queue, const struct region *region) {
 }
 
 static anydev_status wait_for_queue(anydev_queue *queue, anydev_queue *earlier) {
+  if (!queue_try_retain(earlier)) return ANYDEV_OK;
   anydev_event *event;
-  TRY(event_record(earlier, &event));
-  anydev_status status = dependency_order_only(queue, event);
+  anydev_status status = event_record(earlier, &event);
+  queue_release(earlier);
+  TRY(status);
+  status = dependency_order_only(queue, event);
   event_release(event);
   return status;
 }
@@ -41,8 +44,8 @@ anydev_status mirror_claim(anydev_queue *queue, const struct region *region) {
   if (mirror->queue == queue) return ANYDEV_OK;
   bool in_use = is_in_use(mirror);
   if (in_use) TRY(wait_for_queue(queue, mirror->queue));
-  if (mirror->queue) queue_release(mirror->queue);
-  mirror->queue = queue_retain(queue);
+  if (mirror->queue) queue_drop_mention(mirror->queue);
+  mirror->queue = queue_mention(queue);
   // Should the command go no further, whoever comes next must still follow the wait above.
   mirror->last_use = in_use ? queue_position(queue) : 0;
   return ANYDEV_OK;

@@ -92,6 +92,7 @@ static anydev_status create(anydev_device *device, void *const *foreign, unsigne
   created->device = device;
   created->lock = device_has_queues(device) ? &created->own_lock : &queues_of(device)->serial_lock;
   atomic_init(&created->references, 1);
+  atomic_init(&created->mentions, 1);
   os_mutex_init(&created->own_lock, RANK_QUEUE);
   os_mutex_init(&created->sync_lock, RANK_SYNC);
   atomic_init(&created->syncing_to, NO_SYNC);
@@ -114,7 +115,23 @@ void queue_release(anydev_queue *queue) {
   assert(list_is_empty(&queue->link) && list_is_empty(&queue->dependencies) && !queue->checked_out);
   if (device_has_queues(queue->device)) CALL_VOID_SLOT(queue->device, queue_destroy, queue->native);
   failure_clear(&queue->failures.first);
-  free(queue);
+  queue_drop_mention(queue);
+}
+
+anydev_queue *queue_mention(anydev_queue *queue) {
+  atomic_fetch_add_explicit(&queue->mentions, 1, memory_order_relaxed);
+  return queue;
+}
+
+void queue_drop_mention(anydev_queue *queue) {
+  if (atomic_fetch_sub_explicit(&queue->mentions, 1, memory_order_acq_rel) == 1) free(queue);
+}
+
+anydev_queue *queue_try_retain(anydev_queue *queue) {
+  unsigned count = atomic_load(&queue->references);
+  while (count && !atomic_compare_exchange_weak(&queue->references, &count, count + 1)) {
+  }
+  return count ? queue : NULL;
 }
 
 anydev_status anydev_queue_create(anydev_device *device, unsigned flags, anydev_queue **queue) {

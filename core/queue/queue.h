@@ -14,7 +14,11 @@ struct anydev_queue {
   unsigned flags;
   atomic_uint generation; // its device's; only a default queue's changes
   bool is_timed;          // for the log or the trace
-  atomic_uint references; // the application's, and those of events and mirrors
+
+  // A mirror remembers its last queue for as long as it likes, so that must not keep the driver's.
+  // Subtracting from either acquires and releases.
+  atomic_uint references; // the application's, and those of events; they keep `native`
+  atomic_uint mentions;   // by mirrors, and one for all the references; they keep this struct
 
   // Held while submitting. It points to `own_lock`, or to the device's serial lock.
   os_mutex *lock;
@@ -134,6 +138,12 @@ anydev_status queue_lock_open(anydev_queue *queue, const char *function);
 
 anydev_queue *queue_retain(anydev_queue *queue);
 void queue_release(anydev_queue *queue);
+
+anydev_queue *queue_mention(anydev_queue *queue);
+void queue_drop_mention(anydev_queue *queue);
+
+// Of one that is only mentioned. NULL if it has been destroyed, and so has finished its work.
+anydev_queue *queue_try_retain(anydev_queue *queue);
 
 // Takes it out of its device's list.
 void queue_unlist(anydev_queue *queue);
