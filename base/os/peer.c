@@ -64,6 +64,9 @@ bool peer_has_news(int socket, int timeout_ms) {
 }
 
 void peer_hang_up(const struct peer *peer) {
+  enum { PATIENCE_MS = 1000 };
+  shutdown(peer->socket, SHUT_WR);
+  TEMP_FAILURE_RETRY(poll(&(struct pollfd){peer->socket, POLLRDHUP, 0}, 1, PATIENCE_MS));
   shutdown(peer->socket, SHUT_RDWR);
 }
 

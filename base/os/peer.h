@@ -21,7 +21,8 @@ bool peer_receive_greeting(int socket, int files[PEER_FILES], void *greeting, si
 // Whether receiving would return, within a timeout that may be -1.
 bool peer_has_news(int socket, int timeout_ms);
 
-// Both ends hear of it, and the program must then end.
+// The program must then stop its work, hang up too, and end. This waits for the second of those,
+// unless the program is itself stuck.
 void peer_hang_up(const struct peer *peer);
 
 // Closes the socket and nothing more, as the child of a fork must.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/membarrier.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -151,6 +153,7 @@ static _Noreturn void serve_as_peer(void (*work)(int socket), pid_t supervisor) 
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != supervisor) _exit(EXIT_FAILURE);
   setpgid(0, 0);
+  syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0); // see halt
   signal(SIGTTOU, SIG_IGN); // it prints from the background
   int socket = fcntl(APPLICATION, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   close(APPLICATION);
@@ -170,12 +173,18 @@ static void await_end_or_hang_up(struct worker *worker) {
   sigemptyset(&deaths);
   sigaddset(&deaths, SIGCHLD);
   sigprocmask(SIG_BLOCK, &deaths, NULL);
-  struct pollfd files[] = {{APPLICATION, 0, 0}, {signalfd(-1, &deaths, 0), POLLIN, 0}};
+  struct pollfd files[] = {{APPLICATION, POLLRDHUP, 0}, {signalfd(-1, &deaths, 0), POLLIN, 0}};
   while (!worker_has_ended(worker) && !files[0].revents) {
     poll(files, COUNT_OF(files), -1);
     struct signalfd_siginfo taken;
     if (files[1].revents && read(files[1].fd, &taken, sizeof taken) < 0) return;
   }
+}
+
+// A thread on another processor runs on until an interrupt reaches it, which the barrier waits for.
+static void halt(const struct worker *worker) {
+  kill(worker->process, SIGKILL);
+  syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0);
 }
 
 static void send_fate(const struct worker *worker) {
@@ -202,9 +211,12 @@ void supervisor_guard(void (*work)(int socket)) {
     serve_as_peer(work, supervisor);
   }
   struct worker watched = worker;
-  os_thread_start(&(os_thread){0}, 0, send_fate_early, &watched);
+  os_thread watcher;
+  if (os_thread_start(&watcher, 0, send_fate_early, &watched) == 0) pthread_detach(watcher);
   await_end_or_hang_up(&worker);
-  send_fate(&worker);
+  halt(&worker);
+  if (worker.state != WORKER_RUNNING) send_fate(&worker);
+  shutdown(APPLICATION, SHUT_WR);
   kill_descendants(&worker, PEER_REAPING_MS);
   _exit(EXIT_SUCCESS);
 }

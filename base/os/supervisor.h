@@ -36,5 +36,6 @@ struct supervision {
 bool supervisor_run(struct supervision *supervision);
 
 // For a peer. Runs the work, which is given the socket, until it ends or the application hangs up.
-// Then it sends the worker's fate as text, perhaps twice, kills all that was started, and exits.
+// If it ended, this sends its fate as text, perhaps twice. Once the work runs no more, this hangs
+// up, kills all that was started, and exits.
 _Noreturn void supervisor_guard(void (*work)(int socket));

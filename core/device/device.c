@@ -194,6 +194,13 @@ anydev_status device_open(anydev_device *device) {
 
 // ---- Resetting
 
+// Whoever has the lock is in a reset too, and does the same.
+void device_cut_worker(anydev_device *device) {
+  if (device_is_detached(device) || !os_try_lock(&device->open_lock)) return;
+  isolation_cut(device->native);
+  os_unlock(&device->open_lock);
+}
+
 anydev_status device_stop_worker(anydev_device *device) {
   if (exit_has_begun()) return fail_in_state(device, DEVICE_SHUT_DOWN);
   enum device_state forked = DEVICE_FORKED;

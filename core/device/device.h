@@ -127,7 +127,10 @@ anydev_status device_begin_compiling(anydev_device *device, struct app_state *st
 anydev_status device_end_compiling(anydev_device *device, struct app_state *state,
                                    anydev_status status);
 
-// ---- The steps of a reset, under the open lock
+// ---- The steps of a reset. All but the first are under the open lock.
+
+// Ends every wait for the worker.
+void device_cut_worker(anydev_device *device);
 
 // Leaves the device lost, and in a new generation.
 anydev_status device_stop_worker(anydev_device *device);

@@ -83,8 +83,10 @@ static anydev_status open_in_worker(anydev_plugin_device *proxy, struct link *li
   return ANYDEV_OK;
 }
 
+static const char reset_fate[] = "was ended by anydev_device_reset";
+
 static void stop(struct link *link) {
-  link_cut(link, "was replaced by anydev_device_reset");
+  link_cut(link, reset_fate);
   link_await_end(link);
 }
 
@@ -125,6 +127,12 @@ anydev_status isolation_restart(anydev_plugin_device *proxy) {
 }
 
 // ---- Losing one
+
+void isolation_cut(anydev_plugin_device *proxy) {
+  struct link *link = proxy_link(proxy);
+  link_cut(link, reset_fate);
+  link_release(link);
+}
 
 void isolation_stop(anydev_plugin_device *proxy) {
   struct link *link = proxy_link(proxy);

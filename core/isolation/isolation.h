@@ -12,9 +12,10 @@ struct plugin *isolation_create(const struct listed_device *listed, uint64_t han
 // Changes what a device says of itself to what holds once it is isolated.
 void isolation_describe(const struct listed_device *listed, anydev_device_info *info);
 
-// ---- For one that has been opened. The first two must not overlap.
+// ---- For one that has been opened. The first three must not overlap.
 
-// Returns once the worker has gone.
+// Both end the worker, and the second waits until it has gone.
+void isolation_cut(anydev_plugin_device *proxy);
 void isolation_stop(anydev_plugin_device *proxy);
 anydev_status isolation_restart(anydev_plugin_device *proxy);
 

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "base/os/clock.h"
 #include "core/common/locks.h"
 
 enum { FIRST_CAPACITY = 16, UNTRACKED_CAPACITY = 512 };
@@ -63,8 +62,7 @@ void journal_note_finished(struct journal *journal, uint64_t number) {
   os_unlock(&journal->lock);
 }
 
-bool journal_is_overdue(struct journal *journal, uint64_t timeout_ns) {
-  uint64_t now = os_now_ns();
+bool journal_is_overdue(struct journal *journal, uint64_t now, uint64_t timeout_ns) {
   os_lock(&journal->lock);
   uint64_t oldest = count_unfinished(journal) ? journal->finished + 1 : 0;
   if (oldest != journal->oldest) journal->oldest_since = now;

@@ -33,7 +33,7 @@ bool journal_add(struct journal *journal, const struct label *label);
 void journal_note_finished(struct journal *journal, uint64_t number);
 
 // Whether one command has been the first unfinished one for that long. Call it regularly.
-bool journal_is_overdue(struct journal *journal, uint64_t timeout_ns);
+bool journal_is_overdue(struct journal *journal, uint64_t now, uint64_t timeout_ns);
 
 // The different things that may have been running.
 enum { MAX_SUSPECTS = 4 };

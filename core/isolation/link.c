@@ -27,8 +27,8 @@ static void lose(struct link *link, const char *reason) {
   assert(os_holds_lock(&link->lock));
   if (link_is_lost(link)) return;
   snprintf(link->reason, sizeof link->reason, "%s", reason);
+  peer_hang_up(&link->peer); // first, since whoever hears of the loss may touch shared memory
   link->settings.on_loss(link->settings.owner, link->reason);
-  peer_hang_up(&link->peer);
   atomic_store(&link->is_lost, true);
   wake_all(link);
 }
@@ -79,12 +79,12 @@ anydev_status fail_outdated(const char *what) {
 
 // ---- Watching it
 
-static void check_deadlines(struct link *link) {
+static void check_deadlines(struct link *link, uint64_t now_ns) {
   uint64_t timeout_ms = link->settings.hang_timeout_ms;
   os_lock(&link->lock);
   for (size_t i = 0; i < MAX_QUEUES && !link_is_lost(link); i++) {
     struct journal *journal = link->journals[i];
-    if (!journal || !journal_is_overdue(journal, timeout_ms * OS_NS_PER_MS)) continue;
+    if (!journal || !journal_is_overdue(journal, now_ns, timeout_ms * OS_NS_PER_MS)) continue;
     struct suspects suspects = {0};
     journal_name_suspects(journal, true, &suspects);
     char fate[MAX_FATE];
@@ -95,12 +95,21 @@ static void check_deadlines(struct link *link) {
   os_unlock(&link->lock);
 }
 
+// A look that comes very late means that this process was paused, and perhaps the worker with it.
+static void keep_deadlines(struct link *link) {
+  uint64_t watched_ns = 0;
+  for (uint64_t before = os_now_ns(); !peer_has_news(link->peer.socket, LOOK_EVERY_MS);) {
+    uint64_t now = os_now_ns();
+    watched_ns += MIN(now - before, (uint64_t)2 * LOOK_EVERY_MS * OS_NS_PER_MS);
+    before = now;
+    check_deadlines(link, watched_ns);
+  }
+}
+
 static void *watch(void *context) {
   struct link *link = context;
   os_set_thread_name("anydev-watch");
-  while (link->settings.hang_timeout_ms && !peer_has_news(link->peer.socket, LOOK_EVERY_MS)) {
-    check_deadlines(link);
-  }
+  if (link->settings.hang_timeout_ms) keep_deadlines(link);
   char fate[MAX_FATE];
   fate[channel_receive_up_to(link->peer.socket, fate, sizeof fate - 1)] = '\0';
   link_cut(link, fate[0] ? fate : "was killed together with its supervisor");

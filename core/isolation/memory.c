@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
+#include "base/os/clock.h"
 #include "base/os/memory.h"
 #include "base/os/shared_memory.h"
 #include "core/common/locks.h"
@@ -184,16 +186,22 @@ static anydev_status make_lasting(anydev_plugin_device *proxy, struct memory *me
   return ANYDEV_OK;
 }
 
-// What is in the worker's way may be of any size, so each try goes twice as far down.
+// It is random, or the segments that went before would come to take every place that is tried.
+static char *address_below(char *top, size_t distance, size_t alignment) {
+  uint64_t now = os_now_ns();
+  return top - round_up(distance + hash_bytes(&now, sizeof now) % distance, alignment);
+}
+
+// What is in the worker's way may be of any size, so each try goes about twice as far down.
 static anydev_status establish_segment(anydev_plugin_device *proxy, struct memory *memory) {
   struct allocation *allocation = &memory->allocation;
   struct placement placement;
   TRY(prepare(proxy, memory, true));
   TRY(place(memory->link, memory, &placement));
   char *first = allocation->segment;
-  for (size_t distance = round_up(allocation->size, allocation->alignment);
-       !placement.is_placed && distance < (uintptr_t)first; distance *= 2) {
-    if (move_segment(proxy, allocation, first - distance)) {
+  for (size_t distance = allocation->size; !placement.is_placed && distance < (uintptr_t)first / 2;
+       distance *= 2) {
+    if (move_segment(proxy, allocation, address_below(first, distance, allocation->alignment))) {
       TRY(place(memory->link, memory, &placement));
     }
   }

@@ -28,6 +28,8 @@ anydev_status anydev_device_reset(anydev_device *device) {
   TRY(require_no_callback(device, __func__));
   if (!device_was_opened(device)) return device_require(device);
   uint64_t began = trace_begin();
+  // A fork keeps us from beginning, and may itself be waiting for a submission that is stuck.
+  device_cut_worker(device);
   loading_begin();
   os_lock(&device->open_lock);
   anydev_status status = replace_worker(device);

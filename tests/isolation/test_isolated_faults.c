@@ -103,6 +103,51 @@ TEST(an_endless_kernel_without_a_deadline_is_ended_by_a_reset) {
   assert_works(scene.device);
 }
 
+static void *submit_for_ever(void *context) {
+  const struct scene *scene = context;
+  uint32_t plain[COUNT];
+  while (anydev_copy(scene->queue, plain, scene->zeros, BYTES) == ANYDEV_OK) {
+  }
+  return NULL;
+}
+
+static void *fork_once(void *unused) {
+  pid_t child = fork();
+  if (child == 0) _exit(0);
+  waitpid(child, NULL, 0);
+  return unused;
+}
+
+TEST(a_reset_ends_a_stuck_submission_that_a_fork_is_waiting_for) {
+  struct scene scene = set_scene("");
+  kill(find_worker(), SIGSTOP);
+  pthread_t threads[2];
+  pthread_create(&threads[0], NULL, submit_for_ever, &scene);
+  usleep(100000);
+  pthread_create(&threads[1], NULL, fork_once, NULL);
+  usleep(100000);
+  ASSERT_OK(anydev_device_reset(scene.device));
+  pthread_join(threads[0], NULL);
+  pthread_join(threads[1], NULL);
+  ASSERT_OK(anydev_program_destroy(scene.program));
+  assert_works(scene.device);
+}
+
+TEST(time_for_which_the_application_is_paused_is_no_hang) {
+  struct scene scene = set_scene("hang_timeout_ms = 2000");
+  void *more_zeros = allocate(scene.device, ANYDEV_MEMORY_DEVICE, BYTES);
+  pid_t worker = find_worker();
+  kill(worker, SIGSTOP);
+  usleep(100000); // for all its threads to hear of it
+  ASSERT_OK(anydev_copy(scene.queue, more_zeros, scene.zeros, BYTES));
+  usleep(100000);
+  ck_assert(system("kill -STOP $PPID; sleep 2.2; kill -CONT $PPID") == 0); // NOLINT(cert-env33-c)
+  usleep(100000);
+  kill(worker, SIGCONT);
+  ASSERT_OK(anydev_queue_sync(scene.queue));
+  ASSERT_OK(anydev_program_destroy(scene.program));
+}
+
 static int dawdle(void *unused) {
   (void)unused;
   return usleep(1500000);
@@ -281,6 +326,31 @@ TEST(killing_the_worker_at_any_moment_gives_no_hang_wrong_result_or_leak) {
   weather_storm(count_rounds(), kill_worker);
   ck_assert_int_eq(storm.wrong_answers, 0);
   ck_assert_msg(storm.other_failures == 0, "%s", storm.first_failure);
+}
+
+static void *reset_soon(void *device) {
+  usleep(2000);
+  ASSERT_OK(anydev_device_reset(device));
+  return NULL;
+}
+
+TEST(a_kernel_writes_no_more_once_its_loss_is_known) {
+  anydev_device *device = isolated_device("");
+  volatile uint32_t *words = allocate(device, ANYDEV_MEMORY_SHARED, BYTES);
+  words[0] = 0;
+  for (long round = 0; round <= count_rounds() / 8; round++) {
+    anydev_queue *queue = create_queue(device);
+    anydev_program *program = build_kernels(device);
+    ASSERT_OK(launch_one(queue, program, "spin", (void *)words));
+    pthread_t thread;
+    pthread_create(&thread, NULL, reset_soon, device);
+    ASSERT_ERROR(anydev_queue_sync(queue), DEVICE_LOST, "anydev_device_reset");
+    uint32_t last = words[1];
+    pthread_join(thread, NULL);
+    ck_assert_uint_eq(words[1], last);
+    anydev_queue_destroy(queue);
+    ASSERT_OK(anydev_program_destroy(program));
+  }
 }
 
 // A worker could write the same bytes. It is stopped, so that they reach only the application, and

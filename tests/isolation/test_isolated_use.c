@@ -99,7 +99,7 @@ TEST(freed_host_memory_no_longer_counts_against_a_limit_on_files) {
 
 // With such a limit, a worker does not keep clear of the application.
 TEST(shared_memory_gets_past_whatever_a_driver_has_mapped) {
-  const size_t size = 64 << 20;
+  const size_t size = 16 << 20;
   const rlim_t ample = (rlim_t)1 << 60;
   ck_assert(setrlimit(RLIMIT_AS, &(struct rlimit){ample, ample}) == 0);
   anydev_device *device = isolated_device("");
@@ -112,11 +112,13 @@ TEST(shared_memory_gets_past_whatever_a_driver_has_mapped) {
   ASSERT_OK(anydev_fill(queue, words, &top, sizeof top, BYTES));
   ASSERT_OK(anydev_queue_sync(queue));
 
-  uint32_t *shared = allocate(device, ANYDEV_MEMORY_SHARED, size);
-  shared[COUNT - 1] = 1;
-  ASSERT_OK(launch_add(queue, program, shared, 2));
-  ASSERT_OK(anydev_queue_sync(queue));
-  ck_assert_uint_eq(shared[COUNT - 1], 3);
+  for (uint32_t i = 0; i < 64; i++) {
+    uint32_t *shared = allocate(device, ANYDEV_MEMORY_SHARED, size);
+    shared[COUNT - 1] = i;
+    ASSERT_OK(launch_add(queue, program, shared, 2));
+    ASSERT_OK(anydev_queue_sync(queue));
+    ck_assert_uint_eq(shared[COUNT - 1], i + 2);
+  }
   ASSERT_OK(anydev_program_destroy(program));
 }
 #endif
