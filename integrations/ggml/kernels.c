@@ -73,7 +73,9 @@ static anydev_status load_plain(anydev_device *device, struct kernels *kernels) 
   const struct wanted wanted[] = {EACH_PLAIN_KERNEL(NEEDED) EACH_WEIGHT_FORMAT(MATVEC)};
   TRY(find_all(device, kernels, kernels->program, wanted, COUNT_OF(wanted)));
   if (for_processors) return find_for_processor(device, kernels);
-  const struct wanted for_gpus[] = {NEEDED(attend_halves) NEEDED(join_spans)};
+#define SIBLINGS(format) {"siblings_" #format, &kernels->siblings[format], false},
+  const struct wanted for_gpus[] = {NEEDED(attend_halves) NEEDED(join_spans) NEEDED(rope_and_cache)
+                                        EACH_WEIGHT_FORMAT(SIBLINGS)};
   return find_all(device, kernels, kernels->program, for_gpus, COUNT_OF(for_gpus));
 }
 

@@ -40,7 +40,7 @@ struct kernels {
   struct kernel attend_strips, byte_matmul;
 
   // Only a GPU has these.
-  struct kernel attend_halves, join_spans;
+  struct kernel attend_halves, join_spans, rope_and_cache, siblings[I32];
 
   // Only a device with tensor cores has these, and not for every format.
   struct kernel halve_inputs, attend_tiles, matrix_matmul[I32];

@@ -62,7 +62,28 @@ bool operations_support(const struct ggml_tensor *node) {
 
 // ---- Submitting
 
+static bool may_join(const struct work *work, const struct band *band, const struct step *step) {
+  const struct operation *leader = operations[band->steps[0].node->op];
+  bool may = leader->admits && !work->kernels->are_for_processors && band->count < MAX_BAND &&
+             leader->admits(work, band, step);
+  for (size_t i = 0; may && i < band->count; i++) {
+    may = are_independent(&band->steps[i], step);
+  }
+  return may;
+}
+
+// Leaves it empty.
+static anydev_status submit_band(struct work *work, struct band *band) {
+  const struct operation *leader = operations[band->steps[0].node->op];
+  TRY(band->count > 1 ? leader->submit_band(work, band) : leader->submit(work, band->steps));
+  while (band->count) {
+    if (would_spoil(band->steps[--band->count].result, work->rounded, false)) work->rounded = NULL;
+  }
+  return ANYDEV_OK;
+}
+
 anydev_status operations_submit(struct work *work, const struct ggml_cgraph *graph) {
+  struct band band = {0};
   work->rounded = NULL;
   for (int i = 0; i < graph->n_nodes; i++) {
     const struct ggml_tensor *node = graph->nodes[i];
@@ -73,8 +94,8 @@ anydev_status operations_submit(struct work *work, const struct ggml_cgraph *gra
       return ANYDEV_ERROR_UNSUPPORTED;
     }
     struct step step = take_step(work, operations[node->op], graph, &i);
-    TRY(operations[node->op]->submit(work, &step));
-    if (would_spoil(step.result, work->rounded, false)) work->rounded = NULL;
+    if (band.count && !may_join(work, &band, &step)) TRY(submit_band(work, &band));
+    band.steps[band.count++] = step;
   }
-  return ANYDEV_OK;
+  return band.count ? submit_band(work, &band) : ANYDEV_OK;
 }

@@ -1,6 +1,7 @@
 #include "integrations/ggml/stream.h"
 
 #include "integrations/ggml/buffer.h"
+#include "integrations/ggml/order.h"
 
 struct stream {
   struct ggml_backend ggml;
@@ -113,6 +114,20 @@ static enum ggml_status compute(ggml_backend_t backend, struct ggml_cgraph *grap
                                                                   : GGML_STATUS_FAILED;
 }
 
+static void arrange(ggml_backend_t backend, struct ggml_cgraph *graph) {
+  if (!device_of(backend->device)->kernels.are_for_processors) order_gather_siblings(graph);
+}
+
+#if GGML_BACKEND_API_VERSION >= 3
+static void optimise(ggml_backend_t backend, struct ggml_cgraph *graph,
+                     struct ggml_backend_graph_optimize_params *unused) {
+  (void)unused;
+  arrange(backend, graph);
+}
+#else
+#define optimise arrange
+#endif
+
 // ---- Streams
 
 static void destroy(ggml_backend_t backend) {
@@ -158,7 +173,8 @@ ggml_backend_t stream_create(ggml_backend_dev_t ggml_device, const char *paramet
                                               .synchronize = synchronize,
                                               .graph_compute = compute,
                                               .event_record = record_event,
-                                              .event_wait = follow_event};
+                                              .event_wait = follow_event,
+                                              .graph_optimize = optimise};
   struct device *device = device_of(ggml_device);
   struct stream *stream = malloc(sizeof *stream);
   if (!stream) return NULL;

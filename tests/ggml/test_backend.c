@@ -244,6 +244,88 @@ LOOP_TEST(gated_products_may_be_written_over_their_inputs, 2) {
   ck_assert_float_lt(error, size / 50);
 }
 
+// What comes before attention, in llama.cpp's order. The sizes leave some teams partly idle.
+enum { WIDTH = 96, HEAD_SIZE = 10, QUERY_HEADS = 7, KEY_HEADS = 3, CACHED = 8, MOST_TOKENS = 3 };
+
+static const struct layer {
+  enum ggml_type types[3]; // for the queries, values and keys
+  int64_t tokens;
+  bool has_biases, scales_keys;
+  long launches;
+} layers[] = {{{GGML_TYPE_F16, GGML_TYPE_F16, GGML_TYPE_F16}, 1, .launches = 2},
+              {{GGML_TYPE_Q4_0, GGML_TYPE_Q4_0, GGML_TYPE_Q4_0}, 3, true, .launches = 2},
+              {{GGML_TYPE_Q4_0, GGML_TYPE_F16, GGML_TYPE_Q4_0}, 2, .launches = 3},
+              {{GGML_TYPE_F16, GGML_TYPE_F16, GGML_TYPE_F16}, 2, true, true, .launches = 4}};
+
+// Leaves the queries and the two caches in `results`.
+static void compute_layer(ggml_backend_t backend, const struct layer *layer,
+                          struct ggml_tensor *results[3]) {
+  struct ggml_context *given = ggml_init((struct ggml_init_params){1 << 20, NULL, true});
+  struct ggml_context *context = ggml_init((struct ggml_init_params){1 << 20, NULL, true});
+  struct ggml_cgraph *graph = ggml_new_graph(context);
+  struct ggml_tensor *inputs = floats(given, WIDTH, layer->tokens, 1, 1);
+  struct ggml_tensor *places = ggml_new_tensor_1d(given, GGML_TYPE_I32, layer->tokens);
+  struct ggml_tensor *parts[3];
+  for (int i = 0; i < 3; i++) {
+    int64_t heads = i ? KEY_HEADS : QUERY_HEADS, rows = heads * HEAD_SIZE;
+    struct ggml_tensor *part =
+        ggml_mul_mat(context, ggml_new_tensor_2d(given, layer->types[i], WIDTH, rows), inputs);
+    if (layer->has_biases) part = ggml_add(context, part, floats(given, rows, 1, 1, 1));
+    part = ggml_reshape_3d(context, part, HEAD_SIZE, heads, layer->tokens);
+    if (i == 2 && layer->scales_keys) part = ggml_scale(context, part, 3);
+    parts[i] = i == 1 ? part : ggml_rope(context, part, places, HEAD_SIZE, 0);
+    ggml_build_forward_expand(graph, parts[i]);
+  }
+  ggml_set_output(results[0] = parts[0]);
+  for (int i = 2; i > 0; i--) {
+    int64_t length = (int64_t)KEY_HEADS * HEAD_SIZE;
+    results[i] = floats(given, length, CACHED, 1, 1);
+    struct ggml_tensor *rows =
+        ggml_view_2d(context, parts[i], length, layer->tokens, parts[i]->nb[2], 0);
+    ggml_build_forward_expand(graph, ggml_set_rows(context, results[i], rows, places));
+  }
+  ggml_backend_buffer_set_usage(ggml_backend_alloc_ctx_tensors(given, backend),
+                                GGML_BACKEND_BUFFER_USAGE_WEIGHTS);
+  srand48(1);
+  for (struct ggml_tensor *each = ggml_get_first_tensor(given); each;
+       each = ggml_get_next_tensor(given, each)) {
+    if (each != places) fill_source(each);
+  }
+  ggml_backend_tensor_set(places, (int32_t[MOST_TOKENS]){5, 2, 7}, 0, ggml_nbytes(places));
+  ggml_backend_t backends[] = {backend, ggml_backend_init_by_name("CPU", NULL)};
+  ggml_backend_sched_t scheduler = ggml_backend_sched_new(backends, NULL, 2, 64, false, false);
+  ck_assert_int_eq(ggml_backend_sched_graph_compute(scheduler, graph), GGML_STATUS_SUCCESS);
+}
+
+static long launch_count;
+
+static void count_launch(const struct fake_launch *launch) {
+  (void)launch;
+  launch_count++;
+}
+
+TABLE_TEST(queries_keys_and_values_share_launches, layers) {
+  use_fake_driver("");
+  driver->on_launch = count_launch;
+  struct ggml_tensor *results[3];
+  compute_layer(start_backend(), &layers[_i], results);
+  ck_assert_int_eq(launch_count, layers[_i].launches);
+}
+
+TEST(queries_keys_and_values_that_share_launches_are_right) {
+  use_gpu_kernels();
+  ggml_backend_t backend = start_backend();
+  for (size_t i = 0; i < COUNT_OF(layers); i++) {
+    struct ggml_tensor *ours[3], *theirs[3];
+    double tolerance = layers[i].types[0] == GGML_TYPE_F16 ? 2e-3 : 2e-2; // ggml rounds the inputs
+    compute_layer(backend, &layers[i], ours);
+    compute_layer(ggml_backend_init_by_name("CPU", NULL), &layers[i], theirs);
+    for (int n = 0; n < 3; n++) {
+      compare_rows(n, ours[n], theirs[n], &tolerance);
+    }
+  }
+}
+
 // ggml 0.11's own cases for it do not run under 0.12.
 LOOP_TEST(the_delta_rule_takes_one_gate_for_a_head_or_one_for_each_column, 2) {
   enum { SIZE = 48, HEADS = 4, TOKENS = 5, SEQUENCES = 2 };

@@ -3,14 +3,13 @@
 // The lanes that share four rows of the weights. On a GPU, they are 8 or a multiple of 32.
 typedef struct {
   uint lane, size;
-  uint number, count; // in the launch
+  uint number, count; // among those of its product
 } crew;
 
-INLINE crew own_crew(uint size) {
-  if (FOR_PROCESSORS) return (crew){0, 1, get_group_id(0), get_num_groups(0)};
+INLINE crew own_crew(uint size, uint team, uint team_count) {
+  if (FOR_PROCESSORS) return (crew){0, 1, team, team_count};
   uint bits = popcount(size - 1);
-  return (crew){LANE & (size - 1), size, ((uint)get_group_id(0) * LANES + LANE) >> bits,
-                (uint)get_num_groups(0) * LANES >> bits};
+  return (crew){LANE & (size - 1), size, (team * LANES + LANE) >> bits, team_count * LANES >> bits};
 }
 
 // Leaves the crew's sums in eight parts, at its start in `room`.
@@ -73,10 +72,9 @@ INLINE void find_rows(global const uchar **rows, const layout *weights, global c
 // Only a GPU takes `gates`, which are laid out as the weights are, and go through `formula`.
 #define MATVEC_PARAMETERS                                                                   \
   OUTPUT(result), INPUT(weights), INPUT(inputs), INPUT(bias), INPUT(experts), INPUT(gates), \
-      int formula, uint crew_size
+      int formula
 
-INLINE void multiply_vector(int format, MATVEC_PARAMETERS, local float4 *room) {
-  crew own = own_crew(crew_size);
+INLINE void multiply_vector(int format, MATVEC_PARAMETERS, crew own, local float4 *room) {
   bool is_gated = !FOR_PROCESSORS && gates_data;
   uint3 place = own_place(&result);
   uint3 matrix = experts_data
@@ -105,11 +103,44 @@ INLINE void multiply_vector(int format, MATVEC_PARAMETERS, local float4 *room) {
   }
 }
 
-#define MATVEC(format)                                                                             \
-  TEAM_KERNEL matvec_##format(MATVEC_PARAMETERS) {                                                 \
-    local float4 room[LANES];                                                                      \
-    multiply_vector(format, result_data, result, weights_data, weights, inputs_data, inputs,       \
-                    bias_data, bias, experts_data, experts, gates_data, gates, formula, crew_size, \
-                    room);                                                                         \
+#define MATVEC(format)                                                                       \
+  TEAM_KERNEL matvec_##format(MATVEC_PARAMETERS, uint crew_size) {                           \
+    local float4 room[LANES];                                                                \
+    multiply_vector(format, result_data, result, weights_data, weights, inputs_data, inputs, \
+                    bias_data, bias, experts_data, experts, gates_data, gates, formula,      \
+                    own_crew(crew_size, get_group_id(0), get_num_groups(0)), room);          \
   }
 EACH_WEIGHT_FORMAT(MATVEC)
+
+#if !FOR_PROCESSORS
+#define SIBLINGS_PARAMETERS \
+  OUTPUT(result), INPUT(weights), INPUT(inputs), INPUT(bias), const siblings all, uint crew_size
+
+// Dimension 0 of the range has the teams of each product in turn.
+INLINE void multiply_siblings(int format, SIBLINGS_PARAMETERS, local float4 *room) {
+  uint team = get_group_id(0);
+  sibling own = all.each[0];
+  UNROLL for (uint n = 1; n < 3; n++) {
+    if (team < own.team_count) break;
+    team -= own.team_count;
+    own = all.each[n];
+  }
+  layout own_result = result, own_weights = weights, own_bias = bias, none = {0};
+  own_result.offset = own.result;
+  own_result.stride[1] = own.rows * sizeof(float);
+  own_result.size[0] = own_weights.size[1] = own.rows;
+  own_weights.offset = own.weights;
+  own_bias.offset = own.bias;
+  multiply_vector(format, result_data, own_result, weights_data, own_weights, inputs_data, inputs,
+                  bias_data, own_bias, 0, none, 0, none, NO_FORMULA,
+                  own_crew(crew_size, team, own.team_count), room);
+}
+
+#define SIBLINGS(format)                                                                       \
+  TEAM_KERNEL siblings_##format(SIBLINGS_PARAMETERS) {                                         \
+    local float4 room[LANES];                                                                  \
+    multiply_siblings(format, result_data, result, weights_data, weights, inputs_data, inputs, \
+                      bias_data, bias, all, crew_size, room);                                  \
+  }
+EACH_WEIGHT_FORMAT(SIBLINGS)
+#endif

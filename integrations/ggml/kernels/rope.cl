@@ -33,12 +33,11 @@ INLINE void find_turns(local float *cosines, local float *sines, const rotation 
 #endif
 }
 
-// Elements of a head are packed. Dimension 1 of the range has batches of `heads` heads. With
-// `targets`, those say where in the result each token goes. A lane keeps to its own pairs.
-TEAM_KERNEL rope(OUTPUT(result), INPUT(source), INPUT(positions), INPUT(divisors), INPUT(targets),
-                 const rotation rule, uint heads) {
-  local float cosines[MAX_HEAD_SIZE / 2], sines[MAX_HEAD_SIZE / 2];
-  uint3 place = own_place(&source);
+// Elements of a head are packed. The team has a batch of `heads` heads, whose number is `place.x`.
+// With `targets`, those say where in the result each token goes. A lane keeps to its own pairs.
+INLINE void turn_heads(OUTPUT(result), INPUT(source), INPUT(positions), INPUT(divisors),
+                       INPUT(targets), const rotation rule, uint heads, uint3 place,
+                       local float *cosines, local float *sines) {
   long target = targets_data ? index_at(&targets, targets_data, (uint3)(place.y, 0, 0)) : place.y;
   FOR_OWN (pair, rule.pairs) {
     uint2 section = section_of(&rule, pair);
@@ -67,3 +66,38 @@ TEAM_KERNEL rope(OUTPUT(result), INPUT(source), INPUT(positions), INPUT(divisors
     }
   }
 }
+
+TEAM_KERNEL rope(OUTPUT(result), INPUT(source), INPUT(targets), INPUT(positions), INPUT(divisors),
+                 const rotation rule, uint heads) {
+  local float cosines[MAX_HEAD_SIZE / 2], sines[MAX_HEAD_SIZE / 2];
+  turn_heads(result_data, result, source_data, source, positions_data, positions, divisors_data,
+             divisors, targets_data, targets, rule, heads, own_place(&source), cosines, sines);
+}
+
+#if !FOR_PROCESSORS
+// What lies between the products and attention. Dimension 1 of the range has the batches of the
+// queries, then from `first_keys` those of the keys, and at `mover` a team that moves the token's
+// values into their cache. Either of the last two may have no team.
+TEAM_KERNEL rope_and_cache(OUTPUT(turned), INPUT(queries), INPUT(query_targets), OUTPUT(key_cache),
+                           INPUT(keys), INPUT(key_targets), OUTPUT(value_cache), INPUT(values),
+                           INPUT(value_targets), INPUT(positions), INPUT(divisors),
+                           const rotation rule, uint heads, uint first_keys, uint mover) {
+  local float cosines[MAX_HEAD_SIZE / 2], sines[MAX_HEAD_SIZE / 2];
+  uint team = get_group_id(1), token = get_group_id(2);
+  if (team < first_keys) {
+    turn_heads(turned_data, turned, queries_data, queries, positions_data, positions, divisors_data,
+               divisors, query_targets_data, query_targets, rule, heads, (uint3)(team, token, 0),
+               cosines, sines);
+  } else if (team < mover) {
+    turn_heads(key_cache_data, key_cache, keys_data, keys, positions_data, positions, divisors_data,
+               divisors, key_targets_data, key_targets, rule, heads,
+               (uint3)(team - first_keys, token, 0), cosines, sines);
+  } else {
+    uint3 place = (uint3)(token, 0, 0);
+    long target = index_at(&value_targets, value_targets_data, place);
+    if ((ulong)target >= value_cache.size[1]) return;
+    move_row(&value_cache, ROW(value_cache, (uint3)((uint)target, 0, 0)), &values,
+             ROW(values, place));
+  }
+}
+#endif

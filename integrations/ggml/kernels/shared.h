@@ -65,6 +65,17 @@ enum formula {
   NO_FORMULA
 };
 
+// One of up to three products of the same inputs, which has `team_count` teams. Their tensors
+// differ only in their offsets and their number of rows.
+typedef struct {
+  byte_count result, weights, bias;
+  unsigned rows, team_count;
+} sibling;
+
+typedef struct {
+  sibling each[3];
+} siblings;
+
 enum norm { STANDARD_NORM, RMS_NORM, L2_NORM };
 
 // Attention with linear biases gives each head a slope. With `most` at 0, all are 1.

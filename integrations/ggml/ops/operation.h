@@ -13,11 +13,22 @@ struct step {
   const struct ggml_tensor *result;      // the last of the nodes
 };
 
+// Neighbouring steps that a GPU does in one launch. None reads or writes what another writes.
+enum { MAX_BAND = 3 };
+struct band {
+  struct step steps[MAX_BAND];
+  size_t count;
+};
+
 struct operation {
   bool (*supports)(const struct ggml_tensor *node);
   anydev_status (*submit)(struct work *work, const struct step *step);
   bool takes_gain, takes_bias, takes_gates, takes_targets;
   bool may_overwrite_source; // row for row
+
+  // For an operation that can lead a band. A step by itself goes to `submit`.
+  bool (*admits)(const struct work *work, const struct band *band, const struct step *step);
+  anydev_status (*submit_band)(struct work *work, const struct band *band);
 };
 
 // steps.c
@@ -26,6 +37,8 @@ bool is_to_be_computed(const struct ggml_tensor *node);
 // ggml may have put a later node where an earlier one's source was. `source` may be NULL.
 bool would_spoil(const struct ggml_tensor *result, const struct ggml_tensor *source,
                  bool may_coincide);
+
+bool are_independent(const struct step *one, const struct step *other);
 
 // Starts with the node at `index`, whose operation is given, and leaves that at the step's last.
 struct step take_step(const struct work *work, const struct operation *operation,
@@ -45,7 +58,10 @@ anydev_status submit_copy(const struct work *work, struct operand result, struct
 anydev_status submit_zeros(const struct work *work, struct operand result);
 
 // rows.c
-extern const struct operation sum_operation, norm_operation, sort_operation, rope_operation;
+extern const struct operation sum_operation, norm_operation, sort_operation;
+
+// rope.c
+extern const struct operation rope_operation;
 
 // attention.c
 extern const struct operation softmax_operation, attention_operation;

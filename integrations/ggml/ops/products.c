@@ -19,6 +19,12 @@ static struct operand repeated(struct operand operand) {
   return operand;
 }
 
+static struct product product_of(const struct step *step) {
+  struct ggml_tensor *const *sources = step->node->src;
+  return (struct product){operand_of(step->result), operand_of(sources[0]), operand_of(sources[1]),
+                          repeated(operand_of(step->bias)), operand_of(sources[2])};
+}
+
 static anydev_status pack_inputs(struct work *work, unsigned alignment, bool must_copy,
                                  struct operand *inputs) {
   if (inputs->layout.format == F32 && inputs->layout.stride[0] == sizeof(float) &&
@@ -93,16 +99,19 @@ static unsigned choose_crew_size(const struct product *product, size_t lanes) {
   return (unsigned)MIN(size, lanes);
 }
 
-static anydev_status multiply_vectors(const struct work *work, const struct step *step,
-                                      const struct product *product) {
+static unsigned count_teams(const struct step *step, unsigned crew_size, size_t lanes) {
+  size_t crews = divide_up((size_t)step->node->ne[0], step->gates ? MATVEC_ROWS / 2 : MATVEC_ROWS);
+  return (unsigned)divide_up(crews * crew_size, lanes);
+}
+
+static anydev_status launch_matvec(const struct work *work, const struct step *step,
+                                   const struct product *product) {
   const struct kernel *kernel = &work->kernels->matvec[product->weights.layout.format];
   struct operand gates = operand_of(step->gates);
   int formula = (int)formula_of(step->result);
-  size_t crews =
-      divide_up(product->result.layout.size[0], step->gates ? MATVEC_ROWS / 2 : MATVEC_ROWS);
   unsigned crew_size = choose_crew_size(product, kernel->lanes);
   struct teams teams =
-      teams_for_rows(&product->result, divide_up(crews * crew_size, kernel->lanes));
+      teams_for_rows(&product->result, count_teams(step, crew_size, kernel->lanes));
   struct operand inputs = repeated(product->inputs);
   anydev_arg args[] = {TENSOR(product->result), TENSOR(product->weights), TENSOR(inputs),
                        TENSOR(product->bias),   TENSOR(product->experts), TENSOR(gates),
@@ -110,12 +119,68 @@ static anydev_status multiply_vectors(const struct work *work, const struct step
   return work_launch(work, kernel, teams, args, COUNT_OF(args));
 }
 
+static anydev_status launch_siblings(const struct work *work, const struct band *band,
+                                     const struct product *first) {
+  const struct kernel *kernel = &work->kernels->siblings[first->weights.layout.format];
+  unsigned crew_size = choose_crew_size(first, kernel->lanes);
+  struct teams teams = teams_for_rows(&first->result, 0);
+  siblings all = {0};
+  _Static_assert(COUNT_OF(all.each) == MAX_BAND, "a sibling for each step");
+  for (size_t i = 0; i < band->count; i++) {
+    struct product own = product_of(&band->steps[i]);
+    all.each[i] = (sibling){own.result.layout.offset, own.weights.layout.offset,
+                            own.bias.layout.offset, own.result.layout.size[0],
+                            count_teams(&band->steps[i], crew_size, kernel->lanes)};
+    teams.across += all.each[i].team_count;
+  }
+  anydev_arg args[] = {TENSOR(first->result), TENSOR(first->weights), TENSOR(first->inputs),
+                       TENSOR(first->bias),   ANYDEV_VALUE(all),      ANYDEV_VALUE(crew_size)};
+  return work_launch(work, kernel, teams, args, COUNT_OF(args));
+}
+
 // For so few products, a GPU would take longer over a launch to round the inputs than it saves.
-static bool is_worth_rounding(const struct work *work, const struct step *step) {
+static bool is_worth_rounding(const struct work *work, const struct band *band) {
   enum { FEW_FOR_UNIT = 1 << 14 };
-  int64_t products = ggml_nelements(step->node) * step->node->src[0]->ne[0] * (step->gates ? 2 : 1);
+  int64_t products = 0;
+  for (const struct step *step = band->steps; step < band->steps + band->count; step++) {
+    products += ggml_nelements(step->node) * step->node->src[0]->ne[0] * (step->gates ? 2 : 1);
+  }
   return work->kernels->are_for_processors ||
          (size_t)products > work->kernels->compute_units * FEW_FOR_UNIT;
+}
+
+static anydev_status multiply_vectors(struct work *work, const struct band *band) {
+  const struct ggml_tensor *node = band->steps[0].node;
+  struct product product = product_of(&band->steps[0]);
+  bool has_codes = !has_floats(node->src[0]);
+  bool must_copy = would_spoil(band->steps[0].result, node->src[1], false);
+  TRY(has_codes && may_round_inputs(node, true) && (must_copy || is_worth_rounding(work, band))
+          ? round_to_bytes(work, node->src[1], &product.inputs)
+          : pack_inputs(work, has_codes ? 16 : 1, must_copy, &product.inputs));
+  return band->count > 1 ? launch_siblings(work, band, &product)
+                         : launch_matvec(work, band->steps, &product);
+}
+
+static bool may_have_siblings(const struct step *step) {
+  return step->node->op == GGML_OP_MUL_MAT && !step->gates && ggml_is_matrix(step->result) &&
+         ggml_is_contiguous(step->result) && (!step->bias || ggml_is_vector(step->bias));
+}
+
+// The queries, keys and values of attention come from the same inputs.
+static bool admits_sibling(const struct work *work, const struct band *band,
+                           const struct step *step) {
+  const struct step *first = &band->steps[0];
+  if (step->node->src[1] != first->node->src[1] || !may_have_siblings(first) ||
+      !may_have_siblings(step) || !has_few_rows(work, step->node)) {
+    return false;
+  }
+  struct product one = product_of(first);
+  struct product other = product_of(step);
+  return one.result.data == other.result.data && one.weights.data == other.weights.data &&
+         one.bias.data == other.bias.data &&
+         one.weights.layout.format == other.weights.layout.format &&
+         one.weights.layout.stride[1] == other.weights.layout.stride[1] &&
+         may_round_inputs(first->node, true) == may_round_inputs(step->node, true);
 }
 
 // ---- Many rows
@@ -174,19 +239,12 @@ static anydev_status multiply_on_tensor_cores(struct work *work, const struct gg
 static anydev_status submit_product(struct work *work, const struct step *step) {
   const struct kernels *kernels = work->kernels;
   const struct ggml_tensor *node = step->node;
-  struct product product = {operand_of(step->result), operand_of(node->src[0]),
-                            operand_of(node->src[1]), repeated(operand_of(step->bias)),
-                            operand_of(node->src[2])};
-  int format = product.weights.layout.format;
   bool has_codes = !has_floats(node->src[0]);
   bool may_round = has_codes && may_round_inputs(node, true);
-  if (has_few_rows(work, node) && (may_round || !has_codes || !kernels->are_for_processors)) {
-    bool must_copy = would_spoil(step->result, node->src[1], false);
-    TRY(may_round && (must_copy || is_worth_rounding(work, step))
-            ? round_to_bytes(work, node->src[1], &product.inputs)
-            : pack_inputs(work, has_codes ? 16 : 1, must_copy, &product.inputs));
-    return multiply_vectors(work, step, &product);
-  }
+  if (has_few_rows(work, node) && (may_round || !has_codes || !kernels->are_for_processors))
+    return multiply_vectors(work, &(struct band){{*step}, 1});
+  struct product product = product_of(step);
+  int format = product.weights.layout.format;
   if (kernels->matrix_matmul[format].handle && suits_tensor_cores(node, &product.weights))
     return multiply_on_tensor_cores(work, node, &product);
   if (may_round && kernels->byte_matmul.handle && format != Q8_0) {
@@ -202,4 +260,6 @@ static anydev_status submit_product(struct work *work, const struct step *step) 
 const struct operation product_operation = {.supports = supports_product,
                                             .submit = submit_product,
                                             .takes_bias = true,
-                                            .takes_gates = true};
+                                            .takes_gates = true,
+                                            .admits = admits_sibling,
+                                            .submit_band = multiply_vectors};

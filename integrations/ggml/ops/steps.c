@@ -25,6 +25,19 @@ static bool would_spoil_sources(const struct ggml_tensor *result, const struct g
   return false;
 }
 
+static bool would_spoil_step(const struct ggml_tensor *result, const struct step *step) {
+  const struct ggml_tensor *others[] = {step->gain, step->bias, step->gates, step->targets,
+                                        step->result};
+  for (size_t i = 0; i < COUNT_OF(others); i++) {
+    if (would_spoil(result, others[i], false)) return true;
+  }
+  return would_spoil_sources(result, step->node, false);
+}
+
+bool are_independent(const struct step *one, const struct step *other) {
+  return !would_spoil_step(one->result, other) && !would_spoil_step(other->result, one);
+}
+
 // If the next node is `op` of this one, which nothing else needs, returns its other operand.
 static const struct ggml_tensor *find_partner(const struct ggml_cgraph *graph, int index,
                                               enum ggml_op op, const struct step *step,
