@@ -49,4 +49,8 @@ foreach(case Models Architectures Processor GpuKernels MatrixKernels NarrowKerne
   set_tests_properties(ggml.${name} PROPERTIES TIMEOUT 36000)
 endforeach()
 set_tests_properties(ggml.vulkan ggml.pocl ggml.gpukernels PROPERTIES COST 1) # the longest go first
-set_property(TEST ggml.vulkan APPEND PROPERTY ENVIRONMENT "VK_DRIVER_FILES=${ANYDEV_LAVAPIPE}")
+set(lavapipe "${ANYDEV_LAVAPIPE}")
+if(ANYDEV_NEW_LAVAPIPE) # which takes a sixth of the time over attention
+  set(lavapipe "${ANYDEV_NEW_LAVAPIPE}/share/vulkan/icd.d")
+endif()
+set_property(TEST ggml.vulkan APPEND PROPERTY ENVIRONMENT "VK_DRIVER_FILES=${lavapipe}")

@@ -241,8 +241,11 @@ static anydev_status submit_product(struct work *work, const struct step *step) 
   const struct ggml_tensor *node = step->node;
   bool has_codes = !has_floats(node->src[0]);
   bool may_round = has_codes && may_round_inputs(node, true);
-  if (has_few_rows(work, node) && (may_round || !has_codes || !kernels->are_for_processors))
-    return multiply_vectors(work, &(struct band){{*step}, 1});
+  if (has_few_rows(work, node) && (may_round || !has_codes || !kernels->are_for_processors)) {
+    struct band alone = {.count = 1};
+    alone.steps[0] = *step;
+    return multiply_vectors(work, &alone);
+  }
   struct product product = product_of(step);
   int format = product.weights.layout.format;
   if (kernels->matrix_matmul[format].handle && suits_tensor_cores(node, &product.weights))
