@@ -67,7 +67,7 @@ class Examples(ProgramTest):
                 *server, ANYDEV_DEVICE_SELECTOR=device
             ).stdout.splitlines()
             self.assertEqual((first, last), ("4950", "328350"))
-            self.assertRegex(error, f'^error: {device}: its worker .* during kernel "serve"')
+            self.assertRegex(error, f'^error: {device}: its worker .* during .*kernel "serve"')
 
     def test_heat_settles_on_every_device(self) -> None:
         self.use_opencl()
