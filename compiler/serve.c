@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/os/library.h"
+#include "base/os/memory.h"
 #include "base/os/own_limits.h"
 #include "base/os/supervisor.h"
 #include "compiler/compile.h"
@@ -112,7 +113,7 @@ static void explain_ending(const struct supervision *run, struct buffer *log) {
 }
 
 static struct compiler_answer supervise(struct compiler_request *request, struct buffer *log) {
-  results = supervisor_share_memory(sizeof *results);
+  results = os_map_for_children(sizeof *results);
   struct supervision run = {compile, request, "", .timeout_ms = request->timeout_ms};
   if (!results || !supervisor_run(&run)) {
     return (struct compiler_answer){

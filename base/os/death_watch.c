@@ -5,11 +5,11 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/os/file.h"
+#include "base/os/memory.h"
 
 // Linux hands on a dying thread's robust locks before it releases anything else of the process's.
 struct death_watch {
@@ -18,9 +18,8 @@ struct death_watch {
 };
 
 struct death_watch *death_watch_create(void) {
-  struct death_watch *watch =
-      mmap(NULL, sizeof *watch, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (watch == MAP_FAILED) return NULL;
+  struct death_watch *watch = os_map_for_children(sizeof *watch);
+  if (!watch) return NULL;
   pthread_mutexattr_t attributes;
   pthread_mutexattr_init(&attributes);
   pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);

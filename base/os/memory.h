@@ -11,4 +11,7 @@ void *os_map(size_t size, size_t alignment, bool accessible);
 // For a range that is used here and there: only the pages that are touched take memory.
 void *os_map_sparse(size_t size);
 
+// Zeroed pages that the children of later forks share, or NULL.
+void *os_map_for_children(size_t size);
+
 void os_unmap(void *address, size_t size);

@@ -5,10 +5,12 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/hash.h"
 #include "base/macros.h"
+#include "base/numbers.h"
 #include "base/os/clock.h"
 
 enum { RESERVED = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
@@ -27,6 +29,9 @@ int os_shared_create(const char *name, int *file) {
 
 // Passing the limit would raise SIGXFSZ.
 int os_shared_grow(int file, uint64_t size) {
+  struct stat now;
+  if (fstat(file, &now) != 0) return errno;
+  if ((uint64_t)now.st_size >= size) return 0;
   struct rlimit limit;
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
   return ftruncate(file, (off_t)size) == 0 ? 0 : errno;
@@ -100,6 +105,15 @@ void os_release_range(void *address, size_t size) {
   }
 }
 
+static uint64_t random_below(uint64_t limit) {
+  uint64_t now = os_now_ns();
+  return hash_bytes(&now, sizeof now) % limit;
+}
+
+char *os_pick_address_below(char *top, size_t distance, size_t alignment) {
+  return top - round_up(distance + random_below(distance), alignment);
+}
+
 // The distance is random so that several such processes miss each other too. It shrinks to fit a
 // small address space, and is none where that is rationed.
 void os_keep_clear_of(uintptr_t address) {
@@ -111,8 +125,7 @@ void os_keep_clear_of(uintptr_t address) {
   if (probe == MAP_FAILED) return;
   munmap(probe, probe_size);
   uintptr_t end = (uintptr_t)probe + probe_size;
-  uint64_t now = os_now_ns();
-  for (uint64_t gibs = 1024 + hash_bytes(&now, sizeof now) % 8192; gibs; gibs /= 2) {
+  for (uint64_t gibs = 1024 + random_below(8192); gibs; gibs /= 2) {
     if (gibs * gib >= address) continue;
     uintptr_t start = address - (uintptr_t)(gibs * gib);
     if (start >= end) return;

@@ -10,7 +10,7 @@
 
 // Nobody can shrink it, which would make a mapping of it fault. `name` shows in /proc.
 int os_shared_create(const char *name, int *file);
-int os_shared_grow(int file, uint64_t size);
+int os_shared_grow(int file, uint64_t size); // unless it is that large already
 int os_shared_duplicate(const char *name, int file, int *copy);
 void os_shared_discard(int file, uint64_t offset, size_t size); // frees its pages
 void os_shared_close(int file);
@@ -26,6 +26,9 @@ size_t os_page_size(void);
 // Reserves just these pages. EEXIST if any of them is in use.
 int os_claim_range(void *address, size_t size);
 void os_release_range(void *address, size_t size);
+
+// From one to two times that far down, at random. It may be in use.
+char *os_pick_address_below(char *top, size_t distance, size_t alignment);
 
 // Makes this process's later mappings fall far below an address that another process has just been
 // given, so that the two can nearly always claim each other's ranges. Call it once, on one thread.

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -46,11 +45,6 @@ void supervisor_answer_and_exit(struct slice output) {
   channel_send(APPLICATION, output.start, output.length);
   shutdown(APPLICATION, SHUT_WR);
   _exit(output.length ? EXIT_SUCCESS : EXIT_FAILURE);
-}
-
-void *supervisor_share_memory(size_t size) {
-  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  return memory == MAP_FAILED ? NULL : memory;
 }
 
 // It begins when the supervisor hangs up. A driver then finds only the standard files open.

@@ -12,9 +12,6 @@ bool supervisor_begin(void);
 int supervisor_read(size_t limit, struct buffer *input);
 _Noreturn void supervisor_answer_and_exit(struct slice output);
 
-// Zeroed memory that later workers share, or NULL.
-void *supervisor_share_memory(size_t size);
-
 enum { SUPERVISOR_KEPT_OUTPUT = 1024 };
 
 struct supervision {

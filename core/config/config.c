@@ -37,7 +37,6 @@ static const struct known_key plugin_keys[] = {
     {"path", PATH}, {"priority", INTEGER}, {"enabled", BOOLEAN}, {"probe", MODE}, {NULL, TEXT},
 };
 
-// Returns the entry for a key, or NULL with the nearest name in `suggestion`.
 static const struct known_key *find_key(const struct known_key *keys, struct slice key) {
   while (keys->name && !slice_is(key, keys->name)) {
     keys++;

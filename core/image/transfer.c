@@ -93,8 +93,7 @@ static anydev_status copy_directly(anydev_queue *queue, const struct command *co
       memory.region.size != packed_bytes(transfer),
       transfer->writes_image};
   unsigned cleared_count = failures_cleared_count(&queue->failures);
-  // It would wait for the queue anyway, but under its lock, which a fork needs.
-  if (is_plain && device->info.is_isolated) TRY(queue_finish(queue, KEEP_FAILURE));
+  if (is_plain && queue_is_busy_in_worker(queue)) TRY(queue_finish(queue, KEEP_FAILURE));
   TRY(queue_begin(queue, command));
   anydev_status status = CALL_SLOT(device, image_copy, device->native, queue->native, &copy);
   TRY(queue_end(queue, plugin_declined(status) ? status : device_result(device, status)));

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/hash.h"
-#include "base/os/clock.h"
 #include "base/os/memory.h"
 #include "base/os/shared_memory.h"
 #include "core/common/locks.h"
@@ -41,7 +39,6 @@ anydev_status memory_require_file(anydev_plugin_device *proxy) {
 void memory_close_file(anydev_plugin_device *proxy) {
   if (proxy->settings.segments_file >= 0) os_shared_close(proxy->settings.segments_file);
   proxy->settings.segments_file = -1;
-  proxy->segments_size = 0;
 }
 
 static anydev_status take_id(anydev_plugin_device *proxy, uintptr_t *id) {
@@ -75,9 +72,7 @@ static int map_segment(anydev_plugin_device *proxy, struct memory *memory) {
   if (!allocation->segment) return errno;
   find_room_in_file(proxy, memory);
   int file = proxy->settings.segments_file;
-  uint64_t end = allocation->file_offset + allocation->size;
-  if (end > proxy->segments_size) TRY(os_shared_grow(file, end));
-  proxy->segments_size = MAX(proxy->segments_size, end);
+  TRY(os_shared_grow(file, allocation->file_offset + allocation->size));
   return os_shared_map(file, allocation->file_offset, allocation->segment, allocation->size);
 }
 
@@ -186,13 +181,8 @@ static anydev_status make_lasting(anydev_plugin_device *proxy, struct memory *me
   return ANYDEV_OK;
 }
 
-// It is random, or the segments that went before would come to take every place that is tried.
-static char *address_below(char *top, size_t distance, size_t alignment) {
-  uint64_t now = os_now_ns();
-  return top - round_up(distance + hash_bytes(&now, sizeof now) % distance, alignment);
-}
-
-// What is in the worker's way may be of any size, so each try goes about twice as far down.
+// What is in the worker's way may be of any size, so each try goes about twice as far down. With
+// fixed distances, the segments that went before would come to take every place that is tried.
 static anydev_status establish_segment(anydev_plugin_device *proxy, struct memory *memory) {
   struct allocation *allocation = &memory->allocation;
   struct placement placement;
@@ -201,9 +191,8 @@ static anydev_status establish_segment(anydev_plugin_device *proxy, struct memor
   char *first = allocation->segment;
   for (size_t distance = allocation->size; !placement.is_placed && distance < (uintptr_t)first / 2;
        distance *= 2) {
-    if (move_segment(proxy, allocation, address_below(first, distance, allocation->alignment))) {
-      TRY(place(memory->link, memory, &placement));
-    }
+    char *next = os_pick_address_below(first, distance, allocation->alignment);
+    if (move_segment(proxy, allocation, next)) TRY(place(memory->link, memory, &placement));
   }
   if (placement.is_placed) return make_lasting(proxy, memory);
   return error_from_plugin(ANYDEV_ERROR_OUT_OF_MEMORY,

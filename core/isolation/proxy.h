@@ -17,11 +17,10 @@ struct anydev_plugin_device {
   struct buffer portrait;
   struct buffer targets, variables;
 
-  // Held for the whole of a restart, so that the new worker misses no change. Guards the next six.
+  // Held for the whole of a restart, so that the new worker misses no change. Guards the next five.
   os_mutex memory_lock;
   struct list lasting;  // the memory that each worker is given
   struct list segments; // in their order in the file
-  uint64_t segments_size;
   struct buffer spare_ids;
   uintptr_t id_count;
   struct {

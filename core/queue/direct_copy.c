@@ -121,10 +121,9 @@ static bool might_overtake_call(const struct copy *copy) {
          region_owner(&copy->ends[FROM]) != copy->queue->device;
 }
 
-// An isolated device would wait for the queue anyway, but under its lock, which a fork needs.
 static bool is_out_of_workers_reach(const struct copy *copy) {
   const anydev_device *device = copy->queue->device;
-  return device->info.is_isolated && copy_is_on_device(copy) && !queue_is_idle(copy->queue) &&
+  return queue_is_busy_in_worker(copy->queue) && copy_is_on_device(copy) &&
          (region_owner(&copy->ends[TO]) != device || region_owner(&copy->ends[FROM]) != device);
 }
 

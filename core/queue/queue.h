@@ -162,6 +162,12 @@ static inline bool queue_is_idle(const anydev_queue *queue) {
   return queue_has_completed(queue, queue_position(queue));
 }
 
+// If so, finish it before a copy with memory that the worker lacks. That would wait for the queue
+// anyway, but under its lock, which a fork needs.
+static inline bool queue_is_busy_in_worker(const anydev_queue *queue) {
+  return queue->device->info.is_isolated && !queue_is_idle(queue);
+}
+
 // Whether a function of the application's may yet write host memory before the next command runs.
 static inline bool queue_awaits_call(const anydev_queue *queue) {
   return !queue_has_completed(queue, atomic_load_explicit(&queue->last_call, memory_order_relaxed));

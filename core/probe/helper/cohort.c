@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/memory.h"
 #include "base/os/supervisor.h"
 #include "base/wire.h"
 #include "core/probe/helper/supervisor.h"
@@ -64,7 +65,7 @@ void supervise_cohort(const struct cohort *cohort, struct buffer *answers) {
   for (; members.count < cohort->count; members.count++) {
     struct member *member = &members.all[members.count];
     if (!request_get(cohort->requests[members.count], &member->section, &member->request)) return;
-    member->answer = supervisor_share_memory(sizeof *member->answer);
+    member->answer = os_map_for_children(sizeof *member->answer);
     if (!member->answer) return;
   }
   uint64_t timeout_ms = members.all[0].request.timeout_ms + COHORT_MARGIN_MS;

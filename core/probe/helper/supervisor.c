@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/os/memory.h"
 #include "base/os/supervisor.h"
 #include "base/os/surroundings.h"
 #include "core/probe/helper/worker.h"
@@ -36,7 +37,7 @@ static bool has_record(struct slice records, enum record_kind kind) {
 }
 
 void supervise(const struct request *request, struct buffer *answer) {
-  struct probe_job job = {request, supervisor_share_memory(sizeof *job.transcript)};
+  struct probe_job job = {request, os_map_for_children(sizeof *job.transcript)};
   struct supervision run = {run_probe_job, &job, PROBE_GREETING, .timeout_ms = request->timeout_ms};
   if (!job.transcript || !supervisor_run(&run)) return;
 
