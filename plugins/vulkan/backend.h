@@ -109,12 +109,20 @@ static inline struct place place_of(const anydev_plugin_span *span) {
 
 // ---- recording.c
 
+// The kinds of command. A barrier costs less if it names only those that it stands between.
+enum stages {
+  LAUNCHES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+  TRANSFERS = VK_PIPELINE_STAGE_TRANSFER_BIT,
+  ANY_STAGE = LAUNCHES | TRANSFERS,
+};
+
 // A command buffer, and the memory that only its commands use. It starts zeroed.
 struct recording {
   anydev_plugin_device *device;
   VkCommandPool pool;
   VkCommandBuffer commands;
   VkPipeline pipeline; // that is bound
+  enum stages latest;  // of the commands since the last barrier
 
   struct buffer chunks; // of struct allocation
   size_t chunks_used, bytes_used;
@@ -130,8 +138,8 @@ anydev_status recording_begin(struct recording *recording, anydev_plugin_device 
                               bool is_reusable);
 void recording_destroy(struct recording *recording);
 
-// Has what follows wait for all that came before. The second is for the host's sake.
-void record_barrier(const struct recording *recording);
+// Has the next command wait for all that came before. The second is for the host's sake.
+void record_barrier(struct recording *recording, enum stages next);
 void record_last_barrier(const struct recording *recording);
 
 // Copies bytes to where the device can read them. `place` is valid until the next call.
@@ -140,9 +148,10 @@ anydev_status recording_keep(struct recording *recording, const void *data, size
 
 // ---- queue.c
 
-// Between these two, the queue is locked and takes commands. The second returns `status` if that is
-// a failure.
-anydev_status queue_enter(anydev_plugin_queue *queue, struct recording **recording);
+// Between these two, the queue is locked and takes commands of those stages. The second returns
+// `status` if that is a failure.
+anydev_status queue_enter(anydev_plugin_queue *queue, enum stages stages,
+                          struct recording **recording);
 anydev_status queue_leave(anydev_plugin_queue *queue, anydev_status status);
 
 // Submits all that the queue has, and gives the number to wait for.

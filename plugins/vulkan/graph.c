@@ -18,7 +18,7 @@ static anydev_status record_all(struct recording *recording,
                                 const anydev_plugin_command *const *commands, size_t count) {
   for (size_t i = 0; i < count; i++) {
     const anydev_plugin_command *command = commands[i];
-    if (i) record_barrier(recording);
+    if (i) record_barrier(recording, command->kind == ANYDEV_PLUGIN_LAUNCH ? LAUNCHES : TRANSFERS);
     if (command->kind == ANYDEV_PLUGIN_LAUNCH) TRY(record_launch(recording, &command->as.launch));
     if (command->kind == ANYDEV_PLUGIN_COPY) record_copy(recording, &command->as.copy);
     if (command->kind == ANYDEV_PLUGIN_FILL) record_fill(recording, &command->as.fill);
@@ -55,7 +55,7 @@ anydev_status vulkan_graph_update(anydev_plugin_graph *graph, size_t index,
 
 anydev_status vulkan_graph_launch(anydev_plugin_queue *queue, anydev_plugin_graph *graph) {
   struct recording *batch;
-  TRY(queue_enter(queue, &batch));
+  TRY(queue_enter(queue, ANY_STAGE, &batch));
   batch->device->api.vkCmdExecuteCommands(batch->commands, 1, &graph->recording.commands);
   batch->pipeline = VK_NULL_HANDLE;
   return queue_leave(queue, ANYDEV_OK);

@@ -57,8 +57,9 @@ static anydev_status push_block(struct recording *recording, const struct vulkan
     memcpy(&words[VULKAN_PUSHED_WORDS - 2], &address, sizeof address);
   }
   const anydev_plugin_device *device = recording->device;
+  uint32_t size = (uint32_t)(kernel->needs_block ? sizeof words : MAX(kernel->pushed.length, 4));
   device->api.vkCmdPushConstants(recording->commands, device->layout, VK_SHADER_STAGE_COMPUTE_BIT,
-                                 0, sizeof words, words);
+                                 0, size, words);
   return ANYDEV_OK;
 }
 
@@ -113,7 +114,7 @@ anydev_status vulkan_launch_offset(anydev_plugin_device *device, anydev_plugin_q
                                    const anydev_plugin_launch *launch) {
   (void)device;
   struct recording *batch;
-  TRY(queue_enter(queue, &batch));
+  TRY(queue_enter(queue, LAUNCHES, &batch));
   return queue_leave(queue, record_launch(batch, launch));
 }
 

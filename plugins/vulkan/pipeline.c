@@ -184,10 +184,13 @@ static anydev_status compile(const anydev_plugin_kernel *kernel, struct shape sh
                 .pSpecializationInfo = &specialised},
       .layout = device->layout};
   TRY(create_module(kernel, &info.stage.module));
-  anydev_status status =
-      CALL(device, vkCreateComputePipelines, kernel->program->cache, 1, &info, NULL, pipeline);
+  VkResult result = device->api.vkCreateComputePipelines(device->handle, kernel->program->cache, 1,
+                                                         &info, NULL, pipeline);
   DESTROY(device, ShaderModule, info.stage.module);
-  return status;
+  if (result != VK_ERROR_UNKNOWN) return vulkan_check("vkCreateComputePipelines", result);
+  return fail(ANYDEV_ERROR_BUILD,
+              "the driver could not compile kernel \"%s\", and does not say why",
+              kernel->code.name);
 }
 
 static bool find_pipeline(anydev_plugin_kernel *kernel, struct shape shape, VkPipeline *pipeline) {

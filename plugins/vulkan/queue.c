@@ -155,7 +155,8 @@ static anydev_status open_batch(anydev_plugin_queue *queue) {
   return ANYDEV_OK;
 }
 
-anydev_status queue_enter(anydev_plugin_queue *queue, struct recording **recording) {
+anydev_status queue_enter(anydev_plugin_queue *queue, enum stages stages,
+                          struct recording **recording) {
   os_lock(&queue->lock);
   anydev_status status = queue->is_open ? ANYDEV_OK : open_batch(queue);
   if (status != ANYDEV_OK) {
@@ -163,7 +164,7 @@ anydev_status queue_enter(anydev_plugin_queue *queue, struct recording **recordi
     return status;
   }
   *recording = batch_of(queue, queue->submitted + 1);
-  record_barrier(*recording);
+  record_barrier(*recording, stages);
   return ANYDEV_OK;
 }
 
@@ -255,7 +256,7 @@ anydev_status vulkan_queue_wait_event(anydev_plugin_queue *queue, anydev_plugin_
   uint64_t number;
   struct recording *batch;
   TRY(queue_flush(queue, &number));
-  TRY(queue_enter(queue, &batch));
+  TRY(queue_enter(queue, ANY_STAGE, &batch));
   return finish_batch(queue, event, &number);
 }
 
@@ -263,7 +264,7 @@ anydev_status vulkan_native_run(anydev_plugin_device *device, anydev_plugin_queu
                                 anydev_native_function function, void *user_data, int *result) {
   (void)device;
   struct recording *batch;
-  TRY(queue_enter(queue, &batch));
+  TRY(queue_enter(queue, ANY_STAGE, &batch));
   *result = function(batch->commands, user_data);
   batch->pipeline = VK_NULL_HANDLE;
   return queue_leave(queue, ANYDEV_OK);
@@ -294,7 +295,7 @@ static anydev_status take_clock(anydev_plugin_queue *queue, VkQueryPool *clock) 
 static anydev_status record_time(anydev_plugin_queue *queue, anydev_plugin_event *event) {
   const struct vulkan_api *api = &queue->device->api;
   struct recording *batch;
-  TRY(queue_enter(queue, &batch));
+  TRY(queue_enter(queue, ANY_STAGE, &batch));
   anydev_status status = take_clock(queue, &event->clock);
   if (status != ANYDEV_OK) return queue_leave(queue, status);
   api->vkCmdResetQueryPool(batch->commands, event->clock, 0, 1);

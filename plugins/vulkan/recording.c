@@ -21,6 +21,7 @@ anydev_status recording_begin(struct recording *recording, anydev_plugin_device 
                               bool is_reusable) {
   recording->device = device;
   recording->pipeline = VK_NULL_HANDLE;
+  recording->latest = ANY_STAGE; // other queues have the same lane
   recording->chunks_used = recording->bytes_used = 0;
   TRY(recording->commands ? CALL(device, vkResetCommandPool, recording->pool, 0)
                           : create(recording, is_reusable));
@@ -44,22 +45,28 @@ void recording_destroy(struct recording *recording) {
   release(device, &recording->prints);
 }
 
-enum {
-  OUR_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
-  OUR_WRITES = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
-};
+static VkAccessFlags writes_of(enum stages stages) {
+  return (stages & LAUNCHES ? VK_ACCESS_SHADER_WRITE_BIT : 0) |
+         (stages & TRANSFERS ? VK_ACCESS_TRANSFER_WRITE_BIT : 0);
+}
 
+static VkAccessFlags reads_of(enum stages stages) {
+  return (stages & LAUNCHES ? VK_ACCESS_SHADER_READ_BIT : 0) |
+         (stages & TRANSFERS ? VK_ACCESS_TRANSFER_READ_BIT : 0);
+}
+
+// Barriers chain, so this also follows all that the latest commands followed.
 static void order_before(const struct recording *recording, VkPipelineStageFlags stages,
                          VkAccessFlags accesses) {
-  VkMemoryBarrier barrier = {TYPE(MEMORY_BARRIER), .srcAccessMask = OUR_WRITES,
+  VkMemoryBarrier barrier = {TYPE(MEMORY_BARRIER), .srcAccessMask = writes_of(recording->latest),
                              .dstAccessMask = accesses};
-  recording->device->api.vkCmdPipelineBarrier(recording->commands, OUR_STAGES, stages, 0, 1,
+  recording->device->api.vkCmdPipelineBarrier(recording->commands, recording->latest, stages, 0, 1,
                                               &barrier, 0, NULL, 0, NULL);
 }
 
-void record_barrier(const struct recording *recording) {
-  order_before(recording, OUR_STAGES,
-               OUR_WRITES | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT);
+void record_barrier(struct recording *recording, enum stages next) {
+  order_before(recording, next, writes_of(next) | reads_of(next));
+  recording->latest = next;
 }
 
 void record_last_barrier(const struct recording *recording) {

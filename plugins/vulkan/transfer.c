@@ -33,7 +33,7 @@ static anydev_status send_few_bytes(anydev_plugin_queue *queue, const anydev_plu
                                     const void *from) {
   struct recording *batch;
   struct place kept;
-  TRY(queue_enter(queue, &batch));
+  TRY(queue_enter(queue, TRANSFERS, &batch));
   anydev_status status = recording_keep(batch, from, to->size, &kept);
   if (status == ANYDEV_OK)
     record_regions(batch, place_of(to), kept, 1, &(VkBufferCopy){.size = to->size});
@@ -62,7 +62,7 @@ static anydev_status move_piece(anydev_plugin_queue *queue, struct piece piece,
   struct place staged = {&piece.stage->allocation, 0};
   struct place own = {span->handle, span->offset + piece.start};
   struct recording *batch;
-  TRY(queue_enter(queue, &batch));
+  TRY(queue_enter(queue, TRANSFERS, &batch));
   record_regions(batch, is_upload ? own : staged, is_upload ? staged : own, 1,
                  &(VkBufferCopy){.size = piece.size});
   TRY(queue_leave(queue, ANYDEV_OK));
@@ -107,7 +107,7 @@ anydev_status vulkan_copy_2d(anydev_plugin_device *device, anydev_plugin_queue *
   (void)device;
   if (!copy->to.owner || !copy->from.owner) return ANYDEV_ERROR_UNSUPPORTED;
   struct recording *batch;
-  TRY(queue_enter(queue, &batch));
+  TRY(queue_enter(queue, TRANSFERS, &batch));
   record_copy(batch, copy);
   return queue_leave(queue, ANYDEV_OK);
 }
@@ -143,7 +143,7 @@ anydev_status vulkan_fill(anydev_plugin_device *device, anydev_plugin_queue *que
   anydev_plugin_fill fill = {*to, pattern, pattern_size};
   if (!can_record_fill(&fill)) return ANYDEV_ERROR_UNSUPPORTED;
   struct recording *batch;
-  TRY(queue_enter(queue, &batch));
+  TRY(queue_enter(queue, TRANSFERS, &batch));
   record_fill(batch, &fill);
   return queue_leave(queue, ANYDEV_OK);
 }
