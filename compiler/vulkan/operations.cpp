@@ -109,20 +109,6 @@ Value *add_zero_in_bits(IRBuilder<> &builder, Instruction &old) {
       x->getType());
 }
 
-Value *make_exact(IRBuilder<> &builder, Instruction &old, bool is_relaxed) {
-  Type *type = old.getType();
-  if (computes_in_half(old)) return compute_in_float(builder, old);
-  if (isa<FPTruncInst>(old) && type->isHalfTy())
-    return create_call(builder, "__anydev_narrow_" + name_of(old.getOperand(0)), type,
-                       old.getOperand(0));
-  if (intrinsic_of(old) == Intrinsic::fma)
-    return create_call(builder, "__anydev_fma_" + name_of(&old), type,
-                       to_vector_of<Value *>(cast<CallInst>(old).args()));
-  if (old.getOpcode() == Instruction::FDiv && type->isFloatTy() && !is_relaxed)
-    return create_call(builder, "__anydev_divide", type, to_vector(old.operand_values()));
-  return is_relaxed ? nullptr : add_zero_in_bits(builder, old);
-}
-
 Value *copy_sign(IRBuilder<> &builder, Value *size, Value *sign) {
   Value *kept = builder.CreateAnd(bits_of(builder, size), ~sign_bit(size));
   return builder.CreateBitCast(
@@ -136,6 +122,41 @@ Value *round_away(IRBuilder<> &builder, Value *x) {
   Value *next = builder.CreateFAdd(whole, copy_sign(builder, ConstantFP::get(x->getType(), 1), x));
   return builder.CreateSelect(builder.CreateFCmpOGE(rest, ConstantFP::get(x->getType(), 0.5)), next,
                               whole);
+}
+
+Value *round_double(IRBuilder<> &builder, Instruction &old) {
+  auto call = [&](StringRef name) {
+    return create_call(builder, "__anydev_" + name, old.getType(), old.getOperand(0));
+  };
+  switch (intrinsic_of(old)) {
+    case Intrinsic::ceil:
+      return call("ceil");
+    case Intrinsic::floor:
+      return call("floor");
+    case Intrinsic::rint:
+    case Intrinsic::roundeven:
+      return call("rint");
+    case Intrinsic::trunc:
+      return call("trunc");
+    default:
+      return nullptr;
+  }
+}
+
+Value *make_exact(IRBuilder<> &builder, Instruction &old, bool is_relaxed) {
+  Type *type = old.getType();
+  if (computes_in_half(old)) return compute_in_float(builder, old);
+  if (isa<FPTruncInst>(old) && type->isHalfTy())
+    return create_call(builder, "__anydev_narrow_" + name_of(old.getOperand(0)), type,
+                       old.getOperand(0));
+  if (intrinsic_of(old) == Intrinsic::round) return round_away(builder, old.getOperand(0));
+  if (Value *whole = type->isDoubleTy() ? round_double(builder, old) : nullptr) return whole;
+  if (intrinsic_of(old) == Intrinsic::fma)
+    return create_call(builder, "__anydev_fma_" + name_of(&old), type,
+                       to_vector_of<Value *>(cast<CallInst>(old).args()));
+  if (old.getOpcode() == Instruction::FDiv && type->isFloatTy() && !is_relaxed)
+    return create_call(builder, "__anydev_divide", type, to_vector(old.operand_values()));
+  return is_relaxed ? nullptr : add_zero_in_bits(builder, old);
 }
 
 // In the order of their bits, each class of one sign is a range.
@@ -264,11 +285,20 @@ Value *reduce_integers(IRBuilder<> &builder, Instruction &old) {
   return result;
 }
 
+// A driver's own change of sign is arithmetic, which may flush a denormal in some uses and not in
+// others. That can only be seen by a use that is not arithmetic itself.
+bool changes_sign_in_bits(const Instruction &change) {
+  return change.getType()->isHalfTy() || !all_of(change.users(), [](const User *user) {
+           return isa<BinaryOperator, FCmpInst>(user) ||
+                  intrinsic_of(*cast<Instruction>(user)) == Intrinsic::fmuladd;
+         });
+}
+
 Value *expand(IRBuilder<> &builder, Instruction &old) {
   if (old.getType()->isIntegerTy() && is_call_to_family(old, "llvm.vector.reduce"))
     return reduce_integers(builder, old);
   Type *type = old.getType();
-  if (old.getOpcode() == Instruction::FNeg && type->isHalfTy())
+  if (old.getOpcode() == Instruction::FNeg && changes_sign_in_bits(old))
     return builder.CreateBitCast(
         builder.CreateXor(bits_of(builder, old.getOperand(0)), sign_bit(&old)), type);
   if (!isa<IntrinsicInst>(old) || cast<CallInst>(old).arg_empty()) return nullptr;
@@ -299,11 +329,9 @@ Value *expand(IRBuilder<> &builder, Instruction &old) {
     case Intrinsic::fshr:
       return funnel(builder, x, y, old.getOperand(2), intrinsic == Intrinsic::fshl);
     case Intrinsic::fabs:
-      return type->isHalfTy() ? copy_sign(builder, x, ConstantFP::getZero(type)) : nullptr;
+      return changes_sign_in_bits(old) ? copy_sign(builder, x, ConstantFP::getZero(type)) : nullptr;
     case Intrinsic::copysign:
       return copy_sign(builder, x, y);
-    case Intrinsic::round:
-      return round_away(builder, x);
     case Intrinsic::is_fpclass:
       return test_class(builder, x, cast<ConstantInt>(y)->getZExtValue());
     case Intrinsic::canonicalize:

@@ -1,6 +1,5 @@
 #include "checks.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -138,15 +137,10 @@ static number error_with_flushing(const struct check *check, struct question que
   return least;
 }
 
-// Of our backends, only Vulkan's leaves this to the driver.
-static bool flushes_denormals(const struct fixture *fixture) {
-  static const char source[] = "kernel void test(global float *x) { *x /= 2; }";
-  if (strcmp(fixture->info->backend, "vulkan") != 0) return false;
-  float *x = new_memory(fixture->device, ANYDEV_MEMORY_SHARED, sizeof *x);
-  *x = FLT_MIN;
-  EXPECT_OK(LAUNCH(fixture->queue, build_kernel(fixture, source, NULL), 1, ANYDEV_PTR(x)));
-  EXPECT_OK(anydev_queue_sync(fixture->queue));
-  return *x == 0;
+// Of our backends, only Vulkan's leaves this to the driver. No kernel can find it out, since
+// NVIDIA's flushes in some operations and shaders, and not in others.
+static bool may_flush_denormals(const struct fixture *fixture) {
+  return strcmp(fixture->info->backend, "vulkan") == 0;
 }
 
 static void find_worst(const struct batch *batch, size_t index) {
@@ -197,7 +191,7 @@ void run_checks(const struct fixture *fixture, const struct type *type, int widt
                         new_plain_memory(count * sizeof *batch.inputs),
                         new_plain_memory(size),
                         new_plain_memory(check_count * sizeof *batch.worst),
-                        flushes_denormals(fixture)};
+                        may_flush_denormals(fixture)};
   anydev_kernel *kernel = build_batch(fixture, &batch);
   void *arrays = new_memory(fixture->device, ANYDEV_MEMORY_DEVICE, size);
   for (unsigned long round = 0; round < round_count; round++) {

@@ -2,6 +2,7 @@
 #include "compiler/builtins/maths/maths.h"
 
 #define RADIX 0x1p20
+#define MOST_DIGITS ((2 * BIAS + FRACTION_BITS) / 20 + 1)
 
 typedef struct {
   T rest;
@@ -15,18 +16,20 @@ HELPER division divide(T x, T y, bool to_nearest) {
   if (rest < INFINITY && divisor == INFINITY) return (division){rest, 0};
   // Unlike a comparison with 0, which may become a test of bits, this also stops a flushed denormal.
   if (!(rest < INFINITY && divisor * 2 > divisor)) return (division){NAN, 0};
+  // The digits are counted, so that the loops end whichever of their operations flush.
   T unit = divisor;
-  while (rest > unit * RADIX) {
+  int later_digits = 0;
+  for (; rest > unit * RADIX && later_digits < MOST_DIGITS; later_digits++) {
     unit *= RADIX;
   }
-  for (;; unit /= RADIX) {
+  for (;; unit /= RADIX, later_digits--) {
     bool is_small = unit < SMALLEST_NORMAL * 0x1p60;
     T up = is_small ? 0x1p60 : 1, down = is_small ? 0x1p-60 : 1;
-    T digit = trunc(rest / unit);
+    T digit = trunc(rest * up / (unit * up));
     rest = fused(-digit, unit * up, rest * up);
     bool was_rounded_up = rest < 0;
     rest += was_rounded_up ? unit * up : 0;
-    if (unit == divisor) {
+    if (!later_digits) {
       int last = (int)digit - was_rounded_up;
       T to_next = unit * up - rest;
       bool is_next = to_nearest && (rest > to_next || (rest == to_next && last & 1));

@@ -29,6 +29,30 @@ half __anydev_narrow_double(double value) {
   return __anydev_narrow_float(AS(double, bits &lost ? (bits & ~lost) | (lost + 1) : bits));
 }
 
+// ---- Whole doubles. Without AVX-512, Mesa 22 rounds a double as if it had a float's digits.
+
+double __anydev_trunc(double x) {
+  ulong bits = AS(ulong, x);
+  int exponent = (int)(bits << 1 >> 53) - 1023;
+  ulong fraction = exponent < 0 ? ~0UL >> 1 : ~0UL >> 12 >> min(exponent, 52);
+  return AS(double, bits & ~fraction);
+}
+
+double __anydev_floor(double x) {
+  double whole = __anydev_trunc(x);
+  return whole > x ? whole - 1 : whole;
+}
+
+double __anydev_ceil(double x) {
+  double whole = __anydev_trunc(x);
+  return whole < x ? whole + 1 : whole;
+}
+
+double __anydev_rint(double x) {
+  double size = __builtin_fabs(x);
+  return size < 0x1p52 ? __builtin_copysign(size + 0x1p52 - 0x1p52, x) : x;
+}
+
 // ---- Fused multiply-add
 
 // A number is its digits and an exponent, which counts from that of the smallest denormal. They are
