@@ -143,7 +143,7 @@ static void launch_raw_and_sync(void *context, size_t repeats) {
   }
 }
 
-// ---- anydev, with the kernels of `anydev bench`
+// ---- anydev, with a kernel as empty as that shader, and those of `anydev bench`
 
 struct work {
   const char *kernel;
@@ -197,7 +197,7 @@ static struct job start_job(anydev_device *device, const struct work *work) {
 }
 
 static void race_launches(anydev_device *device, const char *id) {
-  static const struct work empty = {"empty", {1, {1}, {1}}, 1, 1, 0, 1};
+  static const struct work empty = {"nothing", {1, {1}, {1}}, 1, 1, 0, 1};
   static struct raw raw;
   struct job job = start_job(device, &empty);
   anydev_native_device native = {.struct_size = sizeof native};
@@ -233,7 +233,10 @@ static void race_kernels(anydev_device *device, const char *id, anydev_device *p
 
 int main(int argc, char **argv) {
   require_that(argc == 3 || argc == 4, "usage: vulkan SOURCE_FOLDER SELECTOR [PEER]");
-  snprintf(source, sizeof source, "#include \"%s/cli/bench/kernels.cl\"\n", argv[1]);
+  snprintf(source, sizeof source,
+           "#include \"%s/cli/bench/kernels.cl\"\n"
+           "kernel void nothing(global float *out, uint mark) {}\n",
+           argv[1]);
   anydev_device *device;
   anydev_device *peer;
   MUST(anydev_device_find(argv[2], &device));

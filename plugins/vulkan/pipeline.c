@@ -189,7 +189,8 @@ static anydev_status compile(const anydev_plugin_kernel *kernel, struct shape sh
   DESTROY(device, ShaderModule, info.stage.module);
   if (result != VK_ERROR_UNKNOWN) return vulkan_check("vkCreateComputePipelines", result);
   return fail(ANYDEV_ERROR_BUILD,
-              "the driver could not compile kernel \"%s\", and does not say why",
+              "the driver could not compile kernel \"%s\"; it gives no reason, but this is how it "
+              "refuses more than a few KiB of private memory",
               kernel->code.name);
 }
 

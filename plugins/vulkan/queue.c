@@ -27,6 +27,7 @@ struct anydev_plugin_queue {
   VkResult failure;           // of a submission, after which the queue's order cannot be kept
   struct buffer spare_clocks; // of VkQueryPool
 
+  atomic_uint taken; // commands; it only paces the sender, and orders nothing
   os_thread sender;
   os_condition has_news;
   bool has_sender, is_stopping;
@@ -83,6 +84,16 @@ static anydev_status status_of(const anydev_plugin_queue *queue) {
               queue->failure);
 }
 
+// While batches fill by themselves, taking the lock would only hold up the thread that fills them.
+static void await_lull(const anydev_plugin_queue *queue) {
+  unsigned before;
+  do {
+    before = atomic_load_explicit(&queue->taken, memory_order_relaxed);
+    os_sleep_ns(GATHERING_NS);
+  } while (atomic_load_explicit(&queue->taken, memory_order_relaxed) - before >
+           MAX_BATCH_COMMANDS / 8);
+}
+
 static void *send_batches(void *context) {
   anydev_plugin_queue *queue = context;
   os_set_thread_name("anydev-vulkan");
@@ -94,7 +105,7 @@ static void *send_batches(void *context) {
     }
     uint64_t seen = queue->submitted;
     os_unlock(&queue->lock);
-    os_sleep_ns(GATHERING_NS);
+    await_lull(queue);
     os_lock(&queue->lock);
     if (queue->submitted == seen) send_batch(queue, NULL);
   }
@@ -106,6 +117,7 @@ static void *send_batches(void *context) {
 static bool leave_to_sender(anydev_plugin_queue *queue) {
   if (!queue->has_sender)
     queue->has_sender = os_thread_start(&queue->sender, 0, send_batches, queue) == 0;
+  atomic_fetch_add_explicit(&queue->taken, 1, memory_order_relaxed);
   if (queue->command_count == 1) os_condition_signal(&queue->has_news);
   return queue->has_sender;
 }

@@ -199,6 +199,10 @@ int sum_of_group(local_pointer cells, int value) {
 
 int falls_off_its_end(int x) { if (x > 100) return x; }
 
+#ifndef LARGE
+#define LARGE 5000
+#endif
+
 TEST(local_memory_and_barriers) {
   local int *pointer, cells[8], count;
   __local volatile float grid[2][4];
@@ -206,8 +210,8 @@ TEST(local_memory_and_barriers) {
   local bounds record;
   constant int weights[] = {2, 3};
   local int (*rows)[4] = (local int (*)[4])cells;
-  int me = get_local_id(0), large[5000];
-  for (int i = 0; i < 5000; i++) large[i] = i * one + me;
+  int me = get_local_id(0), large[LARGE];
+  for (int i = 0; i < LARGE; i++) large[i] = i * one + me;
   pointer = &cells[me];
   if (me == 0) count = 0, common_pointer = cells + 1, record.xy.yx = (float2)(1, 2);
   CHECK(sum_of_group(cells, me) == 28);
@@ -216,7 +220,7 @@ TEST(local_memory_and_barriers) {
   atomic_add(&count, me); atomic_sub(&count, 1);
   barrier(CLK_LOCAL_MEM_FENCE);
   CHECK(count == 20 && *common_pointer == 3 && rows[1][1] == 15 && grid[1][3] == 7 && record.xy.x == 2);
-  CHECK(large[4999 * one] == 4999 + me);
+  CHECK(large[LARGE - one] == LARGE - 1 + me);
   barrier(CLK_LOCAL_MEM_FENCE);
   atomic_min(&count, -me); atomic_or(&cells[0], 1 << me); atomic_cmpxchg(&cells[1], 3, 4);
   atomic_xchg(&grid[0][0], 2.5f);

@@ -53,7 +53,7 @@ static bool is_own_compiler(const struct fixture *fixture) {
 static anydev_program *build_file(const struct fixture *fixture, const char *name,
                                   const char *options) {
   char source[64];
-  char all_options[sizeof CHECKS_FOLDER + 64];
+  char all_options[sizeof CHECKS_FOLDER + 80];
   snprintf(source, sizeof source, "#include \"%s.cl\"\n", name);
   snprintf(all_options, sizeof all_options, "-I \"%s\" -w %s", CHECKS_FOLDER, options);
   return new_program(fixture->device, ANYDEV_FORMAT_OPENCL_C, source, 0, all_options);
@@ -80,8 +80,12 @@ static void check_file(struct fixture *fixture) {
     end_case(SKIPPED, "the device does not claim it");
   }
   bool has_version_3 = file->features && claimed & ANYDEV_FEATURE_OPENCL_C_3;
-  char options[48];
-  snprintf(options, sizeof options, "%s %s", has_version_3 ? "-cl-std=CL3.0" : "",
+  // NVIDIA's Vulkan driver has little private memory.
+  bool is_cramped =
+      strcmp(fixture->info->backend, "vulkan") == 0 && fixture->info->type == ANYDEV_DEVICE_GPU;
+  char options[60];
+  snprintf(options, sizeof options, "%s %s %s", is_cramped ? "-DLARGE=900" : "",
+           has_version_3 ? "-cl-std=CL3.0" : "",
            claimed & ANYDEV_FEATURE_INT64_ATOMICS ? "-DHAS_INT64_ATOMICS" : "");
   anydev_program *program = build_file(fixture, file->name, options);
   anydev_kernel *kernels[MAX_KERNELS];
