@@ -63,6 +63,12 @@ static void launch_and_sync(void *context, size_t repeats) {
   }
 }
 
+// The other side's threads may still be spinning, and this side's have fallen asleep.
+static void take_turn(void *context) {
+  let_workers_park(NULL);
+  launch(context, 1);
+}
+
 static void upload(void *context, size_t repeats) {
   const struct side *side = context;
   while (repeats--) {
@@ -120,12 +126,13 @@ int main(int argc, char **argv) {
     _exit(EXIT_SUCCESS);
   }
   REQUIRE(anydev_device_get_info(isolated.device)->is_isolated);
+  // A driver may shut down a card that nobody holds, which would cost whichever side came next.
+  struct side direct = open_side(argv[3]);
+  equip(&direct);
   race_and_print(&(struct race){"isolated reset", argv[3],
                                 .contenders = {{"anydev", reset, .context = &isolated},
                                                {"a fresh process", .run = start_afresh}}});
-  struct side direct = open_side(argv[3]);
   equip(&isolated);
-  equip(&direct);
   static const struct {
     const char *name;
     void (*run)(void *context, size_t repeats);
@@ -134,10 +141,9 @@ int main(int argc, char **argv) {
                {"isolated pinned copy", upload},
                {"isolated triad", triad}};
   for (size_t i = 0; i < sizeof works / sizeof *works; i++) {
-    race_and_print(&(struct race){
-        works[i].name, argv[3],
-        .contenders = {{"anydev", works[i].run, &isolated, .prepare = let_workers_park},
-                       {"direct", works[i].run, &direct, .prepare = let_workers_park}}});
+    race_and_print(&(struct race){works[i].name, argv[3],
+                                  .contenders = {{"anydev", works[i].run, &isolated, take_turn},
+                                                 {"direct", works[i].run, &direct, take_turn}}});
   }
   return EXIT_SUCCESS;
 }

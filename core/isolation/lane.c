@@ -6,75 +6,78 @@
 
 enum { KEPT_BYTES = 256 << 10 };
 
+static struct cell *cell_after(struct lane *lane, uint64_t count) {
+  return &lane->cells[count % LANE_CELLS];
+}
+
 // ---- Sending
 
 static bool has_room(void *context) {
   struct endpoint *endpoint = context;
   endpoint->known_read = atomic_load(&endpoint->out->read);
-  return endpoint->sent - endpoint->known_read != LANE_BYTES || atomic_load(endpoint->is_over);
+  return endpoint->sent - endpoint->known_read != LANE_CELLS || atomic_load(endpoint->is_over);
 }
 
-// How many bytes can be written in one piece, or 0 for a failure.
-static size_t await_room(struct endpoint *endpoint) {
-  if (endpoint->sent - endpoint->known_read == LANE_BYTES) {
+// Only the end of a message rings the bell, so the receiver may be asleep before a full lane.
+static bool await_room(struct endpoint *endpoint) {
+  if (UNLIKELY(endpoint->sent - endpoint->known_read == LANE_CELLS)) {
+    os_bell_wake(endpoint->other_bell);
     os_bell_wait(endpoint->own_bell, endpoint->spin_ns, has_room, endpoint);
   }
-  uint64_t unread = endpoint->sent - endpoint->known_read;
-  return unread > LANE_BYTES ? 0 : LANE_BYTES - MAX(unread, endpoint->sent % LANE_BYTES);
+  return endpoint->sent - endpoint->known_read < LANE_CELLS;
 }
 
 bool endpoint_send(struct endpoint *endpoint, struct buffer *message) {
   memcpy(message->data, &(uint64_t){message->size}, sizeof(uint64_t));
-  for (size_t done = 0; done < message->size;) {
-    size_t room = await_room(endpoint);
-    if (!room) return false;
-    size_t size = MIN(room, message->size - done);
-    memcpy(endpoint->out->bytes + endpoint->sent % LANE_BYTES, message->data + done, size);
-    done += size;
-    endpoint->sent += size;
-    atomic_store(&endpoint->out->written, endpoint->sent);
-    os_bell_ring(endpoint->other_bell);
+  for (size_t done = 0; await_room(endpoint); done += CELL_BYTES) {
+    struct cell *cell = cell_after(endpoint->out, endpoint->sent++);
+    if (message->size - done <= CELL_BYTES) {
+      memcpy(cell->bytes, message->data + done, message->size - done);
+      atomic_store(&cell->number, endpoint->sent);
+      os_bell_ring(endpoint->other_bell);
+      return true;
+    }
+    memcpy(cell->bytes, message->data + done, CELL_BYTES);
+    atomic_store_explicit(&cell->number, endpoint->sent, memory_order_release);
   }
-  return true;
+  return false;
 }
 
 // ---- Receiving
 
-static bool has_bytes(void *context) {
-  struct endpoint *endpoint = context;
-  endpoint->known_written = atomic_load(&endpoint->in->written);
-  return endpoint->known_written != endpoint->received || atomic_load(endpoint->is_over);
+static bool has_changed(void *context) {
+  const struct endpoint *endpoint = context;
+  uint64_t count = endpoint->received;
+  uint64_t former = count < LANE_CELLS ? 0 : count + 1 - LANE_CELLS;
+  return atomic_load(&cell_after(endpoint->in, count)->number) != former ||
+         atomic_load(endpoint->is_over);
 }
 
-// How many bytes can be read in one piece, or 0 for a failure. Room is given back only once all
-// that was seen has been taken, which spares most messages a store.
-static size_t await_bytes(struct endpoint *endpoint) {
-  if (endpoint->known_written == endpoint->received) {
+// Room is given back by halves, so that a sender who is ahead wakes seldom, and in good time.
+static bool receive_cell(struct endpoint *endpoint, struct buffer *message) {
+  if (!has_changed(endpoint))
+    os_bell_wait(endpoint->own_bell, endpoint->spin_ns, has_changed, endpoint);
+  const struct cell *cell = cell_after(endpoint->in, endpoint->received);
+  if (atomic_load(&cell->number) != endpoint->received + 1) return false;
+  buffer_append(message, cell->bytes, CELL_BYTES);
+  if (++endpoint->received % (LANE_CELLS / 2) == 0) {
     atomic_store(&endpoint->in->read, endpoint->received);
     os_bell_ring(endpoint->other_bell);
-    os_bell_wait(endpoint->own_bell, endpoint->spin_ns, has_bytes, endpoint);
   }
-  uint64_t unread = endpoint->known_written - endpoint->received;
-  return unread > LANE_BYTES ? 0 : MIN(unread, LANE_BYTES - endpoint->received % LANE_BYTES);
-}
-
-static bool receive_up_to(struct endpoint *endpoint, struct buffer *message, size_t total) {
-  while (message->size < total) {
-    size_t waiting = await_bytes(endpoint);
-    size_t size = MIN(waiting, total - message->size);
-    buffer_append(message, endpoint->in->bytes + endpoint->received % LANE_BYTES, size);
-    if (!size || message->failed) return false;
-    endpoint->received += size;
-  }
-  return true;
+  return !message->failed;
 }
 
 bool endpoint_receive(struct endpoint *endpoint, struct buffer *message) {
   uint64_t size;
   message_reset(message);
-  if (!receive_up_to(endpoint, message, sizeof size)) return false;
+  if (!receive_cell(endpoint, message)) return false;
   memcpy(&size, message->data, sizeof size);
-  return size <= MAX_MESSAGE_BYTES && receive_up_to(endpoint, message, (size_t)size);
+  if (size > MAX_MESSAGE_BYTES) return false;
+  while (message->size < size) {
+    if (!receive_cell(endpoint, message)) return false;
+  }
+  buffer_set_size(message, (size_t)size);
+  return true;
 }
 
 void message_reset(struct buffer *message) {

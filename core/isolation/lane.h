@@ -1,4 +1,4 @@
-// Messages of any size between two processes, through a ring of bytes in each direction.
+// Messages of any size between two processes, through a ring of cells in each direction.
 //
 // Each side keeps its own positions to itself, and copies a message out before it looks at it. So
 // whatever the other writes can garble a message, and do nothing worse.
@@ -7,13 +7,18 @@
 #include "base/buffer.h"
 #include "base/os/bell.h"
 
-enum { LANE_BYTES = 32 << 10, MAX_MESSAGE_BYTES = 1 << 30 };
+enum { LANE_CELLS = 512, CELL_BYTES = CACHE_LINE - sizeof(uint64_t), MAX_MESSAGE_BYTES = 1 << 30 };
 
-// Storing either count releases the bytes before it to the other side, whose bell is then rung.
+// A piece of a message shares its cache line with the word that announces it, since each line that
+// must cross between processors adds to a round trip.
+struct cell {
+  _Alignas(CACHE_LINE) _Atomic uint64_t number; // from 1; releases the bytes to the receiver
+  char bytes[CELL_BYTES];
+};
+
 struct lane {
-  _Alignas(CACHE_LINE) _Atomic uint64_t written;
-  _Alignas(CACHE_LINE) _Atomic uint64_t read;
-  _Alignas(CACHE_LINE) char bytes[LANE_BYTES];
+  _Alignas(CACHE_LINE) _Atomic uint64_t read; // releases that many cells to the sender
+  struct cell cells[LANE_CELLS];
 };
 
 // One side's view of two lanes, for one thread at a time.
@@ -22,8 +27,8 @@ struct endpoint {
   os_bell *own_bell, *other_bell;
   const atomic_bool *is_over; // ends every wait
   uint64_t spin_ns;
-  uint64_t sent, received;
-  uint64_t known_read, known_written; // the other side's counts, when they were last needed
+  uint64_t sent, received; // cells
+  uint64_t known_read;     // the other side's count, when it was last needed
 };
 
 // A message starts with 8 bytes for its whole size, which sending fills in. Both fail once all is

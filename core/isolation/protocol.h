@@ -12,7 +12,7 @@
 #include "core/isolation/lane.h"
 
 // Raise it with any change to this file or to what an operation means.
-enum { PROTOCOL_VERSION = 1 };
+enum { PROTOCOL_VERSION = 2 };
 
 enum {
   MAX_QUEUES = 1024,
