@@ -30,7 +30,8 @@ struct kernels {
   anydev_program *program, *matrix_program;
   bool are_for_processors;
   size_t compute_units;
-  const char *misfit; // the name of a kernel that is needed, but passes the device's limits
+  unsigned matrix_stages; // 1 or 2
+  const char *misfit;     // the name of a kernel that is needed, but passes the device's limits
 #define DECLARE(name) struct kernel name;
   EACH_PLAIN_KERNEL(DECLARE)
 #undef DECLARE

@@ -64,8 +64,7 @@ bool operations_support(const struct ggml_tensor *node) {
 
 static bool may_join(const struct work *work, const struct band *band, const struct step *step) {
   const struct operation *leader = operations[band->steps[0].node->op];
-  bool may = leader->admits && !work->kernels->are_for_processors && band->count < MAX_BAND &&
-             leader->admits(work, band, step);
+  bool may = leader->admits && band->count < MAX_BAND && leader->admits(work, band, step);
   for (size_t i = 0; may && i < band->count; i++) {
     may = are_independent(&band->steps[i], step);
   }

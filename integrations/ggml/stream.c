@@ -115,7 +115,8 @@ static enum ggml_status compute(ggml_backend_t backend, struct ggml_cgraph *grap
 }
 
 static void arrange(ggml_backend_t backend, struct ggml_cgraph *graph) {
-  if (!device_of(backend->device)->kernels.are_for_processors) order_gather_siblings(graph);
+  const struct kernels *kernels = &device_of(backend->device)->kernels;
+  if (!kernels->are_for_processors || kernels->matrix_program) order_gather_siblings(graph);
 }
 
 #if GGML_BACKEND_API_VERSION >= 3

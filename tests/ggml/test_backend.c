@@ -31,6 +31,11 @@ static void use_gpu_kernels(void) {
   setenv("GGML_ANYDEV_KERNELS", "gpu", 1);
 }
 
+static void use_matrix_kernels(void) {
+  use_config("");
+  setenv("GGML_ANYDEV_KERNELS", "matrix", 1);
+}
+
 // Each compute doubles `x` several times, in place.
 struct doubler {
   ggml_backend_t backend;
@@ -213,39 +218,70 @@ LOOP_TEST(a_nan_survives_the_rounding_of_its_row, 2) {
 }
 
 // One kernel does all three nodes, and ggml may put the last where the inputs of the first were.
-LOOP_TEST(gated_products_may_be_written_over_their_inputs, 2) {
-  enum { SIZE = 64 };
-  use_gpu_kernels();
-  ggml_backend_t backend = start_backend();
+enum { GATED_SIZE = 96, PROMPT = 11 };
+
+static const struct gating {
+  enum ggml_type type;
+  int64_t tokens, experts;
+} gatings[] = {{GGML_TYPE_F16, .tokens = 1},
+               {GGML_TYPE_Q8_0, .tokens = 1},
+               {GGML_TYPE_F16, .tokens = PROMPT},
+               {GGML_TYPE_Q8_0, .tokens = 2 * PROMPT, .experts = 2}};
+
+static struct ggml_tensor *compute_gated(ggml_backend_t backend, const struct gating *gating,
+                                         bool is_in_place) {
   struct ggml_context *context = ggml_init((struct ggml_init_params){1 << 20, NULL, true});
-  struct ggml_tensor *inputs = floats(context, SIZE, 1, 1, 1);
+  struct ggml_tensor *inputs = gating->experts ? floats(context, GATED_SIZE, 1, gating->tokens, 1)
+                                               : floats(context, GATED_SIZE, gating->tokens, 1, 1);
+  struct ggml_tensor *choices = ggml_new_tensor_2d(context, GGML_TYPE_I32, 1, gating->tokens);
   struct ggml_tensor *products[2];
   for (size_t i = 0; i < 2; i++) {
-    enum ggml_type type = _i ? GGML_TYPE_Q8_0 : GGML_TYPE_F16;
-    products[i] = ggml_mul_mat(context, ggml_new_tensor_2d(context, type, SIZE, SIZE), inputs);
+    struct ggml_tensor *weights = ggml_new_tensor_3d(context, gating->type, GATED_SIZE,
+                                                     GATED_SIZE - 5, MAX(gating->experts, 1));
+    products[i] = gating->experts ? ggml_mul_mat_id(context, weights, inputs, choices)
+                                  : ggml_mul_mat(context, weights, inputs);
   }
-  struct ggml_tensor *result = ggml_swiglu_split(context, products[0], products[1]);
+  struct ggml_tensor *result =
+      (gating->experts ? ggml_geglu_split : ggml_swiglu_split)(context, products[0], products[1]);
   struct ggml_cgraph *graph = ggml_new_graph(context);
   ggml_build_forward_expand(graph, result);
   ggml_backend_alloc_ctx_tensors(context, backend);
+  srand48(1);
   fill_source(products[0]->src[0]);
   fill_source(products[1]->src[0]);
   fill_source(inputs);
-  float found[2][SIZE];
-  for (size_t i = 0; i < 2; i++, result->data = inputs->data) {
-    ck_assert_int_eq(ggml_backend_graph_compute(backend, graph), GGML_STATUS_SUCCESS);
-    ggml_backend_tensor_get(result, found[i], 0, sizeof found[i]);
+  ggml_backend_tensor_set(choices, (int32_t[2 * PROMPT]){1, 0, 1, 1}, 0, ggml_nbytes(choices));
+  if (is_in_place) result->data = inputs->data;
+  ck_assert_int_eq(ggml_backend_graph_compute(backend, graph), GGML_STATUS_SUCCESS);
+  return result;
+}
+
+static long launch_count;
+
+static void count_launch(const struct fake_launch *launch) {
+  (void)launch;
+  launch_count++;
+}
+
+TEST(a_prompt_is_gated_in_the_launch_after_the_one_that_rounds_it) {
+  use_fake_driver("");
+  driver->on_launch = count_launch;
+  compute_gated(start_backend(), &(struct gating){GGML_TYPE_F16, .tokens = PROMPT}, false);
+  ck_assert_int_eq(launch_count, 2);
+}
+
+TABLE_TEST(gated_products_may_be_written_over_their_inputs, gatings) {
+  (gatings[_i].tokens == 1 ? use_gpu_kernels : use_matrix_kernels)();
+  ggml_backend_t backend = start_backend();
+  struct ggml_tensor *theirs =
+      compute_gated(ggml_backend_init_by_name("CPU", NULL), &gatings[_i], false);
+  for (int is_in_place = 0; is_in_place < 2; is_in_place++) {
+    compare_rows(0, compute_gated(backend, &gatings[_i], is_in_place), theirs, &(double){2e-2});
   }
-  float error = 0, size = 0;
-  for (size_t i = 0; i < SIZE; i++) {
-    error += fabsf(found[1][i] - found[0][i]);
-    size += fabsf(found[0][i]);
-  }
-  ck_assert_float_lt(error, size / 50);
 }
 
 // What comes before attention, in llama.cpp's order. The sizes leave some teams partly idle.
-enum { WIDTH = 96, HEAD_SIZE = 10, QUERY_HEADS = 7, KEY_HEADS = 3, CACHED = 8, MOST_TOKENS = 3 };
+enum { WIDTH = 96, HEAD_SIZE = 10, QUERY_HEADS = 7, KEY_HEADS = 3, CACHED = PROMPT };
 
 static const struct layer {
   enum ggml_type types[3]; // for the queries, values and keys
@@ -255,7 +291,9 @@ static const struct layer {
 } layers[] = {{{GGML_TYPE_F16, GGML_TYPE_F16, GGML_TYPE_F16}, 1, .launches = 2},
               {{GGML_TYPE_Q4_0, GGML_TYPE_Q4_0, GGML_TYPE_Q4_0}, 3, true, .launches = 2},
               {{GGML_TYPE_Q4_0, GGML_TYPE_F16, GGML_TYPE_Q4_0}, 2, .launches = 3},
-              {{GGML_TYPE_F16, GGML_TYPE_F16, GGML_TYPE_F16}, 2, true, true, .launches = 4}};
+              {{GGML_TYPE_F16, GGML_TYPE_F16, GGML_TYPE_F16}, 2, true, true, .launches = 4},
+              {{GGML_TYPE_F16, GGML_TYPE_F16, GGML_TYPE_F16}, PROMPT, true, .launches = 3},
+              {{GGML_TYPE_Q4_0, GGML_TYPE_F16, GGML_TYPE_Q4_0}, PROMPT, .launches = 4}};
 
 // Leaves the queries and the two caches in `results`.
 static void compute_layer(ggml_backend_t backend, const struct layer *layer,
@@ -291,17 +329,11 @@ static void compute_layer(ggml_backend_t backend, const struct layer *layer,
        each = ggml_get_next_tensor(given, each)) {
     if (each != places) fill_source(each);
   }
-  ggml_backend_tensor_set(places, (int32_t[MOST_TOKENS]){5, 2, 7}, 0, ggml_nbytes(places));
+  ggml_backend_tensor_set(places, (int32_t[PROMPT]){5, 2, 7, 0, 1, 3, 4, 6, 8, 9, 10}, 0,
+                          ggml_nbytes(places));
   ggml_backend_t backends[] = {backend, ggml_backend_init_by_name("CPU", NULL)};
   ggml_backend_sched_t scheduler = ggml_backend_sched_new(backends, NULL, 2, 64, false, false);
   ck_assert_int_eq(ggml_backend_sched_graph_compute(scheduler, graph), GGML_STATUS_SUCCESS);
-}
-
-static long launch_count;
-
-static void count_launch(const struct fake_launch *launch) {
-  (void)launch;
-  launch_count++;
 }
 
 TABLE_TEST(queries_keys_and_values_share_launches, layers) {
@@ -312,8 +344,8 @@ TABLE_TEST(queries_keys_and_values_share_launches, layers) {
   ck_assert_int_eq(launch_count, layers[_i].launches);
 }
 
-TEST(queries_keys_and_values_that_share_launches_are_right) {
-  use_gpu_kernels();
+LOOP_TEST(queries_keys_and_values_that_share_launches_are_right, 2) {
+  (_i ? use_matrix_kernels : use_gpu_kernels)();
   ggml_backend_t backend = start_backend();
   for (size_t i = 0; i < COUNT_OF(layers); i++) {
     struct ggml_tensor *ours[3], *theirs[3];
@@ -374,8 +406,7 @@ LOOP_TEST(attention_takes_nothing_from_a_masked_key, 3) {
 
 TEST(tensor_cores_take_inputs_far_outside_the_range_of_a_half) {
   enum { DEPTH = 32, ROWS = 21 };
-  use_config("");
-  setenv("GGML_ANYDEV_KERNELS", "matrix", 1);
+  use_matrix_kernels();
   ggml_backend_t backend = start_backend();
   struct ggml_context *context = ggml_init((struct ggml_init_params){1 << 20, NULL, true});
   struct ggml_tensor *weights = ggml_new_tensor_2d(context, GGML_TYPE_F16, DEPTH, 1);

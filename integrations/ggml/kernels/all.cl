@@ -5,6 +5,7 @@
 #include "formats.h"
 #include "products.h"
 #include "scores.h"
+#include "sigmoids.h"
 
 #include "map.cl"
 #include "move.cl"

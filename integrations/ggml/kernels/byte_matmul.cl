@@ -126,7 +126,7 @@ INLINE void multiply_byte_tile(const struct tile *tile, uint height, local byte_
   TEAM_KERNEL name(TILE_PARAMETERS) {                \
     local byte_panel panels[PANEL_PIECES];           \
     local ulong rows[MOST_ROWS];                     \
-    FIND_OWN_TILE(tile);                             \
+    FIND_OWN_TILE(tile, own_tile().x *TILE_ROWS);    \
     multiply_byte_tile(&tile, height, panels, rows); \
   }
 

@@ -1,10 +1,5 @@
 // Operations on each element by itself.
 
-#define SIGMOID_OF(x) (1 / (1 + exp(-(x))))
-
-// GELU's usual form has (1 + tanh(y)) / 2, which is the sigmoid of 2y.
-#define GELU_SLOPE(x) (1.5957691f * (x) * (1 + 0.044715f * (x) * (x)))
-
 INLINE floats activate(int formula, floats x, float2 constants) {
   switch (formula) {
     case FILL:

@@ -110,12 +110,12 @@ INLINE void multiply_tile(const struct tile *tile, uint width, local floats *pan
   }
 }
 
-#define MATMUL(name, width)                   \
-  TEAM_KERNEL name(TILE_PARAMETERS) {         \
-    local floats panel[DEPTH * PANEL_PIECES]; \
-    local ulong rows[MOST_ROWS];              \
-    FIND_OWN_TILE(tile);                      \
-    multiply_tile(&tile, width, panel, rows); \
+#define MATMUL(name, width)                       \
+  TEAM_KERNEL name(TILE_PARAMETERS) {             \
+    local floats panel[DEPTH * PANEL_PIECES];     \
+    local ulong rows[MOST_ROWS];                  \
+    FIND_OWN_TILE(tile, own_tile().x *TILE_ROWS); \
+    multiply_tile(&tile, width, panel, rows);     \
   }
 
 MATMUL(matmul, 1)

@@ -1,5 +1,7 @@
 // Products with many rows of inputs, on tensor cores. A team has a tile of the result, and each
 // sub-group a quarter of that. While they multiply one stage of halves, the next is on its way.
+//
+// With gates, a tile is half as wide. It has rows of the weights, and then the same of the gates.
 
 enum {
   DEPTH = MATRIX_DEPTH,
@@ -12,6 +14,13 @@ enum {
   WEIGHT_LANES = DEPTH / RUN_LENGTH,
   OWN_INPUTS = HEIGHT * INPUT_LANES / LANES,
   OWN_RUNS = TILE_ROWS * WEIGHT_LANES / LANES,
+  GATED_WIDTH = TILE_ROWS / 2,
+};
+_Static_assert(HEIGHT == LANES && MATRIX_STAGE_BYTES == (HEIGHT + TILE_ROWS) * PITCH * 2, "");
+
+struct gates {
+  global const uchar *matrix; // or NULL
+  int formula;
 };
 
 INLINE uint padded(uint length) {
@@ -53,9 +62,10 @@ INLINE half16 sixteen_weights(int format, global const uchar *row, uint i) {
 }
 
 // A row past the end stands for the last.
-INLINE global const uchar *weights_row(const struct tile *tile, uint row) {
-  return tile->matrix +
-         min(tile->left + row, tile->weights->size[1] - 1) * tile->weights->stride[1];
+INLINE global const uchar *weights_row(const struct tile *tile, struct gates gates, uint row) {
+  bool is_gate = gates.matrix && row >= GATED_WIDTH;
+  uint number = min(tile->left + row - (is_gate ? GATED_WIDTH : 0), tile->weights->size[1] - 1);
+  return (is_gate ? gates.matrix : tile->matrix) + number * tile->weights->stride[1];
 }
 
 // A lane's share of a stage, and the rows that it comes from.
@@ -151,15 +161,28 @@ INLINE void write_strip(const struct tile *tile, uint top, local const float *su
   }
 }
 
-// `room` has the stage, and then strips of sums.
-INLINE void multiply_tile(const struct tile *tile, int format, local half *room,
-                          local struct row_facts *facts) {
+INLINE void write_gated_strip(const struct tile *tile, int formula, uint top,
+                              local const float *sums, local const struct row_facts *facts) {
+  uint column = tile->left + LANE % GATED_WIDTH;
+  if (column >= tile->result->size[0]) return;
+  UNROLL for (uint i = 0; i < 32; i += LANES / GATED_WIDTH) {
+    uint row = top + i + LANE / GATED_WIDTH;
+    local const float *own = sums + (row - top) * SUMS_PITCH + LANE % GATED_WIDTH;
+    float scale = facts[row].scale;
+    float sum = own[0] * scale * gate_factor(formula, own[GATED_WIDTH] * scale);
+    if (row < tile->height) ((global float *)(tile->result_data + facts[row].result))[column] = sum;
+  }
+}
+
+// `room` has the stages, and then strips of sums. With two, a team meets half as often.
+INLINE void multiply_tile(const struct tile *tile, int format, struct gates gates, local half *room,
+                          uint stage_count, local struct row_facts *facts) {
   uint length = tile->weights->size[0];
   facts[LANE] = facts_of(tile, LANE);
   MEET();
   struct share next;
   UNROLL for (uint i = 0; i < OWN_RUNS; i++) {
-    next.weight_rows[i] = weights_row(tile, (i * LANES + LANE) / WEIGHT_LANES);
+    next.weight_rows[i] = weights_row(tile, gates, (i * LANES + LANE) / WEIGHT_LANES);
   }
   UNROLL for (uint i = 0; i < OWN_INPUTS; i++) {
     next.input_rows[i] = facts[(i * LANES + LANE) / INPUT_LANES].inputs;
@@ -173,32 +196,49 @@ INLINE void multiply_tile(const struct tile *tile, int format, local half *room,
   // The last step reads a share that is not used, since a branch would hold up the products.
   ROLLED for (uint first = 0; first < length; first += DEPTH) {
     uint later = first + DEPTH < length ? first + DEPTH : first;
-    write_share(room, &next);
+    local half *stage = room + (first / DEPTH & (stage_count - 1)) * (MATRIX_STAGE_BYTES / 2);
+    write_share(stage, &next);
     // After the barrier, a compiler would put these reads off until the products are done.
     read_inputs(&next, tile, later);
     if (format == F16) read_weights(&next, tile, format, later);
     MEET();
     if (format != F16) read_weights(&next, tile, format, later);
-    if (MULTIPLIES) multiply_stage(sums, room);
-    MEET();
+    if (MULTIPLIES) multiply_stage(sums, stage);
+    if (stage_count == 1) MEET();
   }
+  MEET();
   UNROLL for (uint i = 0; i < DOWN; i++) {
     UNROLL for (uint j = 0; j < ACROSS; j++) {
       local float *to = (local float *)room + OWN_TOP(0) * SUMS_PITCH + OWN_LEFT(j);
       if (MULTIPLIES) anydev_matrix_store(sums[i * ACROSS + j], to, SUMS_PITCH);
     }
     MEET();
-    write_strip(tile, 32 * i, (local float *)room, facts);
+    if (gates.matrix)
+      write_gated_strip(tile, gates.formula, 32 * i, (local float *)room, facts);
+    else
+      write_strip(tile, 32 * i, (local float *)room, facts);
     MEET();
   }
 }
 
-#define MATRIX_MATMUL(format)                                   \
-  TEAM_KERNEL matmul_##format(TILE_PARAMETERS) {                \
-    local half room[(HEIGHT + TILE_ROWS) * PITCH] FOR_MATRICES; \
-    local struct row_facts facts[HEIGHT];                       \
-    _Static_assert(HEIGHT == LANES, "");                        \
-    FIND_OWN_TILE(tile);                                        \
-    multiply_tile(&tile, format, room, facts);                  \
+#define MATRIX_PARAMETERS \
+  TILE_PARAMETERS, INPUT(gates), int formula, local half *room, uint stage_count
+
+INLINE void multiply_own_tile(int format, MATRIX_PARAMETERS, uint team,
+                              local struct row_facts *facts) {
+  FIND_OWN_TILE(tile, team * (gates_data ? GATED_WIDTH : TILE_ROWS));
+  struct gates own = {gates_data ? ROW(gates, matrix) : 0, formula};
+  multiply_tile(&tile, format, own, room, stage_count, facts);
+}
+
+#define MATRIX_MATMUL(format)                                                                    \
+  TEAM_KERNEL matmul_##format(MATRIX_PARAMETERS, const siblings all) {                           \
+    local struct row_facts facts[HEIGHT];                                                        \
+    uint team = own_tile().x;                                                                    \
+    layout own_result = result, own_weights = weights, own_bias = bias;                          \
+    turn_to_sibling(&all, &team, &own_result, &own_weights, &own_bias);                          \
+    multiply_own_tile(format, result_data, own_result, weights_data, own_weights, inputs_data,   \
+                      inputs, bias_data, own_bias, routes_data, routes, tile_height, gates_data, \
+                      gates, formula, room, stage_count, team, facts);                           \
   }
 EACH_MATRIX_FORMAT(MATRIX_MATMUL)

@@ -94,10 +94,7 @@ INLINE void multiply_vector(int format, MATVEC_PARAMETERS, crew own, local float
     uint row = own_row(own, r);
     if (row >= result.size[0]) return;
     float sum = crew_sum(own, sums, room, r);
-    if (is_gated) {
-      float gate = crew_sum(own, sums, room, r + MATVEC_ROWS / 2);
-      sum *= gate * SIGMOID_OF(formula == GELU ? GELU_SLOPE(gate) : gate);
-    }
+    if (is_gated) sum *= gate_factor(formula, crew_sum(own, sums, room, r + MATVEC_ROWS / 2));
     if (bias_data) sum += ((global const float *)ROW(bias, place))[row];
     ((global float *)ROW(result, place))[row] = sum;
   }
@@ -116,24 +113,13 @@ EACH_WEIGHT_FORMAT(MATVEC)
 #define SIBLINGS_PARAMETERS \
   OUTPUT(result), INPUT(weights), INPUT(inputs), INPUT(bias), const siblings all, uint crew_size
 
-// Dimension 0 of the range has the teams of each product in turn.
 INLINE void multiply_siblings(int format, SIBLINGS_PARAMETERS, local float4 *room) {
   uint team = get_group_id(0);
-  sibling own = all.each[0];
-  UNROLL for (uint n = 1; n < 3; n++) {
-    if (team < own.team_count) break;
-    team -= own.team_count;
-    own = all.each[n];
-  }
   layout own_result = result, own_weights = weights, own_bias = bias, none = {0};
-  own_result.offset = own.result;
-  own_result.stride[1] = own.rows * sizeof(float);
-  own_result.size[0] = own_weights.size[1] = own.rows;
-  own_weights.offset = own.weights;
-  own_bias.offset = own.bias;
+  uint team_count = turn_to_sibling(&all, &team, &own_result, &own_weights, &own_bias);
   multiply_vector(format, result_data, own_result, weights_data, own_weights, inputs_data, inputs,
                   bias_data, own_bias, 0, none, 0, none, NO_FORMULA,
-                  own_crew(crew_size, team, own.team_count), room);
+                  own_crew(crew_size, team, team_count), room);
 }
 
 #define SIBLINGS(format)                                                                       \

@@ -9,6 +9,24 @@ INLINE uint3 weights_place(const layout *weights, const layout *result, uint3 pl
                  place.z / (result->size[3] / weights->size[3]));
 }
 
+// A launch has the teams of each product in turn. This changes a team's number and the first
+// product's tensors to those of its own product, and returns how many teams that has.
+INLINE uint turn_to_sibling(const siblings *all, uint *team, layout *result, layout *weights,
+                            layout *bias) {
+  sibling own = all->each[0];
+  UNROLL for (uint n = 1; n < 3; n++) {
+    if (*team < own.team_count) break;
+    *team -= own.team_count;
+    own = all->each[n];
+  }
+  result->offset = own.result;
+  result->stride[1] = own.result_stride;
+  result->size[0] = weights->size[1] = own.rows;
+  weights->offset = own.weights;
+  bias->offset = own.bias;
+  return own.team_count;
+}
+
 // ---- A team's tile of a result
 
 struct tile {
@@ -31,7 +49,7 @@ INLINE uint2 own_tile(void) {
 }
 
 // It ends the kernel if the team's expert has too few rows to reach this tile.
-#define FIND_OWN_TILE(tile)                                                                  \
+#define FIND_OWN_TILE(tile, left)                                                            \
   uint3 matrix = routes_data ? (uint3)(0, (uint)get_group_id(2), 0)                          \
                              : weights_place(&weights, &result, own_place(&result));         \
   global const uint *route = routes_data ? (global const uint *)ROW(routes, matrix.yxz) : 0; \
@@ -49,7 +67,7 @@ INLINE uint2 own_tile(void) {
                       route,                                                                 \
                       top,                                                                   \
                       min(tile_height, served - top),                                        \
-                      own_tile().x * TILE_ROWS}
+                      left}
 
 // The place in the result of a row of the tile.
 INLINE uint3 tile_place(const struct tile *tile, uint row) {

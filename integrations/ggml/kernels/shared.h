@@ -66,9 +66,9 @@ enum formula {
 };
 
 // One of up to three products of the same inputs, which has `team_count` teams. Their tensors
-// differ only in their offsets and their number of rows.
+// differ only in where they lie, and in the number of rows of the weights.
 typedef struct {
-  byte_count result, weights, bias;
+  byte_count result, result_stride, weights, bias;
   unsigned rows, team_count;
 } sibling;
 
@@ -120,7 +120,8 @@ enum {
 // On tensor cores.
 enum {
   MATRIX_TILE_HEIGHT = 128,
-  MATRIX_DEPTH = 64,    // a row of the inputs is filled up with zeros to a whole number of these
+  MATRIX_DEPTH = 64, // a row of the inputs is filled up with zeros to a whole number of these
+  MATRIX_STAGE_BYTES = (MATRIX_TILE_HEIGHT + TILE_ROWS) * (MATRIX_DEPTH + 8) * 2,
   MATRIX_QUERIES = 64,  // for one group
   MATRIX_COLUMNS = 128, // of the values, likewise
   MATRIX_KEYS = 32,     // in a batch, of which there is a whole number

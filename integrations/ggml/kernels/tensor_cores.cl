@@ -6,6 +6,7 @@
 #include "formats.h"
 #include "products.h"
 #include "scores.h"
+#include "sigmoids.h"
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 

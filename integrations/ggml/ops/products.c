@@ -71,7 +71,7 @@ static bool may_round_inputs(const struct ggml_tensor *node, bool to_bytes) {
 #endif
 }
 
-// ---- Few rows of inputs
+// ---- Which kernel
 
 // A tile decodes its weights once for all its rows, but that takes longer.
 static bool has_few_rows(const struct work *work, const struct ggml_tensor *node) {
@@ -79,12 +79,72 @@ static bool has_few_rows(const struct work *work, const struct ggml_tensor *node
   return rows_each <= (work->kernels->are_for_processors ? 3 : 8);
 }
 
-bool product_takes_gate(const struct work *work, const struct ggml_tensor *one,
-                        const struct ggml_tensor *other, const struct ggml_tensor *gate) {
-  return !work->kernels->are_for_processors && has_few_rows(work, one) && format_of(gate) == F32 &&
-         has_packed_rows(gate) && (formula_of(gate) == SILU || formula_of(gate) == GELU) &&
+// The kernel finds a row of halves by a count of 32 bits.
+static bool suits_tensor_cores(const struct work *work, const struct ggml_tensor *node) {
+  struct operand weights = operand_of(node->src[0]);
+  return work->kernels->matrix_matmul[weights.layout.format].handle &&
+         weights.layout.size[0] % RUN_LENGTH == 0 &&
+         (weights.layout.format != F16 || operand_is_aligned(&weights, 16)) &&
+         ggml_nrows(node->src[1]) * (node->src[1]->ne[0] / 8 + 16) <= UINT32_MAX &&
+         may_round_inputs(node, false);
+}
+
+// Of two products of the same inputs, with weights of one format.
+static bool may_share_launch(const struct work *work, const struct ggml_tensor *one,
+                             const struct ggml_tensor *other) {
+  if (!has_few_rows(work, one))
+    return suits_tensor_cores(work, one) && suits_tensor_cores(work, other);
+  return !work->kernels->are_for_processors &&
          may_round_inputs(one, true) == may_round_inputs(other, true);
 }
+
+bool product_takes_gate(const struct work *work, const struct ggml_tensor *one,
+                        const struct ggml_tensor *other, const struct ggml_tensor *gate) {
+  return format_of(gate) == F32 && has_packed_rows(gate) &&
+         (formula_of(gate) == SILU || formula_of(gate) == GELU) &&
+         may_share_launch(work, one, other);
+}
+
+// ---- Siblings, such as the queries, keys and values of attention, which have the same inputs
+
+static bool may_have_siblings(const struct step *step) {
+  return step->node->op == GGML_OP_MUL_MAT && !step->gates && ggml_is_matrix(step->result) &&
+         (!step->bias || ggml_is_vector(step->bias));
+}
+
+static bool admits_sibling(const struct work *work, const struct band *band,
+                           const struct step *step) {
+  const struct step *first = &band->steps[0];
+  if (step->node->src[1] != first->node->src[1] || !may_have_siblings(first) ||
+      !may_have_siblings(step)) {
+    return false;
+  }
+  struct product one = product_of(first);
+  struct product other = product_of(step);
+  return one.result.data == other.result.data && one.weights.data == other.weights.data &&
+         one.bias.data == other.bias.data &&
+         one.weights.layout.format == other.weights.layout.format &&
+         one.weights.layout.stride[1] == other.weights.layout.stride[1] &&
+         may_share_launch(work, first->node, step->node);
+}
+
+// Returns how many teams they have in all, if each takes that many rows of weights or gates.
+static size_t list_siblings(const struct band *band, size_t rows_each, siblings *all) {
+  _Static_assert(COUNT_OF(all->each) == MAX_BAND, "a sibling for each step");
+  size_t teams = 0;
+  *all = (siblings){0};
+  for (size_t i = 0; i < band->count; i++) {
+    struct product own = product_of(&band->steps[i]);
+    const layout *result = &own.result.layout;
+    size_t count = divide_up(result->size[0], band->steps[i].gates ? rows_each / 2 : rows_each);
+    all->each[i] = (sibling){result->offset,         result->stride[1], own.weights.layout.offset,
+                             own.bias.layout.offset, result->size[0],   (unsigned)count};
+    teams += count;
+  }
+  return teams;
+}
+
+// ---- Few rows of inputs
 
 // Enough for a lane to have just one portion of its rows, if a team is that large.
 static unsigned choose_crew_size(const struct product *product, size_t lanes) {
@@ -99,42 +159,25 @@ static unsigned choose_crew_size(const struct product *product, size_t lanes) {
   return (unsigned)MIN(size, lanes);
 }
 
-static unsigned count_teams(const struct step *step, unsigned crew_size, size_t lanes) {
-  size_t crews = divide_up((size_t)step->node->ne[0], step->gates ? MATVEC_ROWS / 2 : MATVEC_ROWS);
-  return (unsigned)divide_up(crews * crew_size, lanes);
-}
-
-static anydev_status launch_matvec(const struct work *work, const struct step *step,
-                                   const struct product *product) {
-  const struct kernel *kernel = &work->kernels->matvec[product->weights.layout.format];
-  struct operand gates = operand_of(step->gates);
-  int formula = (int)formula_of(step->result);
-  unsigned crew_size = choose_crew_size(product, kernel->lanes);
-  struct teams teams =
-      teams_for_rows(&product->result, count_teams(step, crew_size, kernel->lanes));
-  struct operand inputs = repeated(product->inputs);
-  anydev_arg args[] = {TENSOR(product->result), TENSOR(product->weights), TENSOR(inputs),
-                       TENSOR(product->bias),   TENSOR(product->experts), TENSOR(gates),
-                       ANYDEV_VALUE(formula),   ANYDEV_VALUE(crew_size)};
-  return work_launch(work, kernel, teams, args, COUNT_OF(args));
-}
-
-static anydev_status launch_siblings(const struct work *work, const struct band *band,
-                                     const struct product *first) {
-  const struct kernel *kernel = &work->kernels->siblings[first->weights.layout.format];
+static anydev_status launch_matvec(const struct work *work, const struct band *band,
+                                   const struct product *first) {
+  const struct kernel *kernels = band->count > 1 ? work->kernels->siblings : work->kernels->matvec;
+  const struct kernel *kernel = &kernels[first->weights.layout.format];
   unsigned crew_size = choose_crew_size(first, kernel->lanes);
-  struct teams teams = teams_for_rows(&first->result, 0);
-  siblings all = {0};
-  _Static_assert(COUNT_OF(all.each) == MAX_BAND, "a sibling for each step");
-  for (size_t i = 0; i < band->count; i++) {
-    struct product own = product_of(&band->steps[i]);
-    all.each[i] = (sibling){own.result.layout.offset, own.weights.layout.offset,
-                            own.bias.layout.offset, own.result.layout.size[0],
-                            count_teams(&band->steps[i], crew_size, kernel->lanes)};
-    teams.across += all.each[i].team_count;
+  siblings all;
+  struct teams teams = teams_for_rows(
+      &first->result, list_siblings(band, kernel->lanes / crew_size * MATVEC_ROWS, &all));
+  struct operand inputs = repeated(first->inputs);
+  if (band->count > 1) {
+    anydev_arg args[] = {TENSOR(first->result), TENSOR(first->weights), TENSOR(inputs),
+                         TENSOR(first->bias),   ANYDEV_VALUE(all),      ANYDEV_VALUE(crew_size)};
+    return work_launch(work, kernel, teams, args, COUNT_OF(args));
   }
-  anydev_arg args[] = {TENSOR(first->result), TENSOR(first->weights), TENSOR(first->inputs),
-                       TENSOR(first->bias),   ANYDEV_VALUE(all),      ANYDEV_VALUE(crew_size)};
+  struct operand gates = operand_of(band->steps[0].gates);
+  int formula = (int)formula_of(band->steps[0].result);
+  anydev_arg args[] = {TENSOR(first->result), TENSOR(first->weights), TENSOR(inputs),
+                       TENSOR(first->bias),   TENSOR(first->experts), TENSOR(gates),
+                       ANYDEV_VALUE(formula), ANYDEV_VALUE(crew_size)};
   return work_launch(work, kernel, teams, args, COUNT_OF(args));
 }
 
@@ -157,30 +200,7 @@ static anydev_status multiply_vectors(struct work *work, const struct band *band
   TRY(has_codes && may_round_inputs(node, true) && (must_copy || is_worth_rounding(work, band))
           ? round_to_bytes(work, node->src[1], &product.inputs)
           : pack_inputs(work, has_codes ? 16 : 1, must_copy, &product.inputs));
-  return band->count > 1 ? launch_siblings(work, band, &product)
-                         : launch_matvec(work, band->steps, &product);
-}
-
-static bool may_have_siblings(const struct step *step) {
-  return step->node->op == GGML_OP_MUL_MAT && !step->gates && ggml_is_matrix(step->result) &&
-         ggml_is_contiguous(step->result) && (!step->bias || ggml_is_vector(step->bias));
-}
-
-// The queries, keys and values of attention come from the same inputs.
-static bool admits_sibling(const struct work *work, const struct band *band,
-                           const struct step *step) {
-  const struct step *first = &band->steps[0];
-  if (step->node->src[1] != first->node->src[1] || !may_have_siblings(first) ||
-      !may_have_siblings(step) || !has_few_rows(work, step->node)) {
-    return false;
-  }
-  struct product one = product_of(first);
-  struct product other = product_of(step);
-  return one.result.data == other.result.data && one.weights.data == other.weights.data &&
-         one.bias.data == other.bias.data &&
-         one.weights.layout.format == other.weights.layout.format &&
-         one.weights.layout.stride[1] == other.weights.layout.stride[1] &&
-         may_round_inputs(first->node, true) == may_round_inputs(step->node, true);
+  return launch_matvec(work, band, &product);
 }
 
 // ---- Many rows
@@ -195,69 +215,89 @@ static anydev_status find_routes(struct work *work, const struct product *produc
                 TENSOR(product->experts));
 }
 
-static anydev_status multiply_tiles(struct work *work, const struct kernel *kernel,
-                                    size_t most_rows, const struct product *product) {
-  struct teams teams =
-      teams_for_rows(&product->result, divide_up(product->result.layout.size[0], TILE_ROWS));
-  struct operand routes = operand_of(NULL);
+struct tiling {
+  struct teams teams;
+  unsigned height;
+  struct operand inputs, routes;
+};
+
+static anydev_status cut_into_tiles(struct work *work, const struct product *product, size_t across,
+                                    size_t most_rows, struct tiling *tiling) {
+  struct teams teams = teams_for_rows(&product->result, across);
+  tiling->routes = operand_of(NULL);
   if (product->experts.data) {
     teams.down *= teams.deep;
     teams.deep = product->weights.layout.size[2];
-    TRY(find_routes(work, product, (unsigned)teams.down, &routes));
+    TRY(find_routes(work, product, (unsigned)teams.down, &tiling->routes));
   }
   size_t rows = teams.down;
   teams.down = divide_up(rows, most_rows);
-  unsigned tile_height = (unsigned)divide_up(rows, teams.down);
-  struct operand inputs = repeated(product->inputs);
-  anydev_arg args[] = {TENSOR(product->result), TENSOR(product->weights),
-                       TENSOR(inputs),          TENSOR(product->bias),
-                       TENSOR(routes),          ANYDEV_VALUE(tile_height)};
-  return work_launch(work, kernel, teams, args, COUNT_OF(args));
+  tiling->teams = teams;
+  tiling->height = (unsigned)divide_up(rows, teams.down);
+  tiling->inputs = repeated(product->inputs);
+  return ANYDEV_OK;
 }
 
-// The kernel finds a row of halves by a count of 32 bits.
-static bool suits_tensor_cores(const struct ggml_tensor *node, const struct operand *weights) {
-  return weights->layout.size[0] % RUN_LENGTH == 0 &&
-         (weights->layout.format != F16 || operand_is_aligned(weights, 16)) &&
-         ggml_nrows(node->src[1]) * (node->src[1]->ne[0] / 8 + 16) <= UINT32_MAX &&
-         may_round_inputs(node, false);
+#define TILE_ARGS(product, tiling)                                              \
+  TENSOR((product).result), TENSOR((product).weights), TENSOR((tiling).inputs), \
+      TENSOR((product).bias), TENSOR((tiling).routes), ANYDEV_VALUE((tiling).height)
+
+static anydev_status multiply_tiles(struct work *work, const struct kernel *kernel,
+                                    const struct product *product) {
+  size_t most_rows = work->kernels->are_for_processors ? PROCESSOR_TILE_HEIGHT : GPU_TILE_HEIGHT;
+  struct tiling tiling;
+  TRY(cut_into_tiles(work, product, divide_up(product->result.layout.size[0], TILE_ROWS), most_rows,
+                     &tiling));
+  anydev_arg args[] = {TILE_ARGS(*product, tiling)};
+  return work_launch(work, kernel, tiling.teams, args, COUNT_OF(args));
 }
 
-static anydev_status multiply_on_tensor_cores(struct work *work, const struct ggml_tensor *node,
-                                              struct product *product) {
+static anydev_status multiply_on_tensor_cores(struct work *work, const struct band *band) {
   const struct kernels *kernels = work->kernels;
-  const layout *weights = &product->weights.layout;
+  const struct step *first = &band->steps[0];
+  struct product product = product_of(first);
+  const layout *weights = &product.weights.layout;
   // The scale after a row has the room of a whole step, which keeps the rows aligned.
   unsigned words = ((unsigned)divide_up(weights->size[0], MATRIX_DEPTH) + 1) * MATRIX_DEPTH / 2;
-  TRY(round_inputs(work, &kernels->halve_inputs, words, 1, node->src[1], &product->inputs));
-  return multiply_tiles(work, &kernels->matrix_matmul[weights->format], MATRIX_TILE_HEIGHT,
-                        product);
+  TRY(round_inputs(work, &kernels->halve_inputs, words, 1, first->node->src[1], &product.inputs));
+  siblings all;
+  struct tiling tiling;
+  TRY(cut_into_tiles(work, &product, list_siblings(band, TILE_ROWS, &all), MATRIX_TILE_HEIGHT,
+                     &tiling));
+  struct operand gates = operand_of(first->gates);
+  int formula = (int)formula_of(first->result);
+  unsigned stage_count = kernels->matrix_stages;
+  anydev_arg args[] = {
+      TILE_ARGS(product, tiling), TENSOR(gates),
+      ANYDEV_VALUE(formula),      ANYDEV_LOCAL((size_t)stage_count * MATRIX_STAGE_BYTES),
+      ANYDEV_VALUE(stage_count),  ANYDEV_VALUE(all)};
+  return work_launch(work, &kernels->matrix_matmul[weights->format], tiling.teams, args,
+                     COUNT_OF(args));
 }
 
 // ---- Either
 
-static anydev_status submit_product(struct work *work, const struct step *step) {
+static anydev_status submit_products(struct work *work, const struct band *band) {
   const struct kernels *kernels = work->kernels;
-  const struct ggml_tensor *node = step->node;
+  const struct ggml_tensor *node = band->steps[0].node;
   bool has_codes = !has_floats(node->src[0]);
   bool may_round = has_codes && may_round_inputs(node, true);
-  if (has_few_rows(work, node) && (may_round || !has_codes || !kernels->are_for_processors)) {
-    struct band alone = {.count = 1};
-    alone.steps[0] = *step;
-    return multiply_vectors(work, &alone);
-  }
-  struct product product = product_of(step);
-  int format = product.weights.layout.format;
-  if (kernels->matrix_matmul[format].handle && suits_tensor_cores(node, &product.weights))
-    return multiply_on_tensor_cores(work, node, &product);
-  if (may_round && kernels->byte_matmul.handle && format != Q8_0) {
+  if (has_few_rows(work, node) && (may_round || !has_codes || !kernels->are_for_processors))
+    return multiply_vectors(work, band);
+  if (suits_tensor_cores(work, node)) return multiply_on_tensor_cores(work, band);
+  struct product product = product_of(&band->steps[0]);
+  if (may_round && kernels->byte_matmul.handle && product.weights.layout.format != Q8_0) {
     TRY(round_to_bytes(work, node->src[1], &product.inputs));
-    return multiply_tiles(work, &kernels->byte_matmul, PROCESSOR_TILE_HEIGHT, &product);
+    return multiply_tiles(work, &kernels->byte_matmul, &product);
   }
   TRY(pack_inputs(work, 1, false, &product.inputs));
-  return multiply_tiles(work, &kernels->matmul,
-                        kernels->are_for_processors ? PROCESSOR_TILE_HEIGHT : GPU_TILE_HEIGHT,
-                        &product);
+  return multiply_tiles(work, &kernels->matmul, &product);
+}
+
+static anydev_status submit_product(struct work *work, const struct step *step) {
+  struct band alone = {.count = 1};
+  alone.steps[0] = *step;
+  return submit_products(work, &alone);
 }
 
 const struct operation product_operation = {.supports = supports_product,
@@ -265,4 +305,4 @@ const struct operation product_operation = {.supports = supports_product,
                                             .takes_bias = true,
                                             .takes_gates = true,
                                             .admits = admits_sibling,
-                                            .submit_band = multiply_vectors};
+                                            .submit_band = submit_products};

@@ -98,7 +98,7 @@ static anydev_status submit_rope(struct work *work, const struct step *step) {
 
 static bool admits_to_rope(const struct work *work, const struct band *band,
                            const struct step *step) {
-  (void)work;
+  if (!work->kernels->rope_and_cache.handle) return false;
   const struct ggml_tensor *first = band->steps[0].node;
   const struct ggml_tensor *node = step->node;
   if (first->ne[3] != 1 || band->steps[band->count - 1].node->op != GGML_OP_ROPE) return false;
