@@ -62,6 +62,7 @@ void read_flag(Options &options, StringRef word) {
   options.fails_on_warnings |= word == "-Werror";
   options.flushes_denormals |= word == "-cl-denorms-are-zero";
   options.relaxes_maths |= word == "-cl-fast-relaxed-math";
+  options.divides_exactly |= word == "-cl-fp32-correctly-rounded-divide-sqrt";
   // Otherwise a multiply and an add are fused only within one expression.
   if (word == "-cl-mad-enable") options.for_clang.emplace_back("-ffp-contract=fast-honor-pragmas");
   keep_for_drivers(options, word);

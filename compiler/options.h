@@ -11,6 +11,7 @@ struct Options {
   bool fails_on_warnings = false;
   bool flushes_denormals = false; // a target may, but need not
   bool relaxes_maths = false;
+  bool divides_exactly = false;
 };
 
 // Refuses an option that OpenCL does not have.

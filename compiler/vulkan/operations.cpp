@@ -143,7 +143,7 @@ Value *round_double(IRBuilder<> &builder, Instruction &old) {
   }
 }
 
-Value *make_exact(IRBuilder<> &builder, Instruction &old, bool is_relaxed) {
+Value *make_exact(IRBuilder<> &builder, Instruction &old, const Options &options) {
   Type *type = old.getType();
   if (computes_in_half(old)) return compute_in_float(builder, old);
   if (isa<FPTruncInst>(old) && type->isHalfTy())
@@ -154,9 +154,14 @@ Value *make_exact(IRBuilder<> &builder, Instruction &old, bool is_relaxed) {
   if (intrinsic_of(old) == Intrinsic::fma)
     return create_call(builder, "__anydev_fma_" + name_of(&old), type,
                        to_vector_of<Value *>(cast<CallInst>(old).args()));
-  if (old.getOpcode() == Instruction::FDiv && type->isFloatTy() && !is_relaxed)
-    return create_call(builder, "__anydev_divide", type, to_vector(old.operand_values()));
-  return is_relaxed ? nullptr : add_zero_in_bits(builder, old);
+  if (options.relaxes_maths) return nullptr;
+  if (old.getOpcode() == Instruction::FDiv && type->isFloatTy())
+    return create_call(builder,
+                       options.divides_exactly ? "__anydev_exact_divide" : "__anydev_divide", type,
+                       to_vector(old.operand_values()));
+  if (intrinsic_of(old) == Intrinsic::sqrt && type->isFloatTy())
+    return create_call(builder, "__anydev_sqrt", type, old.getOperand(0));
+  return add_zero_in_bits(builder, old);
 }
 
 // In the order of their bits, each class of one sign is a range.
@@ -345,7 +350,7 @@ Value *expand(IRBuilder<> &builder, Instruction &old) {
 
 void make_reals_exact(const Build &build) {
   rewrite(*build.program.module, [&](IRBuilder<> &builder, Instruction &old) {
-    return make_exact(builder, old, build.options.relaxes_maths);
+    return make_exact(builder, old, build.options);
   });
 }
 

@@ -42,7 +42,8 @@ anydev_kernel *build_for_target(const struct fixture *fixture, const char *sourc
   return kernel;
 }
 
-static anydev_kernel *build_batch(const struct fixture *fixture, const struct batch *batch) {
+static anydev_kernel *build_batch(const struct fixture *fixture, const struct batch *batch,
+                                  const char *options) {
   struct buffer source = {0};
   buffer_print(&source,
                "#define E %s\n#define BITS_OF JOIN(as_%s, N)\n#define N %.0d\n#define STRIDE %zu\n",
@@ -68,7 +69,7 @@ static anydev_kernel *build_batch(const struct fixture *fixture, const struct ba
   }
   buffer_print(&source, "}\n");
   EXPECT(!source.failed);
-  anydev_kernel *kernel = build_for_target(fixture, source.data, "-cl-std=CL3.0");
+  anydev_kernel *kernel = build_for_target(fixture, source.data, options);
   buffer_free(&source);
   return kernel;
 }
@@ -131,7 +132,7 @@ static number error_with_flushing(const struct check *check, struct question que
     }
     number expected = check->reference(&question);
     number tiny = 2 * flush_limit(check->result);
-    if (fabsl(got) < tiny && fabsl(expected) < tiny) return 0;
+    if (fabsl(got - expected) < tiny) return 0;
     least = fminl(least, error_of(check, &question, got, expected));
   }
   return least;
@@ -178,8 +179,8 @@ static void report(const struct batch *batch) {
   if (wrong) end_case(FAILED, "%d expressions of %s are wrong", wrong, batch->type->name);
 }
 
-void run_checks(const struct fixture *fixture, const struct type *type, int width, size_t count,
-                const struct check *checks, size_t check_count) {
+void run_checks_with(const char *options, const struct fixture *fixture, const struct type *type,
+                     int width, size_t count, const struct check *checks, size_t check_count) {
   size_t items = (count + (size_t)width - 1) / (size_t)width;
   count = items * (size_t)width;
   size_t size = (INPUT_ARRAYS + check_count) * count * SLOT;
@@ -192,7 +193,7 @@ void run_checks(const struct fixture *fixture, const struct type *type, int widt
                         new_plain_memory(size),
                         new_plain_memory(check_count * sizeof *batch.worst),
                         may_flush_denormals(fixture)};
-  anydev_kernel *kernel = build_batch(fixture, &batch);
+  anydev_kernel *kernel = build_batch(fixture, &batch, options);
   void *arrays = new_memory(fixture->device, ANYDEV_MEMORY_DEVICE, size);
   for (unsigned long round = 0; round < round_count; round++) {
     write_inputs(&batch, round * count);

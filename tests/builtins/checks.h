@@ -46,7 +46,8 @@ anydev_kernel *build_for_target(const struct fixture *fixture, const char *sourc
                                 const char *options);
 
 // Runs them all as one kernel, on `count` inputs a round, and ends the case if any is wrong.
-void run_checks(const struct fixture *fixture, const struct type *type, int width, size_t count,
-                const struct check *checks, size_t check_count);
+void run_checks_with(const char *options, const struct fixture *fixture, const struct type *type,
+                     int width, size_t count, const struct check *checks, size_t check_count);
+#define run_checks(...) run_checks_with("-cl-std=CL3.0", __VA_ARGS__)
 
 extern const struct behaviour maths_cases[], exact_cases[], memory_cases[];

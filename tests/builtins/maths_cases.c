@@ -132,7 +132,8 @@ static number if_finite(number x, number y, number result) {
   X(copysign, "copysign(a, b)", 0, 0, 0, copysignl(a, b)) \
   X(fdim, "fdim(a, b)", 0.5, 0.5, 0.5, fdiml(a, b)) \
   X(fma, "fma(a, b, c)", 0.5, 0.5, 0.5, fmal(a, b, c)) \
-  X(fma_rest, "fma(a, b, -(a * b))", 0.5, 0.5, 0.5, fmal(a, b, -rounded_product(type, a, b))) \
+  X(fma_rest, "fma(a, b, -(a * b))", 0.5, 0.5, 0.5, rest_of_product(type, a, b)) \
+  X(ratio, "a / b", 1, 2.5, 0.5, a / b) \
   X(mad, "mad(a, b, c)", 2, 2, 2, among(question, fabsl(a * b) + fabsl(c), a * b + c)) \
   X(fmax, "fmax(a, b)", 0, 0, 0, either_zero(a, b, fmaxl(a, b))) \
   X(fmin, "fmin(a, b)", 0, 0, 0, either_zero(a, b, fminl(a, b))) \
@@ -219,8 +220,11 @@ static number if_small(number x) {
   return x < 0x1p24L ? x : ANYTHING;
 }
 
-static number rounded_product(const struct type *type, number a, number b) {
-  return type == &types[DOUBLE] ? (double)a * (double)b : round_to(type, a * b, rintl);
+// A device might flush a denormal for just one of its two uses.
+static number rest_of_product(const struct type *type, number a, number b) {
+  if (a * b != 0 && fminl(fabsl(a), fabsl(b)) < smallest_normal(type)) return ANYTHING;
+  return fmal(a, b,
+              type == &types[DOUBLE] ? -((double)a * (double)b) : -round_to(type, a * b, rintl));
 }
 
 #define DEFINE(name, expression, for_half, for_float, for_double, ...) REFERENCE(name, __VA_ARGS__)
@@ -265,6 +269,12 @@ static void whole_results_are_exact(struct fixture *fixture) {
   }
 }
 
+static void division_is_correctly_rounded_on_request(struct fixture *fixture) {
+  const struct check check = {"a / b", &types[FLOAT], expect_ratio, 0.5, 0};
+  run_checks_with("-cl-fp32-correctly-rounded-divide-sqrt", fixture, check.result, 1, 16384, &check,
+                  1);
+}
+
 static void approximate_functions_are_near(struct fixture *fixture) {
   int type = FLOAT;
   RUN(APPROXIMATE, FLOAT, 1, 8192);
@@ -283,6 +293,7 @@ const struct behaviour maths_cases[] = {
     BEHAVIOUR(float_maths_is_within_its_bounds),
     BEHAVIOUR(double_maths_is_within_its_bounds),
     BEHAVIOUR(whole_results_are_exact),
+    BEHAVIOUR(division_is_correctly_rounded_on_request),
     BEHAVIOUR(approximate_functions_are_near),
     BEHAVIOUR(vectors_get_the_result_of_each_element),
     {0},

@@ -11,6 +11,20 @@ float __anydev_divide(float x, float y) {
   return __anydev_rough_divide(x * scale, y * scale);
 }
 
+// The driver's root is a few places off, and the low bits of its square tell how many.
+float __anydev_sqrt(float x) {
+  bool is_tiny = x < 0x1p-64f;
+  float scaled = is_tiny ? x * 0x1p64f : x;
+  uint exponent = AS(uint, scaled) >> 23, fraction = AS(uint, scaled) & 0x7fffff;
+  uint is_odd = ~exponent & 1, square = (fraction | 1 << 23) << (23 + is_odd);
+  uint root = __builtin_elementwise_sqrt(AS(float, fraction | (127 + is_odd) << 23)) * 0x1p23f;
+  root += (int)__anydev_rough_divide((int)(square - root * root), 2 * root);
+  int rest = square - root * root;
+  root += (rest > (int)root) - (rest <= -(int)root);
+  uint bits = (((exponent + 127) / 2 - (is_tiny ? 33 : 1)) << 23) + root;
+  return exponent - 1 < 254 ? AS(float, bits) : __builtin_elementwise_sqrt(scaled);
+}
+
 // ---- To half, which a driver may round in either way
 
 // Adding a number whose last place is the half's leaves the rounded digits at the end of the sum.
@@ -124,3 +138,14 @@ FMA(double, ulong, unsigned __int128, 52, 128)
 
 FUSED(float, uint, 12)
 FUSED(double, ulong, 27)
+
+// ---- Division, for a build that asks to have it correctly rounded
+
+__attribute__((noinline, const)) float __anydev_exact_divide(float x, float y) {
+  if (!(__builtin_isfinite(x) & __builtin_isfinite(y) & x != 0 & y != 0)) return __anydev_divide(x, y);
+  int room = room_float(digits_of_float(x));
+  ulong dividend = digits_of_float(x) << room, divisor = digits_of_float(y);
+  float size = rounded_float(dividend / divisor | (dividend % divisor != 0),
+                             exponent_of_float(x) - room - exponent_of_float(y) + 149);
+  return (x < 0) != (y < 0) ? -size : size;
+}
