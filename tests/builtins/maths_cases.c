@@ -119,6 +119,7 @@ static number if_finite(number x, number y, number result) {
   X(powr, "powr(a, b)", 4, 16, 16, true_powr(a, b)) \
   X(rootn, "rootn(a, n)", 4, 16, 16, true_rootn(a, n)) \
   X(fmod, "fmod(a, b)", 0, 0, 0, fmodl(a, b)) \
+  X(fmod_whole, "fmod(a, fabs(a))", 0, 0, 0, fmodl(a, fabsl(a))) \
   X(remainder, "remainder(a, b)", 0, 0, 0, remainderl(a, b)) \
   X(remquo, "remquo(a, b, &k)", 0, 0, 0, remainderl(a, b)) \
   X(sine, "sincos(a, &t)", 2, 4, 4, sinl(a)) \

@@ -25,13 +25,18 @@ HELPER division divide(T x, T y, bool to_nearest) {
   for (;; unit /= RADIX, later_digits--) {
     bool is_small = unit < SMALLEST_NORMAL * 0x1p60;
     T up = is_small ? 0x1p60 : 1, down = is_small ? 0x1p-60 : 1;
-    T digit = trunc(rest * up / (unit * up));
-    rest = fused(-digit, unit * up, rest * up);
+    // A device may flush the unit for just one of several uses, so it has only this one.
+    T step = unit * up;
+    rest *= up;
+    // A device's quotient may fall short of a whole number, as well as be rounded up to one.
+    T digit = trunc(rest / step);
+    digit += fused(-digit, step, rest) >= step;
+    rest = fused(-digit, step, rest);
     bool was_rounded_up = rest < 0;
-    rest += was_rounded_up ? unit * up : 0;
+    rest += was_rounded_up ? step : 0;
     if (!later_digits) {
       int last = (int)digit - was_rounded_up;
-      T to_next = unit * up - rest;
+      T to_next = step - rest;
       bool is_next = to_nearest && (rest > to_next || (rest == to_next && last & 1));
       return (division){(is_next ? -to_next : rest) * down, last + is_next};
     }
@@ -49,7 +54,7 @@ OVERLOAD T remainder(T x, T y) {
 
 #define REMQUO(space)                                      \
   OVERLOAD T remquo(T x, T y, space int *quotient) {       \
-    division result = divide(x, y, true);             \
+    division result = divide(x, y, true);                  \
     int low_bits = result.last_digit & 127;                \
     *quotient = (x < 0) == (y < 0) ? low_bits : -low_bits; \
     return negated_if(result.rest, bits_of(x));            \
