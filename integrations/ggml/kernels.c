@@ -82,15 +82,16 @@ static anydev_status load_plain(anydev_device *device, struct kernels *kernels) 
 static anydev_status load_for_tensor_cores(anydev_device *device, struct kernels *kernels) {
   // A second stage pays only if a compute unit still has room for three teams.
   const anydev_device_info *info = anydev_device_get_info(device);
-  bool is_roomy = info->local_memory_bytes >= (size_t)3 * 2 * MATRIX_STAGE_BYTES;
+  bool is_roomy = info->local_memory_bytes >= MATRIX_STAGE_BYTES(TILE_ROWS) * 2 * 3;
   kernels->matrix_stages = is_roomy && info->type == ANYDEV_DEVICE_GPU ? 2 : 1;
   TRY(anydev_program_create(device, ANYDEV_FORMAT_BUNDLE, tensor_core_kernels,
                             tensor_core_kernels_size, NULL, &kernels->matrix_program));
 #define MATMUL(format) {"matmul_" #format, &kernels->matrix_matmul[format], true},
-  const struct wanted wanted[] = {{"halve_inputs", &kernels->halve_inputs, false},
-                                  {"attend_tiles", &kernels->attend_tiles, true},
-                                  EACH_MATRIX_FORMAT(MATMUL)};
-  return find_all(device, kernels, kernels->matrix_program, wanted, COUNT_OF(wanted));
+  const struct wanted wanted[] = {
+      {"halve_inputs", &kernels->halve_inputs, false},
+      {"attend_tiles", &kernels->attend_tiles, true},
+      EACH_MATRIX_FORMAT(MATMUL){"matmul_wide", &kernels->matmul_wide, true}};
+  return find_all(device, kernels, kernels->matrix_program, wanted, COUNT_OF(wanted) - !is_roomy);
 }
 
 anydev_status kernels_load(anydev_device *device, struct kernels *kernels) {

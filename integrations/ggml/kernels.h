@@ -45,6 +45,7 @@ struct kernels {
 
   // Only a device with tensor cores has these, and not for every format.
   struct kernel halve_inputs, attend_tiles, matrix_matmul[I32];
+  struct kernel matmul_wide; // for F16, where there is room for it
 };
 
 // Whether it is anydev's own route to the processor, under any name.

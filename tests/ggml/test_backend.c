@@ -31,8 +31,9 @@ static void use_gpu_kernels(void) {
   setenv("GGML_ANYDEV_KERNELS", "gpu", 1);
 }
 
+// With one thread, F16 weights get wide tiles if they fill two.
 static void use_matrix_kernels(void) {
-  use_config("");
+  use_config("[plugin cpu]\nthreads = 1\n");
   setenv("GGML_ANYDEV_KERNELS", "matrix", 1);
 }
 

@@ -149,12 +149,13 @@ class Processor(BackendTest):
 class MatrixKernels(BackendTest):
     def test_products_and_attention(self) -> None:
         trace = self.folder / "trace.json"
+        self.configure(b"[plugin cpu]\nthreads = 2\n")  # which decides where tiles become wide
         self.environment |= {"GGML_ANYDEV_KERNELS": "matrix", "ANYDEV_TRACE": str(trace)}
         operations = ["-o", "MUL_MAT,MUL_MAT_ID,FLASH_ATTN_EXT"]
         self.assert_cases_pass(500, "" if RUNS_ALL else SMALL_FOR_MATRICES, *operations)
         launched = set(re.findall(r"attend_tiles|matmul_\w+", trace.read_text()))
-        formats = "F16 Q8_0 Q4_0 Q4_1 Q5_0 Q5_1 Q2_K Q3_K Q4_K Q5_K Q6_K"
-        self.assertEqual(launched, {"attend_tiles", *(f"matmul_{f}" for f in formats.split())})
+        kinds = "wide F16 Q8_0 Q4_0 Q4_1 Q5_0 Q5_1 Q2_K Q3_K Q4_K Q5_K Q6_K"
+        self.assertEqual(launched, {"attend_tiles", *(f"matmul_{kind}" for kind in kinds.split())})
 
 
 class NarrowKernels(BackendTest):

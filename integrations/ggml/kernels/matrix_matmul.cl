@@ -1,22 +1,22 @@
 // Products with many rows of inputs, on tensor cores. A team has a tile of the result, and each
 // sub-group a quarter of that. While they multiply one stage of halves, the next is on its way.
 //
-// With gates, a tile is half as wide. It has rows of the weights, and then the same of the gates.
+// A tile takes `width` rows of weights. With gates, the second half of those are rows of the gates.
 
 enum {
   DEPTH = MATRIX_DEPTH,
   PITCH = HALF_PITCH(DEPTH),
-  SUMS_PITCH = FLOAT_PITCH(TILE_ROWS),
+  SUMS_PITCH = FLOAT_PITCH(WIDE_TILE_ROWS),
   HEIGHT = MATRIX_TILE_HEIGHT,
   DOWN = HEIGHT / 2 / 16, // matrices in a quarter
-  ACROSS = TILE_ROWS / 2 / 16,
   INPUT_LANES = DEPTH / 8, // share a row, and each moves 16 bytes of it
   WEIGHT_LANES = DEPTH / RUN_LENGTH,
   OWN_INPUTS = HEIGHT * INPUT_LANES / LANES,
-  OWN_RUNS = TILE_ROWS * WEIGHT_LANES / LANES,
-  GATED_WIDTH = TILE_ROWS / 2,
 };
-_Static_assert(HEIGHT == LANES && MATRIX_STAGE_BYTES == (HEIGHT + TILE_ROWS) * PITCH * 2, "");
+_Static_assert(HEIGHT == LANES && MATRIX_STAGE_BYTES(0) == HEIGHT * PITCH * sizeof(half), "");
+
+#define ACROSS(width) ((width) / 2 / 16)
+#define OWN_RUNS(width) ((width) / (LANES / WEIGHT_LANES))
 
 struct gates {
   global const uchar *matrix; // or NULL
@@ -62,23 +62,25 @@ INLINE half16 sixteen_weights(int format, global const uchar *row, uint i) {
 }
 
 // A row past the end stands for the last.
-INLINE global const uchar *weights_row(const struct tile *tile, struct gates gates, uint row) {
-  bool is_gate = gates.matrix && row >= GATED_WIDTH;
-  uint number = min(tile->left + row - (is_gate ? GATED_WIDTH : 0), tile->weights->size[1] - 1);
+INLINE global const uchar *weights_row(const struct tile *tile, uint width, struct gates gates,
+                                       uint row) {
+  bool is_gate = gates.matrix && row >= width / 2;
+  uint number = min(tile->left + row - (is_gate ? width / 2 : 0), tile->weights->size[1] - 1);
   return (is_gate ? gates.matrix : tile->matrix) + number * tile->weights->stride[1];
 }
 
 // A lane's share of a stage, and the rows that it comes from.
 struct share {
-  global const uchar *weight_rows[OWN_RUNS];
+  global const uchar *weight_rows[OWN_RUNS(WIDE_TILE_ROWS)];
   uint input_rows[OWN_INPUTS]; // counted in vectors, to save registers
-  half16 weights[OWN_RUNS];
+  half16 weights[OWN_RUNS(WIDE_TILE_ROWS)];
   half8 inputs[OWN_INPUTS];
 };
 
-INLINE void read_weights(struct share *share, const struct tile *tile, int format, uint first) {
+INLINE void read_weights(struct share *share, const struct tile *tile, int format, uint width,
+                         uint first) {
   uint at = min(first + LANE % WEIGHT_LANES * RUN_LENGTH, tile->weights->size[0] - RUN_LENGTH);
-  UNROLL for (uint i = 0; i < OWN_RUNS; i++) {
+  UNROLL for (uint i = 0; i < OWN_RUNS(width); i++) {
     share->weights[i] = sixteen_weights(format, share->weight_rows[i], at);
   }
 }
@@ -91,8 +93,8 @@ INLINE void read_inputs(struct share *share, const struct tile *tile, uint first
   }
 }
 
-INLINE void write_share(local half *stage, const struct share *share) {
-  UNROLL for (uint i = 0; i < OWN_RUNS; i++) {
+INLINE void write_share(local half *stage, uint width, const struct share *share) {
+  UNROLL for (uint i = 0; i < OWN_RUNS(width); i++) {
     local half8 *row =
         (local half8 *)(stage + (HEIGHT + (i * LANES + LANE) / WEIGHT_LANES) * PITCH);
     row[LANE % WEIGHT_LANES * 2] = share->weights[i].lo;
@@ -108,16 +110,17 @@ INLINE void write_share(local half *stage, const struct share *share) {
 #define OWN_TOP(number) ((2 * (number) + CREW / 2) * 16)
 #define OWN_LEFT(number) ((2 * (number) + CREW % 2) * 16)
 
-INLINE void multiply_stage(anydev_matrix_c *sums, local const half *stage) {
+INLINE void multiply_stage(anydev_matrix_c *sums, uint width, local const half *stage) {
   UNROLL for (uint k = 0; k < DEPTH; k += 16) {
-    anydev_matrix_bt weights[ACROSS];
-    UNROLL for (uint j = 0; j < ACROSS; j++) {
+    anydev_matrix_bt weights[ACROSS(WIDE_TILE_ROWS)];
+    UNROLL for (uint j = 0; j < ACROSS(width); j++) {
       weights[j] = anydev_matrix_load_bt(stage + (HEIGHT + OWN_LEFT(j)) * PITCH + k, PITCH);
     }
     UNROLL for (uint i = 0; i < DOWN; i++) {
       anydev_matrix_a inputs = anydev_matrix_load_a(stage + OWN_TOP(i) * PITCH + k, PITCH);
-      UNROLL for (uint j = 0; j < ACROSS; j++) {
-        sums[i * ACROSS + j] = anydev_matrix_mad(inputs, weights[j], sums[i * ACROSS + j]);
+      UNROLL for (uint j = 0; j < ACROSS(width); j++) {
+        anydev_matrix_c *sum = &sums[i * ACROSS(width) + j];
+        *sum = anydev_matrix_mad(inputs, weights[j], *sum);
       }
     }
   }
@@ -142,81 +145,81 @@ INLINE struct row_facts facts_of(const struct tile *tile, uint row) {
 }
 
 // Of 32 rows. A lane has a column, and reads all its biases before it writes.
-INLINE void write_strip(const struct tile *tile, uint top, local const float *sums,
+INLINE void write_strip(const struct tile *tile, uint width, uint top, local const float *sums,
                         local const struct row_facts *facts) {
-  enum { OWN_ROWS = 32 * TILE_ROWS / LANES };
-  uint column = tile->left + LANE % TILE_ROWS, first = top + LANE / TILE_ROWS * OWN_ROWS;
+  uint own_rows = 32 * width / LANES;
+  uint column = tile->left + LANE % width, first = top + LANE / width * own_rows;
   if (column >= tile->result->size[0] || first >= tile->height) return;
-  float biases[OWN_ROWS] = {0};
+  float biases[32] = {0};
   if (tile->bias_data) {
-    UNROLL for (uint i = 0; i < OWN_ROWS; i++) {
+    UNROLL for (uint i = 0; i < own_rows; i++) {
       uint row = first + i < tile->height ? first + i : first;
       biases[i] = ((global const float *)(tile->bias_data + facts[row].bias))[column];
     }
   }
-  UNROLL for (uint i = 0; i < OWN_ROWS; i++) {
+  UNROLL for (uint i = 0; i < own_rows; i++) {
     uint row = first + i;
-    float sum = sums[(row - top) * SUMS_PITCH + LANE % TILE_ROWS] * facts[row].scale + biases[i];
+    float sum = sums[(row - top) * SUMS_PITCH + LANE % width] * facts[row].scale + biases[i];
     if (row < tile->height) ((global float *)(tile->result_data + facts[row].result))[column] = sum;
   }
 }
 
-INLINE void write_gated_strip(const struct tile *tile, int formula, uint top,
+INLINE void write_gated_strip(const struct tile *tile, uint columns, int formula, uint top,
                               local const float *sums, local const struct row_facts *facts) {
-  uint column = tile->left + LANE % GATED_WIDTH;
+  uint column = tile->left + LANE % columns;
   if (column >= tile->result->size[0]) return;
-  UNROLL for (uint i = 0; i < 32; i += LANES / GATED_WIDTH) {
-    uint row = top + i + LANE / GATED_WIDTH;
-    local const float *own = sums + (row - top) * SUMS_PITCH + LANE % GATED_WIDTH;
+  UNROLL for (uint i = 0; i < 32; i += LANES / columns) {
+    uint row = top + i + LANE / columns;
+    local const float *own = sums + (row - top) * SUMS_PITCH + LANE % columns;
     float scale = facts[row].scale;
-    float sum = own[0] * scale * gate_factor(formula, own[GATED_WIDTH] * scale);
+    float sum = own[0] * scale * gate_factor(formula, own[columns] * scale);
     if (row < tile->height) ((global float *)(tile->result_data + facts[row].result))[column] = sum;
   }
 }
 
 // `room` has the stages, and then strips of sums. With two, a team meets half as often.
-INLINE void multiply_tile(const struct tile *tile, int format, struct gates gates, local half *room,
-                          uint stage_count, local struct row_facts *facts) {
+INLINE void multiply_tile(const struct tile *tile, int format, uint width, struct gates gates,
+                          local half *room, uint stage_count, local struct row_facts *facts) {
   uint length = tile->weights->size[0];
   facts[LANE] = facts_of(tile, LANE);
   MEET();
   struct share next;
-  UNROLL for (uint i = 0; i < OWN_RUNS; i++) {
-    next.weight_rows[i] = weights_row(tile, gates, (i * LANES + LANE) / WEIGHT_LANES);
+  UNROLL for (uint i = 0; i < OWN_RUNS(width); i++) {
+    next.weight_rows[i] = weights_row(tile, width, gates, (i * LANES + LANE) / WEIGHT_LANES);
   }
   UNROLL for (uint i = 0; i < OWN_INPUTS; i++) {
     next.input_rows[i] = facts[(i * LANES + LANE) / INPUT_LANES].inputs;
   }
-  anydev_matrix_c sums[DOWN * ACROSS];
-  UNROLL for (uint i = 0; i < DOWN * ACROSS; i++) {
+  anydev_matrix_c sums[DOWN * ACROSS(WIDE_TILE_ROWS)];
+  UNROLL for (uint i = 0; i < DOWN * ACROSS(width); i++) {
     sums[i] = anydev_matrix_fill(0);
   }
-  read_weights(&next, tile, format, 0);
+  read_weights(&next, tile, format, width, 0);
   read_inputs(&next, tile, 0);
   // The last step reads a share that is not used, since a branch would hold up the products.
   ROLLED for (uint first = 0; first < length; first += DEPTH) {
     uint later = first + DEPTH < length ? first + DEPTH : first;
-    local half *stage = room + (first / DEPTH & (stage_count - 1)) * (MATRIX_STAGE_BYTES / 2);
-    write_share(stage, &next);
+    local half *stage = room + (first / DEPTH & (stage_count - 1)) * (HEIGHT + width) * PITCH;
+    write_share(stage, width, &next);
     // After the barrier, a compiler would put these reads off until the products are done.
     read_inputs(&next, tile, later);
-    if (format == F16) read_weights(&next, tile, format, later);
+    if (format == F16) read_weights(&next, tile, format, width, later);
     MEET();
-    if (format != F16) read_weights(&next, tile, format, later);
-    if (MULTIPLIES) multiply_stage(sums, stage);
+    if (format != F16) read_weights(&next, tile, format, width, later);
+    if (MULTIPLIES) multiply_stage(sums, width, stage);
     if (stage_count == 1) MEET();
   }
   MEET();
   UNROLL for (uint i = 0; i < DOWN; i++) {
-    UNROLL for (uint j = 0; j < ACROSS; j++) {
+    UNROLL for (uint j = 0; j < ACROSS(width); j++) {
       local float *to = (local float *)room + OWN_TOP(0) * SUMS_PITCH + OWN_LEFT(j);
-      if (MULTIPLIES) anydev_matrix_store(sums[i * ACROSS + j], to, SUMS_PITCH);
+      if (MULTIPLIES) anydev_matrix_store(sums[i * ACROSS(width) + j], to, SUMS_PITCH);
     }
     MEET();
     if (gates.matrix)
-      write_gated_strip(tile, gates.formula, 32 * i, (local float *)room, facts);
+      write_gated_strip(tile, width / 2, gates.formula, 32 * i, (local float *)room, facts);
     else
-      write_strip(tile, 32 * i, (local float *)room, facts);
+      write_strip(tile, width, 32 * i, (local float *)room, facts);
     MEET();
   }
 }
@@ -224,21 +227,23 @@ INLINE void multiply_tile(const struct tile *tile, int format, struct gates gate
 #define MATRIX_PARAMETERS \
   TILE_PARAMETERS, INPUT(gates), int formula, local half *room, uint stage_count
 
-INLINE void multiply_own_tile(int format, MATRIX_PARAMETERS, uint team,
+INLINE void multiply_own_tile(int format, uint width, MATRIX_PARAMETERS, uint team,
                               local struct row_facts *facts) {
-  FIND_OWN_TILE(tile, team * (gates_data ? GATED_WIDTH : TILE_ROWS));
+  FIND_OWN_TILE(tile, team * (gates_data ? width / 2 : width));
   struct gates own = {gates_data ? ROW(gates, matrix) : 0, formula};
-  multiply_tile(&tile, format, own, room, stage_count, facts);
+  multiply_tile(&tile, format, width, own, room, stage_count, facts);
 }
 
-#define MATRIX_MATMUL(format)                                                                    \
-  TEAM_KERNEL matmul_##format(MATRIX_PARAMETERS, const siblings all) {                           \
-    local struct row_facts facts[HEIGHT];                                                        \
-    uint team = own_tile().x;                                                                    \
-    layout own_result = result, own_weights = weights, own_bias = bias;                          \
-    turn_to_sibling(&all, &team, &own_result, &own_weights, &own_bias);                          \
-    multiply_own_tile(format, result_data, own_result, weights_data, own_weights, inputs_data,   \
-                      inputs, bias_data, own_bias, routes_data, routes, tile_height, gates_data, \
-                      gates, formula, room, stage_count, team, facts);                           \
+#define MATRIX_MATMUL(name, format, width)                                                      \
+  TEAM_KERNEL name(MATRIX_PARAMETERS, const siblings all) {                                     \
+    local struct row_facts facts[HEIGHT];                                                       \
+    uint team = own_tile().x;                                                                   \
+    layout own_result = result, own_weights = weights, own_bias = bias;                         \
+    turn_to_sibling(&all, &team, &own_result, &own_weights, &own_bias);                         \
+    multiply_own_tile(format, width, result_data, own_result, weights_data, own_weights,        \
+                      inputs_data, inputs, bias_data, own_bias, routes_data, routes,            \
+                      tile_height, gates_data, gates, formula, room, stage_count, team, facts); \
   }
-EACH_MATRIX_FORMAT(MATRIX_MATMUL)
+#define USUAL_MATMUL(format) MATRIX_MATMUL(matmul_##format, format, TILE_ROWS)
+EACH_MATRIX_FORMAT(USUAL_MATMUL)
+MATRIX_MATMUL(matmul_wide, F16, WIDE_TILE_ROWS)

@@ -121,11 +121,13 @@ enum {
 enum {
   MATRIX_TILE_HEIGHT = 128,
   MATRIX_DEPTH = 64, // a row of the inputs is filled up with zeros to a whole number of these
-  MATRIX_STAGE_BYTES = (MATRIX_TILE_HEIGHT + TILE_ROWS) * (MATRIX_DEPTH + 8) * 2,
+  WIDE_TILE_ROWS = 128,
   MATRIX_QUERIES = 64,  // for one group
   MATRIX_COLUMNS = 128, // of the values, likewise
   MATRIX_KEYS = 32,     // in a batch, of which there is a whole number
   MAX_MATRIX_HEAD_SIZE = 256
 };
+
+#define MATRIX_STAGE_BYTES(width) ((MATRIX_TILE_HEIGHT + (size_t)(width)) * (MATRIX_DEPTH + 8) * 2)
 
 #endif

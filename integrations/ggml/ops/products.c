@@ -252,6 +252,16 @@ static anydev_status multiply_tiles(struct work *work, const struct kernel *kern
   return work_launch(work, kernel, tiling.teams, args, COUNT_OF(args));
 }
 
+// A wide tile reads a third less for each product, but there must be enough of them to go round.
+static bool suits_wide_tiles(const struct kernels *kernels, const struct band *band) {
+  const struct ggml_tensor *node = band->steps[0].node;
+  if (!kernels->matmul_wide.handle || format_of(node->src[0]) != F16) return false;
+  siblings all;
+  size_t tiles = list_siblings(band, WIDE_TILE_ROWS, &all) *
+                 divide_up((size_t)ggml_nrows(node), MATRIX_TILE_HEIGHT);
+  return tiles >= 2 * kernels->compute_units;
+}
+
 static anydev_status multiply_on_tensor_cores(struct work *work, const struct band *band) {
   const struct kernels *kernels = work->kernels;
   const struct step *first = &band->steps[0];
@@ -262,17 +272,20 @@ static anydev_status multiply_on_tensor_cores(struct work *work, const struct ba
   TRY(round_inputs(work, &kernels->halve_inputs, words, 1, first->node->src[1], &product.inputs));
   siblings all;
   struct tiling tiling;
-  TRY(cut_into_tiles(work, &product, list_siblings(band, TILE_ROWS, &all), MATRIX_TILE_HEIGHT,
+  bool is_wide = suits_wide_tiles(kernels, band);
+  size_t width = is_wide ? WIDE_TILE_ROWS : TILE_ROWS;
+  TRY(cut_into_tiles(work, &product, list_siblings(band, width, &all), MATRIX_TILE_HEIGHT,
                      &tiling));
   struct operand gates = operand_of(first->gates);
   int formula = (int)formula_of(first->result);
   unsigned stage_count = kernels->matrix_stages;
   anydev_arg args[] = {
       TILE_ARGS(product, tiling), TENSOR(gates),
-      ANYDEV_VALUE(formula),      ANYDEV_LOCAL((size_t)stage_count * MATRIX_STAGE_BYTES),
+      ANYDEV_VALUE(formula),      ANYDEV_LOCAL(stage_count * MATRIX_STAGE_BYTES(width)),
       ANYDEV_VALUE(stage_count),  ANYDEV_VALUE(all)};
-  return work_launch(work, &kernels->matrix_matmul[weights->format], tiling.teams, args,
-                     COUNT_OF(args));
+  const struct kernel *kernel =
+      is_wide ? &kernels->matmul_wide : &kernels->matrix_matmul[weights->format];
+  return work_launch(work, kernel, tiling.teams, args, COUNT_OF(args));
 }
 
 // ---- Either
