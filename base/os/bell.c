@@ -8,18 +8,27 @@
 #include "base/os/clock.h"
 #include "base/os/thread.h"
 
-enum { LOOKS_BETWEEN_YIELDS = 64 };
+enum { LOOKS_BETWEEN_YIELDS = 64, SHARE_WITHOUT_YIELDS = 64 };
 
-// It yields, since the other side may be waiting for this processor.
+static OS_THREAD_LOCAL bool yielding_helped; // this thread's last spin ended just after a yield
+
+// The other side may be waiting for this processor. But in a sandbox, a yield takes longer than an
+// answer from another processor, so the start of a spin has none unless they have been of use.
 static bool spin(uint64_t spin_ns, bool (*is_ready)(void *context), void *context) {
-  for (uint64_t deadline = 0;; os_yield()) {
+  for (uint64_t start = 0;;) {
     for (int i = 0; i < LOOKS_BETWEEN_YIELDS; i++) {
-      if (is_ready(context)) return true;
+      if (is_ready(context)) {
+        if (i) yielding_helped = false;
+        return true;
+      }
       os_relax();
     }
     uint64_t now = os_now_ns();
-    if (!deadline) deadline = now + spin_ns;
-    if (now >= deadline) return false;
+    if (!start) start = now;
+    if (now - start >= spin_ns) return false;
+    if (!yielding_helped && now - start < spin_ns / SHARE_WITHOUT_YIELDS) continue;
+    os_yield();
+    yielding_helped = true;
   }
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/os/clock.h"
+#include "base/os/thread.h"
 #include "core/common/locks.h"
 #include "core/isolation/commands.h"
 #include "core/isolation/copies.h"
@@ -265,6 +266,7 @@ struct plugin *isolation_create(const struct listed_device *listed, uint64_t han
   proxy->plugin.is_loaded = true;
   proxy->listed = listed;
   uint64_t spin_ns = listed->info.is_host_processor ? SPIN_ON_HOST_NS : SPIN_NS;
+  if (os_processor_count() == 1) spin_ns = 0; // a yield does not always let the other side run
   proxy->settings = (struct link_settings){-1, spin_ns, hang_timeout_ms, note_loss, proxy};
   proxy->on_loss = on_loss;
   proxy->device = device;

@@ -117,7 +117,7 @@ static void *send_batches(void *context) {
 static bool leave_to_sender(anydev_plugin_queue *queue) {
   if (!queue->has_sender)
     queue->has_sender = os_thread_start(&queue->sender, 0, send_batches, queue) == 0;
-  atomic_fetch_add_explicit(&queue->taken, 1, memory_order_relaxed);
+  atomic_store_explicit(&queue->taken, queue->taken + 1, memory_order_relaxed);
   if (queue->command_count == 1) os_condition_signal(&queue->has_news);
   return queue->has_sender;
 }
