@@ -8,7 +8,8 @@ target_link_options(stock_ggml INTERFACE LINKER:--allow-shlib-undefined)
 
 add_executable(test_ggml test_backend.c)
 target_link_libraries(test_ggml PRIVATE cuda_support stock_ggml m)
-target_compile_definitions(test_ggml PRIVATE GGML_BACKEND="$<TARGET_FILE:anydev_ggml>")
+target_compile_definitions(test_ggml PRIVATE GGML_BACKEND="$<TARGET_FILE:anydev_ggml>"
+                           SHARED_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
 anydev_add_test(ggml.backend COMMAND test_ggml LABELS driver ggml)
 
 add_library(other_ggml MODULE other_release.c)
@@ -32,7 +33,7 @@ foreach(program test-backend-ops test-llama-archs whisper-cli)
   target_compile_options(${program} PRIVATE -w -g0)
   set_target_properties(${program} PROPERTIES CXX_STANDARD 17)
 endforeach()
-target_compile_options(test-backend-ops PRIVATE -O1)
+target_compile_options(test-backend-ops PRIVATE -O1 -include "${CMAKE_CURRENT_SOURCE_DIR}/fixed_seeds.hpp")
 target_compile_options(test-llama-archs PRIVATE -O0)
 target_compile_options(whisper-cli PRIVATE -O0)
 

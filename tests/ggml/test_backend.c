@@ -35,6 +35,7 @@ static void use_gpu_kernels(void) {
 static void use_matrix_kernels(void) {
   use_config("[plugin cpu]\nthreads = 1\n");
   setenv("GGML_ANYDEV_KERNELS", "matrix", 1);
+  setenv("ANYDEV_CACHE_DIR", SHARED_CACHE, 1); // they are compiled from source, which takes long
 }
 
 // Each compute doubles `x` several times, in place.

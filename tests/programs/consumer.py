@@ -5,10 +5,14 @@ import re
 import shlex
 import shutil
 from pathlib import Path
+from platform import machine
 
 from support import COMPILER, SOURCE, ProgramTest
 
 JOBS = len(os.sched_getaffinity(0))
+
+# The other targets would be a third of a build's time.
+ONLY_THIS_PROCESSOR = "-DANYDEV_OWN_TARGETS=" + ("x86-64" if machine() == "x86_64" else "arm64")
 
 FINDS_PACKAGE = """
 cmake_minimum_required(VERSION 3.20)

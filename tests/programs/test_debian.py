@@ -7,7 +7,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from consumer import ConsumerTest
+from consumer import ONLY_THIS_PROCESSOR, ConsumerTest
 from support import LIBRARY_FOLDER, SOURCE
 
 
@@ -17,7 +17,7 @@ class Debian(ConsumerTest):
         # It stands for the other components that a build can have.
         extra = self.folder / "extra.cmake"
         extra.write_text(f'install(FILES "{extra}" DESTINATION lib COMPONENT python)')
-        options = ["-DCMAKE_INSTALL_PREFIX=/usr", "-DCMAKE_BUILD_TYPE=Debug"]
+        options = ["-DCMAKE_INSTALL_PREFIX=/usr", "-DCMAKE_BUILD_TYPE=Debug", ONLY_THIS_PROCESSOR]
         options += ["-DANYDEV_BUILD_EXAMPLES=OFF", f"-DCMAKE_PROJECT_anydev_INCLUDE={extra}"]
         self.execute("cmake", "-S", SOURCE, "-B", "out", "-GNinja", *options)
         self.build("out")

@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from consumer import ConsumerTest
+from consumer import ONLY_THIS_PROCESSOR, ConsumerTest
 from support import SOURCE
 
 FOLDERS = "base cli cmake compiler conf conformance core docs formats include man plugins"
@@ -102,6 +102,7 @@ class Subproject(ConsumerTest):
         self.generate(
             self.subdirectory,
             "-GNinja Multi-Config",
+            ONLY_THIS_PROCESSOR,
             "-DBUILD_SHARED_LIBS=ON",
             "-DCMAKE_DEBUG_POSTFIX=d",
             "-DCMAKE_UNITY_BUILD=ON",
@@ -123,6 +124,7 @@ class Subproject(ConsumerTest):
         for step in (["init"], ["add", "."], ["commit", "-m", "Release"], ["tag", "release"]):
             self.execute(*git, *step, GIT_CONFIG_GLOBAL="/dev/null")
         options = ["-DBUILD_SHARED_LIBS=OFF", "-DANYDEV_INSTALL=ON", "-DCMAKE_INSTALL_LIBDIR=lib64"]
+        options.append(ONLY_THIS_PROCESSOR)
         self.generate(FETCH.format(source=self.source), "-GUnix Makefiles", *options, ending=EMBEDS)
         self.build(self.out)
         self.assertEqual(self.run_from(self.out, self.out / "main"), "cpu:0")
