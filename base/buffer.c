@@ -9,8 +9,7 @@ size_t buffer_room(const struct buffer *buffer) {
   return buffer->capacity ? buffer->capacity - buffer->size - 1 : 0;
 }
 
-bool buffer_reserve(struct buffer *buffer, size_t size) {
-  if (size < buffer->capacity - buffer->size) return true;
+SLOW_PATH static bool grow(struct buffer *buffer, size_t size) {
   size_t capacity = 2 * buffer->size + size + 64;
   char *data = realloc(buffer->data, capacity);
   if (!data) return false;
@@ -20,23 +19,32 @@ bool buffer_reserve(struct buffer *buffer, size_t size) {
   return true;
 }
 
+bool buffer_reserve(struct buffer *buffer, size_t size) {
+  return size < buffer->capacity - buffer->size || grow(buffer, size);
+}
+
 void buffer_set_size(struct buffer *buffer, size_t size) {
   assert(size < buffer->capacity);
   buffer->size = size;
   buffer->data[size] = '\0';
 }
 
-void *buffer_insert(struct buffer *buffer, size_t offset, size_t size) {
-  assert(offset <= buffer->size);
-  buffer->failed = buffer->failed || !buffer_reserve(buffer, size);
-  if (buffer->failed) return NULL;
-  memmove(buffer->data + offset + size, buffer->data + offset, buffer->size - offset);
+void *buffer_extend(struct buffer *buffer, size_t size) {
+  if (buffer->failed || !buffer_reserve(buffer, size)) {
+    buffer->failed = true;
+    return NULL;
+  }
+  char *room = buffer->data + buffer->size;
   buffer_set_size(buffer, buffer->size + size);
-  return buffer->data + offset;
+  return room;
 }
 
-void *buffer_extend(struct buffer *buffer, size_t size) {
-  return buffer_insert(buffer, buffer->size, size);
+void *buffer_insert(struct buffer *buffer, size_t offset, size_t size) {
+  assert(offset <= buffer->size);
+  size_t moved = buffer->size - offset;
+  if (!buffer_extend(buffer, size)) return NULL;
+  memmove(buffer->data + offset + size, buffer->data + offset, moved);
+  return buffer->data + offset;
 }
 
 void buffer_remove(struct buffer *buffer, size_t offset, size_t size) {

@@ -5,11 +5,12 @@
 enum { NUMBER_SIZE = 8 };
 
 void wire_put_number(struct buffer *writer, uint64_t number) {
-  unsigned char bytes[NUMBER_SIZE];
-  for (int i = 0; i < NUMBER_SIZE; i++) {
+  unsigned char *bytes = buffer_extend(writer, NUMBER_SIZE);
+  if (!bytes) return;
+#pragma GCC unroll 8 // and so becomes one store
+  for (size_t i = 0; i < NUMBER_SIZE; i++) {
     bytes[i] = (unsigned char)(number >> (8 * i));
   }
-  buffer_append(writer, bytes, sizeof bytes);
 }
 
 void wire_put_bytes(struct buffer *writer, const void *data, size_t size) {

@@ -10,25 +10,17 @@
 
 enum { LOOKS_BETWEEN_YIELDS = 64, SHARE_WITHOUT_YIELDS = 64 };
 
-static OS_THREAD_LOCAL bool yielding_helped; // this thread's last spin ended just after a yield
-
-// The other side may be waiting for this processor. But in a sandbox, a yield takes longer than an
-// answer from another processor, so the start of a spin has none unless they have been of use.
+// It yields, since the other side may be waiting for this processor. But a yield delays an answer
+// from another processor, by 0.1 µs or in a sandbox by far more, so a long spin starts with none.
 static bool spin(uint64_t spin_ns, bool (*is_ready)(void *context), void *context) {
-  for (uint64_t start = 0;;) {
+  for (uint64_t start = os_now_ns();;) {
     for (int i = 0; i < LOOKS_BETWEEN_YIELDS; i++) {
-      if (is_ready(context)) {
-        if (i) yielding_helped = false;
-        return true;
-      }
+      if (is_ready(context)) return true;
       os_relax();
     }
-    uint64_t now = os_now_ns();
-    if (!start) start = now;
-    if (now - start >= spin_ns) return false;
-    if (!yielding_helped && now - start < spin_ns / SHARE_WITHOUT_YIELDS) continue;
-    os_yield();
-    yielding_helped = true;
+    uint64_t spent_ns = os_now_ns() - start;
+    if (spent_ns >= spin_ns) return false;
+    if (spent_ns >= spin_ns / SHARE_WITHOUT_YIELDS) os_yield();
   }
 }
 

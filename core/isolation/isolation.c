@@ -257,6 +257,13 @@ static const anydev_plugin first_slots = {
 
 // ---- Before it is opened
 
+// Each side needs a processor to spin on, and so does a thread that waits to run kernels. One that
+// yields to such a thread may not run again for 50 µs, whereas one that sleeps is let in at once.
+static uint64_t choose_spin_ns(const anydev_device_info *info) {
+  if (info->is_host_processor) return os_processor_count() >= 3 ? SPIN_ON_HOST_NS : 0;
+  return os_processor_count() >= 2 ? SPIN_NS : 0;
+}
+
 struct plugin *isolation_create(const struct listed_device *listed, uint64_t hang_timeout_ms,
                                 void (*on_loss)(void *device), void *device) {
   anydev_plugin_device *proxy = calloc(1, sizeof *proxy);
@@ -265,9 +272,8 @@ struct plugin *isolation_create(const struct listed_device *listed, uint64_t han
   proxy->plugin.table = first_slots;
   proxy->plugin.is_loaded = true;
   proxy->listed = listed;
-  uint64_t spin_ns = listed->info.is_host_processor ? SPIN_ON_HOST_NS : SPIN_NS;
-  if (os_processor_count() == 1) spin_ns = 0; // a yield does not always let the other side run
-  proxy->settings = (struct link_settings){-1, spin_ns, hang_timeout_ms, note_loss, proxy};
+  proxy->settings =
+      (struct link_settings){-1, choose_spin_ns(&listed->info), hang_timeout_ms, note_loss, proxy};
   proxy->on_loss = on_loss;
   proxy->device = device;
   os_mutex_init(&proxy->memory_lock, RANK_PROXY_MEMORY);

@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 
-enum { KEPT_BYTES = 256 << 10 };
+enum { KEPT_BYTES = 256 << 10, MAX_FETCHED_CELLS = 16 };
 
 static struct cell *cell_after(struct lane *lane, uint64_t count) {
   return &lane->cells[count % LANE_CELLS];
@@ -20,7 +20,7 @@ static bool has_room(void *context) {
 
 // Only the end of a message rings the bell, so the receiver may be asleep before a full lane.
 static bool await_room(struct endpoint *endpoint) {
-  if (UNLIKELY(endpoint->sent - endpoint->known_read == LANE_CELLS)) {
+  if (UNLIKELY(endpoint->sent - endpoint->known_read == LANE_CELLS) && !has_room(endpoint)) {
     os_bell_wake(endpoint->other_bell);
     os_bell_wait(endpoint->own_bell, endpoint->spin_ns, has_room, endpoint);
   }
@@ -54,29 +54,41 @@ static bool has_changed(void *context) {
 }
 
 // Room is given back by halves, so that a sender who is ahead wakes seldom, and in good time.
-static bool receive_cell(struct endpoint *endpoint, struct buffer *message) {
+static inline bool receive_cell(struct endpoint *endpoint, struct buffer *message) {
+  char *room = buffer_extend(message, CELL_BYTES);
+  if (!room) return false;
   if (!has_changed(endpoint))
     os_bell_wait(endpoint->own_bell, endpoint->spin_ns, has_changed, endpoint);
   const struct cell *cell = cell_after(endpoint->in, endpoint->received);
   if (atomic_load(&cell->number) != endpoint->received + 1) return false;
-  buffer_append(message, cell->bytes, CELL_BYTES);
+  memcpy(room, cell->bytes, CELL_BYTES);
   if (++endpoint->received % (LANE_CELLS / 2) == 0) {
     atomic_store(&endpoint->in->read, endpoint->received);
     os_bell_ring(endpoint->other_bell);
   }
-  return !message->failed;
+  return true;
+}
+
+// Starts to bring cells from the sender's processor, all at once.
+static void fetch_cells(const struct endpoint *endpoint, uint64_t bytes) {
+  for (uint64_t i = 0; i < MAX_FETCHED_CELLS && i * CELL_BYTES < bytes; i++) {
+    __builtin_prefetch(cell_after(endpoint->in, endpoint->received + i));
+  }
 }
 
 bool endpoint_receive(struct endpoint *endpoint, struct buffer *message) {
   uint64_t size;
+  bool is_behind = has_changed(endpoint);
   message_reset(message);
   if (!receive_cell(endpoint, message)) return false;
   memcpy(&size, message->data, sizeof size);
   if (size > MAX_MESSAGE_BYTES) return false;
+  if (size > CELL_BYTES) fetch_cells(endpoint, size - CELL_BYTES);
   while (message->size < size) {
     if (!receive_cell(endpoint, message)) return false;
   }
   buffer_set_size(message, (size_t)size);
+  if (is_behind) fetch_cells(endpoint, size); // the next is probably there too, and of such a size
   return true;
 }
 

@@ -47,6 +47,7 @@ static operation_server *const servers[OPERATION_COUNT] = {
 
 static os_mutex log_lock = OS_MUTEX_INIT(RANK_TRANSCRIPT);
 static struct buffer unsent_log;
+static atomic_bool has_unsent_log; // written under the lock, and read first to avoid taking it
 
 static void keep_for_reply(anydev_log_level level, const char *message, void *unused) {
   (void)unused;
@@ -55,16 +56,26 @@ static void keep_for_reply(anydev_log_level level, const char *message, void *un
     wire_put_number(&unsent_log, level);
     wire_put_string(&unsent_log, message);
   }
+  atomic_store(&has_unsent_log, true);
+  os_unlock(&log_lock);
+}
+
+static void put_log(struct buffer *reply) {
+  if (!atomic_load(&has_unsent_log)) {
+    wire_put_number(reply, 0); // no bytes
+    return;
+  }
+  os_lock(&log_lock);
+  wire_put_bytes(reply, unsent_log.data, unsent_log.size);
+  message_reset(&unsent_log);
+  atomic_store(&has_unsent_log, false);
   os_unlock(&log_lock);
 }
 
 static void put_reply(struct buffer *reply, anydev_status status, const struct buffer *results) {
   message_reset(reply);
   wire_put_number(reply, 0); // room for its size
-  os_lock(&log_lock);
-  wire_put_bytes(reply, unsent_log.data, unsent_log.size);
-  message_reset(&unsent_log);
-  os_unlock(&log_lock);
+  put_log(reply);
   wire_put_number(reply, status);
   if (status == ANYDEV_OK) {
     buffer_append(reply, results->data, results->size);
