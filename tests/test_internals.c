@@ -1,5 +1,6 @@
 // What the public API cannot reach all of: the arithmetic of memory, and a race between processes.
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/os/store.h"
@@ -45,6 +46,30 @@ TABLE_TEST(neighbours_in_one_granule_are_told_apart, bases) {
   address_map_remove(at(base), border - base);
   ck_assert(!address_map_find(at(base)) && !address_map_find(at(border - 1)));
   ck_assert(address_map_find(at(border)) == second);
+}
+
+static bool takes_memory(uint64_t address) {
+  unsigned char is_resident;
+  char *entry = (char *)address_map_entry(address);
+  ck_assert_int_eq(mincore(entry - (uintptr_t)entry % (size_t)getpagesize(), 1, &is_resident), 0);
+  return is_resident & 1;
+}
+
+TEST(addresses_that_are_no_longer_used_take_no_memory) {
+  const uint64_t kept = 1ULL << 44;
+  const uint64_t step = (uint64_t)GRANULE * MAP_NODE_SIZE;
+  char slab_bytes;
+  struct slab *slab = (struct slab *)&slab_bytes;
+  ck_assert(address_map_insert(at(kept), GRANULE, slab) == MAP_INSERTED);
+  address_map_remove(at(kept), GRANULE);
+  ck_assert(address_map_insert(at(kept), GRANULE, slab) == MAP_INSERTED);
+  for (uint64_t base = kept + step; base < kept + 10 * step; base += step) {
+    ck_assert(address_map_insert(at(base), 3ULL * GRANULE, slab) == MAP_INSERTED);
+    ck_assert(takes_memory(base));
+    address_map_remove(at(base), 3ULL * GRANULE);
+    ck_assert(takes_memory(base - step) == (base - step == kept));
+  }
+  ck_assert(address_map_find(at(kept)) == slab && !address_map_find(at(kept + step)));
 }
 
 static struct store marks;

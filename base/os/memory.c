@@ -28,6 +28,10 @@ void *os_map_sparse(size_t size) {
   return mapped;
 }
 
+void os_discard(void *address, size_t size) {
+  madvise(address, size, MADV_DONTNEED);
+}
+
 void *os_map_for_children(size_t size) {
   void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   return mapped == MAP_FAILED ? NULL : mapped;

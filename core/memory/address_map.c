@@ -7,19 +7,21 @@ map_link address_map_root[1 << (64 - MAP_ROOT_SHIFT)];
 
 // Serialises writers.
 static os_mutex lock = OS_MUTEX_INIT(RANK_ADDRESS_MAP);
+static struct map_leaf *last_emptied;
 
-static void *follow_or_create(map_link *link, size_t element_size) {
+static void *follow_or_create(map_link *link, size_t size) {
   void *node = atomic_load_explicit(link, memory_order_relaxed);
   if (node) return node;
-  node = os_map(MAP_NODE_SIZE * element_size, 1, true);
+  node = os_map_sparse(size);
   atomic_store_explicit(link, node, memory_order_release);
   return node;
 }
 
 static bool create_entry(uint64_t address) {
-  map_link *node = follow_or_create(&address_map_root[address >> MAP_ROOT_SHIFT], sizeof *node);
+  map_link *node =
+      follow_or_create(&address_map_root[address >> MAP_ROOT_SHIFT], MAP_NODE_SIZE * sizeof *node);
   size_t index = (address >> (GRANULE_BITS + MAP_NODE_BITS)) % MAP_NODE_SIZE;
-  return node && follow_or_create(&node[index], sizeof(struct map_entry));
+  return node && follow_or_create(&node[index], sizeof(struct map_leaf));
 }
 
 // The part of a range that lies in one granule.
@@ -48,6 +50,15 @@ static enum map_result prepare(uint64_t address, size_t size) {
   return MAP_INSERTED;
 }
 
+// Each worker of an isolated device brings addresses that were never seen before, so empty leaves
+// must not keep their memory. The last one does, since it is often needed again at once.
+static void note_emptied(struct map_leaf *leaf) {
+  if (last_emptied && last_emptied != leaf && last_emptied->piece_count == 0) {
+    os_discard(last_emptied, sizeof *last_emptied);
+  }
+  last_emptied = leaf;
+}
+
 static void assign(uint64_t address, size_t size, struct slab *slab) {
   for (struct piece piece; take_piece(&address, &size, &piece);) {
     struct map_entry *entry = address_map_entry(piece.address);
@@ -55,6 +66,12 @@ static void assign(uint64_t address, size_t size, struct slab *slab) {
     if (slab) *(is_head ? &entry->head : &entry->tail) = slab;
     atomic_store_explicit(is_head ? &entry->head_length : &entry->tail_length,
                           slab ? piece.length : 0, memory_order_release);
+    struct map_leaf *leaf = address_map_leaf(piece.address);
+    if (slab) {
+      leaf->piece_count++;
+    } else if (--leaf->piece_count == 0) {
+      note_emptied(leaf);
+    }
   }
 }
 

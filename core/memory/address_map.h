@@ -28,8 +28,13 @@ struct map_entry {
   struct slab *tail; // holds its last `tail_length` bytes
 };
 
-// Each points to MAP_NODE_SIZE pointers to MAP_NODE_SIZE entries. Nodes are released when they are
-// linked in, and never freed.
+struct map_leaf {
+  struct map_entry entries[MAP_NODE_SIZE];
+  size_t piece_count; // of heads and tails that are in use, for writers alone
+};
+
+// Each points to MAP_NODE_SIZE pointers to leaves. Nodes and leaves are released when they are
+// linked in, and never unmapped, since a lookup may be in one.
 typedef _Atomic(void *) map_link;
 extern map_link address_map_root[1 << (64 - MAP_ROOT_SHIFT)];
 
@@ -44,14 +49,16 @@ struct slab *address_map_find_in(const void *base, size_t size);
 
 void address_map_at_fork(anydev_plugin_fork_stage stage);
 
-static inline struct map_entry *address_map_entry(uint64_t address) {
+static inline struct map_leaf *address_map_leaf(uint64_t address) {
   map_link *node =
       atomic_load_explicit(&address_map_root[address >> MAP_ROOT_SHIFT], memory_order_acquire);
-  if (!node) return NULL;
-  uint64_t granule = address >> GRANULE_BITS;
-  struct map_entry *leaf =
-      atomic_load_explicit(&node[(granule >> MAP_NODE_BITS) % MAP_NODE_SIZE], memory_order_acquire);
-  return leaf ? &leaf[granule % MAP_NODE_SIZE] : NULL;
+  size_t index = (address >> (GRANULE_BITS + MAP_NODE_BITS)) % MAP_NODE_SIZE;
+  return node ? atomic_load_explicit(&node[index], memory_order_acquire) : NULL;
+}
+
+static inline struct map_entry *address_map_entry(uint64_t address) {
+  struct map_leaf *leaf = address_map_leaf(address);
+  return leaf ? &leaf->entries[(address >> GRANULE_BITS) % MAP_NODE_SIZE] : NULL;
 }
 
 static inline struct slab *address_map_find(const void *pointer) {
