@@ -16,7 +16,7 @@ struct side {
   anydev_queue *queue;
   anydev_program *program;
   anydev_kernel *empty, *triad;
-  void *arrays[3], *pinned;
+  void *memory, *pinned, *arrays[3];
 };
 
 static void build(struct side *side) {
@@ -33,15 +33,18 @@ static struct side open_side(const char *selector) {
   return side;
 }
 
+static void *allocate_ones(const struct side *side, size_t size) {
+  void *memory;
+  MUST(anydev_alloc(side->device, ANYDEV_MEMORY_DEVICE, size, &memory));
+  MUST(anydev_fill(side->queue, memory, &(float){1}, sizeof(float), size));
+  return memory;
+}
+
 static void equip(struct side *side) {
   build(side);
-  for (int i = 0; i < 3; i++) {
-    size_t size = i ? TRIAD_FLOATS * sizeof(float) : COPIED_BYTES;
-    MUST(anydev_alloc(side->device, ANYDEV_MEMORY_DEVICE, size, &side->arrays[i]));
-    MUST(anydev_fill(side->queue, side->arrays[i], &(float){1}, sizeof(float), size));
-  }
+  side->memory = allocate_ones(side, COPIED_BYTES);
   MUST(anydev_alloc(side->device, ANYDEV_MEMORY_HOST, COPIED_BYTES, &side->pinned));
-  MUST(anydev_copy(side->queue, side->pinned, side->arrays[0], COPIED_BYTES));
+  MUST(anydev_copy(side->queue, side->pinned, side->memory, COPIED_BYTES));
   MUST(anydev_queue_sync(side->queue));
 }
 
@@ -50,7 +53,7 @@ static void equip(struct side *side) {
 static void launch(void *context, size_t repeats) {
   const struct side *side = context;
   anydev_range range = {1, {1}, {1}};
-  anydev_arg args[] = {ANYDEV_PTR(side->arrays[0]), ANYDEV_VALUE(0)};
+  anydev_arg args[] = {ANYDEV_PTR(side->memory), ANYDEV_VALUE(0)};
   while (repeats--) {
     MUST(anydev_launch(side->queue, side->empty, &range, args, 2));
   }
@@ -72,7 +75,7 @@ static void take_turn(void *context) {
 static void upload(void *context, size_t repeats) {
   const struct side *side = context;
   while (repeats--) {
-    MUST(anydev_copy(side->queue, side->arrays[0], side->pinned, COPIED_BYTES));
+    MUST(anydev_copy(side->queue, side->memory, side->pinned, COPIED_BYTES));
   }
   MUST(anydev_queue_sync(side->queue));
 }
@@ -88,13 +91,28 @@ static void triad(void *context, size_t repeats) {
   MUST(anydev_queue_sync(side->queue));
 }
 
+// The pages that a triad happens to get change its speed by a tenth, so no side keeps its own.
+static void take_turn_with_arrays(void *context) {
+  static struct side *holder;
+  if (holder) {
+    MUST(anydev_free(holder->arrays[0]) || anydev_free(holder->arrays[1]) ||
+         anydev_free(holder->arrays[2]) || anydev_pool_trim(holder->device));
+  }
+  holder = context;
+  for (int i = 0; i < 3; i++) {
+    holder->arrays[i] = allocate_ones(holder, TRIAD_FLOATS * sizeof(float));
+  }
+  triad(holder, 1);
+  take_turn(holder);
+}
+
 // ---- Starting again
 
 static void get_first_result(struct side *side) {
   build(side);
-  MUST(anydev_alloc(side->device, ANYDEV_MEMORY_DEVICE, sizeof(float), &side->arrays[0]));
+  MUST(anydev_alloc(side->device, ANYDEV_MEMORY_DEVICE, sizeof(float), &side->memory));
   launch(side, 1);
-  MUST(anydev_free(side->arrays[0]) || anydev_program_destroy(side->program));
+  MUST(anydev_free(side->memory) || anydev_program_destroy(side->program));
 }
 
 static void reset(void *context, size_t repeats) {
@@ -133,17 +151,19 @@ int main(int argc, char **argv) {
                                 .contenders = {{"anydev", reset, .context = &isolated},
                                                {"a fresh process", .run = start_afresh}}});
   equip(&isolated);
-  static const struct {
+  static const struct work {
     const char *name;
     void (*run)(void *context, size_t repeats);
-  } works[] = {{"isolated launch", launch},
-               {"isolated launch + sync", launch_and_sync},
-               {"isolated pinned copy", upload},
-               {"isolated triad", triad}};
-  for (size_t i = 0; i < sizeof works / sizeof *works; i++) {
-    race_and_print(&(struct race){works[i].name, argv[3],
-                                  .contenders = {{"anydev", works[i].run, &isolated, take_turn},
-                                                 {"direct", works[i].run, &direct, take_turn}}});
+    void (*prepare)(void *context);
+  } works[] = {{"isolated launch", launch, take_turn},
+               {"isolated launch + sync", launch_and_sync, take_turn},
+               {"isolated pinned copy", upload, take_turn},
+               {"isolated triad", triad, take_turn_with_arrays}};
+  for (const struct work *work = works; work < works + sizeof works / sizeof *works; work++) {
+    race_and_print(&(struct race){work->name, argv[3],
+                                  .contenders = {{"anydev", work->run, &isolated, work->prepare},
+                                                 {"direct", work->run, &direct, work->prepare}},
+                                  .is_thorough = work->run == triad});
   }
   return EXIT_SUCCESS;
 }

@@ -55,7 +55,8 @@ void race_run(struct race *race) {
   size_t taken = 0;
   uint64_t end = os_now_ns() + (uint64_t)count * RACE_NS;
   size_t most = race->is_quick ? 1 : MOST_SAMPLES;
-  for (; taken < most && (taken < FEWEST_SAMPLES || os_now_ns() < end); taken++) {
+  size_t fewest = race->is_thorough ? MOST_SAMPLES : FEWEST_SAMPLES;
+  for (; taken < most && (taken < fewest || os_now_ns() < end); taken++) {
     for (size_t turn = 0; turn < count; turn++) {
       size_t i = (turn + taken) % count;
       samples[i][taken] = time_of(&race->contenders[i], repeats[i]) / (double)repeats[i];

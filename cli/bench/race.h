@@ -28,7 +28,8 @@ struct race {
   double amount;    // that one repeat handles, or 0 if only its time counts
   const char *unit; // of the amount: "bytes", "values" or "flop"
   struct contender contenders[MAX_CONTENDERS + 1];
-  bool is_quick; // one short sample, to see that the work runs
+  bool is_quick;    // one short sample, to see that the work runs
+  bool is_thorough; // the most samples, however long they take
 };
 
 void race_run(struct race *race);
