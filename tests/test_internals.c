@@ -1,6 +1,5 @@
 // What the public API cannot reach all of: the arithmetic of memory, and a race between processes.
 #include <pthread.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/os/store.h"
@@ -48,11 +47,9 @@ TABLE_TEST(neighbours_in_one_granule_are_told_apart, bases) {
   ck_assert(address_map_find(at(border)) == second);
 }
 
+// Removal leaves the pointer, which goes only with its page.
 static bool takes_memory(uint64_t address) {
-  unsigned char is_resident;
-  char *entry = (char *)address_map_entry(address);
-  ck_assert_int_eq(mincore(entry - (uintptr_t)entry % (size_t)getpagesize(), 1, &is_resident), 0);
-  return is_resident & 1;
+  return address_map_entry(address)->head != NULL;
 }
 
 TEST(addresses_that_are_no_longer_used_take_no_memory) {

@@ -11,7 +11,7 @@
 enum { LOOKS_BETWEEN_YIELDS = 64, SHARE_WITHOUT_YIELDS = 64 };
 
 // It yields, since the other side may be waiting for this processor. But a yield delays an answer
-// from another processor, by 0.1 µs or in a sandbox by far more, so a long spin starts with none.
+// from another processor, by 0.1 µs or more, so a long spin starts with none.
 static bool spin(uint64_t spin_ns, bool (*is_ready)(void *context), void *context) {
   for (uint64_t start = os_now_ns();;) {
     for (int i = 0; i < LOOKS_BETWEEN_YIELDS; i++) {
