@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/macros.h"
 #include "peer.h"
 
 enum { COPIED_BYTES = 256 << 20, TRIAD_FLOATS = 1 << 24 };
@@ -155,15 +156,16 @@ int main(int argc, char **argv) {
     const char *name;
     void (*run)(void *context, size_t repeats);
     void (*prepare)(void *context);
-  } works[] = {{"isolated launch", launch, take_turn},
-               {"isolated launch + sync", launch_and_sync, take_turn},
-               {"isolated pinned copy", upload, take_turn},
-               {"isolated triad", triad, take_turn_with_arrays}};
-  for (const struct work *work = works; work < works + sizeof works / sizeof *works; work++) {
+    bool is_thorough;
+  } works[] = {{"isolated launch", launch, take_turn, false},
+               {"isolated launch + sync", launch_and_sync, take_turn, false},
+               {"isolated pinned copy", upload, take_turn, false},
+               {"isolated triad", triad, take_turn_with_arrays, true}};
+  for (const struct work *work = works; work < works + COUNT_OF(works); work++) {
     race_and_print(&(struct race){work->name, argv[3],
                                   .contenders = {{"anydev", work->run, &isolated, work->prepare},
                                                  {"direct", work->run, &direct, work->prepare}},
-                                  .is_thorough = work->run == triad});
+                                  .is_thorough = work->is_thorough});
   }
   return EXIT_SUCCESS;
 }
